@@ -1,0 +1,3 @@
+#pragma once
+
+#define GABLE_API __attribute__((visibility("default")))
