@@ -1,0 +1,7 @@
+#pragma once
+
+// Spans: trivially copyable windows on strided memory, for host code and for your own kernels.
+// This header needs no library to link, and compiles as C++, CUDA or HIP.
+
+#include <gable/span/matrix.hpp>
+#include <gable/span/vector.hpp>
