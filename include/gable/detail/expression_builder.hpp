@@ -1,0 +1,99 @@
+#pragma once
+
+#include <gable/detail/traits.hpp>
+#include <gable/scalar.hpp>
+
+namespace gable {
+template <class T>
+class Expr;
+}
+
+namespace gable::detail {
+
+/// Operands for Gable's operators: at least one is not a plain number.
+template <class... X>
+concept Operands = (Value<X> && ...) && !(HostScalar<X> && ...);
+/// Operands of which at least one is an array. Scalars alone compare as numbers do.
+template <class... X>
+concept ArrayOperands = (Value<X> && ...) && (Shaped<X> || ...);
+
+/// The type that a number of type T computes in.
+template <class T>
+using Widened = std::conditional_t<Computable<T>, T,
+                                   std::conditional_t<std::is_floating_point_v<T>, double,
+                                                      std::conditional_t<(sizeof(T) < 4), std::int32_t, std::int64_t>>>;
+
+/// How much say an operand has in the element type: arrays, then Scalars, then numbers, and masks none.
+template <class X>
+inline constexpr int say = std::is_same_v<value_t<X>, bool>      ? 0
+                           : Shaped<X>                           ? 3
+                           : DeviceScalar<X> && Real<value_t<X>> ? 2
+                                                                 : 1;
+
+template <class A, class B>
+using Common = std::conditional_t<
+    (say<A> > say<B> || say<A> == 3), Widened<value_t<A>>,
+    std::conditional_t<(say<B> > say<A>), Widened<value_t<B>>, Widened<std::common_type_t<value_t<A>, value_t<B>>>>>;
+
+/// Masks count as 0 and 1 in arithmetic.
+template <class T>
+using Numeric = std::conditional_t<std::is_same_v<T, bool>, std::int32_t, T>;
+
+template <class T, class... X>
+using ResultOf = std::conditional_t<(Shaped<X> || ...), Expr<T>, Scalar<T>>;
+
+template <class T, class Out = T, class A>
+ResultOf<Out, A> unary(Op op, A&& a) {
+  return ResultOf<Out, A>(apply(op, term_as<T>(std::forward<A>(a))));
+}
+
+template <class Out = void, class A>
+auto real_function(Op op, A&& a) {
+  static_assert(Real<value_t<A>>, "this function takes float or double: use gable::cast<T>");
+  return unary<value_t<A>, std::conditional_t<std::is_void_v<Out>, value_t<A>, Out>>(op, std::forward<A>(a));
+}
+
+template <class T, class Out = T, class A, class B>
+ResultOf<Out, A, B> binary(Op op, A&& a, B&& b) {
+  return ResultOf<Out, A, B>(apply(op, term_as<T>(std::forward<A>(a)), term_as<T>(std::forward<B>(b))));
+}
+
+template <class A, class B>
+auto arithmetic(Op op, A&& a, B&& b) {
+  return binary<Numeric<Common<A, B>>>(op, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+auto comparison(Op op, A&& a, B&& b) {
+  return binary<Common<A, B>, bool>(op, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+auto bitwise(Op op, A&& a, B&& b) {
+  static_assert(!Real<Common<A, B>>, "bitwise operators take integers or bool");
+  return binary<Common<A, B>>(op, std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Whether each element is other than zero.
+template <class A>
+Term truth_of(A&& a) {
+  return cast(term_as<Widened<value_t<A>>>(std::forward<A>(a)), DType::boolean);
+}
+
+/// What a compound assignment can change.
+template <class A>
+concept Updatable = Writable<A> || (DeviceScalar<A> && !std::is_const_v<std::remove_reference_t<A>>);
+
+template <class A, class B>
+A&& update(Op op, A&& a, B&& b) {
+  using T = value_t<A>;
+  Term value = apply(op, term_of(a), term_as<T>(std::forward<B>(b)));
+  if constexpr (DeviceScalar<A>) {
+    a = Scalar<T>(std::move(value));
+  } else {
+    assign(operand_of(a), value);
+  }
+  return std::forward<A>(a);
+}
+
+}  // namespace gable::detail

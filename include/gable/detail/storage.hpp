@@ -1,0 +1,73 @@
+#pragma once
+
+#include <gable/detail/operand.hpp>
+
+#include <utility>
+
+namespace gable::detail {
+
+struct Block;
+
+/// Memory from a device's pool, returned in stream order.
+class GABLE_API Buffer {
+ public:
+  Buffer() = default;
+  Buffer(std::size_t bytes, Device device, Memory memory = Memory::device);
+  /// Memory that only the current stream ever touches, so that stream can take it again with no ordering.
+  static Buffer scratch(std::size_t bytes, Device device);
+
+  Buffer(Buffer&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer old(std::move(*this));
+    block_ = std::exchange(other.block_, nullptr);
+    return *this;
+  }
+  ~Buffer() {
+    if (block_ != nullptr) release();
+  }
+
+  void* data() const;
+
+ private:
+  void release() noexcept;
+  Block* block_ = nullptr;
+};
+
+/// An operand and the memory under it.
+struct Storage {
+  Operand operand;
+  Buffer buffer;
+};
+
+/// Uninitialized storage for the type and shape of `shape`.
+GABLE_API Storage allocate(const Operand& shape, const Placement& where);
+GABLE_API Storage allocate_zeros(const Operand& shape, const Placement& where);
+/// Storage that holds `count` elements from the host, given row by row.
+GABLE_API Storage allocate_from(const Operand& shape, const Placement& where, const void* elements, std::size_t count);
+GABLE_API Storage allocate_copy(const Operand& source, const Placement& where);
+/// Storage of a new shape that keeps the elements which both shapes have; the others are zero.
+GABLE_API Storage allocate_resized(const Operand& old, const Operand& shape, const Placement& where);
+/// Contiguous `Buffer::scratch` storage for the type and shape of `shape`.
+GABLE_API Storage allocate_scratch(const Operand& shape, Device device, Layout layout = Layout::row_major);
+
+/// The device, memory and layout of `a`, with no padding.
+GABLE_API Placement placement_of(const Operand& a);
+
+/// Copies between arrays of one type and shape, on any two devices.
+GABLE_API void transfer(const char* operation, const Operand& to, const Operand& from);
+/// Copies `a`, row by row, to the host.
+GABLE_API void download(const Operand& a, void* elements);
+/// Sets each element of `a`, of any type, to the bytes at `element`, with no wait.
+GABLE_API void fill(const Operand& a, const void* element);
+
+/// Makes `a` ready for access from the host or a kernel: throws DeviceError if its memory is out of reach from
+/// there, and for the host waits for any GPU work on it.
+GABLE_API void open_span(const Operand& a, bool on_host);
+
+/// Starts the reductions that the current statement has put off, before memory is reached behind Gable's back.
+GABLE_API void settle();
+
+/// The text that `<<` prints. Large arrays show their corners.
+GABLE_API std::string to_text(const Operand& a, int precision);
+
+}  // namespace gable::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <gable/detail/term.hpp>
+
+namespace gable {
+template <class T>
+class Element;
+}
+
+// The bases that tell Gable's types apart, and how each becomes an untyped operand or term.
+namespace gable::detail {
+
+/// Anything with elements in memory.
+class Array {
+ public:
+  /// The number of elements.
+  std::int64_t size() const { return operand_.size(); }
+  bool empty() const { return operand_.empty(); }
+  Device device() const { return operand_.device; }
+  Memory memory() const { return operand_.memory; }
+
+  friend const Operand& operand_of(const Array& a) { return a.operand_; }
+
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Array& a) {
+    return out << to_text(a.operand_, static_cast<int>(out.precision()));
+  }
+
+ protected:
+  explicit Array(const Operand& operand) : operand_(operand) {}
+  Operand operand_;
+};
+
+/// Anything that holds a term.
+class Lazy {
+ public:
+  friend const Term& held_term(const Lazy& a) { return a.term_; }
+  friend Term&& held_term(Lazy&& a) { return std::move(a.term_); }
+
+ protected:
+  explicit Lazy(Term term) : term_(std::move(term)) {}
+  Term term_;
+};
+
+struct OwnerTag {};
+struct ScalarTag {};
+
+template <class X>
+using Plain = std::remove_cvref_t<X>;
+
+template <class X>
+inline constexpr bool is_element = false;
+template <class T>
+inline constexpr bool is_element<Element<T>> = true;
+
+template <class X>
+concept Stored = std::is_base_of_v<Array, Plain<X>>;
+template <class X>
+concept Owning = std::is_base_of_v<OwnerTag, Plain<X>>;
+template <class X>
+concept DeviceScalar = std::is_base_of_v<ScalarTag, Plain<X>>;
+/// A number on the host, or an element proxy as a temporary.
+template <class X>
+concept HostScalar = std::is_arithmetic_v<Plain<X>> || is_element<X>;
+/// An array, or an expression of arrays.
+template <class X>
+concept Shaped = Stored<X> || (std::is_base_of_v<Lazy, Plain<X>> && !DeviceScalar<X>);
+/// Anything that can stand in an expression.
+template <class X>
+concept Value = Shaped<X> || DeviceScalar<X> || HostScalar<X>;
+
+template <class X, int Rank>
+concept OfRank = Stored<X> && Plain<X>::rank == Rank;
+template <class X>
+concept VectorLike = OfRank<X, 1>;
+template <class X>
+concept MatrixLike = OfRank<X, 2>;
+template <class X>
+concept BatchLike = OfRank<X, 3>;
+
+/// A view of mutable elements, or an owner that is not const.
+template <class X>
+concept Writable = Stored<X> && !std::is_const_v<typename Plain<X>::element_type> &&
+                   !(Owning<X> && std::is_const_v<std::remove_reference_t<X>>);
+
+template <class X>
+struct ValueType {
+  using type = typename X::value_type;
+};
+template <class X>
+  requires std::is_arithmetic_v<X>
+struct ValueType<X> {
+  using type = X;
+};
+template <class X>
+using value_t = typename ValueType<Plain<X>>::type;
+
+template <class T>
+concept Real = is_real(dtype_of<T>);
+template <class T>
+concept Integer = is_integer(dtype_of<T>);
+template <class T>
+concept Computable = is_computable(dtype_of<T>);
+
+/// `x` as a term of type T. A temporary owner moves into the term.
+template <class T, Value X>
+Term term_as(X&& x) {
+  using From = value_t<X>;
+  static_assert(Computable<T>, "expressions compute with bool, int32_t, int64_t, float and double");
+  if constexpr (Shaped<X>) {
+    static_assert(dtype_of<From> == dtype_of<T> || std::is_same_v<From, bool>,
+                  "arrays of different element types do not mix: use gable::cast<T>");
+  } else {
+    static_assert(!std::is_floating_point_v<From> || Real<T>,
+                  "a floating-point number would be truncated: cast the array, or the number");
+  }
+  if constexpr (HostScalar<X>) {
+    return constant(static_cast<T>(static_cast<From>(std::forward<X>(x))));
+  } else if constexpr (std::is_base_of_v<Lazy, Plain<X>>) {
+    return cast(held_term(std::forward<X>(x)), dtype_of<T>);
+  } else if constexpr (Owning<X> && !std::is_lvalue_reference_v<X>) {
+    return cast(leaf(storage_of(std::forward<X>(x))), dtype_of<T>);
+  } else {
+    return cast(leaf(operand_of(x)), dtype_of<T>);
+  }
+}
+
+template <Value X>
+Term term_of(X&& x) {
+  return term_as<value_t<X>>(std::forward<X>(x));
+}
+
+/// The elements of `a`, row by row.
+template <class T>
+std::vector<T> to_std_vector(const Operand& a) {
+  if constexpr (std::is_same_v<T, bool>) {
+    std::vector<char> bytes(static_cast<std::size_t>(a.size()));
+    download(a, bytes.data());
+    return {bytes.begin(), bytes.end()};
+  } else {
+    std::vector<T> elements(static_cast<std::size_t>(a.size()));
+    download(a, elements.data());
+    return elements;
+  }
+}
+
+}  // namespace gable::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+// All of Gable, but for the optional interop headers.
+#include <gable/blas.hpp>
+#include <gable/device.hpp>
+#include <gable/error.hpp>
+#include <gable/expression.hpp>
+#include <gable/functions.hpp>
+#include <gable/matrix.hpp>
+#include <gable/memory.hpp>
+#include <gable/reductions.hpp>
+#include <gable/scalar.hpp>
+#include <gable/span.hpp>
+#include <gable/stream.hpp>
+#include <gable/structure.hpp>

@@ -1,0 +1,215 @@
+#pragma once
+
+#include <gable/functions.hpp>
+#include <gable/reduced.hpp>
+
+// Reductions of any array or expression: whole, giving a Scalar, or `Per` row, column or item, giving a Reduced.
+// None waits for the device. The last argument is never passed: it lets the reductions of a statement share a pass.
+namespace gable {
+
+namespace detail {
+
+/// Integers and masks sum as int64, and average as double.
+template <class A>
+using SumType = std::conditional_t<Real<value_t<A>>, value_t<A>, std::int64_t>;
+template <class A>
+using MeanType = std::conditional_t<Real<value_t<A>>, value_t<A>, double>;
+
+}  // namespace detail
+
+template <detail::Shaped A>
+Scalar<detail::SumType<A>> sum(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::SumType<A>>(
+      detail::reduce(detail::Reducer::sum, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<detail::SumType<A>> sum(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::SumType<A>>(
+      detail::reduce(detail::Reducer::sum, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+/// NaN for no elements.
+template <detail::Shaped A>
+Scalar<detail::MeanType<A>> mean(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::MeanType<A>>(
+      detail::reduce(detail::Reducer::mean, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<detail::MeanType<A>> mean(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::MeanType<A>>(
+      detail::reduce(detail::Reducer::mean, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+/// sum((a - mean(a))²) / (n - ddof), in one pass that a large mean does not spoil.
+template <detail::Shaped A>
+Scalar<detail::MeanType<A>> variance(A&& a, double ddof = 0, const detail::Statement& statement = {}) {
+  return Scalar<detail::MeanType<A>>(detail::reduce(detail::Reducer::variance, detail::term_of(std::forward<A>(a)),
+                                                    detail::all_axes, statement, ddof));
+}
+template <detail::Shaped A>
+Reduced<detail::MeanType<A>> variance(A&& a, Per per, double ddof = 0, const detail::Statement& statement = {}) {
+  return Reduced<detail::MeanType<A>>(detail::reduce(detail::Reducer::variance, detail::term_of(std::forward<A>(a)),
+                                                     detail::reduced_axes(per), statement, ddof));
+}
+
+/// The smallest, or NaN if there is one. Throws ShapeError for no elements; `max` likewise.
+template <detail::Shaped A>
+Scalar<detail::value_t<A>> min(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::value_t<A>>(
+      detail::reduce(detail::Reducer::min, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<detail::value_t<A>> min(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::value_t<A>>(
+      detail::reduce(detail::Reducer::min, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+template <detail::Shaped A>
+Scalar<detail::value_t<A>> max(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::value_t<A>>(
+      detail::reduce(detail::Reducer::max, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<detail::value_t<A>> max(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::value_t<A>>(
+      detail::reduce(detail::Reducer::max, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+/// sqrt(sum(a²)), with no overflow or underflow on the way.
+template <detail::Shaped A>
+Scalar<detail::MeanType<A>> norm(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::MeanType<A>>(
+      detail::reduce(detail::Reducer::norm, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<detail::MeanType<A>> norm(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::MeanType<A>>(
+      detail::reduce(detail::Reducer::norm, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+/// log(sum(exp(a))), with no overflow.
+template <detail::Shaped A>
+Scalar<detail::MeanType<A>> logsumexp(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::MeanType<A>>(
+      detail::reduce(detail::Reducer::logsumexp, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<detail::MeanType<A>> logsumexp(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::MeanType<A>>(detail::reduce(detail::Reducer::logsumexp, detail::term_of(std::forward<A>(a)),
+                                                     detail::reduced_axes(per), statement));
+}
+
+/// Whether any element is other than zero.
+template <detail::Shaped A>
+Scalar<bool> any(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<bool>(
+      detail::reduce(detail::Reducer::any, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<bool> any(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<bool>(
+      detail::reduce(detail::Reducer::any, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+/// Whether every element is other than zero.
+template <detail::Shaped A>
+Scalar<bool> all(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<bool>(
+      detail::reduce(detail::Reducer::all, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<bool> all(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<bool>(
+      detail::reduce(detail::Reducer::all, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+/// Where the first smallest element is, or the first NaN. Throws ShapeError for no elements; `argmax` likewise.
+template <detail::Shaped A>
+Position argmin(A&& a, const detail::Statement& statement = {}) {
+  const detail::Term x = detail::term_of(std::forward<A>(a));
+  return {detail::reduce(detail::Reducer::argmin, x, detail::all_axes, statement), x.shape().cols()};
+}
+template <detail::Shaped A>
+Reduced<std::int64_t> argmin(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<std::int64_t>(detail::reduce(detail::Reducer::argmin, detail::term_of(std::forward<A>(a)),
+                                              detail::reduced_axes(per), statement));
+}
+
+template <detail::Shaped A>
+Position argmax(A&& a, const detail::Statement& statement = {}) {
+  const detail::Term x = detail::term_of(std::forward<A>(a));
+  return {detail::reduce(detail::Reducer::argmax, x, detail::all_axes, statement), x.shape().cols()};
+}
+template <detail::Shaped A>
+Reduced<std::int64_t> argmax(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<std::int64_t>(detail::reduce(detail::Reducer::argmax, detail::term_of(std::forward<A>(a)),
+                                              detail::reduced_axes(per), statement));
+}
+
+/// The sum of the diagonal; for a batch, of each item's.
+template <detail::MatrixLike A>
+Scalar<detail::SumType<A>> trace(const A& a, const detail::Statement& statement = {}) {
+  return sum(VectorView<const detail::value_t<A>>(detail::diagonal(operand_of(a))), statement);
+}
+template <detail::BatchLike A>
+Reduced<detail::SumType<A>> trace(const A& a, const detail::Statement& statement = {}) {
+  detail::Operand diagonals = detail::with_rank(detail::diagonal(operand_of(a)), 3);
+  std::swap(diagonals.shape[0], diagonals.shape[1]);
+  std::swap(diagonals.strides[0], diagonals.strides[1]);
+  return sum(BatchView<const detail::value_t<A>>(diagonals), Per::item, statement);
+}
+
+/// Whether |a - b| <= atol + rtol |b| everywhere, as in NumPy: equal infinities are close, and NaN is close to nothing.
+template <class A, class B>
+  requires detail::ArrayOperands<A, B>
+Scalar<bool> allclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8, const detail::Statement& statement = {}) {
+  using T = detail::Common<A, B>;
+  const detail::Term x = detail::term_as<T>(std::forward<A>(a));
+  const detail::Term y = detail::term_as<T>(std::forward<B>(b));
+  return Scalar<bool>(
+      detail::reduce(detail::Reducer::all, detail::is_close(x, y, rtol, atol), detail::all_axes, statement));
+}
+
+// Lazy, like any expression, and of the shape of `a`. With no `Per`, all elements count as one line, row by row.
+
+/// exp(a) / sum(exp(a)) within each line, with no overflow.
+template <detail::Shaped A>
+  requires detail::Real<detail::value_t<A>>
+Expr<detail::value_t<A>> softmax(A&& a) {
+  return Expr<detail::value_t<A>>(
+      detail::along_lines(detail::LineOp::softmax, detail::term_of(std::forward<A>(a)), detail::all_axes));
+}
+template <detail::Shaped A>
+  requires detail::Real<detail::value_t<A>>
+Expr<detail::value_t<A>> softmax(A&& a, Per per) {
+  return Expr<detail::value_t<A>>(
+      detail::along_lines(detail::LineOp::softmax, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per)));
+}
+
+/// a - logsumexp(a) within each line.
+template <detail::Shaped A>
+  requires detail::Real<detail::value_t<A>>
+Expr<detail::value_t<A>> log_softmax(A&& a) {
+  return Expr<detail::value_t<A>>(
+      detail::along_lines(detail::LineOp::log_softmax, detail::term_of(std::forward<A>(a)), detail::all_axes));
+}
+template <detail::Shaped A>
+  requires detail::Real<detail::value_t<A>>
+Expr<detail::value_t<A>> log_softmax(A&& a, Per per) {
+  return Expr<detail::value_t<A>>(
+      detail::along_lines(detail::LineOp::log_softmax, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per)));
+}
+
+/// Running sums within each line.
+template <detail::Shaped A>
+Expr<detail::SumType<A>> cumsum(A&& a) {
+  return Expr<detail::SumType<A>>(
+      detail::along_lines(detail::LineOp::cumsum, detail::term_of(std::forward<A>(a)), detail::all_axes));
+}
+template <detail::Shaped A>
+Expr<detail::SumType<A>> cumsum(A&& a, Per per) {
+  return Expr<detail::SumType<A>>(
+      detail::along_lines(detail::LineOp::cumsum, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per)));
+}
+
+}  // namespace gable

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <gable/detail/traits.hpp>
+
+namespace gable {
+
+namespace detail {
+
+/// A term that is a value. A reduction may be put off within its statement, so a copy, which can outlive the statement
+/// or reach another thread, starts it.
+class Result : public Lazy {
+ public:
+  Result(const Result& other) : Lazy(other) { settle(); }
+  Result& operator=(const Result& other) {
+    settle();
+    term_ = other.term_;
+    return *this;
+  }
+  // There is no move: it could throw, and a copy costs no more.
+  friend const Term& held_term(const Result& a) { return a.term_; }
+  friend const Term& held_term(Result&& a) { return a.term_; }
+
+ protected:
+  explicit Result(Term term) : Lazy(std::move(term)) {}
+};
+
+}  // namespace detail
+
+/// One number on a device, such as the result of `sum` or `dot`. It is a value: later writes to arrays do not change
+/// it. Arithmetic on it stays on the device, and it can stand in expressions and as any alpha or beta with no wait.
+/// Converting, comparing or printing it waits for it.
+template <class T>
+class Scalar : public detail::Result, public detail::ScalarTag {
+  static_assert(detail::Computable<T>, "a Scalar holds bool, int32_t, int64_t, float or double");
+
+ public:
+  using value_type = T;
+
+  /// A number that belongs to no device yet.
+  explicit Scalar(T value = T()) : Result(detail::constant(value)) {}
+  explicit Scalar(detail::Term term) : Result(detail::bounded(std::move(term))) {}
+
+  T value() const {
+    T result{};
+    detail::read_scalar(term_, &result);
+    return result;
+  }
+  operator T() const { return value(); }
+
+  Device device() const { return term_.shape().device; }
+};
+
+namespace detail {
+
+/// An alpha or a beta: a number on the host, or else `term`.
+struct Factor {
+  double value = 0;
+  Term term = {};
+};
+
+/// Takes any number or Scalar as a factor for arrays of T, without a say in what T is.
+template <class T>
+struct FactorOf : Factor {
+  template <HostScalar X>
+  FactorOf(X&& x)  // NOLINT(bugprone-forwarding-reference-overload): only numbers
+      : Factor{static_cast<double>(static_cast<T>(static_cast<value_t<X>>(std::forward<X>(x))))} {}
+  template <class U>
+  FactorOf(const Scalar<U>& x) : Factor{0, cast(held_term(x), dtype_of<T>)} {}
+};
+
+template <class X>
+using FactorFor = FactorOf<value_t<X>>;
+
+}  // namespace detail
+}  // namespace gable
