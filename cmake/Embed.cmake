@@ -1,0 +1,13 @@
+# cmake -DROOT=folder -DFILES=a;b -DOUTPUT=file.cpp -P Embed.cmake writes the definition of `embedded_files`.
+set(entries "")
+foreach(file IN LISTS FILES)
+  file(READ ${file} text)
+  file(RELATIVE_PATH path ${ROOT} ${file})
+  string(APPEND entries "{\"${path}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"gpu/source.hpp\"
+std::span<const gable::detail::gpu::EmbeddedFile> gable::detail::gpu::embedded_files() {
+static constexpr EmbeddedFile files[] = {\n${entries}};
+return files;
+}
+")

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/backend.hpp"
+#include "runtime/call.hpp"
+
+namespace gable::detail::gpu {
+
+/// What launch logic may know of a card.
+struct Card {
+  std::string name;
+  std::string architecture;  ///< the compiler's name for it, such as "sm_90"
+  int compute_capability;    ///< NVIDIA's, as 90 for 9.0; 0 for other vendors, which get the portable paths
+  int warp_size;
+  int multiprocessors;
+  int threads_per_multiprocessor;
+  std::size_t shared_bytes;  ///< the most that one block can have
+  std::size_t l2_bytes;
+  std::size_t memory_bytes;
+};
+
+/// A one-dimensional launch.
+struct Grid {
+  std::int64_t blocks;  ///< from 1 to `max_blocks`
+  int threads;
+  std::size_t shared_bytes = 0;  ///< for `dynamic_shared`
+  /// All blocks run at once, so they may wait for each other. There must be no more than `resident_blocks`.
+  bool cooperative = false;
+};
+
+/// Kernels with more work than this loop over it. HIP also limits a launch to 2³² threads.
+inline constexpr std::int64_t max_blocks = (std::int64_t{1} << 22) - 1;
+
+/// A kernel's whole text, with no includes left in it.
+struct Source {
+  std::string text;
+  bool contract = true;  ///< whether a * b + c may round once
+};
+
+using Module = void*;
+using Function = void*;
+
+/// The thin vendor layer: all that CUDA and HIP do differently.
+class GpuBackend : public Backend {
+ public:
+  GpuBackend(Device device, Card card) : Backend(device, provided_routines), card_(std::move(card)) {}
+
+  const Card& card() const { return card_; }
+  std::string description() const override { return card_.name; }
+  std::size_t total_memory() const override { return card_.memory_bytes; }
+
+  /// The compiler, its version and its options: what a binary depends on, besides its source.
+  virtual std::string compiler_identity() const = 0;
+  virtual std::string compile(const Source& source) const = 0;
+  /// Never unloaded.
+  virtual Module load(const std::string& binary) = 0;
+  virtual Function function(Module module, const char* name) = 0;
+
+  /// The kernel's one parameter is copied from `arguments`.
+  virtual void launch(Function function, const Grid& grid, const void* arguments, StreamHandle stream) = 0;
+  /// Blocks that one multiprocessor holds at once.
+  virtual int occupancy(Function function, int threads, std::size_t shared_bytes) = 0;
+
+ private:
+  Card card_;
+};
+
+inline GpuBackend& backend(const Call& call) { return static_cast<GpuBackend&>(call.backend()); }
+inline const Card& card(const Call& call) { return backend(call).card(); }
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,63 @@
+#pragma once
+
+// Threads working together. Each combines in a fixed order, so results repeat to the bit.
+namespace gable::detail::gpu {
+
+struct Plus {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+/// Combines the values of each group of `Lanes` neighbours, a power of two up to the warp. With a commutative
+/// `combine` all of them get the result; otherwise the first does. The whole warp must call it.
+template <int Lanes = warp_size, class T, class Combine = Plus>
+__device__ inline T reduce_lanes(T value, Combine combine = {}) {
+#pragma unroll
+  for (int distance = 1; distance < Lanes; distance *= 2) value = combine(value, shuffle_xor(value, distance));
+  return value;
+}
+
+/// The same for groups of any power of two, in a block of `Threads`. The whole block must call it.
+template <int Group, int Threads = Group, class T, class Combine = Plus>
+__device__ inline T reduce_threads(T value, Combine combine = {}) {
+  if constexpr (Group <= warp_size) {
+    return reduce_lanes<Group>(value, combine);
+  } else {
+    constexpr int warps = Group / warp_size;
+    __shared__ T of_warp[Threads / warp_size];
+    value = reduce_lanes(value, combine);
+    __syncthreads();  // an earlier call may still be reading
+    if (lane_id() == 0) of_warp[warp_id()] = value;
+    __syncthreads();
+    return reduce_lanes<warps>(of_warp[warp_id() / warps * warps + lane_id() % warps], combine);
+  }
+}
+
+/// The sum of this lane's value and those before it in the warp.
+template <class T>
+__device__ inline T scan_lanes(T value) {
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const T before = shuffle_up(value, distance);
+    if (lane_id() >= distance) value = before + value;
+  }
+  return value;
+}
+
+/// Whether this block is the last of `blocks` to get here. That one may then read, with `Cache::coherent`, what the
+/// others wrote before they did. `counter` is one of `zeroed_counters`. The whole block must call it.
+__device__ inline bool is_last_block(unsigned* counter, unsigned blocks) {
+  __shared__ bool last;
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    last = atomicInc(counter, blocks - 1) == blocks - 1;
+    __threadfence();
+  }
+  __syncthreads();
+  return last;
+}
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,160 @@
+#pragma once
+
+#include "portable/base.hpp"
+
+// What each element-wise operation means, for every type that has it. Kernels call these by the name of the Op.
+namespace gable::detail::op {
+
+#ifndef GABLE_KERNEL_SOURCE
+namespace math = ::std;
+#endif
+
+template <class T>
+GABLE_PORTABLE auto as_unsigned(T a) {
+  if constexpr (sizeof(T) == 8) {
+    return static_cast<uint64_t>(a);
+  } else {
+    return static_cast<uint32_t>(a);
+  }
+}
+
+template <class T>
+GABLE_PORTABLE bool isnan(T a) {
+  return a != a;
+}
+
+/// The ends of a type's range: infinities, where it has them.
+template <class T>
+GABLE_PORTABLE T highest() {
+  if constexpr (is_floating<T>) {
+    return static_cast<T>(__builtin_huge_val());
+  } else {
+    return static_cast<T>(~as_unsigned(T()) >> 1);
+  }
+}
+template <class T>
+GABLE_PORTABLE T lowest() {
+  if constexpr (is_same<T, bool>) {
+    return false;
+  } else {
+    return is_floating<T> ? -highest<T>() : -highest<T>() - 1;
+  }
+}
+
+template <class To, class From>
+GABLE_PORTABLE To cast(From a) {
+  if constexpr (is_floating<From> && !is_floating<To> && !is_same<To, bool>) {
+    const auto low = static_cast<From>(lowest<To>());
+    return isnan(a) ? 0 : a <= low ? lowest<To>() : a >= -low ? highest<To>() : static_cast<To>(a);
+  } else {
+    return static_cast<To>(a);
+  }
+}
+
+// Integers wrap around, so they compute as unsigned.
+template <class T>
+GABLE_PORTABLE auto wrapping(T a) {
+  if constexpr (is_floating<T>) {
+    return a;
+  } else {
+    return as_unsigned(a);
+  }
+}
+
+// clang-format off
+template <class T> GABLE_PORTABLE T negate(T a) { return static_cast<T>(-wrapping(a)); }
+template <class T> GABLE_PORTABLE T add(T a, T b) { return static_cast<T>(wrapping(a) + wrapping(b)); }
+template <class T> GABLE_PORTABLE T subtract(T a, T b) { return static_cast<T>(wrapping(a) - wrapping(b)); }
+template <class T> GABLE_PORTABLE T multiply(T a, T b) { return static_cast<T>(wrapping(a) * wrapping(b)); }
+
+template <class T> GABLE_PORTABLE T minimum(T a, T b) { return a < b || isnan(a) ? a : b; }
+template <class T> GABLE_PORTABLE T maximum(T a, T b) { return a > b || isnan(a) ? a : b; }
+template <class T> GABLE_PORTABLE T relu(T a) { return maximum(a, T(0)); }
+template <class T> GABLE_PORTABLE T sign(T a) { return isnan(a) ? a : static_cast<T>((a > 0) - (a < 0)); }
+template <class T> GABLE_PORTABLE T where(bool condition, T a, T b) { return condition ? a : b; }
+
+template <class T> GABLE_PORTABLE bool less(T a, T b) { return a < b; }
+template <class T> GABLE_PORTABLE bool less_equal(T a, T b) { return a <= b; }
+template <class T> GABLE_PORTABLE bool equal(T a, T b) { return a == b; }
+template <class T> GABLE_PORTABLE bool not_equal(T a, T b) { return a != b; }
+template <class T> GABLE_PORTABLE bool isinf(T a) { return math::fabs(a) == highest<T>(); }
+GABLE_PORTABLE bool logical_not(bool a) { return !a; }
+GABLE_PORTABLE bool logical_and(bool a, bool b) { return a && b; }
+GABLE_PORTABLE bool logical_or(bool a, bool b) { return a || b; }
+
+GABLE_PORTABLE bool bit_not(bool a) { return !a; }
+template <class T> GABLE_PORTABLE T bit_not(T a) { return ~a; }
+template <class T> GABLE_PORTABLE T bit_and(T a, T b) { return a & b; }
+template <class T> GABLE_PORTABLE T bit_or(T a, T b) { return a | b; }
+template <class T> GABLE_PORTABLE T bit_xor(T a, T b) { return a ^ b; }
+
+template <class T> GABLE_PORTABLE T floor(T a) { return math::floor(a); }
+template <class T> GABLE_PORTABLE T ceil(T a) { return math::ceil(a); }
+template <class T> GABLE_PORTABLE T round(T a) { return math::rint(a); }
+template <class T> GABLE_PORTABLE T sqrt(T a) { return math::sqrt(a); }
+template <class T> GABLE_PORTABLE T rsqrt(T a) { return 1 / math::sqrt(a); }
+template <class T> GABLE_PORTABLE T exp(T a) { return math::exp(a); }
+template <class T> GABLE_PORTABLE T expm1(T a) { return math::expm1(a); }
+template <class T> GABLE_PORTABLE T log(T a) { return math::log(a); }
+template <class T> GABLE_PORTABLE T log1p(T a) { return math::log1p(a); }
+template <class T> GABLE_PORTABLE T sin(T a) { return math::sin(a); }
+template <class T> GABLE_PORTABLE T cos(T a) { return math::cos(a); }
+template <class T> GABLE_PORTABLE T tanh(T a) { return math::tanh(a); }
+template <class T> GABLE_PORTABLE T erf(T a) { return math::erf(a); }
+template <class T> GABLE_PORTABLE T sigmoid(T a) { return 1 / (1 + exp(-a)); }
+template <class T> GABLE_PORTABLE T softplus(T a) { return relu(a) + log1p(exp(-math::fabs(a))); }
+// clang-format on
+
+template <class T>
+GABLE_PORTABLE T abs(T a) {
+  if constexpr (is_floating<T>) {
+    return math::fabs(a);
+  } else {
+    return a < 0 ? negate(a) : a;
+  }
+}
+
+template <class T>
+GABLE_PORTABLE T divide(T a, T b) {
+  if constexpr (is_floating<T>) {
+    return a / b;
+  } else {
+    return b == 0 ? 0 : b == -1 ? negate(a) : a / b;
+  }
+}
+
+/// With the sign of `a`, as in C++.
+template <class T>
+GABLE_PORTABLE T modulo(T a, T b) {
+  if constexpr (is_floating<T>) {
+    return math::fmod(a, b);
+  } else {
+    return b == 0 || b == -1 ? 0 : a % b;
+  }
+}
+
+template <class T>
+GABLE_PORTABLE T pow(T a, T b) {
+  if constexpr (is_floating<T>) {
+    return math::pow(a, b);
+  } else {
+    if (b < 0) return a == 1 || a == -1 ? (b % 2 == 0 ? 1 : a) : 0;
+    T result = 1;
+    for (; b != 0; b /= 2, a = multiply(a, a)) {
+      if (b % 2 != 0) result = multiply(result, a);
+    }
+    return result;
+  }
+}
+
+// A count outside the type's width shifts every bit out.
+template <class T>
+GABLE_PORTABLE T shift_left(T a, T count) {
+  return as_unsigned(count) < 8 * sizeof(T) ? static_cast<T>(as_unsigned(a) << count) : 0;
+}
+template <class T>
+GABLE_PORTABLE T shift_right(T a, T count) {
+  return a >> smaller<uint64_t>(as_unsigned(count), 8 * sizeof(T) - 1);
+}
+
+}  // namespace gable::detail::op

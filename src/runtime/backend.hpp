@@ -1,0 +1,103 @@
+#pragma once
+
+#include <gable/device.hpp>
+
+#include "runtime/routines.hpp"
+
+namespace gable {
+
+/// Makes the Device values that users can only parse or be given.
+struct DeviceAccess {
+  static constexpr Device make(Device::Kind kind, int index) {
+    Device device;
+    device.kind_ = kind;
+    device.index_ = static_cast<std::uint8_t>(index);
+    return device;
+  }
+};
+
+}  // namespace gable
+
+namespace gable::detail {
+
+/// The runtime's own handle for a stream. Null is the legacy stream.
+using StreamHandle = void*;
+
+/// `lines` runs of `bytes` each, between any two memories that a back end reaches.
+struct ByteCopy {
+  void* to;
+  const void* from;
+  std::size_t bytes;
+  std::size_t lines = 1;
+  std::size_t to_pitch = 0;
+  std::size_t from_pitch = 0;
+};
+
+/// One device, as its runtime offers it. What it computes is in `routines()`. The defaults suit a device that has no
+/// streams. Failures throw DeviceError. Memory and stream calls expect the device to be entered.
+class GABLE_API Backend {
+ public:
+  Backend(Device device, const RoutineTable& routines) : device_(device), routines_(routines) {}
+  Backend(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  Device device() const { return device_; }
+  const RoutineTable& routines() const { return routines_; }
+
+  virtual std::string description() const = 0;
+  virtual std::size_t total_memory() const = 0;
+
+  /// Makes the device the calling thread's current one, and returns what `leave` needs to undo that.
+  virtual int enter() { return 0; }
+  virtual void leave(int /*entered*/) noexcept {}
+
+  /// Aligned to 256 bytes. Null if there is no room.
+  virtual void* allocate(std::size_t bytes, Memory memory) = 0;
+  /// Waits for any work that still uses the memory.
+  virtual void deallocate(void* data, Memory memory) noexcept = 0;
+
+  virtual void copy(const ByteCopy& copy, StreamHandle stream) = 0;
+  virtual void set_bytes(void* data, int value, std::size_t bytes, StreamHandle stream) = 0;
+
+  virtual StreamHandle create_stream() { return nullptr; }
+  virtual void destroy_stream(StreamHandle /*stream*/) noexcept {}
+  /// One handle that means a different stream to each thread. The legacy stream is ordered with all of them.
+  virtual StreamHandle per_thread_stream() const { return nullptr; }
+  /// What is queued on `later` from now on waits for what has been queued on `earlier`.
+  virtual void order(StreamHandle /*earlier*/, StreamHandle /*later*/) {}
+  virtual void wait(StreamHandle /*stream*/) {}
+
+  /// Marks an operation for the vendor's profiler.
+  virtual void begin_range(const char* /*name*/) noexcept {}
+  virtual void end_range() noexcept {}
+
+ private:
+  Device device_;
+  const RoutineTable& routines_;
+};
+
+/// Throws DeviceError for a GPU in a process forked from one that had used it.
+GABLE_API Backend& backend_of(Device device);
+
+/// Holds a device as the thread's current one.
+class EnteredDevice {
+ public:
+  explicit EnteredDevice(Backend& backend) : backend_(backend), entered_(backend.enter()) {}
+  EnteredDevice(const EnteredDevice&) = delete;
+  ~EnteredDevice() { backend_.leave(entered_); }
+
+  Backend& backend() const { return backend_; }
+
+ private:
+  Backend& backend_;
+  int entered_;
+};
+
+/// What a plug-in exports, as `extern "C" const Plugin gable_plugin`.
+struct Plugin {
+  const char* version;  ///< must be the library's own
+  /// A back end for each device; they are never destroyed. Throws DeviceError, saying why, if there is none.
+  std::vector<Backend*> (*open)();
+};
+
+}  // namespace gable::detail
