@@ -1,4 +1,4 @@
-gable_sources(sources runtime expr ops solvers cpu cpu/*)
+gable_sources(sources runtime expr ops ops/* solvers cpu cpu/*)
 add_library(gable SHARED ${sources})
 add_library(Gable::gable ALIAS gable)
 set_target_properties(gable PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
