@@ -6,8 +6,29 @@
 #include <gable/span/space.hpp>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace gable::detail::spans {
+
+/// An index as the caller gave it, in any integer type.
+class Subscript {
+ public:
+  template <class Integer>
+    requires(std::is_convertible_v<Integer, std::int64_t> && !std::is_floating_point_v<Integer>)
+  GABLE_HOST_DEVICE Subscript(Integer i) : value_(static_cast<std::int64_t>(i)), short_(sizeof(Integer) <= 4) {}
+
+  GABLE_HOST_DEVICE std::int64_t value() const { return value_; }
+
+  /// A valid index is not negative. Telling a GPU so about an `int` halves the cost of the 64-bit product.
+  template <class Index>
+  GABLE_HOST_DEVICE Index times(Index stride) const {
+    return static_cast<Index>(GABLE_DEVICE_PASS && short_ ? static_cast<std::uint32_t>(value_) : value_) * stride;
+  }
+
+ private:
+  std::int64_t value_;
+  bool short_;
+};
 
 template <class I>
 struct Line {

@@ -15,6 +15,7 @@ class MatrixSpan : public detail::spans::Range<T, Space, detail::spans::Grid<Ind
   using Layout = detail::spans::Grid<Index>;
   using Base = detail::spans::Range<T, Space, Layout>;
   using Element = detail::spans::Element<T>;
+  using Subscript = detail::spans::Subscript;
   using Line = detail::spans::Line<Index>;
 
  public:
@@ -53,15 +54,15 @@ class MatrixSpan : public detail::spans::Range<T, Space, detail::spans::Grid<Ind
   GABLE_HOST_DEVICE Index col_stride() const { return this->layout_.col_stride; }
 
   /// Element (i, j), checked only when `GABLE_BOUNDS_CHECK` is defined.
-  GABLE_ELEMENT_ACCESS(reference operator()(std::int64_t i, std::int64_t j),
+  GABLE_ELEMENT_ACCESS(reference operator()(Subscript i, Subscript j),
                        Element::get(address<detail::spans::check_elements>(i, j)))
   /// Element (i, j), always checked: `IndexError`.
-  GABLE_ELEMENT_ACCESS(reference at(std::int64_t i, std::int64_t j), Element::get(address<true>(i, j)))
+  GABLE_ELEMENT_ACCESS(reference at(Subscript i, Subscript j), Element::get(address<true>(i, j)))
 
   /// Row `i`, for `m[i][j]`, checked only when `GABLE_BOUNDS_CHECK` is defined.
-  GABLE_HOST_DEVICE VectorSpan<T, Space, Index> operator[](std::int64_t i) const {
-    if constexpr (detail::spans::check_elements) return row(i);
-    return {Line{cols(), col_stride()}, this->data_ + static_cast<Index>(i) * row_stride()};
+  GABLE_HOST_DEVICE VectorSpan<T, Space, Index> operator[](Subscript i) const {
+    if constexpr (detail::spans::check_elements) return row(i.value());
+    return {Line{cols(), col_stride()}, this->data_ + i.times(row_stride())};
   }
 
   /// Parts of the matrix. Each throws `IndexError` if the part is not inside.
@@ -120,12 +121,13 @@ class MatrixSpan : public detail::spans::Range<T, Space, detail::spans::Grid<Ind
   GABLE_HOST_DEVICE MatrixSpan(Layout layout, pointer data) : Base(data, layout) {}
 
   template <bool checked>
-  GABLE_HOST_DEVICE pointer address(std::int64_t i, std::int64_t j) const {
+  GABLE_HOST_DEVICE pointer address(Subscript i, Subscript j) const {
     using namespace detail::spans;
-    if (checked && !(index_within(i, rows()) && index_within(j, cols()))) {
-      refuse<IndexError>("MatrixSpan: (%lld, %lld) is outside a %lld×%lld span\n", i, j, rows(), cols());
+    if (checked && !(index_within(i.value(), rows()) && index_within(j.value(), cols()))) {
+      refuse<IndexError>("MatrixSpan: (%lld, %lld) is outside a %lld×%lld span\n", i.value(), j.value(), rows(),
+                         cols());
     }
-    return this->data_ + (static_cast<Index>(i) * row_stride() + static_cast<Index>(j) * col_stride());
+    return this->data_ + (i.times(row_stride()) + j.times(col_stride()));
   }
 };
 

@@ -14,6 +14,7 @@ class VectorSpan : public detail::spans::Range<T, Space, detail::spans::Line<Ind
   using Layout = detail::spans::Line<Index>;
   using Base = detail::spans::Range<T, Space, Layout>;
   using Element = detail::spans::Element<T>;
+  using Subscript = detail::spans::Subscript;
 
  public:
   using typename Base::pointer;
@@ -39,10 +40,10 @@ class VectorSpan : public detail::spans::Range<T, Space, detail::spans::Line<Ind
   GABLE_HOST_DEVICE Index stride() const { return this->layout_.stride; }
 
   /// Element `i`, checked only when `GABLE_BOUNDS_CHECK` is defined.
-  GABLE_ELEMENT_ACCESS(reference operator[](std::int64_t i), Element::get(address<detail::spans::check_elements>(i)))
-  GABLE_ELEMENT_ACCESS(reference operator()(std::int64_t i), Element::get(address<detail::spans::check_elements>(i)))
+  GABLE_ELEMENT_ACCESS(reference operator[](Subscript i), Element::get(address<detail::spans::check_elements>(i)))
+  GABLE_ELEMENT_ACCESS(reference operator()(Subscript i), Element::get(address<detail::spans::check_elements>(i)))
   /// Element `i`, always checked: `IndexError`.
-  GABLE_ELEMENT_ACCESS(reference at(std::int64_t i), Element::get(address<true>(i)))
+  GABLE_ELEMENT_ACCESS(reference at(Subscript i), Element::get(address<true>(i)))
 
   /// `count` elements from `i` on. Throws `IndexError` if they are not all inside.
   GABLE_HOST_DEVICE VectorSpan segment(std::int64_t i, std::int64_t count) const {
@@ -89,12 +90,12 @@ class VectorSpan : public detail::spans::Range<T, Space, detail::spans::Line<Ind
   GABLE_HOST_DEVICE VectorSpan(Layout layout, pointer data) : Base(data, layout) {}
 
   template <bool checked>
-  GABLE_HOST_DEVICE pointer address(std::int64_t i) const {
+  GABLE_HOST_DEVICE pointer address(Subscript i) const {
     using namespace detail::spans;
-    if (checked && !index_within(i, this->size())) {
-      refuse<IndexError>("VectorSpan: index %lld is outside a span of %lld elements\n", i, this->size());
+    if (checked && !index_within(i.value(), this->size())) {
+      refuse<IndexError>("VectorSpan: index %lld is outside a span of %lld elements\n", i.value(), this->size());
     }
-    return this->data_ + static_cast<Index>(i) * stride();
+    return this->data_ + i.times(stride());
   }
 };
 
