@@ -15,3 +15,14 @@ if(GABLE_CUDA)
     set(GABLE_HAS_CUDA ON)
   endif()
 endif()
+
+# Gable's own kernels are compiled at run time. Only tests, benchmarks and examples of a user's kernels need nvcc.
+if(GABLE_HAS_CUDA AND (GABLE_BUILD_TESTS OR GABLE_BUILD_BENCHMARKS OR GABLE_BUILD_EXAMPLES))
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "Cards that .cu files are compiled for")
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  # CMake 3.25 does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <gable/gable.hpp>
+
+// Inputs for cases, and a measure of error. T is float or double.
+namespace gable::bench {
+
+/// Fills `x` uniformly from [low, high), with other numbers at each call. For speed they repeat, with a prime period
+/// of about a million that no row or tile divides.
+template <class T>
+void randomize(VectorView<T> x, double low = -0.5, double high = 0.5);
+
+template <class T>
+Vector<T> random_vector(std::int64_t size, Device device, double low = -0.5, double high = 0.5) {
+  auto x = Vector<T>::uninitialized(size, device);
+  randomize(x.view(), low, high);
+  return x;
+}
+
+template <class T>
+Matrix<T> random_matrix(std::int64_t rows, std::int64_t cols, Device device, double low = -0.5, double high = 0.5) {
+  auto a = Matrix<T>::uninitialized(rows, cols, device);
+  randomize(a.flat(), low, high);
+  return a;
+}
+
+template <class T>
+Batch<T> random_batch(std::int64_t count, std::int64_t rows, std::int64_t cols, Device device, double low = -0.5,
+                      double high = 0.5) {
+  auto a = Batch<T>::uninitialized(count, rows, cols, device);
+  randomize(a.flat(), low, high);
+  return a;
+}
+
+/// The largest difference between two arrays on one device, over the largest expected magnitude. NaN if any is.
+template <class Actual, class Expected>
+double relative_error(const Actual& actual, const Expected& expected) {
+  const double difference = max(abs(actual - expected)).value();
+  return difference / max(abs(expected)).value();
+}
+
+}  // namespace gable::bench
