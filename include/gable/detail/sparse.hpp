@@ -1,0 +1,131 @@
+#pragma once
+
+#include <gable/scalar.hpp>
+
+namespace gable {
+
+/// What a user's index arrays count from.
+enum class IndexBase : std::uint8_t { zero, one };
+
+}  // namespace gable
+
+// The fronts of the sparse routines. Storage and conversion take any element type but `opaque`; arithmetic takes float
+// or double. Index arrays are vectors of int32 or int64, with any stride.
+namespace gable::detail {
+
+struct CsrState;
+
+/// A sparse matrix, or its transpose, that something else owns.
+struct GABLE_API SparseOperand {
+  const CsrState* state;
+  bool transposed = false;
+
+  std::int64_t rows() const;
+  std::int64_t cols() const;
+  std::int64_t entries() const;
+  DType type() const;
+  Device device() const;
+};
+
+constexpr SparseOperand transposed(const SparseOperand& a) { return {a.state, !a.transposed}; }
+
+/// Owns a matrix in compressed sparse rows. Indices count from 0, and each row's columns strictly ascend.
+class GABLE_API Csr {
+ public:
+  /// 0×0, on the CPU.
+  explicit Csr(DType type = DType::float64) noexcept;
+  explicit Csr(CsrState* state) noexcept : state_(state) {}
+  Csr(Csr&& other) noexcept;
+  Csr& operator=(Csr&& other) noexcept;
+  ~Csr();
+
+  SparseOperand operand() const { return {state_}; }
+  operator SparseOperand() const { return operand(); }
+
+  std::int64_t rows() const { return operand().rows(); }
+  std::int64_t cols() const { return operand().cols(); }
+  std::int64_t entries() const { return operand().entries(); }
+  DType type() const { return operand().type(); }
+  Device device() const { return operand().device(); }
+
+  // Contiguous vectors, to be read only. The first two have one type, int32 or int64.
+  const Operand& offsets() const;
+  const Operand& columns() const;
+  const Operand& values() const;
+  /// The values, to be written at any later time.
+  const Operand& lend_values();
+
+ private:
+  CsrState* state_;
+};
+
+enum class SparseFormat : std::uint8_t { csr, csc, coo };
+
+/// A matrix in a user's arrays, all on one device. `outer` holds the offsets, or for COO the rows; `inner` holds the
+/// columns, or for CSC the rows.
+struct SparseArrays {
+  SparseFormat format;
+  std::int64_t rows;
+  std::int64_t cols;
+  Operand outer;
+  Operand inner;
+  Operand values;
+  IndexBase base = IndexBase::zero;
+};
+
+/// The arrays of `SparseArrays`, newly made.
+struct SparseStorage {
+  Storage outer;
+  Storage inner;
+  Storage values;
+};
+
+/// Validates, sorts, and sums duplicates in the order given (for bool, ORs them), where the arrays are. The result
+/// goes to `where`, or stays if that is null.
+GABLE_API Csr build_csr(const char* operation, const SparseArrays& arrays, const Placement* where = nullptr);
+/// Borrows CSR arrays that are contiguous and already in order.
+GABLE_API Csr wrap_csr(const SparseArrays& arrays);
+GABLE_API SparseStorage export_arrays(const char* operation, const SparseOperand& a, SparseFormat format,
+                                      DType index_type, IndexBase base);
+/// `indices`, if they have that type; otherwise throws ArgumentError.
+GABLE_API const Operand& indices_as(const char* operation, const Operand& indices, DType type);
+
+GABLE_API Csr copy_csr(const SparseOperand& a, const Placement& where);
+/// The pattern of `a` and its analysis, shared, with a copy of `values`, which may have another type.
+GABLE_API Csr with_values(const Csr& a, const Operand& values);
+/// With `pattern_only`, each value is 1.
+GABLE_API Csr transpose(const SparseOperand& a, bool pattern_only = false);
+GABLE_API Csr poisson(DType type, std::int64_t n, const Placement& where);
+
+GABLE_API Csr from_dense(const Operand& a);
+GABLE_API Storage to_dense(const SparseOperand& a, Layout layout = Layout::row_major);
+GABLE_API Storage diagonal(const SparseOperand& a);
+GABLE_API Csr select_rows(const Csr& a, const Operand& rows);
+GABLE_API void scale_lines(Csr& a, Axis axis, const Operand& factors);
+/// Whether `a` is square, and equal to its transpose but for rounding.
+GABLE_API bool is_symmetric(const SparseOperand& a);
+
+GABLE_API void gemv(const Factor& alpha, const SparseOperand& a, const Operand& x, const Factor& beta,
+                    const Operand& y);
+GABLE_API void gemm(const Factor& alpha, const SparseOperand& a, const Operand& b, const Factor& beta,
+                    const Operand& c);
+GABLE_API void gemm(const Factor& alpha, const Operand& a, const SparseOperand& b, const Factor& beta,
+                    const Operand& c);
+/// `b` is a matrix or a vector.
+GABLE_API Storage matmul(const SparseOperand& a, const Operand& b);
+GABLE_API Storage matmul(const Operand& a, const SparseOperand& b);
+GABLE_API Csr matmul(const SparseOperand& a, const SparseOperand& b);
+GABLE_API Csr add(const Factor& alpha, const SparseOperand& a, const Factor& beta, const SparseOperand& b);
+GABLE_API void axpy(const Factor& alpha, const SparseOperand& x, const Operand& y);
+GABLE_API void scal(const Factor& alpha, Csr& x);
+
+/// `count` elements on the host, `stride` elements apart, as a vector.
+template <class T>
+Operand host_list(const T* data, std::size_t count, std::size_t stride = 1) {
+  Operand list = describe<T>(1, 1, 1, static_cast<std::int64_t>(count));
+  list.data = const_cast<T*>(data);
+  list.strides[col_axis] = static_cast<std::int64_t>(stride);
+  return list;
+}
+
+}  // namespace gable::detail
