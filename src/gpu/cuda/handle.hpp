@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+#include <vector>
+
+#include "runtime/call.hpp"
+
+namespace gable::detail::gpu {
+
+/// The handles of one vendor library, one for each thread and device. A thread that ends leaves its handles to later
+/// threads. None is ever destroyed: that would wait for the device, and at exit the runtime may be gone already.
+template <class Handle>
+class ThreadHandles {
+ public:
+  /// The calling thread's handle for the call's device. `create()` makes one if none is spare.
+  template <class Create>
+  static Handle get(const Call& call, const Create& create) {
+    const int device = call.device().index();
+    Handle& handle = held_[device];
+    if (handle == nullptr) {
+      thread_local const Leaver leaver;
+      handle = take_spare(device);
+      if (handle == nullptr) handle = create();
+    }
+    return handle;
+  }
+
+ private:
+  static constexpr int most_devices = std::numeric_limits<std::uint8_t>::max() + 1;
+
+  struct Spares {
+    std::mutex mutex;
+    std::array<std::vector<Handle>, most_devices> of_device;
+  };
+
+  struct Leaver {
+    ~Leaver() {
+      const std::lock_guard lock(spares().mutex);
+      for (int device = 0; device < most_devices; ++device) {
+        if (held_[device] != nullptr) spares().of_device[device].push_back(std::exchange(held_[device], nullptr));
+      }
+    }
+  };
+
+  static Spares& spares() {
+    static auto* const all = new Spares;
+    return *all;
+  }
+
+  static Handle take_spare(int device) {
+    const std::lock_guard lock(spares().mutex);
+    std::vector<Handle>& handles = spares().of_device[device];
+    if (handles.empty()) return nullptr;
+    const Handle handle = handles.back();
+    handles.pop_back();
+    return handle;
+  }
+
+  // Has no destructor, so a user's static object can still compute after the thread's Leaver has run.
+  static inline thread_local Handle held_[most_devices] = {};
+};
+
+}  // namespace gable::detail::gpu
