@@ -7,5 +7,9 @@ target_compile_definitions(gable PRIVATE GABLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(gable PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(gable PRIVATE fmt::fmt hwy::hwy PkgConfig::OpenBLAS Threads::Threads ${CMAKE_DL_LIBS})
 
+# Expressions round after each operation, as on the GPU. The other options let their loops vectorise.
+set_source_files_properties(cpu/expression/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "-O3;-ffp-contract=off;-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
+
 add_subdirectory(io)
 add_subdirectory(gpu)

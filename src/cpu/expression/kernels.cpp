@@ -1,0 +1,66 @@
+#include "cpu/expression/kernels.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <numbers>
+
+#include "portable/arithmetic.hpp"
+#include "portable/random.hpp"
+#include "runtime/fail.hpp"
+
+// Highway compiles the rest of this file once for each target: AVX-512, AVX2 or NEON, and the compiler's baseline.
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR | HWY_BASELINE_TARGETS))
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/expression/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+// Each builds on those before it.
+// clang-format off
+#include "cpu/expression/simd/math.hpp"
+#include "cpu/expression/simd/map.hpp"
+#include "cpu/expression/simd/copy.hpp"
+#include "cpu/expression/simd/reduce.hpp"
+#include "cpu/expression/simd/lines.hpp"
+// clang-format on
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gable::detail::cpu {
+
+HWY_EXPORT(map_for);
+HWY_EXPORT(copy_any_box);
+HWY_EXPORT(write_indices);
+HWY_EXPORT(reduction_for);
+HWY_EXPORT(line_kernels_for);
+
+MapKernel find_map(Op op, DType result, DType operand) {
+  const MapKernel kernel = HWY_DYNAMIC_DISPATCH(map_for)(op, result, operand);
+  if (kernel == nullptr) fail<ArgumentError>("operation {} does not take {}", static_cast<int>(op), name_of(operand));
+  return kernel;
+}
+
+void copy_box(void* to, const Extents& to_strides, const void* from, const Extents& from_strides, const Extents& shape,
+              std::size_t size) {
+  HWY_DYNAMIC_DISPATCH(copy_any_box)(to, to_strides, from, from_strides, shape, size);
+}
+
+void fill_indices(int64_t* out, int64_t first, const Extents& strides, const Extents& shape) {
+  HWY_DYNAMIC_DISPATCH(write_indices)(out, first, strides, shape);
+}
+
+ReduceKernels find_reduction(Reducer reducer, DType type) {
+  const ReduceKernels kernels = HWY_DYNAMIC_DISPATCH(reduction_for)(reducer, type);
+  if (kernels.summarize == nullptr) {
+    fail<ArgumentError>("reduction {} does not take {}", static_cast<int>(reducer), name_of(type));
+  }
+  return kernels;
+}
+
+LineKernels find_line_kernels(LineOp op, DType type) { return HWY_DYNAMIC_DISPATCH(line_kernels_for)(op, type); }
+
+}  // namespace gable::detail::cpu
+#endif

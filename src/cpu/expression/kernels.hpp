@@ -1,0 +1,81 @@
+#pragma once
+
+#include <gable/detail/term.hpp>
+
+#include <array>
+
+#include "portable/base.hpp"
+
+// Loops over short contiguous arrays, each in the widest instructions that this CPU has.
+namespace gable::detail::cpu {
+
+using Extents = std::array<int64_t, 3>;
+
+/// out[i] = op(a[i], b[i], c[i]). `out` may be one of the operands.
+using MapKernel = void (*)(void* out, const void* a, const void* b, const void* c, int64_t n);
+
+/// `operand` is the type of `a`.
+MapKernel find_map(Op op, DType result, DType operand);
+
+/// Copies a box of elements of `size` bytes between any two layouts.
+void copy_box(void* to, const Extents& to_strides, const void* from, const Extents& from_strides, const Extents& shape,
+              std::size_t size);
+
+/// out(i, j, k) = first + i strides[0] + j strides[1] + k strides[2], contiguously.
+void fill_indices(int64_t* out, int64_t first, const Extents& strides, const Extents& shape);
+
+/// Reductions in progress, side by side: each has one element, of at most 8 bytes, in each field.
+struct Partials {
+  static constexpr int fields = 3;
+  static constexpr int64_t bytes(int64_t lanes) { return fields * 8 * lanes; }
+
+  std::byte* data;
+  int64_t pitch;     ///< elements in a field
+  int64_t lane = 0;  ///< the first in use
+
+  template <class T>
+  T* field(int index) const {
+    return reinterpret_cast<T*>(data + index * 8 * pitch) + lane;
+  }
+  Partials from(int64_t first) const { return {data, pitch, lane + first}; }
+};
+
+/// Values, `depth` rows of `width`, whose columns are to be reduced.
+struct Columns {
+  const void* values;
+  const int64_t* positions;  ///< for argmin and argmax
+  int64_t depth, width;
+};
+
+struct ReduceKernels {
+  void (*summarize)(Partials out, const Columns& block);
+  void (*copy)(Partials to, Partials from, int64_t width);
+  /// Spoils `from`.
+  void (*merge)(Partials into, Partials from, int64_t width);
+  /// `count` is the number of values behind each result.
+  void (*finish)(void* out, Partials from, int64_t width, double count, double ddof);
+};
+
+/// `type` is that of the values.
+ReduceKernels find_reduction(Reducer reducer, DType type);
+
+/// What the rest of a line needs to know of a piece of it. For softmax, the sum of exp(x - shift).
+struct LineSummary {
+  double shift = 0;
+  double sum = 0;
+  uint64_t integer_sum = 0;
+};
+
+/// `out` may be `x` in each.
+struct LineKernels {
+  void (*whole_line)(void* out, const void* x, int64_t n);
+  LineSummary (*summarize)(const void* x, int64_t n);
+  /// `rest` is of the whole line for softmax, and of all that comes before for cumsum.
+  void (*piece)(void* out, const void* x, int64_t n, const LineSummary& rest);
+  /// Lines that run down the columns. Cumulative sums go on from `state`, which starts as zeros.
+  void (*columns)(void* out, const Columns& block, Partials state);
+};
+
+LineKernels find_line_kernels(LineOp op, DType type);
+
+}  // namespace gable::detail::cpu

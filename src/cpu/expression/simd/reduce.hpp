@@ -1,0 +1,268 @@
+// Reductions, always down the columns of a block, so that vector lanes never have to talk to each other.
+namespace gable::detail::cpu::HWY_NAMESPACE {
+
+template <class Body>
+HWY_INLINE void each_lane(int64_t width, Body body) {
+#pragma omp simd
+  for (int64_t j = 0; j < width; ++j) body(j);
+}
+
+/// state[j] = step(state[j], x, j) for each x in column j, from row `first` on. Four rows share a visit to the state.
+template <class T, class State, class Step>
+HWY_INLINE void fold_rows(State* state, const Columns& block, int64_t first, Step step) {
+  const int64_t width = block.width;
+  const T* x = static_cast<const T*>(block.values) + first * width;
+  int64_t left = block.depth - first;
+  for (; left >= 4; left -= 4, x += 4 * width) {
+#pragma omp simd
+    for (int64_t j = 0; j < width; ++j) {
+      state[j] = step(step(step(step(state[j], x[j], j), x[width + j], j), x[2 * width + j], j), x[3 * width + j], j);
+    }
+  }
+  for (; left > 0; --left, x += width) {
+#pragma omp simd
+    for (int64_t j = 0; j < width; ++j) state[j] = step(state[j], x[j], j);
+  }
+}
+
+/// sums[j] = the sum of term(x, j) over column j.
+template <class T, class Sum, class Term>
+HWY_INLINE void sum_rows(Sum* sums, const Columns& block, Term term) {
+  std::fill_n(sums, block.width, Sum{0});
+  fold_rows<T>(sums, block, 0, [term](Sum sum, T x, int64_t j) { return sum + term(static_cast<Sum>(x), j); });
+}
+
+template <class... Fields>
+void copy_fields(Partials to, Partials from, int64_t width) {
+  int index = 0;
+  ((std::copy_n(from.field<Fields>(index), width, to.field<Fields>(index)), ++index), ...);
+}
+
+template <class T>
+void copy_first_field(void* out, Partials from, int64_t width, double /*count*/, double /*ddof*/) {
+  std::copy_n(from.field<T>(0), width, static_cast<T*>(out));
+}
+
+/// Sets each result to value(first field, second field).
+template <class T, class Value>
+HWY_INLINE void finish_real(void* out, Partials from, int64_t width, Value value) {
+  const double *a = from.field<double>(0), *b = from.field<double>(1);
+  each_lane(width, [=](int64_t j) { static_cast<T*>(out)[j] = static_cast<T>(value(a[j], b[j])); });
+}
+
+struct IntegerSum {
+  static void summarize(Partials out, const Columns& block) {
+    sum_rows<int64_t>(out.field<uint64_t>(0), block, [](uint64_t x, int64_t) { return x; });
+  }
+  static void merge(Partials into, Partials from, int64_t width) {
+    uint64_t *a = into.field<uint64_t>(0), *b = from.field<uint64_t>(0);
+    each_lane(width, [=](int64_t j) { a[j] += b[j]; });
+  }
+  static constexpr ReduceKernels kernels{summarize, copy_fields<uint64_t>, merge, copy_first_field<uint64_t>};
+};
+
+/// Fields: the sum, and what rounding took from it in merges.
+template <class T>
+struct RealSum {
+  template <bool Squares>
+  static void summarize(Partials out, const Columns& block) {
+    sum_rows<T>(out.field<double>(0), block, [](double x, int64_t) { return Squares ? x * x : x; });
+    std::fill_n(out.field<double>(1), block.width, 0.0);
+  }
+  static void merge(Partials into, Partials from, int64_t width) {
+    double *a = into.field<double>(0), *a_lost = into.field<double>(1);
+    const double *b = from.field<double>(0), *b_lost = from.field<double>(1);
+    each_lane(width, [=](int64_t j) {
+      const double sum = a[j] + b[j], b_taken = sum - a[j];
+      a_lost[j] += b_lost[j] + ((a[j] - (sum - b_taken)) + (b[j] - b_taken));
+      a[j] = sum;
+    });
+  }
+  template <Reducer R>
+  static void finish(void* out, Partials from, int64_t width, double count, double /*ddof*/) {
+    finish_real<T>(out, from, width, [count](double sum, double lost) {
+      const double total = op::isnan(lost) ? sum : sum + lost;  // an infinite sum loses NaN
+      return R == Reducer::mean ? total / count : R == Reducer::norm ? std::sqrt(total) : total;
+    });
+  }
+  template <Reducer R>
+  static constexpr ReduceKernels kernels{summarize<R == Reducer::norm>, copy_fields<double, double>, merge, finish<R>};
+};
+
+/// Fields: the mean, the sum of squared distances from it, and the count. Merged as Chan, Golub and LeVeque do.
+template <class T>
+struct Variance {
+  static void summarize(Partials out, const Columns& block) {
+    double* mean = out.field<double>(0);
+    const T* first = static_cast<const T*>(block.values);
+    const auto count = static_cast<double>(block.depth);
+    sum_rows<T>(mean, block, [first](double x, int64_t j) { return x - first[j]; });
+    each_lane(block.width, [=, share = 1 / count](int64_t j) { mean[j] = first[j] + mean[j] * share; });
+    sum_rows<T>(out.field<double>(1), block, [mean](double x, int64_t j) { return (x - mean[j]) * (x - mean[j]); });
+    std::fill_n(out.field<double>(2), block.width, count);
+  }
+  static void merge(Partials into, Partials from, int64_t width) {
+    double *mean = into.field<double>(0), *squares = into.field<double>(1), *count = into.field<double>(2);
+    const double *b_mean = from.field<double>(0), *b_squares = from.field<double>(1), *b_count = from.field<double>(2);
+    each_lane(width, [=](int64_t j) {
+      const double gap = b_mean[j] - mean[j], step = gap * (b_count[j] / (count[j] + b_count[j]));
+      mean[j] += step;
+      squares[j] += b_squares[j] + gap * step * count[j];
+      count[j] += b_count[j];
+    });
+  }
+  static void finish(void* out, Partials from, int64_t width, double count, double ddof) {
+    finish_real<T>(out, from, width, [n = larger(count - ddof, 0.0)](double, double squares) { return squares / n; });
+  }
+  static constexpr ReduceKernels kernels{summarize, copy_fields<double, double, double>, merge, finish};
+};
+
+template <class T, bool Largest>
+struct Extreme {
+  static HWY_INLINE T better(T a, T b) { return Largest ? op::maximum(a, b) : op::minimum(a, b); }
+
+  static void of_columns(T* out, const Columns& block) {
+    std::copy_n(static_cast<const T*>(block.values), block.width, out);
+    fold_rows<T>(out, block, 1, [](T best, T x, int64_t) { return better(best, x); });
+  }
+  static void summarize(Partials out, const Columns& block) { of_columns(out.field<T>(0), block); }
+  static void merge(Partials into, Partials from, int64_t width) {
+    T *a = into.field<T>(0), *b = from.field<T>(0);
+    each_lane(width, [=](int64_t j) { a[j] = better(a[j], b[j]); });
+  }
+  static constexpr ReduceKernels kernels{summarize, copy_fields<T>, merge, copy_first_field<T>};
+};
+
+/// Fields: the position, and the value there.
+template <class T, bool Largest>
+struct ExtremePosition {
+  static constexpr int64_t nowhere = std::numeric_limits<int64_t>::max();
+
+  /// `position` if `x` is the extreme `best`, which is NaN if any value is.
+  static HWY_INLINE int64_t if_best(T x, T best, int64_t position) {
+    return (x == best) | op::isnan(x) ? position : nowhere;
+  }
+
+  static void summarize(Partials out, const Columns& block) {
+    auto* where = out.field<int64_t>(0);
+    T* best = out.field<T>(1);
+    Extreme<T, Largest>::of_columns(best, block);
+    std::fill_n(where, block.width, nowhere);
+    for (int64_t row = 0; row < block.depth; ++row) {
+      const T* x = static_cast<const T*>(block.values) + row * block.width;
+      const int64_t* positions = block.positions + row * block.width;
+      each_lane(block.width, [=](int64_t j) { where[j] = smaller(where[j], if_best(x[j], best[j], positions[j])); });
+    }
+  }
+  static void merge(Partials into, Partials from, int64_t width) {
+    int64_t *a_where = into.field<int64_t>(0), *b_where = from.field<int64_t>(0);
+    T *a = into.field<T>(1), *b = from.field<T>(1);
+    each_lane(width, [=](int64_t j) {
+      const T best = Extreme<T, Largest>::better(a[j], b[j]);
+      a_where[j] = smaller(if_best(a[j], best, a_where[j]), if_best(b[j], best, b_where[j]));
+      a[j] = best;
+    });
+  }
+  static constexpr ReduceKernels kernels{summarize, copy_fields<int64_t, T>, merge, copy_first_field<int64_t>};
+};
+
+/// Fields: a power of two that brings the largest value near 1, and the sum of the squares of values scaled by it.
+struct DoubleNorm {
+  static void summarize(Partials out, const Columns& block) {
+    double* scale = out.field<double>(0);
+    std::fill_n(scale, block.width, 0.0);
+    fold_rows<double>(scale, block, 0, [](double most, double x, int64_t) { return larger(most, std::fabs(x)); });
+    each_lane(block.width, [=](int64_t j) {
+      const auto exponent = std::bit_cast<int64_t>(scale[j]) >> 52;
+      scale[j] = std::bit_cast<double>((2046 - smaller<int64_t>(larger<int64_t>(exponent, 1), 2045)) << 52);
+    });
+    sum_rows<double>(out.field<double>(1), block,
+                     [scale](double x, int64_t j) { return (x * scale[j]) * (x * scale[j]); });
+  }
+  static void merge(Partials into, Partials from, int64_t width) {
+    double *a_scale = into.field<double>(0), *a = into.field<double>(1);
+    const double *b_scale = from.field<double>(0), *b = from.field<double>(1);
+    each_lane(width, [=](int64_t j) {
+      const double scale = smaller(a_scale[j], b_scale[j]), ratio = scale / larger(a_scale[j], b_scale[j]);
+      const bool a_leads = a_scale[j] == scale;
+      const double p = a[j], q = b[j];
+      a[j] = (a_leads ? p : q) + (a_leads ? q : p) * ratio * ratio;
+      a_scale[j] = scale;
+    });
+  }
+  static void finish(void* out, Partials from, int64_t width, double /*count*/, double /*ddof*/) {
+    finish_real<double>(out, from, width, [](double scale, double squares) { return std::sqrt(squares) / scale; });
+  }
+  static constexpr ReduceKernels kernels{summarize, copy_fields<double, double>, merge, finish};
+};
+
+/// What to subtract before exponentials: the largest value, kept finite so that no infinity cancels.
+template <class T>
+HWY_INLINE T shift_for(T largest) {
+  return smaller(larger(largest, std::numeric_limits<T>::lowest()), std::numeric_limits<T>::max());
+}
+
+/// Fields: a shift, and the sum of exp(x - shift).
+template <class T>
+struct LogSumExp {
+  static void summarize(Partials out, const Columns& block) {
+    const int64_t width = block.width;
+    double *shift = out.field<double>(0), *sums = out.field<double>(1);
+    T* terms = out.field<T>(2);
+    Extreme<T, true>::of_columns(terms, block);
+    each_lane(width, [=](int64_t j) { shift[j] = shift_for(terms[j]); });
+    std::fill_n(sums, width, 0.0);
+    for (int64_t row = 0; row < block.depth; ++row) {
+      const T* x = static_cast<const T*>(block.values) + row * width;
+      each_lane(width, [=](int64_t j) { terms[j] = x[j] - static_cast<T>(shift[j]); });
+      transform<T, Math<T>::exp>(terms, terms, width);
+      each_lane(width, [=](int64_t j) { sums[j] += terms[j]; });
+    }
+  }
+  static void merge(Partials into, Partials from, int64_t width) {
+    double *a_shift = into.field<double>(0), *a = into.field<double>(1), *ratio = from.field<double>(2);
+    const double *b_shift = from.field<double>(0), *b = from.field<double>(1);
+    each_lane(width, [=](int64_t j) { ratio[j] = -std::fabs(a_shift[j] - b_shift[j]); });
+    transform<double, Wide::exp>(ratio, ratio, width);
+    each_lane(width, [=](int64_t j) {
+      const bool a_leads = a_shift[j] > b_shift[j];
+      const double p = a[j], q = b[j];
+      a[j] = (a_leads ? p : q) + (a_leads ? q : p) * ratio[j];
+      a_shift[j] = larger(a_shift[j], b_shift[j]);
+    });
+  }
+  static void finish(void* out, Partials from, int64_t width, double /*count*/, double /*ddof*/) {
+    transform<double, Wide::log>(from.field<double>(1), from.field<double>(1), width);
+    finish_real<T>(out, from, width, [](double shift, double log_sum) { return shift + log_sum; });
+  }
+  static constexpr ReduceKernels kernels{summarize, copy_fields<double, double>, merge, finish};
+};
+
+template <class T>
+ReduceKernels reduction_of(Reducer reducer) {
+  // clang-format off
+  switch (reducer) {
+    case Reducer::min: case Reducer::all: return Extreme<T, false>::kernels;
+    case Reducer::max: case Reducer::any: return Extreme<T, true>::kernels;
+    case Reducer::argmin: return ExtremePosition<T, false>::kernels;
+    case Reducer::argmax: return ExtremePosition<T, true>::kernels;
+    default: break;
+  }
+  if constexpr (is_floating<T>) {
+    switch (reducer) {
+      case Reducer::sum: return RealSum<T>::template kernels<Reducer::sum>;
+      case Reducer::mean: return RealSum<T>::template kernels<Reducer::mean>;
+      case Reducer::variance: return Variance<T>::kernels;
+      case Reducer::norm: return is_same<T, float> ? RealSum<float>::kernels<Reducer::norm> : DoubleNorm::kernels;
+      default: return LogSumExp<T>::kernels;
+    }
+  }
+  // clang-format on
+  return is_same<T, int64_t> && reducer == Reducer::sum ? IntegerSum::kernels : ReduceKernels{};
+}
+
+inline ReduceKernels reduction_for(Reducer reducer, DType type) {
+  return with_type(type, [&]<class T>() { return reduction_of<T>(reducer); });
+}
+
+}  // namespace gable::detail::cpu::HWY_NAMESPACE
