@@ -18,7 +18,9 @@ function(gable_add_suite name)
   if(suite_EMULATED)
     add_test(NAME ${name}-emulated COMMAND ${PROJECT_BINARY_DIR}/bin/on-emulator $<TARGET_FILE:test-${name}>
                                            --gtest_brief=1)
-    set_tests_properties(${name}-emulated PROPERTIES LABELS emulated)
+    set_tests_properties(${name}-emulated PROPERTIES LABELS emulated FIXTURES_REQUIRED empty_record
+                                                     FIXTURES_SETUP recorded_kernels)
+    add_dependencies(test-${name} gable-emulator)
   endif()
 endfunction()
 

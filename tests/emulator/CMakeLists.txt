@@ -1,0 +1,30 @@
+# A plug-in that stands in for the CUDA one, in a folder of its own. bin/on-emulator selects it.
+set(emulator_dir ${PROJECT_BINARY_DIR}/emulator)
+configure_file(on-emulator.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/on-emulator @ONLY)
+
+add_library(gable_emulator_core STATIC block.cpp fiber.cpp modules.cpp scheduler.cpp)
+target_compile_definitions(gable_emulator_core PRIVATE GABLE_PRELUDE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/prelude")
+target_compile_options(gable_emulator_core PRIVATE -fcf-protection=none) # fibers have no shadow stacks
+set_source_files_properties(fiber.cpp PROPERTIES COMPILE_OPTIONS -Wno-attributes SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(gable_emulator_core PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(gable_emulator_core PUBLIC gable fmt::fmt ${CMAKE_DL_LIBS})
+
+add_library(gable-emulator MODULE backend.cpp)
+target_link_libraries(gable-emulator PRIVATE gable_gpu gable_emulator_core)
+set_target_properties(gable-emulator PROPERTIES OUTPUT_NAME gable-cuda LIBRARY_OUTPUT_DIRECTORY ${emulator_dir})
+
+add_executable(emulator-self-test checks/self_test.cpp)
+target_link_libraries(emulator-self-test PRIVATE gable_emulator_core GTest::gmock GTest::gtest_main)
+add_test(NAME emulator COMMAND emulator-self-test --gtest_brief=1)
+
+if(GABLE_HAS_CUDA)
+  add_executable(compile-kernels checks/compile_kernels.cpp)
+  target_compile_definitions(compile-kernels PRIVATE GABLE_KERNEL_DIR="${PROJECT_SOURCE_DIR}/src/gpu/kernels"
+                                                     GABLE_RECORD_DIR="${emulator_dir}/record/emulated_32")
+  target_link_libraries(compile-kernels PRIVATE gable_emulator_core CUDA::nvrtc)
+  add_test(NAME kernels-compile COMMAND compile-kernels)
+  set_tests_properties(kernels-compile PROPERTIES FIXTURES_REQUIRED recorded_kernels PROCESSORS 2)
+endif()
+
+add_test(NAME forget-kernels COMMAND ${CMAKE_COMMAND} -E rm -rf ${emulator_dir}/record)
+set_tests_properties(forget-kernels PROPERTIES FIXTURES_SETUP empty_record)
