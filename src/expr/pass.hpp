@@ -43,6 +43,10 @@ struct Instruction {
   std::uint8_t a, b, c;
 };
 
+/// Also the name of its function in portable/.
+GABLE_API const char* name_of(Op op);
+GABLE_API const char* name_of(Reducer reducer);
+
 constexpr int arity(Op op) { return op <= Op::constant ? 0 : op < Op::add ? 1 : op < Op::where ? 2 : 3; }
 
 /// The element at (i, j, k) is `data[i strides[0] + j strides[1] + k strides[2]]`. An axis of extent 1 has stride 0.

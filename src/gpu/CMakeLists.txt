@@ -7,6 +7,7 @@ add_custom_command(
   DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   VERBATIM)
 
+find_package(ZLIB REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/gpu/(cuda|hip)/[^/]*$")
 add_library(gable_gpu OBJECT EXCLUDE_FROM_ALL ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp)
@@ -14,7 +15,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp PROPE
                                                                                       -Wno-overlength-strings)
 target_compile_definitions(gable_gpu PUBLIC GABLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(gable_gpu PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(gable_gpu PUBLIC gable fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gable_gpu PUBLIC gable fmt::fmt ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(gable_gpu INTERFACE LINKER:--no-undefined)
 
 if(GABLE_HAS_CUDA)

@@ -27,8 +27,8 @@ class Kernel {
   /// The function `entry` of `file`, a path under src/gpu/kernels. One compilation serves all of a file's functions.
   Kernel(const Call& call, const char* file, const char* entry, std::initializer_list<Parameter> parameters = {});
   /// The function `entry` of generated source, which may include kernel files and rounds each operation by itself.
-  /// `key` stands for the source, so `generate` is called only the first time.
-  Kernel(const Call& call, std::string_view key, const char* entry, const std::function<std::string()>& generate);
+  /// `name` stands for the source, so `generate` is called only the first time.
+  Kernel(const Call& call, std::string_view name, const char* entry, const std::function<std::string()>& generate);
 
   template <class Arguments>
   void launch(const Grid& grid, const Arguments& arguments) const {
@@ -45,7 +45,9 @@ class Kernel {
   Function function_;
 };
 
-/// `count` counters for kernels on the call's stream. They are 0, and a kernel must leave them so. At most 4096.
+inline constexpr int max_counters = 4096;
+
+/// `count` counters for kernels on the call's stream. They are 0, and a kernel must leave them so.
 unsigned* zeroed_counters(const Call& call, int count);
 
 }  // namespace gable::detail::gpu

@@ -34,7 +34,7 @@ struct ByteCopy {
 };
 
 /// One device, as its runtime offers it. What it computes is in `routines()`. The defaults suit a device that has no
-/// streams. Failures throw DeviceError. Memory and stream calls expect the device to be entered.
+/// streams. Failures throw DeviceError. Calls expect the device to be entered, but for those that cannot throw.
 class GABLE_API Backend {
  public:
   Backend(Device device, const RoutineTable& routines) : device_(device), routines_(routines) {}

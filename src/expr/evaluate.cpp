@@ -1,0 +1,52 @@
+#include "expr/evaluate.hpp"
+
+#include <cstring>
+
+#include "runtime/fail.hpp"
+
+// Terms computed into storage of their own.
+namespace gable::detail {
+namespace {
+
+/// A lazy Scalar is recomputed by every thread of every kernel that uses it, so it stays small.
+constexpr int scalar_weight = 32;
+
+}  // namespace
+
+Term materialized(const Term& term) {
+  if (term->is_array() || term->is_constant()) return term;
+  const Operand shape = with_rank(natural_shape(*term.node()), 3);
+  if (!term->placed) {
+    std::uint64_t bits = 0;
+    assign("evaluate", wrap(shape, &bits, Device::cpu()), term);
+    return constant(term->type, &bits);
+  }
+  Storage storage = allocate(shape, term->device);
+  assign("evaluate", storage.operand, term);
+  return Term(make_leaf(*term.node(), std::move(storage)));
+}
+
+Storage evaluate(const Term& given, int rank) {
+  // A reduction's result keeps its orientation where the rank leaves room: one value a row makes a column.
+  const bool squeezed = given->oriented && (given->rank() == rank || (given->axes & ~last_axes(rank)) != 0);
+  const Term value = squeezed ? moved_to(given, last_axes(given->rank())) : given;
+  Operand shape = with_rank(natural_shape(*value.node()), rank);
+  if ((rank < 3 && shape.count() != 1) || (rank < 2 && shape.rows() != 1)) {
+    fail<ShapeError>("assign: a value of shape {} does not fit a {}", shape_text(*value.node()),
+                     rank == 1 ? "vector" : "matrix");
+  }
+  if (value->is_array()) shape.element_size = value->array.element_size;
+  Storage storage = allocate(shape, value->placed ? value->device : default_device());
+  assign(storage.operand, value);
+  return storage;
+}
+
+Term bounded(Term scalar) { return scalar->weight > scalar_weight ? materialized(scalar) : std::move(scalar); }
+
+void read_scalar(const Term& scalar, void* value) {
+  const Term known = materialized(scalar);
+  if (known->is_array()) return download(known->array, value);
+  std::memcpy(value, &known->bits, size_of(known->type));
+}
+
+}  // namespace gable::detail

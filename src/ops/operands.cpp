@@ -1,0 +1,61 @@
+#include "ops/operands.hpp"
+
+#include "expr/evaluate.hpp"
+#include "runtime/fail.hpp"
+
+namespace gable::detail {
+
+Device common_device(const char* operation, std::initializer_list<Device> devices) {
+  const Device first = *devices.begin();
+  for (const Device device : devices) {
+    if (device != first) {
+      fail<DeviceError>("{}: the operands are on {} and {}; move one with to()", operation, first.name(),
+                        device.name());
+    }
+  }
+  return first;
+}
+
+Storage scratch_copy(const Operand& a, Layout layout) {
+  Storage copy = allocate_scratch(a, a.device, layout);
+  transfer("copy", copy.operand, a);
+  return copy;
+}
+
+Storage apart_from(const Operand& input, const Operand& output) {
+  return overlaps(input, output) ? scratch_copy(input, placement_of(input).layout) : Storage{input, {}};
+}
+
+ReadyFactor ready(const char* operation, const Factor& factor, Device device) {
+  if (!factor.term) return {{factor.value}, {}};
+  if (factor.term->placed) common_device(operation, {device, factor.term->device});
+  ReadyFactor result;
+  if (factor.term->placed && device.is_gpu()) {
+    result.storage = materialized(factor.term);
+    result.pointer = result.storage->array.data;
+  } else {
+    read_scalar(cast(factor.term, DType::float64), &result.value);
+  }
+  return result;
+}
+
+Term term_of(const Factor& factor, DType type) {
+  return factor.term ? cast(factor.term, type) : number(type, factor.value);
+}
+
+void scale_output(const Factor& beta, const Operand& c) {
+  if (!beta.term && beta.value == 1) return;
+  const Term zero = number(c.type, 0);
+  if (!beta.term && beta.value == 0) return assign(c, zero);
+  const Term scale = term_of(beta, c.type);
+  assign(c, where(scale, apply(Op::multiply, scale, leaf(c)), zero));
+}
+
+void combine(const Factor& alpha, const Operand& product, const Factor& beta, const Operand& c) {
+  const Term scaled = apply(Op::multiply, term_of(alpha, c.type), cast(leaf(product), c.type));
+  if (!beta.term && beta.value == 0) return assign(c, scaled);
+  const Term scale = term_of(beta, c.type);
+  assign(c, where(scale, apply(Op::add, scaled, apply(Op::multiply, scale, leaf(c))), scaled));
+}
+
+}  // namespace gable::detail

@@ -1,0 +1,74 @@
+#include <gable/detail/storage.hpp>
+
+#include "runtime/call.hpp"
+#include "runtime/fail.hpp"
+#include "runtime/shape.hpp"
+
+namespace gable::detail {
+namespace {
+
+std::size_t bytes_under(const Operand& owner) {
+  return owner.empty() ? 0 : owner.count() * owner.item_stride() * owner.element_size;
+}
+
+void require_valid_stride(const Operand& shape, const Placement& where) {
+  const bool by_columns = where.layout == Layout::col_major;
+  const std::int64_t least = shape.rank == 1 ? 1 : by_columns ? shape.rows() : shape.cols();
+  if (where.stride < least) {
+    fail<ArgumentError>("allocate: a stride of {} is too small for shape {}, which needs {}", where.stride,
+                        shape_text(shape), least);
+  }
+  const std::int64_t lines = shape.rank == 1 || by_columns ? shape.cols() : shape.rows();
+  if (static_cast<double>(where.stride) * lines * shape.count() * shape.element_size > max_array_bytes) {
+    fail<MemoryError>("allocate: shape {} with a stride of {} is larger than any memory", shape_text(shape),
+                      where.stride);
+  }
+}
+
+}  // namespace
+
+Storage allocate(const Operand& shape, const Placement& where) {
+  require_valid_shape("allocate", shape);
+  if (where.stride != 0) require_valid_stride(shape, where);
+  Storage storage{laid_out(shape, where.layout, where.stride), {}};
+  storage.buffer = Buffer(bytes_under(storage.operand), where.device, where.memory);
+  storage.operand.data = storage.buffer.data();
+  storage.operand.device = where.device;
+  storage.operand.memory = where.memory;
+  return storage;
+}
+
+Storage allocate_zeros(const Operand& shape, const Placement& where) {
+  Storage storage = allocate(shape, where);
+  const std::size_t bytes = bytes_under(storage.operand);
+  if (bytes != 0) Call("zeros", where.device, static_cast<std::int64_t>(bytes)).zero(storage.operand.data, bytes);
+  return storage;
+}
+
+Storage allocate_scratch(const Operand& shape, Device device, Layout layout) {
+  require_valid_shape("allocate", shape);
+  Buffer buffer = Buffer::scratch(shape.bytes(), device);
+  const Operand operand = laid_out(wrap(shape, buffer.data(), device), layout);
+  return {operand, std::move(buffer)};
+}
+
+Placement placement_of(const Operand& a) {
+  // An owner of one column has strides (1, 1) by rows and (1, rows) by columns, and one of one row likewise.
+  const std::int64_t down = std::abs(a.row_stride());
+  const std::int64_t across = std::abs(a.col_stride());
+  const bool by_columns = a.rank > 1 && down != 0 && down < across;
+  return {.device = a.device, .memory = a.memory, .layout = by_columns ? Layout::col_major : Layout::row_major};
+}
+
+void open_span(const Operand& a, bool on_host) {
+  settle();
+  if (a.data == nullptr) return;
+  const bool reachable = a.device.is_cpu() ? on_host : !on_host || a.memory != Memory::device;
+  if (!reachable) {
+    fail<DeviceError>("span: this array is on {}, out of reach of {}; copy it with to()", a.device.name(),
+                      on_host ? "the host" : "a GPU kernel");
+  }
+  if (on_host && a.device.is_gpu()) Call("span", a.device).wait();
+}
+
+}  // namespace gable::detail

@@ -1,0 +1,84 @@
+#include <gable/detail/storage.hpp>
+#include <gable/error.hpp>
+#include <gable/stream.hpp>
+
+#include <memory>
+
+#include "runtime/devices.hpp"
+#include "runtime/pending.hpp"
+
+namespace gable {
+
+struct detail::StreamOwner {
+  std::atomic<int> references = 1;
+};
+
+Stream Stream::create(Device device) {
+  const detail::EnteredDevice entered(detail::backend_of(device));
+  auto owner = std::make_unique<detail::StreamOwner>();
+  void* native = entered.backend().create_stream();
+  return {device, native, owner.release()};
+}
+
+Stream Stream::per_thread(Device device) { return wrap(detail::backend_of(device).per_thread_stream(), device); }
+
+Stream::Stream(const Stream& other) noexcept : Stream(other.device_, other.native_, other.owner_) {
+  if (owner_ != nullptr) ++owner_->references;
+}
+
+Stream& Stream::operator=(Stream other) noexcept {
+  std::swap(device_, other.device_);
+  std::swap(native_, other.native_);
+  std::swap(owner_, other.owner_);
+  return *this;
+}
+
+Stream::~Stream() {
+  if (owner_ == nullptr || --owner_->references != 0) return;
+  delete owner_;
+  if (!detail::lost_to_fork(device_)) detail::backend_of(device_).destroy_stream(native_);
+}
+
+void Stream::synchronize() const {
+  detail::settle();
+  detail::DeviceState& state = detail::state_of(device_);
+  const detail::EnteredDevice entered(state.backend);
+  state.streams.wait(native_);
+}
+
+StreamScope::StreamScope(const Stream& stream) {
+  detail::settle();
+  detail::DeviceState& state = detail::state_of(stream.device());
+  const detail::EnteredDevice entered(state.backend);
+  auto scope = std::make_unique<detail::ActiveScope>(stream);
+  scope->handle = stream.native().handle;
+  if (stream.device().is_gpu()) state.streams.begin_scope(*scope, state.streams.current().handle);
+  scope->outer = detail::innermost_scope;
+  detail::innermost_scope = scope_ = scope.release();
+}
+
+StreamScope::~StreamScope() {
+  detail::settle_quietly();
+  const std::unique_ptr<detail::ActiveScope> scope(scope_);
+  // Scopes held in optionals or on the heap may end in any order.
+  detail::ActiveScope** link = &detail::innermost_scope;
+  while (*link != nullptr && *link != scope_) link = &(*link)->outer;
+  if (*link != nullptr) *link = scope->outer;
+  if (scope->stream.device().is_cpu()) return;
+  try {
+    detail::DeviceState& state = detail::state_of(scope->stream.device());
+    const detail::EnteredDevice entered(state.backend);
+    state.streams.end_scope(*scope, state.streams.current().handle);
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
+  }
+}
+
+Stream current_stream(Device device) {
+  detail::settle();
+  const detail::ActiveScope* scope = detail::scope_on(device);
+  return scope != nullptr ? scope->stream : Stream::wrap(nullptr, device);
+}
+
+void synchronize(Device device) { current_stream(device).synchronize(); }
+
+}  // namespace gable
