@@ -90,7 +90,8 @@ void Block::exit(Thread& thread) {
   Warp& warp = warps_[thread.index >> std::countr_zero<unsigned>(warp_size_)];
   warp.alive &= ~(Word{1} << (thread.index & (warp_size_ - 1)));
   for_each_lane(warp.meeting, [&](int lane) { try_release(warp, threads_[(thread.index & -warp_size_) + lane]); });
-  if (--alive_ == at_barrier_ && alive_ > 0) release_block();
+  --alive_;
+  if (alive_ == at_barrier_ && alive_ > 0) release_block();
 }
 
 bool Block::wake_spinning() {
