@@ -6,9 +6,12 @@
 #include <gable/error.hpp>
 #include <gable/expression.hpp>
 #include <gable/functions.hpp>
+#include <gable/indexing.hpp>
 #include <gable/iterative.hpp>
 #include <gable/matrix.hpp>
 #include <gable/memory.hpp>
+#include <gable/packed.hpp>
+#include <gable/random.hpp>
 #include <gable/reductions.hpp>
 #include <gable/scalar.hpp>
 #include <gable/span.hpp>

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <gable/detail/blas.hpp>
+#include <gable/matrix.hpp>
+
+// Reading and adding by lists of indices: vectors, or vector expressions, of int32 or int64 on the operands' device.
+// An index of -1 gathers zeros and scatters nothing. Any other outside the array throws IndexError: on the CPU before
+// anything is written; a GPU treats it as -1, and throws at the stream's next wait.
+namespace gable {
+
+namespace detail {
+
+/// What the indices pick. `elements` of a matrix takes two lists, and everything else one.
+enum class Picks : std::uint8_t { rows, cols, elements };
+
+struct Selection {
+  Picks picks;
+  const Operand& indices;
+  const Operand* cols = nullptr;
+};
+
+GABLE_API Storage gather(const Operand& a, const Selection& selection);
+GABLE_API void gather(const Operand& a, const Selection& selection, const Operand& out);
+GABLE_API void scatter_add(const Operand& values, const Selection& selection, const Operand& a);
+
+template <class X>
+concept Indices = Shaped<X> && Integer<value_t<X>>;
+
+/// An array as it is, or an expression computed.
+template <int Rank, class X>
+decltype(auto) in_memory(const X& x) {
+  static_assert(Computable<value_t<X>>, "gather and scatter take bool, int32_t, int64_t, float and double");
+  if constexpr (Stored<X>) {
+    static_assert(X::rank == Rank, "this operand has the wrong rank");
+    return (x);
+  } else {
+    return OwnerOf<value_t<X>, Rank>(x);
+  }
+}
+
+template <class From, class To>
+consteval void require_same_elements() {
+  static_assert(std::is_same_v<value_t<From>, value_t<To>>,
+                "arrays of different element types do not mix: use gable::cast<T>");
+}
+
+template <int Rank, class Values, class A>
+void scatter_add(const Values& values, const Selection& selection, const A& a) {
+  require_same_elements<Values, A>();
+  static_assert(!std::is_same_v<value_t<A>, bool>, "masks cannot be added to");
+  scatter_add(operand_of(in_memory<Rank>(values)), selection, operand_of(a));
+}
+
+}  // namespace detail
+
+/// Row k of the result is row `indices[k]` of `a`.
+template <detail::Shaped A, detail::Indices I>
+Matrix<detail::value_t<A>> gather_rows(const A& a, const I& indices) {
+  return Matrix<detail::value_t<A>>(detail::gather(operand_of(detail::in_memory<2>(a)),
+                                                   {detail::Picks::rows, operand_of(detail::in_memory<1>(indices))}));
+}
+template <detail::Shaped A, detail::Indices I, detail::WritableMatrix Out>
+void gather_rows(const A& a, const I& indices, Out&& out) {
+  detail::require_same_elements<A, Out>();
+  detail::gather(operand_of(detail::in_memory<2>(a)), {detail::Picks::rows, operand_of(detail::in_memory<1>(indices))},
+                 operand_of(out));
+}
+
+/// Column k of the result is column `indices[k]` of `a`.
+template <detail::Shaped A, detail::Indices I>
+Matrix<detail::value_t<A>> gather_cols(const A& a, const I& indices) {
+  return Matrix<detail::value_t<A>>(detail::gather(operand_of(detail::in_memory<2>(a)),
+                                                   {detail::Picks::cols, operand_of(detail::in_memory<1>(indices))}));
+}
+template <detail::Shaped A, detail::Indices I, detail::WritableMatrix Out>
+void gather_cols(const A& a, const I& indices, Out&& out) {
+  detail::require_same_elements<A, Out>();
+  detail::gather(operand_of(detail::in_memory<2>(a)), {detail::Picks::cols, operand_of(detail::in_memory<1>(indices))},
+                 operand_of(out));
+}
+
+/// Element k of the result is `x[indices[k]]`.
+template <detail::Shaped X, detail::Indices I>
+Vector<detail::value_t<X>> gather(const X& x, const I& indices) {
+  return Vector<detail::value_t<X>>(detail::gather(
+      operand_of(detail::in_memory<1>(x)), {detail::Picks::elements, operand_of(detail::in_memory<1>(indices))}));
+}
+/// Element k of the result is `a(rows[k], cols[k])`.
+template <detail::Shaped A, detail::Indices I, detail::Indices J>
+Vector<detail::value_t<A>> gather(const A& a, const I& rows, const J& cols) {
+  return Vector<detail::value_t<A>>(detail::gather(
+      operand_of(detail::in_memory<2>(a)),
+      {detail::Picks::elements, operand_of(detail::in_memory<1>(rows)), &operand_of(detail::in_memory<1>(cols))}));
+}
+
+// Indices may repeat. What goes to one place is summed in a fixed order, in double for float, so results repeat.
+
+/// Adds row k of `values` to row `indices[k]` of `a`.
+template <detail::Shaped Values, detail::Indices I, detail::WritableMatrix A>
+void scatter_add_rows(const Values& values, const I& indices, A&& a) {
+  detail::scatter_add<2>(values, {detail::Picks::rows, operand_of(detail::in_memory<1>(indices))}, a);
+}
+/// Adds column k of `values` to column `indices[k]` of `a`.
+template <detail::Shaped Values, detail::Indices I, detail::WritableMatrix A>
+void scatter_add_cols(const Values& values, const I& indices, A&& a) {
+  detail::scatter_add<2>(values, {detail::Picks::cols, operand_of(detail::in_memory<1>(indices))}, a);
+}
+/// Adds `values[k]` to `x[indices[k]]`.
+template <detail::Shaped Values, detail::Indices I, detail::WritableVector X>
+void scatter_add(const Values& values, const I& indices, X&& x) {
+  detail::scatter_add<1>(values, {detail::Picks::elements, operand_of(detail::in_memory<1>(indices))}, x);
+}
+/// Adds `values[k]` to `a(rows[k], cols[k])`.
+template <detail::Shaped Values, detail::Indices I, detail::Indices J, detail::WritableMatrix A>
+void scatter_add(const Values& values, const I& rows, const J& cols, A&& a) {
+  detail::scatter_add<1>(
+      values,
+      {detail::Picks::elements, operand_of(detail::in_memory<1>(rows)), &operand_of(detail::in_memory<1>(cols))}, a);
+}
+
+}  // namespace gable
