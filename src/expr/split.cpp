@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cfloat>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -115,8 +116,11 @@ Term within_weight(const Term& term, int budget) {
 
 Term composed_softmax(LineOp op, const Term& x, Axes axes) {
   if (x->size() == 0) return x;
-  // The largest is taken off by itself: within one logsumexp it would swallow the low digits.
-  const Term shifted = apply(Op::subtract, x, reduce(Reducer::max, x, axes, {}));
+  // The largest is taken off by itself: within one logsumexp it would swallow the low digits. It is kept
+  // finite, so that an infinity spoils only what it must.
+  const double finite = x->type == DType::float32 ? FLT_MAX : DBL_MAX;
+  const Term top = apply(Op::minimum, reduce(Reducer::max, x, axes, {}), number(x->type, finite));
+  const Term shifted = apply(Op::subtract, x, apply(Op::maximum, top, number(x->type, -finite)));
   const Term grown = apply(Op::exp, shifted);
   const Term total = reduce(Reducer::sum, grown, axes, {});
   return op == LineOp::softmax ? apply(Op::divide, grown, total) : apply(Op::subtract, shifted, apply(Op::log, total));

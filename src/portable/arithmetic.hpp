@@ -28,6 +28,8 @@ template <class T>
 GABLE_PORTABLE T highest() {
   if constexpr (is_floating<T>) {
     return static_cast<T>(__builtin_huge_val());
+  } else if constexpr (is_same<T, bool>) {
+    return true;
   } else {
     return static_cast<T>(~as_unsigned(T()) >> 1);
   }

@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+
+#include "gpu/expression/program.hpp"
+
+// A pass as source text. Only names and counts go into it: sizes, addresses and constants are arguments.
+namespace gable::detail::gpu::fused {
+namespace {
+
+class Writer {
+ public:
+  Writer(const Pass& pass, const Variant& variant)
+      : pass_(pass),
+        variant_(variant),
+        first_index_(pass.inputs.size()),
+        first_store_(first_index_ + pass.indices.size()),
+        first_result_(first_store_ + pass.stores.size()) {}
+
+  std::string source() {
+    open_namespace();
+    write_settings();
+    line("}}\n#include \"gpu/kernels/expression/access.cuh\"");
+    if (!pass_.reductions.empty()) line("#include \"gpu/kernels/expression/reducers.cuh\"");
+    open_namespace();
+    line("struct Arguments {{ Geometry geometry; ArrayArgument arrays[{}]; uint64_t numbers[{}]; }};",
+         first_result_ + pass_.reductions.size(), larger(pass_.constants.size() + pass_.reductions.size(), 1));
+    write_inputs();
+    write_outputs();
+    write_accumulators();
+    write_compute();
+    static constexpr const char* files[] = {"map", "lines", "columns", "softmax", "softmax", "cumsum", "cumsum"};
+    line("}}\n#include \"gpu/kernels/expression/{}.cuh\"", files[static_cast<int>(variant_.traversal)]);
+    if (variant_.crossing != 0) line("#include \"gpu/kernels/expression/tiles.cuh\"");
+    return std::move(text_);
+  }
+
+ private:
+  template <class... Args>
+  void line(fmt::format_string<const Args&...> format, const Args&... args) {
+    text_ += fmt::vformat(format, fmt::make_format_args(args...)) + '\n';
+  }
+
+  void open_namespace() { line("namespace gable::detail::gpu::fused {{"); }
+  const char* type_of(int value) const { return kernel_type(pass_.code[value].type); }
+  bool is_uniform(int input) const { return (variant_.uniform >> input & 1) != 0; }
+
+  void write_settings() {
+    line("using Index = {};", variant_.wide ? "int64_t" : "int32_t");
+    line("constexpr int pack_size = {}, thread_items = {}, reduce_depth = {}, tile_items = {}, reduction_count = {};",
+         variant_.pack_size, variant_.thread_items, variant_.reduce_depth, variant_.tile_items,
+         pass_.reductions.size());
+    line("constexpr int load_hint = {}, store_hint = {};", (variant_.hints & 1) * 2, variant_.hints & 2);
+    line("constexpr bool logarithmic = {}, across_memory = {};", variant_.traversal == Traversal::log_softmax,
+         variant_.traversal == Traversal::cumsum_across);
+    if (!pass_.stores.empty()) line("using Value = {};", type_of(pass_.stores[0].value));
+  }
+
+  void write_inputs() {
+    std::string members, staged, load, load_crossing, stage, load_staged;
+    for (const Instruction& input : pass_.code) {
+      if (input.op != Op::input) continue;
+      members +=
+          fmt::format("Pack<{}, {}> x{}; ", kernel_type(input.type), is_uniform(input.a) ? "1" : "Width", input.a);
+      const std::string read = fmt::format("read(x{0}, args.arrays[{0}], p); ", input.a);
+      load += read;
+      if ((variant_.crossing >> input.a & 1) == 0) {
+        load_staged += read;
+        continue;
+      }
+      staged += fmt::format("{} x{}[tile_items + max_tile_height]; ", kernel_type(input.type), input.a);
+      load_crossing += read;
+      stage += fmt::format("staged.x{0}[slot] = x{0}[0]; ", input.a);
+      load_staged += fmt::format("x{0}[0] = staged.x{0}[slot]; ", input.a);
+    }
+    line("struct Staged {{ {}}};", staged);
+    line("template <int Width> struct Inputs {{\n  {}", members);
+    line("  __device__ void load(const Arguments& args, Position p) {{ {}}}", load);
+    line("  __device__ void load_crossing(const Arguments& args, Position p) {{ {}}}", load_crossing);
+    line("  __device__ void stage(Staged& staged, int slot) const {{ {}}}", stage);
+    line(
+        "  __device__ void load_staged(const Arguments& args, Position p, const Staged& staged, int slot) {{ {}}}\n}};",
+        load_staged);
+  }
+
+  void write_outputs() {
+    std::string store;
+    line("template <int Width> struct Outputs {{");
+    for (int i = 0; i < pass_.stores.size(); ++i) {
+      line("  Pack<{}, Width> y{};", type_of(pass_.stores[i].value), i);
+      store += fmt::format("write(y{}, args.arrays[{}], p); ", i, first_store_ + i);
+    }
+    line("  __device__ void store(const Arguments& args, Position p) const {{ {}}}\n}};", store);
+  }
+
+  void write_accumulators() {
+    std::string merge, finish;
+    line("struct alignas(8) Accumulators {{");
+    for (int i = 0; i < pass_.reductions.size(); ++i) {
+      const Reduction& reduction = pass_.reductions[i];
+      line("  reducer::{}<{}> r{};", name_of(reduction.reducer), type_of(reduction.value), i);
+      merge += fmt::format("r{0}.merge(other.r{0}); ", i);
+      finish += fmt::format(
+          "write(Pack<{}, 1>{{r{}.result(args.geometry.length - from_bits<double>(args.numbers[{}]))}}, "
+          "args.arrays[{}], p); ",
+          kernel_type(reduction.type), i, pass_.constants.size() + i, first_result_ + i);
+    }
+    line("  __device__ void merge(const Accumulators& other) {{ {}}}", merge);
+    line("  __device__ void finish(const Arguments& args, Position p) const {{ {}}}\n}};", finish);
+    line("static_assert(sizeof(Accumulators) == {});", accumulator_bytes(pass_));
+  }
+
+  std::string expression(const Instruction& instruction) const {
+    const auto& [op, type, a, b, c] = instruction;
+    if (op == Op::input) return fmt::format("in.x{}[{}]", a, is_uniform(a) ? "0" : "v");
+    if (op == Op::index) return fmt::format("offset_of(args.arrays[{}], {{p.i, p.j, p.k + v}})", first_index_ + a);
+    if (op == Op::constant) return fmt::format("from_bits<{}>(args.numbers[{}])", kernel_type(type), a);
+    const bool names_type = op == Op::cast || op == Op::uniform || op == Op::normal;
+    const int operands[] = {a, b, c};
+    return fmt::format("op::{}{}(t{})", name_of(op), names_type ? fmt::format("<{}>", kernel_type(type)) : "",
+                       fmt::join(operands, operands + arity(op), ", t"));
+  }
+
+  void write_compute() {
+    line(
+        "template <int Width> __device__ __forceinline__ void compute(const Arguments& args, const Inputs<Width>& in, "
+        "Position p, int v, Outputs<Width>& out, Accumulators& totals) {{");
+    for (int i = 0; i < pass_.code.size(); ++i) line("  const {} t{} = {};", type_of(i), i, expression(pass_.code[i]));
+    for (int i = 0; i < pass_.stores.size(); ++i) line("  out.y{}[v] = t{};", i, pass_.stores[i].value);
+    for (int i = 0; i < pass_.reductions.size(); ++i) {
+      const Reduction& reduction = pass_.reductions[i];
+      const bool positioned = reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax;
+      line("  totals.r{}.add(t{}{});", i, reduction.value, positioned ? fmt::format(", t{}", reduction.position) : "");
+    }
+    line("}}");
+  }
+
+  const Pass& pass_;
+  const Variant& variant_;
+  int first_index_, first_store_, first_result_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::size_t accumulator_bytes(const Pass& pass) {
+  std::size_t bytes = 0;
+  for (const Reduction& reduction : pass.reductions) {
+    switch (reduction.reducer) {
+      case Reducer::variance:
+        bytes += 32;
+        break;
+      case Reducer::argmin:
+      case Reducer::argmax:
+      case Reducer::logsumexp:
+        bytes += 16;
+        break;
+      default:
+        bytes += reduction.reducer == Reducer::norm && reduction.type == DType::float64 ? 24 : 8;
+    }
+  }
+  return larger<std::size_t>(bytes, 8);
+}
+
+std::string generate_source(const Pass& pass, const Variant& variant) { return Writer(pass, variant).source(); }
+
+}  // namespace gable::detail::gpu::fused

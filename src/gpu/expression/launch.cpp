@@ -1,0 +1,155 @@
+#include <gable/detail/tuning.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "gpu/expression/program.hpp"
+
+// How each kind of pass is divided among blocks and threads.
+namespace gable::detail::gpu::fused {
+namespace {
+
+/// The least power of two that is `wanted` or more, up to `most`.
+int group_of(std::int64_t wanted, int most) {
+  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(wanted, 1, most))));
+}
+
+/// Blocks to share each of `groups` pieces of `rounds` steps, so that the card is full and none has under two steps.
+int splits_for(const Kernel& kernel, std::size_t shared_bytes, std::int64_t groups, std::int64_t rounds) {
+  if (rounds < 4 || groups > max_counters) return 1;
+  const std::int64_t blocks =
+      kernel.resident_blocks(block_threads, shared_bytes) * tuned("fused.fill_percent", 100) / 100;
+  return static_cast<int>(std::clamp<std::int64_t>(blocks / groups, 1, rounds / 2));
+}
+
+/// Launches `geometry().splits` blocks for each of `groups`, each with `partial_bytes` to hand to the last of them.
+void launch_split(const Call& call, Program& program, const Kernel& kernel, std::int64_t groups,
+                  std::size_t shared_bytes, std::size_t partial_bytes) {
+  Geometry& g = program.geometry();
+  Buffer partials;
+  if (g.splits > 1) {
+    partials = call.scratch(groups * g.splits * partial_bytes);
+    g.partials = partials.data();
+    g.counters = zeroed_counters(call, static_cast<int>(groups));
+  }
+  program.launch(kernel, {smaller(groups * g.splits, max_blocks), block_threads, shared_bytes});
+}
+
+/// Where rows are short or matrices small, a block's crossing reads meet in L1 with no help.
+bool wants_tiles(Program& program) {
+  const Geometry& g = program.geometry();
+  return program.variant().crossing != 0 && g.inner.value > 16 && g.inner.value * g.middle.value >= 2048;
+}
+
+void run_tiles(const Call& call, const Pass& pass, Program& program) {
+  Geometry& g = program.geometry();
+  const int items = program.variant().tile_items;
+  const int square = static_cast<int>(tuned("fused.tile_height", items >= 4096 ? 64 : 32));
+  const int height = group_of(g.middle.value, g.inner.value <= 32 ? smaller(items / 32, max_tile_height) : square);
+  g.across = std::countr_zero(static_cast<unsigned>(height));
+  g.along = std::countr_zero(static_cast<unsigned>(items / height));
+  const std::int64_t tiles = g.size / g.inner.value / g.middle.value * ceil_div(g.middle.value, height) *
+                             ceil_div(g.inner.value, items / height);
+  const Kernel kernel = program.kernel("tiles");
+  if (pass.reductions.empty()) return program.launch(kernel, {smaller(tiles, max_blocks), block_threads});
+  const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads / card(call).warp_size;
+  g.splits = splits_for(kernel, shared_bytes, 1, 2 * tiles);
+  launch_split(call, program, kernel, 1, shared_bytes, accumulator_bytes(pass));
+}
+
+void run_map(const Call& call, const Pass& pass) {
+  Program program(call, pass, Traversal::map);
+  if (wants_tiles(program)) return run_tiles(call, pass, program);
+  const std::int64_t blocks = ceil_div(pass.size(), block_threads * program.variant().thread_items);
+  program.launch(program.kernel("map"), {smaller(blocks, max_blocks), block_threads});
+}
+
+void run_line_reduction(const Call& call, const Pass& pass) {
+  Program program(call, pass, Traversal::lines);
+  if (wants_tiles(program)) return run_tiles(call, pass, program);
+  Geometry& g = program.geometry();
+  const std::int64_t steps = ceil_div(g.length, program.width() * program.variant().reduce_depth);
+  // With lines to spare, a warp on each saves merging through shared memory.
+  const bool plenty = g.lines >= 256 * card(call).multiprocessors;
+  g.along = group_of(steps, plenty ? card(call).warp_size : block_threads);
+  g.across = block_threads / g.along;
+  const Kernel kernel = program.kernel("reduce_lines");
+  const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads / card(call).warp_size;
+  if (g.across == 1) g.splits = splits_for(kernel, shared_bytes, g.lines, steps / block_threads);
+  launch_split(call, program, kernel, ceil_div(g.lines, g.across), shared_bytes, accumulator_bytes(pass));
+}
+
+/// Shares a block between `g.across` of the `columns` and `g.along` threads on each, which take `depth` rows at a time.
+void divide_block(const Call& call, Geometry& g, std::int64_t columns, std::int64_t row_width, int depth) {
+  const bool plenty = columns >= 2 * block_threads * card(call).multiprocessors;
+  const std::int64_t across = plenty ? block_threads : row_width <= 64 ? row_width : tuned("fused.column_lanes", 32);
+  g.along = static_cast<int>(smaller(block_threads / across, ceil_div(g.length, depth)));
+  g.across = g.along == block_threads / across ? static_cast<int>(across) : block_threads / g.along;
+}
+
+void run_column_reduction(const Call& call, const Pass& pass) {
+  Program program(call, pass, Traversal::columns);
+  Geometry& g = program.geometry();
+  const int depth = program.variant().reduce_depth;
+  divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth);
+  const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
+  const Kernel kernel = program.kernel("reduce_columns");
+  const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads;
+  g.splits = splits_for(kernel, shared_bytes, tiles, g.length / (g.along * depth));
+  launch_split(call, program, kernel, tiles, shared_bytes, accumulator_bytes(pass) * g.across * program.width());
+}
+
+void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
+  Program program(call, pass, traversal);
+  Geometry& g = program.geometry();
+  const std::size_t shared_bytes = sizeof(double) * max_softmax_threads / card(call).warp_size;
+  if (g.length > max_softmax_threads * softmax_items) {
+    return program.launch(program.kernel("long_softmax"),
+                          {smaller(g.lines, max_blocks), max_softmax_threads, shared_bytes});
+  }
+  // Within a warp more threads cost little, and make each access of a line longer.
+  const std::int64_t accesses = tuned("fused.softmax_accesses", 4);
+  g.along = larger(group_of(ceil_div(g.length, softmax_items), max_softmax_threads),
+                   group_of(ceil_div(g.length, program.width() * accesses), card(call).warp_size));
+  const int threads = larger(g.along, static_cast<int>(tuned("fused.softmax_threads", block_threads)));
+  g.across = threads / g.along;
+  program.launch(program.kernel("softmax"), {smaller(ceil_div(g.lines, g.across), max_blocks), threads, shared_bytes});
+}
+
+void run_cumsum(const Call& call, const Pass& pass) {
+  const bool across_memory = pass.reduced != 0b100;
+  Program program(call, pass, across_memory ? Traversal::cumsum_across : Traversal::cumsum_along);
+  Geometry& g = program.geometry();
+  if (across_memory) {
+    divide_block(call, g, g.lines, g.inner.value, scan_items);
+  } else {
+    g.along = group_of(ceil_div(g.length, scan_items), block_threads);
+    g.across = block_threads / g.along;
+  }
+  const std::int64_t groups = ceil_div(g.lines, g.across);
+  const Kernel kernel = program.kernel("cumsum");
+  g.splits = splits_for(kernel, 0, groups, g.length / (g.along * scan_items));
+  const Buffer totals = call.scratch(g.splits > 1 ? g.lines * g.splits * sizeof(double) : 0);
+  g.partials = totals.data();
+  const Grid grid{smaller(groups * g.splits, max_blocks), block_threads};
+  if (g.splits > 1) program.launch(program.kernel("sum_segments"), grid);
+  program.launch(kernel, grid);
+}
+
+struct GpuExpressions final : ExpressionRoutines {
+  void run(const Call& call, const Pass& pass) const override {
+    if (pass.reductions.empty()) return run_map(call, pass);
+    if ((pass.reduced & 0b100) != 0) return run_line_reduction(call, pass);
+    run_column_reduction(call, pass);
+  }
+
+  void run_lines(const Call& call, LineOp op, const Pass& pass) const override {
+    if (op == LineOp::cumsum) return run_cumsum(call, pass);
+    run_softmax(call, pass, op == LineOp::softmax ? Traversal::softmax : Traversal::log_softmax);
+  }
+};
+
+const Provide<ExpressionRoutines, GpuExpressions> provide_expressions;
+
+}  // namespace
+}  // namespace gable::detail::gpu::fused

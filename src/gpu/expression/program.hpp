@@ -1,0 +1,66 @@
+#pragma once
+
+#include "expr/pass.hpp"
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/expression/geometry.hpp"
+
+namespace gable::detail::gpu::fused {
+
+/// The kernel file that walks the index space.
+enum class Traversal : std::uint8_t { map, lines, columns, softmax, log_softmax, cumsum_along, cumsum_across };
+
+/// All that a kernel's source depends on, besides the pass's code. It has no padding, since its bytes are a key.
+struct Variant {
+  std::uint64_t uniform = 0;   ///< bit i: input i is the same all along the last axis
+  std::uint64_t crossing = 0;  ///< bit i: input i lies along the middle axis, so the source also has `tiles`
+  std::uint16_t tile_items = 0;
+  Traversal traversal;
+  bool wide = false;              ///< whether offsets need 64 bits
+  std::uint8_t pack_size = 1;     ///< elements in one access
+  std::uint8_t thread_items = 1;  ///< elements for each thread of `map`
+  std::uint8_t reduce_depth = 1;  ///< packs that a reducing thread has in flight
+  std::uint8_t hints = 0;         ///< bit 0: loads stream; bit 1: stores do
+};
+static_assert(std::has_unique_object_representations_v<Variant>);
+
+/// A pass as the kernels of one generated source.
+class Program {
+ public:
+  Program(const Call& call, const Pass& pass, Traversal traversal);
+
+  const Variant& variant() const { return variant_; }
+  /// With the shape, and the lines that the reduced axes make, filled in.
+  Geometry& geometry() { return arguments_.geometry; }
+  /// The axis that crossing inputs lie along.
+  int crossing_axis() const { return crossing_axis_; }
+  /// Elements in each access.
+  int width() const { return arguments_.geometry.packed != 0 ? variant_.pack_size : 1; }
+
+  Kernel kernel(const char* entry) const;
+  void launch(const Kernel& kernel, const Grid& grid) const { kernel.launch_bytes(grid, &arguments_); }
+
+ private:
+  void find_crossing_inputs();
+  void add_array(const void* data, const std::int64_t (&strides)[3], DType type, bool in_packs);
+
+  const Call& call_;
+  const Pass& pass_;
+  Variant variant_;
+  int crossing_axis_ = 1;
+  DType input_types_[decltype(Pass::inputs)::capacity];
+  int word_count_ = 0;
+  /// The generated `Arguments` is as much of this as the pass uses.
+  struct {
+    Geometry geometry;
+    std::uint64_t words[4 * (decltype(Pass::inputs)::capacity + decltype(Pass::indices)::capacity + 16) +
+                        decltype(Pass::constants)::capacity + 8];
+  } arguments_;
+};
+
+/// The size of the generated `Accumulators`.
+std::size_t accumulator_bytes(const Pass& pass);
+
+/// Its arguments' arrays are the inputs, indices, stores and reductions, and its numbers the constants and each ddof.
+std::string generate_source(const Pass& pass, const Variant& variant);
+
+}  // namespace gable::detail::gpu::fused

@@ -1,0 +1,52 @@
+#pragma once
+
+// What a generated program is written in. It has declared `Index`, the narrowest type that holds its offsets.
+#include "gpu/kernels/expression/geometry.hpp"
+#include "gpu/kernels/memory.cuh"
+#include "portable/arithmetic.hpp"
+#include "portable/random.hpp"
+
+namespace gable::detail::gpu::fused {
+
+struct Position {
+  Index i, j, k;
+};
+
+__device__ inline Index quotient(Index n, const Divisor& d) {
+  if constexpr (sizeof(Index) == 4) {
+    return (__umulhi(n, static_cast<uint32_t>(d.multiplier)) + n) >> static_cast<int>(d.shift);
+  } else {
+    return (__umul64hi(n, d.multiplier) + n) >> static_cast<int>(d.shift);
+  }
+}
+
+/// Of the element that is `flat` in the order of the pass's axes.
+__device__ inline Position position_of(const Geometry& g, Index flat) {
+  const Index row = quotient(flat, g.inner);
+  const Index i = quotient(row, g.middle);
+  return {i, row - i * static_cast<Index>(g.middle.value), flat - row * static_cast<Index>(g.inner.value)};
+}
+
+__device__ inline Index offset_of(const ArrayArgument& a, Position p) {
+  return p.i * static_cast<Index>(a.strides[0]) + p.j * static_cast<Index>(a.strides[1]) +
+         p.k * static_cast<Index>(a.strides[2]);
+}
+
+template <class T, int N>
+__device__ inline void read(Pack<T, N>& pack, const ArrayArgument& a, Position p) {
+  pack = load_pack<N, static_cast<Cache>(load_hint)>(static_cast<const T*>(a.data) + offset_of(a, p));
+}
+
+template <class T, int N>
+__device__ inline void write(const Pack<T, N>& pack, const ArrayArgument& a, Position p) {
+  store_pack<static_cast<Cache>(store_hint)>(static_cast<T*>(a.data) + offset_of(a, p), pack);
+}
+
+template <class T>
+__device__ inline T from_bits(uint64_t bits) {
+  T value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+}  // namespace gable::detail::gpu::fused

@@ -1,0 +1,78 @@
+#pragma once
+
+// Reductions across memory. A block takes `across` packs of neighbouring columns, with `along` threads on each, and
+// `splits` blocks take turns at the rows; the last of them to finish merges. Each input is read once.
+#include "gpu/kernels/collective.cuh"
+#include "gpu/kernels/expression/step.cuh"
+
+namespace gable::detail::gpu::fused {
+
+/// Merges each column of threads into its first. The whole block must call it.
+__device__ inline void merge_rows(const Geometry& g, Accumulators& totals, int row) {
+  Accumulators* shared = dynamic_shared<Accumulators>();
+  for (int rows = g.along; rows > 1;) {
+    const int kept = (rows + 1) / 2;
+    if (row >= kept && row < rows) shared[threadIdx.x] = totals;
+    __syncthreads();
+    if (row + kept < rows) totals.merge(shared[threadIdx.x + kept * g.across]);
+    rows = kept;
+  }
+  __syncthreads();
+}
+
+template <int Width>
+__device__ inline void reduce_tile(const Arguments& args, Index tile, int split) {
+  const Geometry& g = args.geometry;
+  const int row = threadIdx.x / g.across;
+  const int lane = threadIdx.x % g.across;
+  const auto length = static_cast<Index>(g.length);
+  const auto inner = static_cast<Index>(g.inner.value);
+  const Index column = (tile * g.across + lane) * Width;
+  const bool active = row < g.along && column < g.lines;
+  const Index start = active ? column + quotient(column, g.inner) * inner * (length - 1) : 0;
+
+  Accumulators totals[Width];
+#pragma unroll 1
+  for (Index r = split * g.along * reduce_depth + row; active && r < length; r += g.splits * g.along * reduce_depth) {
+    step<Width, reduce_depth, true>(args, totals, r, g.along, length,
+                                    [&](Index item) { return position_of(g, start + item * inner); });
+  }
+#pragma unroll
+  for (Accumulators& total : totals) merge_rows(g, total, row);
+
+  if (g.splits > 1) {
+    using Partial = Accumulators[Width];
+    Partial* partials = static_cast<Partial*>(g.partials) + tile * g.splits * g.across + lane;
+#pragma unroll
+    for (int v = 0; v < Width; ++v) {
+      if (row == 0) partials[split * g.across][v] = totals[v];
+      totals[v] = {};
+    }
+    if (!is_last_block(g.counters + tile, g.splits)) return;
+#pragma unroll 2
+    for (int s = active ? row : g.splits; s < g.splits; s += g.along) {
+#pragma unroll
+      for (int v = 0; v < Width; ++v) totals[v].merge(load<Cache::coherent>(&partials[s * g.across][v]));
+    }
+#pragma unroll
+    for (Accumulators& total : totals) merge_rows(g, total, row);
+  }
+#pragma unroll
+  for (int v = 0; v < Width; ++v) {
+    if (active && row == 0) totals[v].finish(args, position_of(g, start + v));
+  }
+}
+
+GABLE_KERNEL(reduce_columns, Arguments, block_threads) {
+  const Geometry& g = args.geometry;
+  const int width = g.across * (g.packed ? pack_size : 1);
+  for (Index tile = blockIdx.x / g.splits; int64_t{tile} * width < g.lines; tile += gridDim.x) {
+    if (g.packed) {
+      reduce_tile<pack_size>(args, tile, blockIdx.x % g.splits);
+    } else {
+      reduce_tile<1>(args, tile, blockIdx.x % g.splits);
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu::fused

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "portable/base.hpp"
+
+namespace gable::detail::gpu::fused {
+
+constexpr int block_threads = 256;
+constexpr int max_tile_height = 128;
+constexpr int max_softmax_threads = 1024;
+constexpr int softmax_items = 16;  ///< elements of a line that a thread keeps in registers
+constexpr int scan_items = 4;      ///< consecutive elements that a thread sums by itself
+
+/// Division by a number that the host knows, as a multiplication (Granlund and Montgomery, 1994).
+struct Divisor {
+  int64_t value;
+  uint64_t multiplier;  ///< for the width of the kernel's index
+  int64_t shift;
+};
+
+struct ArrayArgument {
+  void* data;
+  int64_t strides[3];
+};
+
+/// How a pass is divided among threads. None of it is compiled in, so no size needs a kernel of its own.
+struct Geometry {
+  Divisor inner;   ///< the extent of the last axis
+  Divisor middle;  ///< of the one before
+  int64_t size;
+  int64_t lines;   ///< that are reduced or scanned
+  int64_t length;  ///< of each
+  int32_t packed;  ///< whether every array allows accesses of `pack_size` elements
+  int32_t along;   ///< threads of a block that share a line; for tiles, log2 of their width
+  int32_t across;  ///< lines, or packs of them, side by side in a block; for tiles, log2 of their height
+  int32_t splits;  ///< blocks that share a line
+  void* partials;  ///< one result for each of them
+  unsigned* counters;
+};
+
+}  // namespace gable::detail::gpu::fused

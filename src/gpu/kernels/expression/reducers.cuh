@@ -1,0 +1,148 @@
+#pragma once
+
+// The running state of each reduction, named as its Reducer is. It starts as that of no elements.
+#include "portable/arithmetic.hpp"
+
+namespace gable::detail::gpu::fused::reducer {
+
+/// Floats add up as doubles, so no length of sum wears them out.
+__device__ inline double widened(float x) { return x; }
+__device__ inline double widened(double x) { return x; }
+__device__ inline int64_t widened(int64_t x) { return x; }
+
+template <class T>
+struct alignas(8) sum {
+  decltype(widened(T())) total = 0;
+
+  __device__ void add(T x) { total = op::add(total, widened(x)); }
+  __device__ void merge(const sum& other) { total = op::add(total, other.total); }
+  __device__ T result(double /*count*/) const { return static_cast<T>(total); }
+};
+
+template <class T>
+struct mean : sum<T> {
+  __device__ T result(double count) const { return static_cast<T>(this->total / count); }
+};
+
+/// Sums of the distances from a centre, and of their squares. The centre starts at the first element.
+template <class T>
+struct variance {
+  int64_t count = 0;
+  double centre = 0, first = 0, second = 0;
+
+  __device__ void add(T x) {
+    if (count++ == 0) centre = x;
+    const double distance = x - centre;
+    first += distance;
+    second = fma(distance, distance, second);
+  }
+
+  __device__ void move_to(double place) {
+    const double step = centre - place;
+    const double moved = fma(static_cast<double>(count), step, first);
+    second = fma(step, first + moved, second);
+    first = moved;
+    centre = place;
+  }
+
+  __device__ void merge(variance other) {
+    if (other.count == 0) return;
+    if (count == 0) centre = other.centre;
+    // Doubles have no spare digits for a centre that is an outlier, so theirs follows the mean.
+    if constexpr (is_same<T, double>) {
+      move_to(centre + (first + other.first + other.count * (other.centre - centre)) / (count + other.count));
+    }
+    other.move_to(centre);
+    count += other.count;
+    first += other.first;
+    second += other.second;
+  }
+
+  __device__ T result(double freedom) const {
+    return static_cast<T>(op::relu(second - first * (first / count)) / op::relu(freedom));
+  }
+};
+
+template <class T>
+struct norm : sum<double> {
+  __device__ void add(double x) { total = fma(x, x, total); }
+  __device__ T result(double /*count*/) const { return static_cast<T>(sqrt(total)); }
+};
+
+/// Squares that would leave a double's range are summed apart, scaled (Blue, 1978).
+template <>
+struct norm<double> {
+  static constexpr double scale = 0x1p563;
+  double tiny = 0, middling = 0, huge = 0;
+
+  __device__ void add(double x) {
+    const bool is_huge = fabs(x) > 0x1p480;
+    const bool is_tiny = fabs(x) < 0x1p-500;
+    const double y = x * (is_huge ? 1 / scale : is_tiny ? scale : 1);
+    if (is_huge) huge = fma(y, y, huge);
+    if (is_tiny) tiny = fma(y, y, tiny);
+    if (!is_huge && !is_tiny) middling = fma(y, y, middling);
+  }
+  __device__ void merge(const norm& other) {
+    tiny += other.tiny;
+    middling += other.middling;
+    huge += other.huge;
+  }
+  __device__ double result(double /*count*/) const {
+    if (huge != 0) return sqrt(huge + middling / scale / scale) * scale;
+    if (middling != 0) return sqrt(middling + tiny / scale / scale);
+    return sqrt(tiny) / scale;
+  }
+};
+
+template <class T, bool Largest>
+struct alignas(8) Extreme {
+  T best = Largest ? op::lowest<T>() : op::highest<T>();
+
+  __device__ void add(T x) { best = Largest ? op::maximum(best, x) : op::minimum(best, x); }
+  __device__ void merge(const Extreme& other) { add(other.best); }
+  __device__ T result(double /*count*/) const { return best; }
+};
+
+template <class T, bool Largest>
+struct ExtremePosition {
+  T best = Largest ? op::lowest<T>() : op::highest<T>();
+  int64_t position = op::highest<int64_t>();
+
+  __device__ void add(T x, int64_t at) {
+    const bool better = (Largest ? x > best : x < best) || (op::isnan(x) && !op::isnan(best));
+    const bool equal = x == best || (op::isnan(x) && op::isnan(best));
+    if (better || (equal && at < position)) {
+      best = x;
+      position = at;
+    }
+  }
+  __device__ void merge(const ExtremePosition& other) { add(other.best, other.position); }
+  __device__ int64_t result(double /*count*/) const { return position; }
+};
+
+// clang-format off
+template <class T> using min = Extreme<T, false>;
+template <class T> using max = Extreme<T, true>;
+template <class T> using all = Extreme<T, false>;
+template <class T> using any = Extreme<T, true>;
+template <class T> using argmin = ExtremePosition<T, false>;
+template <class T> using argmax = ExtremePosition<T, true>;
+// clang-format on
+
+/// Σ exp(x - top), where `top` is the largest so far.
+template <class T>
+struct logsumexp {
+  T top = op::lowest<T>();
+  double total = 0;
+
+  __device__ void add(T x, double weight = 1) {
+    const double ratio = x == top ? 1 : op::exp(-op::abs(x - top));
+    total = x > top ? fma(total, ratio, weight) : fma(weight, ratio, total);
+    top = x > top ? x : top;
+  }
+  __device__ void merge(const logsumexp& other) { add(other.top, other.total); }
+  __device__ T result(double /*count*/) const { return static_cast<T>(top + log(total)); }
+};
+
+}  // namespace gable::detail::gpu::fused::reducer

@@ -1,0 +1,70 @@
+#pragma once
+
+// Mixed layouts. A block takes a tile of the last two axes: the inputs that lie across the pass are read down the
+// tile's columns into shared memory, and then everything runs along its rows. Each element moves once.
+#include "gpu/kernels/expression/lines.cuh"
+
+namespace gable::detail::gpu::fused {
+
+__device__ inline void run_tile(const Arguments& args, Staged& staged, Position corner, Accumulators& totals) {
+  constexpr int per_thread = tile_items / block_threads;
+  constexpr int depth = 4;
+  const Geometry& g = args.geometry;
+  const int height = 1 << g.across;
+  const int width = 1 << g.along;
+  const int pitch = width + larger(1, 32 >> g.across);  // a warp that reads down the tile meets 32 banks
+  const int rows = smaller<Index>(height, static_cast<Index>(g.middle.value) - corner.j);
+  const int cols = smaller<Index>(width, static_cast<Index>(g.inner.value) - corner.k);
+
+  Inputs<1> crossing[per_thread];
+  const int down = threadIdx.x & (height - 1);
+  const int first_col = threadIdx.x >> g.across;
+  const int col_step = block_threads >> g.across;
+#pragma unroll
+  for (int n = 0; n < per_thread; ++n) {
+    const int col = first_col + n * col_step;
+    if (down < rows && col < cols) crossing[n].load_crossing(args, {corner.i, corner.j + down, corner.k + col});
+  }
+#pragma unroll
+  for (int n = 0; n < per_thread; ++n) crossing[n].stage(staged, down * pitch + first_col + n * col_step);
+  __syncthreads();
+
+#pragma unroll 1
+  for (int first = threadIdx.x; first < tile_items; first += depth * block_threads) {
+    Inputs<1> inputs[depth];
+#pragma unroll
+    for (int d = 0; d < depth; ++d) {
+      const int row = (first + d * block_threads) >> g.along;
+      const int col = (first + d * block_threads) & (width - 1);
+      if (row >= rows || col >= cols) continue;
+      inputs[d].load_staged(args, {corner.i, corner.j + row, corner.k + col}, staged, row * pitch + col);
+    }
+#pragma unroll
+    for (int d = 0; d < depth; ++d) {
+      const int row = (first + d * block_threads) >> g.along;
+      const int col = (first + d * block_threads) & (width - 1);
+      if (row >= rows || col >= cols) continue;
+      const Position p{corner.i, corner.j + row, corner.k + col};
+      Outputs<1> outputs;
+      compute(args, inputs[d], p, 0, outputs, totals);
+      outputs.store(args, p);
+    }
+  }
+}
+
+GABLE_KERNEL(tiles, Arguments, block_threads) {
+  __shared__ Staged staged;
+  const Geometry& g = args.geometry;
+  const Index down = ((static_cast<Index>(g.middle.value) - 1) >> g.across) + 1;
+  const Index over = ((static_cast<Index>(g.inner.value) - 1) >> g.along) + 1;
+  const Index count = quotient(quotient(static_cast<Index>(g.size), g.inner), g.middle) * down * over;
+  Accumulators totals;
+  for (Index tile = blockIdx.x; tile < count; tile += gridDim.x) {
+    if (tile != blockIdx.x) __syncthreads();
+    const Index strip = tile / over;
+    run_tile(args, staged, {strip / down, strip % down << g.across, tile % over << g.along}, totals);
+  }
+  if constexpr (reduction_count > 0) finish_line(args, totals, block_threads, 0, blockIdx.x);
+}
+
+}  // namespace gable::detail::gpu::fused
