@@ -27,7 +27,10 @@ GABLE_PORTABLE bool isnan(T a) {
 template <class T>
 GABLE_PORTABLE T highest() {
   if constexpr (is_floating<T>) {
-    return static_cast<T>(__builtin_huge_val());
+    const uint32_t bits = 0x7f800000;  // NVRTC has no other spelling of it
+    float infinity;
+    memcpy(&infinity, &bits, sizeof bits);
+    return infinity;
   } else if constexpr (is_same<T, bool>) {
     return true;
   } else {

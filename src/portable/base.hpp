@@ -5,6 +5,7 @@
 #define GABLE_PORTABLE __device__ inline
 #else
 #include <cmath>
+#include <cstring>
 #define GABLE_PORTABLE inline
 #endif
 
