@@ -8,11 +8,29 @@
 // Scalars, and a beta of 0 never reads the output. Shapes that do not fit throw ShapeError before anything is written.
 namespace gable {
 
-/// C = alpha A B + beta C.
-template <detail::MatrixLike A, detail::MatrixLike B, detail::WritableMatrix C>
+/// C = alpha A B + beta C. One of A and B may be `lower(x)`, `upper(x)` or `symmetric(x)`.
+template <class A, class B, detail::WritableMatrix C>
+  requires(detail::MatrixLike<A> && (detail::MatrixLike<B> || detail::Structured<B>)) ||
+          (detail::Structured<A> && detail::MatrixLike<B>)
 void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
   detail::require_real<A, B, C>();
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
+}
+
+/// The same for each item of a batch. A matrix A or B is shared by all of them.
+template <detail::MatrixOrBatch A, detail::MatrixOrBatch B, detail::Writable C>
+  requires detail::BatchLike<C>
+void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+  detail::require_real<A, B, C>();
+  detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
+}
+
+/// The same for each position of three ranges of matrices, of any sizes. Throws ArgumentError if two outputs overlap.
+template <detail::RangeOf<2> A, detail::RangeOf<2> B, detail::WritableRangeOf<2> C>
+void gemm(const detail::FactorFor<detail::ItemOf<C>>& alpha, A&& a, B&& b,
+          const detail::FactorFor<detail::ItemOf<C>>& beta, C&& c) {
+  detail::require_real<detail::ItemOf<A>, detail::ItemOf<B>, detail::ItemOf<C>>();
+  detail::multiply_lists("gemm", alpha, detail::operands_of(a), detail::operands_of(b), beta, detail::operands_of(c));
 }
 
 /// y = alpha A x + beta y.
@@ -22,12 +40,51 @@ void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detai
   detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
-/// A B as a new Matrix, or A x as a new Vector. `matmul(a.t(), a)` does half the work, and is symmetric to the bit.
-template <detail::MatrixLike A, class B>
-  requires detail::MatrixLike<B> || detail::VectorLike<B>
+/// The same for `lower(a)`, `upper(a)` or `symmetric(a)`.
+template <detail::Structured A, detail::VectorLike X, detail::WritableVector Y>
+void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+  detail::require_real<A, X, Y>();
+  detail::gemm(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
+}
+
+/// The same for each item of a batch, whose vectors are the rows of X and Y. A matrix A or a vector X is shared.
+template <detail::MatrixOrBatch A, detail::VectorOrMatrix X, detail::WritableMatrix Y>
+void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+  detail::require_real<A, X, Y>();
+  detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
+}
+
+/// The same for each position of a range of matrices and two ranges of vectors.
+template <detail::RangeOf<2> A, detail::RangeOf<1> X, detail::WritableRangeOf<1> Y>
+void gemv(const detail::FactorFor<detail::ItemOf<Y>>& alpha, A&& a, X&& x,
+          const detail::FactorFor<detail::ItemOf<Y>>& beta, Y&& y) {
+  detail::require_real<detail::ItemOf<A>, detail::ItemOf<X>, detail::ItemOf<Y>>();
+  detail::multiply_lists("gemv", alpha, detail::operands_of(a), detail::operands_of(x), beta, detail::operands_of(y));
+}
+
+/// A B as a new Matrix or Batch, or A x as a new Vector. `matmul(a.t(), a)` is symmetric to the bit.
+template <detail::MatrixOrBatch A, class B>
+  requires detail::MatrixOrBatch<B> || (detail::MatrixLike<A> && detail::VectorLike<B>)
 auto matmul(const A& a, const B& b) {
   detail::require_real<A, B>();
-  return detail::OwnerOf<detail::value_t<A>, B::rank>(detail::matmul(operand_of(a), operand_of(b)));
+  using Result = detail::OwnerOf<detail::value_t<A>, detail::BatchLike<A> ? 3 : B::rank>;
+  return Result(detail::matmul(operand_of(a), operand_of(b)));
+}
+
+/// The same with `lower(x)`, `upper(x)` or `symmetric(x)` on one side.
+template <class A, class B>
+  requires(detail::Structured<A> && detail::VectorOrMatrix<B>) || (detail::MatrixLike<A> && detail::Structured<B>)
+auto matmul(const A& a, const B& b) {
+  detail::require_real<A, B>();
+  auto c = [&] {
+    if constexpr (detail::VectorLike<B>) {
+      return Vector<detail::value_t<A>>::uninitialized(a.rows(), a.device());
+    } else {
+      return Matrix<detail::value_t<A>>::uninitialized(a.rows(), b.cols(), a.device());
+    }
+  }();
+  detail::gemm({1}, operand_of(a), operand_of(b), {0}, operand_of(c));
+  return c;
 }
 
 /// A += alpha x yᵀ.
@@ -37,24 +94,32 @@ void ger(const detail::FactorFor<A>& alpha, const X& x, const Y& y, A&& a) {
   detail::ger(alpha, operand_of(x), operand_of(y), operand_of(a));
 }
 
-/// C = alpha A Aᵀ + beta C, for all of C. C may be double where A is float.
-template <detail::MatrixLike A, detail::WritableMatrix C>
+// The symmetric updates write all of a matrix C, or only the triangle that `lower(c)` or `upper(c)` names.
+
+/// C += alpha x xᵀ.
+template <detail::VectorLike X, detail::WritableSquare C>
+void syr(const detail::FactorFor<C>& alpha, const X& x, C&& c) {
+  detail::require_real<X, C>();
+  detail::syr(alpha, operand_of(x), operand_of(c));
+}
+
+/// C = alpha A Aᵀ + beta C. C may be double where A is float, and then all of the arithmetic is in double.
+template <detail::MatrixLike A, detail::WritableSquare C>
 void syrk(const detail::FactorFor<C>& alpha, const A& a, const detail::FactorFor<C>& beta, C&& c) {
   detail::require_real_or_widening<A, C>();
   detail::syrk(alpha, operand_of(a), beta, operand_of(c));
 }
 
-/// The same for one triangle of C.
-template <detail::MatrixLike A, class T>
-  requires(!std::is_const_v<T>)
-void syrk(const detail::FactorFor<T>& alpha, const A& a, const detail::FactorFor<T>& beta, const TriangularView<T>& c) {
-  detail::require_real_or_widening<A, T>();
-  detail::syrk(alpha, operand_of(a), beta, operand_of(c));
+/// C = alpha (A Bᵀ + B Aᵀ) + beta C.
+template <detail::MatrixLike A, detail::MatrixLike B, detail::WritableSquare C>
+void syr2k(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+  detail::require_real<A, B, C>();
+  detail::syr2k(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
 
 /// B = alpha A⁻¹ B, for a matrix or a vector B. As in BLAS, a zero on the diagonal gives infinities, not an error.
 template <class T, detail::Writable B>
-  requires detail::MatrixLike<B> || detail::VectorLike<B>
+  requires detail::VectorOrMatrix<B>
 void trsm(const detail::FactorFor<B>& alpha, const TriangularView<T>& a, B&& b) {
   detail::require_real<T, B>();
   detail::trsm(alpha, operand_of(a), operand_of(b));
@@ -67,7 +132,14 @@ void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularView<T>& a) 
   detail::trsm(alpha, operand_of(b), operand_of(a));
 }
 
-// The vector routines take matrices and batches too, as long as the two shapes are the same.
+/// The index, from 0, of the first largest |x|, or of the first NaN. Throws ShapeError for no elements.
+template <detail::VectorLike X>
+Scalar<std::int64_t> iamax(const X& x, const detail::Statement& statement = {}) {
+  detail::require_real<X>();
+  return Scalar<std::int64_t>(detail::iamax(operand_of(x), statement));
+}
+
+// The other vector routines take matrices and batches too, as long as the two shapes are the same.
 
 /// Σ x y.
 template <detail::Stored X, detail::Stored Y>

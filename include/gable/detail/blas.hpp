@@ -20,17 +20,50 @@ constexpr TriangularOperand transposed(const TriangularOperand& a) {
   return {transposed(a.matrix), flipped(a.triangle), a.unit};
 }
 
+/// A symmetric matrix, of which only one triangle is read.
+struct SymmetricOperand {
+  Operand matrix;
+  Triangle triangle;
+};
+
+constexpr SymmetricOperand transposed(const SymmetricOperand& a) { return {transposed(a.matrix), flipped(a.triangle)}; }
+
+/// Throws ArgumentError for a unit diagonal.
+GABLE_API SymmetricOperand symmetric(const TriangularOperand& a);
+
+/// `c` is a matrix or a batch. A matrix `a` or `b` serves every item of a batch.
 GABLE_API void gemm(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c);
+/// A matrix `x` or `y` holds a vector in each row, one for each item.
 GABLE_API void gemv(const Factor& alpha, const Operand& a, const Operand& x, const Factor& beta, const Operand& y);
-/// `b` is a matrix or a vector.
+/// `b` is a batch, a matrix or a vector.
 GABLE_API Storage matmul(const Operand& a, const Operand& b);
-GABLE_API void ger(const Factor& alpha, const Operand& x, const Operand& y, const Operand& a);
-GABLE_API void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c);
-GABLE_API void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const TriangularOperand& c);
+/// One product for each position of the lists. `b` and `c` both hold matrices, or both vectors.
+GABLE_API void multiply_lists(const char* operation, const Factor& alpha, const std::vector<Operand>& a,
+                              const std::vector<Operand>& b, const Factor& beta, const std::vector<Operand>& c);
+
+// With the structure on the left, `b` and `c` may also be vectors.
+GABLE_API void gemm(const Factor& alpha, const TriangularOperand& a, const Operand& b, const Factor& beta,
+                    const Operand& c);
+GABLE_API void gemm(const Factor& alpha, const Operand& a, const TriangularOperand& b, const Factor& beta,
+                    const Operand& c);
+GABLE_API void gemm(const Factor& alpha, const SymmetricOperand& a, const Operand& b, const Factor& beta,
+                    const Operand& c);
+GABLE_API void gemm(const Factor& alpha, const Operand& a, const SymmetricOperand& b, const Factor& beta,
+                    const Operand& c);
 /// `b` is a matrix or a vector.
 GABLE_API void trsm(const Factor& alpha, const TriangularOperand& a, const Operand& b);
 GABLE_API void trsm(const Factor& alpha, const Operand& b, const TriangularOperand& a);
 
+GABLE_API void ger(const Factor& alpha, const Operand& x, const Operand& y, const Operand& a);
+GABLE_API void syr(const Factor& alpha, const Operand& x, const Operand& c);
+GABLE_API void syr(const Factor& alpha, const Operand& x, const TriangularOperand& c);
+GABLE_API void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c);
+GABLE_API void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const TriangularOperand& c);
+GABLE_API void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c);
+GABLE_API void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,
+                     const TriangularOperand& c);
+
+GABLE_API Term iamax(const Operand& x, const Statement& statement);
 GABLE_API Term dot(const Operand& x, const Operand& y, const Statement& statement);
 GABLE_API void scal(const Factor& alpha, const Operand& x);
 GABLE_API void axpy(const Factor& alpha, const Operand& x, const Operand& y);
@@ -54,5 +87,28 @@ template <class X>
 concept WritableVector = VectorLike<X> && Writable<X>;
 template <class X>
 concept WritableMatrix = MatrixLike<X> && Writable<X>;
+template <class X>
+concept MatrixOrBatch = MatrixLike<X> || BatchLike<X>;
+template <class X>
+concept VectorOrMatrix = VectorLike<X> || MatrixLike<X>;
+
+/// What iterating over a range gives.
+template <class Range>
+using ItemOf = decltype(*std::begin(std::declval<Range&>()));
+
+/// A range of views or owners.
+template <class Range, int Rank>
+concept RangeOf = OfRank<ItemOf<Range>, Rank>;
+template <class Range, int Rank>
+concept WritableRangeOf = RangeOf<Range, Rank> && Writable<ItemOf<Range>>;
+
+template <class Range>
+std::vector<Operand> operands_of(Range& list) {
+  static_assert(std::is_reference_v<ItemOf<Range>> || !Owning<ItemOf<Range>>, "these owners are temporaries");
+  std::vector<Operand> operands;
+  if constexpr (requires { std::size(list); }) operands.reserve(std::size(list));
+  for (const auto& item : list) operands.push_back(operand_of(item));
+  return operands;
+}
 
 }  // namespace gable::detail

@@ -1,0 +1,73 @@
+// The one table that chooses between Gable's kernels and the vendor's. The sweep/ benchmarks test it.
+#include <gable/detail/tuning.hpp>
+
+#include <limits>
+
+#include "gpu/dense/launch.hpp"
+
+namespace gable::detail::gpu::dense {
+namespace {
+
+struct Span {
+  std::int64_t least, most;
+  bool holds(std::int64_t size) const { return least <= size && size <= most; }
+};
+
+constexpr std::int64_t endless = std::numeric_limits<std::int64_t>::max();
+constexpr Span any{1, endless}, one{1, 1};
+constexpr Span up_to(std::int64_t most) { return {1, most}; }
+constexpr Span from(std::int64_t least) { return {least, endless}; }
+
+enum Types : std::uint8_t { floats = 1, doubles = 2, reals = floats | doubles };
+
+struct Rule {
+  Method method;
+  Types types;
+  Span count, m, n, k;
+  bool needs_tensor_cores = false;
+};
+
+// The first rule that fits holds, and the vendor takes what none does. Products are turned so that m ≥ n.
+// clang-format off
+constexpr Rule rules[] = {
+    //                        count    m              n           k
+    {Method::batched, floats, from(2), up_to(64),     up_to(64),  up_to(64)},
+    {Method::batched, reals,  from(2), up_to(48),     up_to(48),  up_to(48)},
+    {Method::batched, reals,  from(2), up_to(128),    up_to(8),   up_to(128)},
+    {Method::inner,   reals,  one,     up_to(64),     up_to(64),  from(4096)},
+    {Method::inner,   reals,  one,     up_to(128),    up_to(32),  from(4096)},
+    {Method::inner,   reals,  one,     up_to(128),    up_to(128), from(4096), true},
+    {Method::tall,    floats, one,     from(1 << 14), up_to(64),  up_to(64)},
+    {Method::tall,    reals,  one,     from(1 << 14), up_to(32),  up_to(32)},
+    {Method::tall,    reals,  one,     from(1 << 14), up_to(16),  up_to(128)},
+    {Method::tall,    reals,  one,     from(1 << 14), up_to(128), up_to(16)},
+    {Method::gemv,    reals,  one,     from(2048),    one,        from(2048)},
+    {Method::gemv,    reals,  one,     any,           one,        from(1 << 16)},
+};
+// clang-format on
+
+/// Data-centre cards, whose tensor cores do doubles as fast as their other cores do floats.
+bool has_fast_doubles(const Card& card) {
+  return card.compute_capability == 80 || card.compute_capability == 90 || card.compute_capability == 100;
+}
+
+}  // namespace
+
+Method choose_method(const Card& card, const Product& p) {
+  if (const std::int64_t forced = tuned("dense.method", -1); forced >= 0) return static_cast<Method>(forced);
+  const Types type = p.a.type == DType::float32 ? floats : doubles;
+  for (const Rule& rule : rules) {
+    if ((rule.types & type) == 0 || (rule.needs_tensor_cores && !has_fast_doubles(card))) continue;
+    if (rule.count.holds(p.count()) && rule.m.holds(p.m()) && rule.n.holds(p.n()) && rule.k.holds(p.k())) {
+      return rule.method;
+    }
+  }
+  return Method::vendor;
+}
+
+bool sums_on_tensor_cores(const Card& card, const Product& p) {
+  // With fewer columns, most of each square of 8 × 8 is waste.
+  return tuned("dense.inner.tensor", has_fast_doubles(card) && p.n() > 4) != 0;
+}
+
+}  // namespace gable::detail::gpu::dense

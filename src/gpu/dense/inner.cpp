@@ -1,0 +1,122 @@
+// Launches the products whose sums are long: inner.cu or gemv.cu, then finish.cu.
+#include <gable/detail/tuning.hpp>
+
+#include <bit>
+
+#include "gpu/dense/launch.hpp"
+
+namespace gable::detail::gpu::dense {
+namespace {
+
+/// How a block shares out the m × n sums.
+struct InnerShare {
+  int tile_m, tile_n, threads;
+  int row_step;  ///< a tile's rows must be a multiple of it
+};
+
+InnerShare tensor_share(const Product& p) {
+  // Squares of 8 × 8 that fit a warp's registers. Of a Gram matrix's, it keeps about half.
+  const std::int64_t most_squares = 32, most_gram_squares = 64;
+  const std::int64_t down = ceil_div(p.m(), 8), across = ceil_div(p.n(), 8);
+  int warps_m = 1, warps_n = 1;
+  if (!p.gram || down * across > most_gram_squares) {
+    while (ceil_div(down, warps_m) * ceil_div(across, warps_n) > most_squares) {
+      (ceil_div(down, warps_m) >= ceil_div(across, warps_n) ? warps_m : warps_n) *= 2;
+    }
+  }
+  const int tile_m = even_share(down, ceil_div(down, warps_m)), tile_n = even_share(across, ceil_div(across, warps_n));
+  const int owners = static_cast<int>(32 * ceil_div(down, tile_m) * ceil_div(across, tile_n));
+  const int threads = round_up(static_cast<int>(tuned("dense.inner.threads", 128)), owners);
+  return {tile_m, tile_n, threads, std::max(4 * threads / owners, 8)};
+}
+
+InnerShare register_share(const Product& p) {
+  return {even_share(p.m(), tuned("dense.inner.tile_m", 4)), even_share(p.n(), tuned("dense.inner.tile_n", 4)), 256, 8};
+}
+
+}  // namespace
+
+void multiply_inner(const Call& call, const Product& p) {
+  const bool tensor = sums_on_tensor_cores(card(call), p);
+  const InnerShare share = tensor ? tensor_share(p) : register_share(p);
+  const int element_size = static_cast<int>(p.a.element_size);
+  const std::int64_t row_bytes = (p.m() + (p.gram ? 0 : p.n())) * element_size;
+  // Each column of a tile that lies by columns should be a whole cache line, or several.
+  const bool has_columns = (p.m() > 1 && lies_by_columns(transposed(p.a))) || (p.n() > 1 && lies_by_columns(p.b));
+  const std::int64_t stage_limit = card(call).shared_bytes / 3;
+  const int line_rows = 128 / element_size;
+  const int step = std::max(share.row_step, has_columns && line_rows * row_bytes < stage_limit ? line_rows : 1);
+  const int depth =
+      step * static_cast<int>(std::max<std::int64_t>(tuned("dense.inner.kib", 16) * 1024 / row_bytes / step, 1));
+
+  const Operand a = in_bands(transposed(p.a), depth), b = in_bands(p.b, depth);
+  const int a_access = access_to(a, 1), b_access = access_to(b, 1);
+  const std::size_t stage_bytes =
+      element_size * ((p.gram ? 0 : TileLayout(1, depth, p.m(), a_access, element_size).size) +
+                      TileLayout(1, depth, p.n(), b_access, element_size).size);
+  const std::int64_t stages =
+      std::min<std::int64_t>(tuned("dense.inner.stages", 4), card(call).shared_bytes / stage_bytes);
+  const std::size_t shared_bytes = std::max(stages * stage_bytes, sums_at_once * share.threads * sizeof(double));
+
+  const Kernel kernel(call, "dense/inner.cu", "sum_inner",
+                      {{"T", p.a.type},
+                       {"Sum", p.c.type},
+                       {"m", p.m()},
+                       {"n", p.n()},
+                       {"gram", p.gram},
+                       {"tensor", tensor},
+                       {"tile_m", share.tile_m},
+                       {"tile_n", share.tile_n},
+                       {"depth", depth},
+                       {"stages", stages},
+                       {"threads", share.threads},
+                       {"a_access", a_access},
+                       {"b_access", b_access}});
+  // A block should read well more than the sums that it leaves.
+  const std::int64_t fewest_rows = std::max<std::int64_t>(depth, 2 * p.n());
+  const std::int64_t blocks =
+      std::min(kernel.resident_blocks(share.threads, shared_bytes), ceil_div(p.k(), fewest_rows));
+  const Buffer partials = call.scratch(blocks * p.m() * p.n() * sizeof(double));
+  const InnerArguments arguments{strided(a), strided(b), p.k(), static_cast<double*>(partials.data())};
+  kernel.launch({blocks, share.threads, shared_bytes}, arguments);
+  finish_sums(call, p, arguments.partials, blocks);
+}
+
+void multiply_vector(const Call& call, const Product& p) {
+  const bool columnwise = p.a.col_stride() != 1;
+  const Operand lines = columnwise ? transposed(p.a) : p.a;
+  const std::int64_t pack = 16 / p.a.element_size;
+  const bool is_wide = is_aligned(lines) && lines.cols() % pack == 0 && lines.row_stride() % pack == 0 &&
+                       (columnwise || (is_aligned(p.b) && p.b.row_stride() == 1));
+  const std::int64_t width = is_wide ? pack : 1, ahead = tuned("dense.gemv.ahead", is_wide ? 8 : 16);
+  const auto packs = static_cast<std::uint64_t>(lines.cols() / width / (columnwise ? 1 : ahead / gemv_rows));
+  const std::int64_t most_lanes = tuned("dense.gemv.lanes", columnwise ? 64 : gemv_threads);
+  const std::int64_t lanes = std::clamp<std::int64_t>(std::bit_floor(packs), 32, most_lanes);
+  const std::int64_t slices = gemv_threads / lanes;
+  const Kernel kernel(call, "dense/gemv.cu", columnwise ? "gemv_by_columns" : "gemv_by_rows",
+                      {{"T", p.a.type}, {"width", width}, {"lanes", lanes}, {"ahead", ahead}});
+
+  // Pieces enough to fill the card, and short enough for a thread to sum in T.
+  constexpr std::int64_t most_terms = 1024;
+  const std::int64_t groups = ceil_div(p.m(), columnwise ? lanes * width : slices * gemv_rows);
+  const std::int64_t round = columnwise ? ahead * slices : ahead / gemv_rows * lanes * width;
+  const std::int64_t wanted = kernel.resident_blocks(gemv_threads) * tuned("dense.gemv.waves", 1) / groups;
+  const std::int64_t length = std::min(round_up(ceil_div(p.k(), std::max<std::int64_t>(wanted, 1)), round),
+                                       most_terms * (columnwise ? slices : lanes));
+  const std::int64_t pieces = ceil_div(p.k(), length);
+
+  const Buffer partials = pieces > 1 ? call.scratch(pieces * p.m() * sizeof(double)) : Buffer();
+  double* const sums = pieces > 1 ? static_cast<double*>(partials.data()) : nullptr;
+  kernel.launch({groups * pieces, gemv_threads},
+                GemvArguments{strided(p.a), strided(p.b), p.m(), p.k(), groups, length, sums, output_of(p)});
+  if (pieces > 1) finish_sums(call, p, sums, pieces);
+}
+
+void finish_sums(const Call& call, const Product& p, const double* partials, std::int64_t pieces) {
+  const int slices = pieces > 64 ? 64 : 4;
+  Kernel(call, "dense/finish.cu", "finish_sums", {{"T", p.c.type}, {"slices", slices}})
+      .launch({ceil_div(p.m() * p.n(), 256 / slices), 256},
+              FinishArguments{partials, pieces, p.m(), p.n(), p.gram, p.part, output_of(p)});
+}
+
+}  // namespace gable::detail::gpu::dense

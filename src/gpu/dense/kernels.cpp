@@ -1,0 +1,66 @@
+#include <vector>
+
+#include "gpu/dense/launch.hpp"
+
+namespace gable::detail::gpu::dense {
+namespace {
+
+/// Whether gemv.cu can take the matrix. It has one block for 2 rows at least.
+bool suits_gemv(const Product& p) {
+  return p.a.type == p.c.type && (p.a.col_stride() == 1 || p.a.row_stride() == 1) && p.m() <= max_blocks;
+}
+
+struct GpuDenseKernels final : DenseKernels {
+  bool try_multiply(const Call& call, const Product& product) const override {
+    const Product p = product.m() >= product.n() ? product : transposed(product);
+    switch (choose_method(card(call), p)) {
+      case Method::batched:
+        return multiply_batched(call, p);
+      case Method::tall:
+        return multiply_tall(call, p);
+      case Method::inner:
+        multiply_inner(call, p);
+        return true;
+      case Method::gemv:
+        if (suits_gemv(p)) multiply_vector(call, p);
+        return suits_gemv(p);
+      default:
+        return false;
+    }
+  }
+
+  bool suits_a_list(const Product& p) const override {
+    // A block takes about as long over this many terms as a few dozen launches do.
+    constexpr std::int64_t most_terms = 1 << 21;
+    return round_up(p.m(), square_side) * round_up(p.n(), square_side) <= most_terms / p.k();
+  }
+
+  void multiply_each(const Call& call, std::span<const Product> products) const override {
+    std::vector<ListedProduct> listed;
+    listed.reserve(products.size());
+    for (const Product& p : products) {
+      listed.push_back({strided(p.a), strided(p.b), strided(p.c), static_cast<int>(p.m()), static_cast<int>(p.n()),
+                        static_cast<int>(p.k())});
+    }
+    const Buffer on_device = call.scratch(listed.size() * sizeof(ListedProduct));
+    call.upload(on_device.data(), listed.data(), listed.size() * sizeof(ListedProduct));
+    const Product& first = products.front();
+    const std::int64_t count = std::ssize(listed);
+    Kernel(call, "dense/list.cu", "multiply_listed", {{"T", first.c.type}})
+        .launch({std::min(count, max_blocks), 64},
+                ListArguments{static_cast<ListedProduct*>(on_device.data()), count, first.alpha, first.beta});
+  }
+
+  void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,
+                   Part part) const override {
+    const std::int64_t squares = ceil_div(c.rows(), square_side);
+    Kernel(call, "dense/triangle.cu", "update_triangle", {{"From", x.type}, {"To", c.type}})
+        .launch({std::min(squares * squares, max_blocks), 256},
+                TriangleArguments{strided(x), c.rows(), part, {strided(c), alpha, beta}});
+  }
+};
+
+const Provide<DenseKernels, GpuDenseKernels> provide_dense_kernels;
+
+}  // namespace
+}  // namespace gable::detail::gpu::dense

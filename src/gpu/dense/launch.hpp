@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/dense/arguments.hpp"
+#include "ops/dense/routines.hpp"
+
+namespace gable::detail::gpu::dense {
+
+/// Who computes a product.
+enum class Method : std::uint8_t {
+  vendor,
+  batched,  ///< many small items
+  tall,     ///< a long m, with small n and k
+  inner,    ///< a long k, with small m and n
+  gemv      ///< a large matrix times a vector
+};
+
+/// The fastest method for a product whose m is at least its n.
+Method choose_method(const Card& card, const Product& product);
+
+/// Whether inner.cu sums with the tensor cores.
+bool sums_on_tensor_cores(const Card& card, const Product& product);
+
+// Each is false, with nothing done, if the card has too little shared memory.
+bool multiply_batched(const Call& call, const Product& product);
+bool multiply_tall(const Call& call, const Product& product);
+
+void multiply_inner(const Call& call, const Product& product);
+void multiply_vector(const Call& call, const Product& product);
+/// Writes the output from `pieces` matrices of partial sums.
+void finish_sums(const Call& call, const Product& product, const double* partials, std::int64_t pieces);
+
+inline Strided strided(const Operand& a) { return {a.data, a.item_stride(), a.row_stride(), a.col_stride()}; }
+inline Output output_of(const Product& p) { return {strided(p.c), p.alpha, p.beta}; }
+inline bool is_aligned(const Operand& a) { return reinterpret_cast<std::uintptr_t>(a.data) % 16 == 0; }
+
+/// The rows of a matrix in bands of `rows`, as a batch. The last band may reach past the matrix.
+inline Operand in_bands(Operand a, std::int64_t rows) {
+  a.shape[item_axis] = ceil_div(a.rows(), rows);
+  a.shape[row_axis] = rows;
+  a.strides[item_axis] = rows * a.row_stride();
+  return a;
+}
+
+/// The `Access` flags for tiles of `items` of a batch.
+int access_to(const Operand& a, int items);
+
+/// The size of the fewest equal shares of `size` that are at most `most`.
+inline int even_share(std::int64_t size, std::int64_t most) {
+  return static_cast<int>(ceil_div(size, ceil_div(size, most)));
+}
+
+}  // namespace gable::detail::gpu::dense

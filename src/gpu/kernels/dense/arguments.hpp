@@ -1,0 +1,107 @@
+#pragma once
+
+#include "portable/coefficient.hpp"
+#include "portable/part.hpp"
+
+// What the dense kernels and their launch logic agree on.
+namespace gable::detail::gpu::dense {
+
+struct Strided {
+  void* data;
+  int64_t item_stride, row_stride, col_stride;
+};
+
+/// How the tiles of an operand lie in global memory, as a set of these flags.
+enum Access : int {
+  by_columns = 1,  ///< a tile's lines are its columns, not its rows
+  gapless = 2,     ///< a tile is one run of memory
+  wide = 4,        ///< and can move 16 bytes at a time
+  common = 8       ///< all items are the same, so a tile holds one
+};
+
+/// Lines and items of a multiple of 64 bytes get 16 more in shared memory, which spreads them over the banks.
+GABLE_PORTABLE constexpr int padded(int elements, int element_size) {
+  return elements * element_size % 64 == 0 ? elements + 16 / element_size : elements;
+}
+
+/// Where a tile's elements lie in shared memory. Its size keeps the next tile aligned.
+struct TileLayout {
+  int line_pitch, item_pitch, size;
+
+  GABLE_PORTABLE constexpr TileLayout(int items, int rows, int cols, int access, int element_size)
+      : line_pitch(padded(access & by_columns ? rows : cols, element_size)),
+        item_pitch(padded(line_pitch * (access & by_columns ? cols : rows), element_size)),
+        size(round_up(item_pitch * (access & common ? 1 : items), 16 / element_size)) {}
+};
+
+struct SmallArguments {
+  Strided a, b, c;
+  Coefficient alpha, beta;
+  int64_t count;
+  int64_t rows;  ///< of all items together; the last item may be short
+  int64_t first_block;
+};
+
+/// Both operands have the long dimension as their rows.
+struct InnerArguments {
+  Strided a, b;
+  int64_t rows;
+  double* partials;
+};
+
+/// Sums that a block of inner.cu adds up across its threads at a time, in shared memory.
+constexpr int sums_at_once = 8;
+
+/// An output, and the factors with which sums are written to it.
+struct Output {
+  Strided c;
+  Coefficient alpha, beta;
+
+  template <class T>
+  GABLE_PORTABLE void write(int64_t i, int64_t j, T sum) const {
+    T* element = static_cast<T*>(c.data) + i * c.row_stride + j * c.col_stride;
+    *element = blend(alpha.as<T>(), sum, beta.as<T>(), element);
+  }
+};
+
+struct FinishArguments {
+  const double* partials;  ///< `pieces` matrices of m × n, row by row
+  int64_t pieces, m, n;
+  bool gram;  ///< only their upper triangles are there
+  Part part;
+  Output output;
+};
+
+constexpr int gemv_threads = 256, gemv_rows = 2;
+
+struct GemvArguments {
+  Strided a, x;
+  int64_t m, k;
+  int64_t groups;        ///< blocks that it takes to cover the output
+  int64_t piece_length;  ///< along k
+  double* partials;      ///< null if there is one piece
+  Output output;
+};
+
+struct TriangleArguments {
+  Strided x;
+  int64_t n;
+  Part part;
+  Output output;
+};
+
+/// The side of the squares that triangle.cu and list.cu cut an output into.
+constexpr int square_side = 32;
+
+struct ListedProduct {
+  Strided a, b, c;
+  int m, n, k;
+};
+
+struct ListArguments {
+  const ListedProduct* products;
+  int64_t count;
+  Coefficient alpha, beta;
+};
+
+}  // namespace gable::detail::gpu::dense

@@ -1,0 +1,74 @@
+// AᵀB for A and B of very many rows, and of exactly m and n columns. The blocks, all resident, take tiles of `depth`
+// rows in turn, through a ring of `stages` in shared memory that keeps the next ones on their way. Each input is read
+// once, and with `gram` B is A and is not read at all. A block leaves its m × n sums, in double, for finish.cu.
+//
+// Parameters: T, Sum, m, n, gram, tensor, tile_m, tile_n, depth, stages, threads, a_access, b_access.
+#include "gpu/kernels/dense/inner_sums.cuh"
+
+namespace gable::detail::gpu::dense {
+
+using A = Tile<T, 1, depth, m, a_access, threads>;
+using B = Tile<T, 1, depth, n, b_access, threads>;
+
+template <bool Tensor>
+__device__ inline auto zero_sums() {
+  if constexpr (Tensor) {
+    return TensorSums<A, B, gram != 0, tile_m, tile_n, threads>();
+  } else {
+    return RegisterSums<A, B, Sum, tile_m, tile_n, threads>();
+  }
+}
+
+/// Adds up the slices' sums, in their order.
+template <class Sums>
+__device__ inline void leave_sums(const Sums& sums, double* partial) {
+  double* const shared = dynamic_shared<double>();
+#pragma unroll
+  for (int first = 0; first < Sums::count; first += sums_at_once) {
+    __syncthreads();
+#pragma unroll
+    for (int e = 0; e < sums_at_once; ++e) {
+      if (first + e < Sums::count) shared[e * threads + threadIdx.x] = sums.total(first + e);
+    }
+    __syncthreads();
+    const int tasks = smaller(sums_at_once, Sums::count - first) * Sums::owners;
+    for (int task = threadIdx.x; task < tasks; task += threads) {
+      const int e = task / Sums::owners, owner = task % Sums::owners;
+      const Cell cell = Sums::cell(owner, first + e);
+      if (cell.i >= m || cell.j >= n || (gram && cell.j < cell.i)) continue;
+      double total = 0;
+#pragma unroll 8
+      for (int slice = 0; slice < Sums::slices; ++slice) total += shared[e * threads + slice * Sums::owners + owner];
+      partial[cell.i * n + cell.j] = total;
+    }
+  }
+}
+
+GABLE_KERNEL(sum_inner, InnerArguments, threads) {
+  constexpr int b_offset = gram ? 0 : A::size, stage_size = b_offset + B::size;
+  T* const ring = dynamic_shared<T>();
+  const int64_t step = int64_t{gridDim.x} * depth, first_row = int64_t{blockIdx.x} * depth;
+
+  const auto fetch = [&](int64_t row, int stage) {
+    if (row < args.rows) {
+      const int valid_rows = smaller<int64_t>(depth, args.rows - row);
+      A(args.a, row * args.a.row_stride, 1, valid_rows).fetch(ring + stage * stage_size);
+      if (!gram) B(args.b, row * args.b.row_stride, 1, valid_rows).fetch(ring + stage * stage_size + b_offset);
+    }
+    close_copy_group();
+  };
+
+#pragma unroll 1
+  for (int stage = 0; stage < stages - 1; ++stage) fetch(first_row + stage * step, stage);
+  auto sums = zero_sums<tensor != 0>();
+  int stage = 0;
+  for (int64_t row = first_row; row < args.rows; row += step) {
+    await_copies<stages - 2>();
+    fetch(row + (stages - 1) * step, stage == 0 ? stages - 1 : stage - 1);
+    sums.add(ring + stage * stage_size, ring + stage * stage_size + b_offset);
+    stage = stage == stages - 1 ? 0 : stage + 1;
+  }
+  leave_sums(sums, args.partials + int64_t{blockIdx.x} * (m * n));
+}
+
+}  // namespace gable::detail::gpu::dense

@@ -1,0 +1,44 @@
+// Small products of any sizes and strides, one for each block of 8 × 8 threads. The block goes through the output
+// square by square, with 4 × 4 sums in each thread, and leaves it to the cache to read the inputs once.
+//
+// Parameters: T.
+#include "gpu/kernels/dense/arguments.hpp"
+
+namespace gable::detail::gpu::dense {
+
+constexpr int threads_across = 8, own = square_side / threads_across;
+
+__device__ inline void multiply_square(const ListedProduct& p, const Output& output, int top, int left) {
+  const T *rows[own], *cols[own];
+#pragma unroll
+  for (int e = 0; e < own; ++e) {
+    rows[e] = static_cast<const T*>(p.a.data) + smaller(top + e * threads_across, p.m - 1) * p.a.row_stride;
+    cols[e] = static_cast<const T*>(p.b.data) + smaller(left + e * threads_across, p.n - 1) * p.b.col_stride;
+  }
+  T sums[own * own] = {};
+#pragma unroll 2
+  for (int term = 0; term < p.k; ++term) {
+#pragma unroll
+    for (int e = 0; e < own * own; ++e) {
+      sums[e] += rows[e / own][term * p.a.col_stride] * cols[e % own][term * p.b.row_stride];
+    }
+  }
+#pragma unroll
+  for (int e = 0; e < own * own; ++e) {
+    const int i = top + e / own * threads_across, j = left + e % own * threads_across;
+    if (i < p.m && j < p.n) output.write(i, j, sums[e]);
+  }
+}
+
+GABLE_KERNEL(multiply_listed, ListArguments, 64) {
+  for (int64_t index = blockIdx.x; index < args.count; index += gridDim.x) {
+    const ListedProduct p = args.products[index];
+    for (int top = threadIdx.x / threads_across; top < p.m; top += square_side) {
+      for (int left = threadIdx.x % threads_across; left < p.n; left += square_side) {
+        multiply_square(p, {p.c, args.alpha, args.beta}, top, left);
+      }
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu::dense

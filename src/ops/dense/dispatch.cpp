@@ -1,0 +1,122 @@
+// Takes a product to Gable's kernel, or cuts it into calls that the vendor's routines can take and do well.
+#include "ops/dense/product.hpp"
+
+namespace gable::detail {
+namespace {
+
+/// The elements that `call_vendor` is sure to compute.
+Part computed_part(const Product& p) { return p.gram && p.part == Part::all ? Part::lower : p.part; }
+
+void mirror_lower(const Call& call, const Operand& c) {
+  if (c.rows() > 1) update(call, {1}, transposed(c), {0}, c, Part::above);
+}
+
+/// One vendor call. The factors are on the host, the types are equal, and the vendor takes `c`. Where it shuns syrk,
+/// all of `c` is written.
+void call_vendor(const VendorDoor& door, const Product& p) {
+  const Blas& blas = door.blas();
+  const double alpha = p.alpha.value, beta = p.beta.value;
+  const bool by_syrk = p.gram && !door.shuns_syrk(p.n(), p.k());
+  const bool by_gemv = p.count() == 1 && std::min(p.m(), p.n()) == 1;
+  if (!by_syrk && (by_gemv ? p.n() > 1 : !door.takes_by_columns(p.c))) return call_vendor(door, transposed(p));
+
+  const Storage a = door.fitted(p.a);
+  if (by_syrk) {
+    const BlasTriangle c = door.triangle(p.c, p.part == Part::upper ? Triangle::upper : Triangle::lower);
+    if (p.k() == 1 && beta == 1) return blas.syr(door.call(), alpha, VendorDoor::vector(a.operand), c);
+    return blas.syrk(door.call(), alpha, door.matrix(a.operand), beta, c);
+  }
+  const Storage b = p.gram ? Storage{transposed(a.operand)} : door.fitted(p.b);
+  if (by_gemv) {
+    return blas.gemv(door.call(), alpha, door.matrix(a.operand), VendorDoor::vector(b.operand), beta,
+                     VendorDoor::vector(p.c));
+  }
+  blas.gemm(door.call(), p.count(), alpha, door.matrix(a.operand), door.matrix(b.operand), beta, door.matrix(p.c));
+}
+
+/// Whether one vendor call can write the output itself.
+bool is_direct(const VendorDoor& door, const Product& p) {
+  if (!on_host(p.alpha, p.beta) || !door.takes(p.c)) return false;
+  if (!p.gram) return true;
+  return p.part == Part::all ? p.beta.is(0) : !door.shuns_syrk(p.n(), p.k());
+}
+
+/// Whether the sums must be made in pieces. For accuracy alone, the scratch has to be small beside the inputs.
+bool needs_pieces(const VendorDoor& door, const Product& p) {
+  if (p.a.type != p.c.type || p.k() > door.limits().largest_index) return true;
+  return p.a.type == DType::float32 && p.k() > door.limits().longest_sum && p.k() / 4 >= std::min(p.m(), p.n());
+}
+
+std::int64_t piece_length(const VendorDoor& door, const Product& p) {
+  const std::int64_t longest = door.limits().longest_sum;
+  constexpr std::int64_t widened_elements = 1 << 24, fewest_terms = 512;
+  if (p.a.type != p.c.type) return std::min(std::max(widened_elements / p.m(), fewest_terms), longest);
+  // Vendors have special kernels for tiny outputs, which add their terms one by one.
+  return p.m() * p.n() < 128 ? ceil_div(longest, 8) : longest;
+}
+
+/// The unscaled product in double, as a sum over ranges of k.
+Storage sum_of_pieces(const VendorDoor& door, const Product& p) {
+  Storage sum = scratch_like(p.c, DType::float64);
+  const bool widens = p.a.type != p.c.type;
+  const Storage piece = p.c.type == DType::float32 ? scratch_like(p.c, DType::float32) : Storage{};
+
+  for_each_range(p.k(), piece_length(door, p), [&](std::int64_t first, std::int64_t count) {
+    const Coefficient keep{first == 0 ? 0.0 : 1.0};
+    Product next{
+        {1},   range_of(p.a, col_axis, first, count), range_of(p.b, row_axis, first, count), keep, sum.operand, p.gram,
+        p.part};
+    if (widens) {
+      const Storage wide = scratch_like(next.a, DType::float64);
+      assign(wide.operand, cast(leaf(next.a), DType::float64));
+      next.a = wide.operand;
+      next.b = transposed(wide.operand);
+      call_vendor(door, next);
+    } else if (p.c.type == DType::float64) {
+      call_vendor(door, next);
+    } else {
+      next.beta = {0};
+      next.c = piece.operand;
+      call_vendor(door, next);
+      update(door.call(), {1}, piece.operand, keep, sum.operand, computed_part(p));
+    }
+  });
+  return sum;
+}
+
+/// The unscaled product in scratch memory.
+Storage bare_product(const VendorDoor& door, const Product& p) {
+  if (needs_pieces(door, p)) return sum_of_pieces(door, p);
+  Storage product = scratch_like(p.c, p.c.type);
+  call_vendor(door, {{1}, p.a, p.b, {0}, product.operand, p.gram, p.part});
+  return product;
+}
+
+void multiply_by_vendor(const VendorDoor& door, const Product& p) {
+  const std::int64_t largest = door.limits().largest_index;
+  if (p.n() > largest && p.m() <= largest) return multiply_by_vendor(door, transposed(p));
+  if (p.m() > largest) {
+    return for_each_range(p.m(), largest, [&](std::int64_t first, std::int64_t count) {
+      multiply_by_vendor(
+          door, {p.alpha, range_of(p.a, row_axis, first, count), p.b, p.beta, range_of(p.c, row_axis, first, count)});
+    });
+  }
+
+  const bool mirrors = computed_part(p) != p.part;
+  if (!needs_pieces(door, p) && is_direct(door, p)) {
+    call_vendor(door, p);
+    if (mirrors) mirror_lower(door.call(), p.c);
+    return;
+  }
+  const Storage product = bare_product(door, p);
+  if (mirrors) mirror_lower(door.call(), product.operand);
+  update(door.call(), p.alpha, product.operand, p.beta, p.c, p.part);
+}
+
+}  // namespace
+
+void multiply(const Call& call, const Product& product) {
+  if (!call.routines<DenseKernels>().try_multiply(call, product)) multiply_by_vendor(VendorDoor(call), product);
+}
+
+}  // namespace gable::detail

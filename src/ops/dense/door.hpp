@@ -1,0 +1,55 @@
+#pragma once
+
+#include "ops/dense/routines.hpp"
+#include "ops/dense/vendor.hpp"
+
+namespace gable::detail {
+
+/// The way from views to the vendor's routines: which views they take as they are, and as what arguments.
+class VendorDoor {
+ public:
+  explicit VendorDoor(const Call& call);
+
+  const Call& call() const { return call_; }
+  const Blas& blas() const { return blas_; }
+  const BlasLimits& limits() const { return limits_; }
+
+  bool takes_by_columns(const Operand& a) const;
+  bool takes(const Operand& a) const { return takes_by_columns(a) || takes_by_columns(transposed(a)); }
+  /// Whether a symmetric update of order `n` and rank `k` is better done by gemm.
+  bool shuns_syrk(std::int64_t n, std::int64_t k) const;
+
+  /// `a` as it is or, if the vendor cannot take it, a copy.
+  Storage fitted(const Operand& a) const;
+  /// The same, lying by columns if `like` does and otherwise by rows.
+  Storage fitted_like(const Operand& a, const Operand& like) const;
+
+  // For operands that it takes.
+  BlasMatrix matrix(const Operand& a) const;
+  BlasTriangle triangle(const Operand& a, Triangle triangle, bool unit = false) const;
+  static BlasVector vector(const Operand& column);
+
+ private:
+  const Call& call_;
+  const Blas& blas_;
+  BlasLimits limits_;
+};
+
+/// A range of indices along `axis`, which the caller knows to be inside `a`.
+inline Operand range_of(Operand a, Axis axis, std::int64_t first, std::int64_t count) {
+  a.data = static_cast<std::byte*>(a.data) + first * a.strides[axis] * std::int64_t{a.element_size};
+  a.shape[axis] = count;
+  return a;
+}
+
+/// Calls `work(first, count)` for consecutive ranges of at most `longest` that cover [0, size).
+template <class Work>
+void for_each_range(std::int64_t size, std::int64_t longest, const Work& work) {
+  for (std::int64_t first = 0; first < size;) {
+    const std::int64_t count = std::min(longest, size - first);
+    work(first, count);
+    first += count;
+  }
+}
+
+}  // namespace gable::detail

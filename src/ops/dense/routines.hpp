@@ -1,0 +1,62 @@
+#pragma once
+
+#include <gable/detail/blas.hpp>
+
+#include <algorithm>
+#include <span>
+
+#include "portable/coefficient.hpp"
+#include "portable/part.hpp"
+#include "runtime/call.hpp"
+
+namespace gable::detail {
+
+constexpr Part part_of(Triangle triangle) { return triangle == Triangle::lower ? Part::lower : Part::upper; }
+
+/// `part` of c = alpha a b + beta c, for each item. The three operands have one count, no dimension is 0, and `c`
+/// overlaps no input. An input that all items share has an item stride of 0.
+struct Product {
+  Coefficient alpha;
+  Operand a, b;
+  Coefficient beta;
+  Operand c;
+  /// One item, whose b is its a transposed. Only then may `part` be a triangle, or c be double where a is float.
+  bool gram = false;
+  Part part = Part::all;
+
+  std::int64_t count() const { return c.count(); }
+  std::int64_t m() const { return c.rows(); }
+  std::int64_t n() const { return c.cols(); }
+  std::int64_t k() const { return a.cols(); }
+};
+
+/// The same work, as cᵀ = alpha bᵀ aᵀ + beta cᵀ.
+constexpr Product transposed(const Product& p) {
+  const Part part = p.part == Part::all ? Part::all : p.part == Part::lower ? Part::upper : Part::lower;
+  return {p.alpha, transposed(p.b), transposed(p.a), p.beta, transposed(p.c), p.gram, part};
+}
+
+/// Whether neighbours in a column of `a` lie closer in memory than those in a row.
+inline bool lies_by_columns(const Operand& a) {
+  if (a.rows() == 1 || a.cols() == 1) return a.cols() == 1;
+  return std::abs(a.row_stride()) < std::abs(a.col_stride());
+}
+
+/// Gable's own dense kernels.
+struct DenseKernels : Routines {
+  static constexpr const char* name = "dense kernels";
+
+  /// False, with nothing done, where the vendor's routine is the faster.
+  virtual bool try_multiply(const Call& call, const Product& product) const = 0;
+
+  /// Whether `multiply_each` is the way to do a product that is one of many.
+  virtual bool suits_a_list(const Product& product) const = 0;
+  /// Products of one item each, of one type and with the same factors.
+  virtual void multiply_each(const Call& call, std::span<const Product> products) const = 0;
+
+  /// `part` of c = alpha x + beta c, for square matrices of either real type. The elements written are not read as x.
+  virtual void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,
+                           Part part) const = 0;
+};
+
+}  // namespace gable::detail
