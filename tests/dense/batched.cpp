@@ -20,7 +20,6 @@ TEST(BatchedGemm, IsRightOnBothSidesOfEachTile) {
   check_batch<float>(9, {32, 32, 32});
   check_batch<double>(70, {5, 7, 6, col_major, row_major, row_major, -1});
   check_batch<float>(7, {17, 33, 9, row_major, col_major, col_major, 0});
-  if (on_emulator()) return;
   for (const int64_t n : {1, 2, 4, 6, 12, 13, 16, 31, 48, 64, 65}) check_batch<float>(2 + 1200 / (n * n), {n, n, n});
   check_batch<double>(5, {128, 8, 100});
   check_batch<double>(300, {1, 1, 20});

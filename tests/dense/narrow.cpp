@@ -24,7 +24,6 @@ TEST(TallGram, IsRightOnBothSidesOfEachTile) {
   check_gram<float>(9001, 3, row_major);
   check_gram<double>(300, 17, col_major);
   check_gram<float>(70, 64, padded);
-  if (on_emulator()) return;
   for (const int64_t cols : {1, 4, 5, 8, 9, 32, 65, 128}) check_gram<float>(1000, cols, row_major);
   check_gram<double>(500, 127, reversed);
 }
@@ -55,7 +54,6 @@ TEST(TallInner, IsRightOnBothSidesOfEachTile) {
   check_gemm<double>({70, 41, 50, col_major, reversed, padded, 0});
   check_gemm<float>({40, 1, 2000, col_major, padded, strided, 2});
   check_gemm<double>({1, 1, 9000, padded, row_major, row_major, 0});
-  if (on_emulator()) return;
   check_gemm<float>({40, 40, 3000, col_major, row_major, row_major, 1});
   check_gemm<float>({128, 128, 300, col_major, row_major, row_major, 0});
   check_gemm<double>({128, 100, 300, row_major, col_major, row_major, 0});
@@ -109,7 +107,6 @@ TEST(TallApply, IsRightOnBothSidesOfEachTile) {
   check_gemm<double>({700, 13, 5, col_major, row_major, col_major, 0});
   check_gemm<float>({9, 900, 7, offset, strided, reversed, 2});
   check_gemm<float>({3001, 1, 8});
-  if (on_emulator()) return;
   for (const int64_t k : {1, 2, 31, 64}) check_gemm<float>({5000, k == 64 ? 64 : 3, k, offset, row_major, padded, 0});
   check_gemm<double>({1000, 1, 128, col_major, padded, row_major, 1});
   check_gemm<double>({1000, 128, 16});

@@ -31,7 +31,9 @@ InnerShare tensor_share(const Product& p) {
 }
 
 InnerShare register_share(const Product& p) {
-  return {even_share(p.m(), tuned("dense.inner.tile_m", 4)), even_share(p.n(), tuned("dense.inner.tile_n", 4)), 256, 8};
+  constexpr int threads = 256;
+  const std::int64_t side = tuned("dense.inner.tile", ceil_div(p.m(), 4) * ceil_div(p.n(), 4) > threads ? 8 : 4);
+  return {even_share(p.m(), side), even_share(p.n(), side), threads, 8};
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct GemvTask {
 };
 
 /// For contiguous rows. Each slice of a block takes `gemv_rows` of them, which share their loads of x.
-GABLE_KERNEL(gemv_by_rows, GemvArguments, gemv_threads) {
+GABLE_KERNEL(gemv_by_rows, GemvArguments, gemv_threads, 4) {
   const GemvTask task(args, blockIdx.x);
   const int lane = threadIdx.x % lanes;
   const int64_t first = (task.group * slices + threadIdx.x / lanes) * gemv_rows;
@@ -67,7 +67,7 @@ GABLE_KERNEL(gemv_by_rows, GemvArguments, gemv_threads) {
 }
 
 /// For contiguous columns. The slices of a block take the columns in turn.
-GABLE_KERNEL(gemv_by_columns, GemvArguments, gemv_threads) {
+GABLE_KERNEL(gemv_by_columns, GemvArguments, gemv_threads, 4) {
   __shared__ T of_slice[slices][lanes * width];
   const GemvTask task(args, blockIdx.x);
   const int lane = threadIdx.x % lanes, slice = threadIdx.x / lanes;

@@ -120,8 +120,9 @@ class Tile {
   __device__ static void for_each_pack(Visitor visit) {
     constexpr unsigned packs = elements / width, rounds = packs / Threads;
 #pragma unroll 8
-    for (unsigned round = 0; round < rounds; ++round) visit(Place((round * Threads + threadIdx.x) * width));
-    if (rounds * Threads + threadIdx.x < packs) visit(Place((rounds * Threads + threadIdx.x) * width));
+    for (unsigned round = 0; round != rounds; ++round) visit(Place((round * Threads + threadIdx.x) * width));
+    if (packs % Threads != 0 && rounds * Threads + threadIdx.x < packs)
+      visit(Place((rounds * Threads + threadIdx.x) * width));
   }
 
   const Strided& source_;
