@@ -1,0 +1,11 @@
+# Each file is a program, bin/example-NAME.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(GABLE_HAS_CUDA)
+  file(GLOB with_kernels CONFIGURE_DEPENDS *.cu)
+  list(APPEND sources ${with_kernels})
+endif()
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(example-${name} ${source})
+  target_link_libraries(example-${name} PRIVATE Gable::gable)
+endforeach()

@@ -51,6 +51,17 @@ std::vector<Recorded> recorded_sources(const std::map<std::string, std::string>&
   return sources;
 }
 
+// The parameters of a specialisation, or the start of generated source, on one line.
+std::string label_of(const Recorded& source) {
+  constexpr std::size_t longest = 300;
+  std::istringstream lines(source.text.substr(source.text.find("#line 1 \"generated\"") + 1));
+  std::string label, line;
+  for (std::getline(lines, line); std::getline(lines, line) && !line.starts_with("#line");) {
+    if (line.ends_with(';')) label += " " + line.substr(line.starts_with("constexpr int ") ? 14 : 0);
+  }
+  return label.substr(0, longest);
+}
+
 bool compile(const Recorded& source, bool verbose) {
   nvrtcProgram program = nullptr;
   nvrtcCreateProgram(&program, source.text.c_str(), source.path.c_str(), 0, nullptr, nullptr);
@@ -66,7 +77,7 @@ bool compile(const Recorded& source, bool verbose) {
     std::ofstream(fs::path(source.path).replace_extension("cubin"), std::ios::binary) << cubin;
   }
   nvrtcDestroyProgram(&program);
-  if (verbose || !compiled) fmt::print("{}\n{}\n", source.path.string(), log.c_str());
+  if (verbose || !compiled) fmt::print("{}\n{}\n{}\n", source.path.string(), label_of(source), log.c_str());
   return compiled;
 }
 
