@@ -1,6 +1,22 @@
 #pragma once
 
+#include <gable/detail/element.hpp>
 #include <gable/detail/traits.hpp>
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define GABLE_COMPOUND_ASSIGNMENT(op)                                                        \
+  template <class X>                                                                         \
+    requires(writable && requires(value_type value, X&& x) { value op std::forward<X>(x); }) \
+  Element operator op(X&& x)&& {                                                             \
+    if constexpr (detail::Number<T>) {                                                       \
+      return update(#op[0], std::forward<X>(x));                                             \
+    } else {                                                                                 \
+      value_type value = again().value();                                                    \
+      value op std::forward<X>(x);                                                           \
+      return again() = value;                                                                \
+    }                                                                                        \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace gable {
 
@@ -8,63 +24,104 @@ namespace gable {
 /// It works only as a temporary, so `auto t = a(0, 0)` cannot pass for a saved value: write `float t = a(0, 0)`.
 template <class T>
 class Element {
+  static constexpr bool writable = !std::is_const_v<T>;
+
  public:
   using value_type = std::remove_const_t<T>;
 
+  /// The element at a pointer of the user's own.
+  explicit Element(T* pointer) : Element(pointer, default_device()) {}
   Element(T* pointer, Device device, Memory memory = Memory::device)
-      : pointer_(pointer), device_(device), memory_(memory) {}
+      : cell_(detail::cell_at<value_type>(pointer, device, memory)) {}
   Element(const Element&) = delete;
 
   value_type value() && {
-    value_type result{};
-    detail::download(operand(), &result);
-    return result;
+    detail::BytesOf<value_type> bytes;
+    detail::read_cell(cell_, &bytes);
+    return bytes.value();
   }
-  operator value_type() && { return std::move(*this).value(); }
+  operator value_type() && { return again().value(); }
 
-  Element operator=(const value_type& x) && requires(!std::is_const_v<T>) {
-    detail::fill(operand(), &x);
-    return again();
-  } Element operator=(Element&& other) && {
-    return copy(other);
-  }  // NOLINT(performance-noexcept-move-constructor)
-  Element operator=(Element<const T>&& other) && requires(!std::is_const_v<T>) { return copy(other); }
+  // clang-format off
+  /// Takes a value, another element or a Scalar. The result is this element again, so assignments chain.
+  Element operator=(const value_type& x) && requires writable { return apply('=', detail::cell_at(&x)); }
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor)
+  Element operator=(Element&& other) && requires writable { return apply('=', other.cell_); }
+  template <class U>
+    requires(writable && (std::is_same_v<U, const T> || (detail::Number<T> && detail::Number<U>)))
+  Element operator=(Element<U>&& other) && { return apply('=', other.cell_); }
+  template <detail::DeviceScalar X>
+    requires(writable && detail::Number<T>)
+  Element operator=(const X& x) && { return update('=', x); }
 
-      Element operator+=(const value_type& x) && {
-    return update(detail::Op::add, x);
+  /// Numbers are updated on the device, under C++'s conversions; integers wrap around, and dividing one by zero gives
+  /// 0. A type with operators of its own is read, updated on the host and written back.
+  GABLE_COMPOUND_ASSIGNMENT(+=)
+  GABLE_COMPOUND_ASSIGNMENT(-=)
+  GABLE_COMPOUND_ASSIGNMENT(*=)
+  GABLE_COMPOUND_ASSIGNMENT(/=)
+  GABLE_COMPOUND_ASSIGNMENT(%=)
+  GABLE_COMPOUND_ASSIGNMENT(&=)
+  GABLE_COMPOUND_ASSIGNMENT(|=)
+  GABLE_COMPOUND_ASSIGNMENT(^=)
+  GABLE_COMPOUND_ASSIGNMENT(<<=)
+  GABLE_COMPOUND_ASSIGNMENT(>>=)
+
+  /// The postfix forms give nothing, since the old value would cost a wait.
+  Element operator++() && requires writable { return again() += 1; }
+  Element operator--() && requires writable { return again() -= 1; }
+  void operator++(int) && requires writable { again() += 1; }
+  void operator--(int) && requires writable { again() -= 1; }
+
+  /// Exchanges the two values.
+  friend void swap(Element&& a, Element&& b) requires writable {  // NOLINT(performance-noexcept-swap)
+    detail::swap_cells(a.cell_, b.cell_);
   }
-  Element operator-=(const value_type& x) && { return update(detail::Op::subtract, x); }
-  Element operator*=(const value_type& x) && { return update(detail::Op::multiply, x); }
-  Element operator/=(const value_type& x) && { return update(detail::Op::divide, x); }
+
+  /// Numbers compare by converting. These serve types with comparisons of their own.
+  friend bool operator==(Element&& a, const value_type& b) requires std::is_class_v<T> { return a.again().value() == b; }
+  friend auto operator<=>(Element&& a, const value_type& b) requires(std::is_class_v<T> && requires { b <=> b; }) {
+    return a.again().value() <=> b;
+  }
+  template <class U>
+    requires std::is_class_v<T>
+  bool operator==(Element<U>&& b) && { return again().value() == b.again().value(); }
+  template <class U>
+    requires std::is_class_v<T>
+  auto operator<=>(Element<U>&& b) && { return again().value() <=> b.again().value(); }
+  // clang-format on
+
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, Element&& element) {
+    return out << element.again().value();
+  }
 
  private:
   template <class>
   friend class Element;
 
-  detail::Operand operand() const {
-    detail::Operand one = detail::describe<T>(1, 1, 1, 1);
-    one.data = const_cast<value_type*>(pointer_);
-    one.device = device_;
-    one.memory = memory_;
-    return one;
-  }
-  Element again() const { return {pointer_, device_, memory_}; }
+  Element again() const { return {static_cast<T*>(cell_.data), cell_.device, cell_.memory}; }
 
-  template <class U>
-  Element copy(const Element<U>& other) const {
-    static_assert(!std::is_const_v<T>, "this element is read-only");
-    detail::transfer("element copy", operand(), other.operand());
-    return again();
-  }
-  Element update(detail::Op op, const value_type& x) const {
-    static_assert(!std::is_const_v<T>, "this element is read-only");
-    detail::assign(operand(), detail::apply(op, detail::leaf(operand()), detail::term_of(x)));
+  Element apply(char op, const auto& value) const {
+    detail::update_cell(cell_, op, value);
     return again();
   }
 
-  T* pointer_;
-  Device device_;
-  Memory memory_;
+  template <class X>
+  Element update(char op, X&& x) const {
+    if constexpr (detail::is_element<X>) {
+      return apply(op, x.cell_);
+    } else if constexpr (detail::DeviceScalar<X>) {
+      return apply(op, held_term(x));
+    } else {
+      const std::conditional_t<detail::Number<detail::Plain<X>>, detail::Plain<X>, value_type> number = x;
+      return apply(op, detail::cell_at(&number));
+    }
+  }
+
+  detail::Cell cell_;
 };
 
 }  // namespace gable
+
+#undef GABLE_COMPOUND_ASSIGNMENT

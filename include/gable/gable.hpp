@@ -6,6 +6,7 @@
 #include <gable/error.hpp>
 #include <gable/expression.hpp>
 #include <gable/functions.hpp>
+#include <gable/graph.hpp>
 #include <gable/indexing.hpp>
 #include <gable/iterative.hpp>
 #include <gable/matrix.hpp>

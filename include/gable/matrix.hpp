@@ -18,6 +18,10 @@ class Vector : public detail::OwnerBase<T, 1> {
   static Vector uninitialized(std::int64_t size, const Placement& where = {}) {
     return Vector(detail::allocate(Base::shape(1, 1, size), where));
   }
+  /// Empty where `uninitialized` would throw MemoryError.
+  static std::optional<Vector> try_uninitialized(std::int64_t size, const Placement& where = {}) {
+    return Base::if_room(Base::shape(1, 1, size), where);
+  }
   static Vector zeros(std::int64_t size, const Placement& where = {}) {
     return Vector(detail::allocate_zeros(Base::shape(1, 1, size), where));
   }
@@ -59,6 +63,10 @@ class Matrix : public detail::OwnerBase<T, 2> {
 
   static Matrix uninitialized(std::int64_t rows, std::int64_t cols, const Placement& where = {}) {
     return Matrix(detail::allocate(Base::shape(1, rows, cols), where));
+  }
+  /// Empty where `uninitialized` would throw MemoryError.
+  static std::optional<Matrix> try_uninitialized(std::int64_t rows, std::int64_t cols, const Placement& where = {}) {
+    return Base::if_room(Base::shape(1, rows, cols), where);
   }
   static Matrix zeros(std::int64_t rows, std::int64_t cols, const Placement& where = {}) {
     return Matrix(detail::allocate_zeros(Base::shape(1, rows, cols), where));
@@ -119,6 +127,11 @@ class Batch : public detail::OwnerBase<T, 3> {
 
   static Batch uninitialized(std::int64_t count, std::int64_t rows, std::int64_t cols, const Placement& where = {}) {
     return Batch(detail::allocate(Base::shape(count, rows, cols), where));
+  }
+  /// Empty where `uninitialized` would throw MemoryError.
+  static std::optional<Batch> try_uninitialized(std::int64_t count, std::int64_t rows, std::int64_t cols,
+                                                const Placement& where = {}) {
+    return Base::if_room(Base::shape(count, rows, cols), where);
   }
   static Batch zeros(std::int64_t count, std::int64_t rows, std::int64_t cols, const Placement& where = {}) {
     return Batch(detail::allocate_zeros(Base::shape(count, rows, cols), where));

@@ -22,4 +22,12 @@ GABLE_API void set_memory_limit(std::size_t bytes, Device device = default_devic
 /// Gives the pool's free blocks back to the device, after waiting for the work that may still use them.
 GABLE_API void trim_memory(Device device = default_device());
 
+/// Whether the process runs in checking mode, which GABLE_CHECK=1 turns on.
+GABLE_API bool checking_mode();
+
+/// In checking mode, waits for the device and inspects the guards around each of its arrays and in their padding.
+/// Throws MemoryError, naming the array and the side, if any was overwritten, or an array was released in that state
+/// since the last call. Otherwise it does nothing.
+GABLE_API void check_memory(Device device = default_device());
+
 }  // namespace gable

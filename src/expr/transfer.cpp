@@ -42,6 +42,8 @@ std::optional<ByteCopy> as_byte_copy(const Operand& to, const Operand& from) {
 void copy_bytes(const char* operation, const ByteCopy& copy, Device to, Device from) {
   if (to != from && to.is_gpu() && from.is_gpu()) Call(operation, from).wait();
   const Call call(operation, to.is_gpu() ? to : from, static_cast<std::int64_t>(copy.bytes * copy.lines));
+  if (to.is_cpu() && from.is_gpu() && copy.lines == 1) return call.download(copy.to, copy.from, copy.bytes);
+  if (to != from) call.require_waitable();
   call.backend().copy(copy, call.stream());
   if (to != from) call.wait();
 }

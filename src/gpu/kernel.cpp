@@ -104,6 +104,7 @@ Kernel::Kernel(const Call& call, std::string_view name, const char* entry, const
 
 void Kernel::launch_bytes(const Grid& grid, const void* arguments) const {
   backend(call_).launch(function_, grid, arguments, call_.stream());
+  call_.check_queued_work();
 }
 
 std::int64_t Kernel::resident_blocks(int threads, std::size_t shared_bytes) const {

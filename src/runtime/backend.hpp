@@ -22,6 +22,8 @@ namespace gable::detail {
 
 /// The runtime's own handle for a stream. Null is the legacy stream.
 using StreamHandle = void*;
+/// The runtime's own handle for a graph that is ready to run.
+using GraphHandle = void*;
 
 /// `lines` runs of `bytes` each, between any two memories that a back end reaches.
 struct ByteCopy {
@@ -58,6 +60,8 @@ class GABLE_API Backend {
 
   virtual void copy(const ByteCopy& copy, StreamHandle stream) = 0;
   virtual void set_bytes(void* data, int value, std::size_t bytes, StreamHandle stream) = 0;
+  /// Starts to move managed memory to `target`, which is the CPU or a device of this kind.
+  virtual void prefetch(const void* /*data*/, std::size_t /*bytes*/, Device /*target*/, StreamHandle /*stream*/) {}
 
   virtual StreamHandle create_stream() { return nullptr; }
   virtual void destroy_stream(StreamHandle /*stream*/) noexcept {}
@@ -66,6 +70,15 @@ class GABLE_API Backend {
   /// What is queued on `later` from now on waits for what has been queued on `earlier`.
   virtual void order(StreamHandle /*earlier*/, StreamHandle /*later*/) {}
   virtual void wait(StreamHandle /*stream*/) {}
+
+  /// Until the recording ends or is abandoned, what is queued on a created stream is kept and not run. Meanwhile
+  /// memory may be allocated, kernels loaded, and other streams used and waited for.
+  virtual void begin_recording(StreamHandle /*stream*/) {}
+  virtual GraphHandle end_recording(StreamHandle /*stream*/) { return nullptr; }
+  virtual void abandon_recording(StreamHandle /*stream*/) noexcept {}
+  virtual void replay(GraphHandle /*graph*/, StreamHandle /*stream*/) {}
+  /// Replays that are queued still run.
+  virtual void destroy_graph(GraphHandle /*graph*/) noexcept {}
 
   /// Marks an operation for the vendor's profiler.
   virtual void begin_range(const char* /*name*/) noexcept {}

@@ -1,9 +1,13 @@
 #include "runtime/call.hpp"
 
+#include <cstring>
+
+#include "runtime/checking.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/pending.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/recording.hpp"
 
 namespace gable::detail {
 namespace {
@@ -23,9 +27,16 @@ void settle() {
 
 Call::Call(const char* operation, Device device, std::int64_t bytes)
     : operation_(operation), bytes_(bytes), entered_(settled_backend(device)) {
-  const ActiveScope* scope = scope_on(device);
-  stream_ = scope != nullptr ? scope->handle : nullptr;
-  if (profiling()) {
+  if (const ActiveScope* scope = scope_on(device)) {
+    stream_ = scope->handle;
+    recording_ = scope->recording;
+  }
+  if (checking() && device.is_gpu() && !is_recorded()) {
+    exceptions_ = std::uncaught_exceptions();
+    watch_for_element_loops(operation, device);
+    wait_and_blame("work that was queued before it, outside Gable, failed");
+  }
+  if (profiling() && !is_recorded()) {
     if (profiled_depth == 0) backend().wait(stream_);
     ++profiled_depth;
     start_ = std::chrono::steady_clock::now();
@@ -33,26 +44,48 @@ Call::Call(const char* operation, Device device, std::int64_t bytes)
   backend().begin_range(operation);
 }
 
-Call::~Call() {
+Call::~Call() noexcept(false) {
   backend().end_range();
-  if (!profiling() || --profiled_depth != 0) return;
-  try {
-    backend().wait(stream_);
+  if (profiling() && !is_recorded() && --profiled_depth == 0) {
+    wait_quietly(device());
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start_;
     record_call(operation_, device(), bytes_, time.count());
-  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
   }
+  if (checking() && std::uncaught_exceptions() == exceptions_) check_queued_work();
+}
+
+void Call::check_queued_work() const {
+  if (checking() && device().is_gpu() && !is_recorded()) wait_and_blame("its work on the device failed");
+}
+
+void Call::wait_and_blame(const char* when) const {
+  try {
+    backend().wait(stream_);
+  } catch (const DeviceError& error) {
+    fail<DeviceError>("{}: {}: {}", operation_, when, error.what());
+  }
+  state_of(device()).streams.throw_faults(stream_);
 }
 
 void Call::upload(void* to, const void* from, std::size_t bytes) const {
   if (bytes == 0) return;
+  require_waitable();
   backend().copy({to, from, bytes}, stream_);
   wait();
 }
 
-void Call::download(void* to, const void* from, std::size_t bytes) const { upload(to, from, bytes); }
+void Call::download(void* to, const void* from, std::size_t bytes) const {
+  if (bytes == 0 || bytes > Landings::bytes || device().is_cpu()) return upload(to, from, bytes);
+  const Landings::Loan landing(state_of(device()).landings, backend());
+  upload(landing.data(), from, bytes);
+  std::memcpy(to, landing.data(), bytes);
+}
 
-void Call::wait() const { state_of(device()).streams.wait(stream_); }
+void Call::wait() const { state_of(device()).streams.wait(operation_, stream_); }
+
+void Call::require_waitable() const { state_of(device()).streams.refuse_while_recording(operation_); }
+
+void* Call::recorded_zeros(std::size_t bytes) const { return recording_->zeros(bytes); }
 
 FaultReport Call::fault_report() const { return {state_of(device()).streams.fault_of(stream_), operation_}; }
 

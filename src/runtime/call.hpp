@@ -9,6 +9,9 @@
 
 namespace gable::detail {
 
+struct ActiveScope;
+struct Recording;
+
 /// One operation on one device, from its front to its kernels. A front makes it once the arguments are checked. It
 /// starts the reductions that the statement has put off, enters the device, and is what the profile counts. Calls may
 /// nest; the profile then counts the outermost.
@@ -17,7 +20,8 @@ class GABLE_API Call {
   /// `operation` is a literal. `bytes` is the least that the operation must move.
   Call(const char* operation, Device device, std::int64_t bytes = 0);
   Call(const Call&) = delete;
-  ~Call();
+  /// Throws only in checking mode, which waits here for what the operation queued.
+  ~Call() noexcept(false);
 
   const char* operation() const { return operation_; }
   Backend& backend() const { return entered_.backend(); }
@@ -45,17 +49,43 @@ class GABLE_API Call {
 
   /// Waits for the stream, and throws any error that it met.
   void wait() const;
+  /// Throws where `wait` would for a recording: for before work that only makes sense with a wait after it.
+  void require_waitable() const;
+  /// In checking mode, waits and blames this operation for any error.
+  void check_queued_work() const;
+
+  /// Whether the work goes into a graph, and runs only when that is replayed.
+  bool is_recorded() const { return recording_ != nullptr; }
+  /// Zeros that belong to that graph, the same at each call. Kernels must leave them so.
+  void* recorded_zeros(std::size_t bytes) const;
+
   /// Where a kernel reports a bad index, for the stream's next wait to throw.
   FaultReport fault_report() const;
 
  private:
   [[noreturn]] void fail_for_want_of(const char* family) const;
 
+  void wait_and_blame(const char* when) const;
+
   const char* operation_;
   std::int64_t bytes_;
   EnteredDevice entered_;
-  StreamHandle stream_;
+  StreamHandle stream_ = nullptr;
+  Recording* recording_ = nullptr;
+  int exceptions_ = 0;  ///< in flight at the start, if the call is checked
   std::chrono::steady_clock::time_point start_;
+};
+
+/// While it lives, the thread's new Calls on the device run at once and may wait, even in the middle of a recording.
+/// It is for set-up that is done on first use and kept, such as a sparse matrix's analysis.
+class GABLE_API Unrecorded {
+ public:
+  explicit Unrecorded(Device device);
+  Unrecorded(const Unrecorded&) = delete;
+  ~Unrecorded();
+
+ private:
+  ActiveScope* scope_;
 };
 
 }  // namespace gable::detail

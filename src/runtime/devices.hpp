@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/landings.hpp"
 #include "runtime/pool.hpp"
 
 namespace gable::detail {
@@ -14,6 +15,7 @@ struct DeviceState {
   Backend& backend;
   Streams streams;
   Pool pools[3];
+  Landings landings;
 };
 
 /// Throws DeviceError where `lost_to_fork`.

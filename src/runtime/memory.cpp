@@ -1,28 +1,68 @@
-#include <gable/detail/storage.hpp>
-#include <gable/memory.hpp>
+#include "runtime/memory.hpp"
 
+#include <gable/detail/storage.hpp>
+#include <gable/error.hpp>
+
+#include "runtime/checking.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/pending.hpp"
+#include "runtime/recording.hpp"
 
 namespace gable {
 namespace detail {
+namespace {
+
+Block* block_for_buffer(std::size_t bytes, Device device, Memory memory, bool scratch) {
+  Pool& pool = state_of(device).pool(memory);
+  if (bytes == 0) return nullptr;
+  Recording* recording = recording_on(device);
+  return recording != nullptr ? recording->take(pool, bytes) : take_block(pool, bytes, scratch);
+}
+
+}  // namespace
+
+Block* take_block(Pool& pool, std::size_t bytes, bool scratch) {
+  if (!checking()) return pool.take(bytes, scratch);
+  Block* block = pool.take(std::min(bytes, no_memory_limit / 2) + 2 * guard_bytes, false);
+  try {
+    add_guards(*block, bytes);
+  } catch (...) {
+    pool.give_back(block);
+    throw;
+  }
+  return block;
+}
+
+void drop_block(Block* block) noexcept {
+  if (--std::atomic_ref(block->holders) != 0) return;
+  if (checking()) remove_guards(*block);
+  block->pool->give_back(block);
+}
 
 Buffer::Buffer(std::size_t bytes, Device device, Memory memory) {
-  Pool& pool = state_of(device).pool(memory);
-  if (bytes != 0) block_ = pool.take(bytes, false);
+  try {
+    block_ = block_for_buffer(bytes, device, memory, false);
+  } catch (const MemoryError&) {
+    if (memory != Memory::managed) throw;
+    // Managed memory must fit on the card, whose room the other pool may be sitting on.
+    state_of(device).pool(Memory::device).trim();
+    block_ = block_for_buffer(bytes, device, memory, false);
+  }
 }
 
 Buffer Buffer::scratch(std::size_t bytes, Device device) {
   Buffer buffer;
-  if (bytes != 0) buffer.block_ = state_of(device).pool(Memory::device).take(bytes, true);
+  buffer.block_ = block_for_buffer(bytes, device, Memory::device, true);
   return buffer;
 }
 
-void* Buffer::data() const { return block_ != nullptr ? block_->data : nullptr; }
+void* Buffer::data() const { return block_ == nullptr ? nullptr : block_->data + (checking() ? guard_bytes : 0); }
 
 void Buffer::release() noexcept {
   settle_quietly();  // a reduction that was put off may read this memory
-  if (!lost_to_fork(block_->device)) block_->pool->give_back(block_);
+  if (lost_to_fork(block_->device)) return;
+  Recording* recording = recording_on(block_->device);
+  recording != nullptr ? recording->keep(block_) : drop_block(block_);
 }
 
 }  // namespace detail

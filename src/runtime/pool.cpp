@@ -22,11 +22,17 @@ Block* Pool::take(std::size_t bytes, bool scratch) {
   StreamUser& user = streams_.current();
   try {
     streams_.before_reuse(user, block->last_use);
+    // The host may write pinned memory at once, and no stream orders that after a copy that still reads it.
+    if (memory_ == Memory::pinned && !scratch && block->last_use.by_any + block->last_use.by_one != 0) {
+      const EnteredDevice entered(backend_);
+      backend_.wait(user.handle);
+    }
   } catch (...) {
     give_back(block);
     throw;
   }
   block->scratch = scratch;
+  block->holders = 1;
   block->last_use = {.user = user.id};
   return block;
 }
@@ -53,8 +59,9 @@ Block* Pool::obtain(std::size_t bytes) {
   }
   if (block == nullptr) {
     const bool capped = usage_.limit != no_memory_limit;
-    fail<MemoryError>("allocate: no room for {} on {}, where Gable's arrays take {} of {} {}", size_text(bytes),
-                      backend_.device().name(), size_text(usage_.used), capped ? "the pool's limit of" : "its",
+    const char* kind = memory_ == Memory::device ? "" : memory_ == Memory::managed ? " managed" : " pinned";
+    fail<MemoryError>("allocate: no room for {} on {}, where Gable's{} arrays take {} of {} {}", size_text(bytes),
+                      backend_.device().name(), kind, size_text(usage_.used), capped ? "the pool's limit of" : "its",
                       size_text(capped ? usage_.limit : backend_.total_memory()));
   }
   block->free = false;

@@ -20,6 +20,7 @@ struct Block {
   bool small;  ///< small blocks have segments of their own, so that one never pins a large segment
   bool free = false;
   bool scratch = false;
+  int holders = 0;  ///< its Buffer, and the graph that it was allocated in
   LastUse last_use = {};
   Block* before = nullptr;  ///< neighbours in the segment
   Block* after = nullptr;

@@ -1,6 +1,7 @@
 #include <gable/detail/storage.hpp>
 
 #include "runtime/call.hpp"
+#include "runtime/checking.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/shape.hpp"
 
@@ -9,6 +10,16 @@ namespace {
 
 std::size_t bytes_under(const Operand& owner) {
   return owner.empty() ? 0 : owner.count() * owner.item_stride() * owner.element_size;
+}
+
+StoredLines stored_lines(const Operand& owner, Layout layout) {
+  const auto lines = [&](std::int64_t length, std::int64_t stride, const char* name) {
+    const std::size_t width = owner.element_size;
+    return StoredLines{static_cast<std::size_t>(owner.size() / length), length * width, stride * width, name};
+  };
+  if (owner.rank == 1) return lines(1, owner.col_stride(), "element");
+  return layout == Layout::row_major ? lines(owner.cols(), owner.row_stride(), "row")
+                                     : lines(owner.rows(), owner.col_stride(), "column");
 }
 
 void require_valid_stride(const Operand& shape, const Placement& where) {
@@ -30,18 +41,29 @@ void require_valid_stride(const Operand& shape, const Placement& where) {
 Storage allocate(const Operand& shape, const Placement& where) {
   require_valid_shape("allocate", shape);
   if (where.stride != 0) require_valid_stride(shape, where);
-  Storage storage{laid_out(shape, where.layout, where.stride), {}};
+  Storage storage{laid_out(shape, where.layout, where.stride), {}, where.layout};
   storage.buffer = Buffer(bytes_under(storage.operand), where.device, where.memory);
   storage.operand.data = storage.buffer.data();
   storage.operand.device = where.device;
   storage.operand.memory = where.memory;
+  if (checking() && !shape.empty()) guard_array(storage.operand, stored_lines(storage.operand, where.layout));
   return storage;
 }
 
 Storage allocate_zeros(const Operand& shape, const Placement& where) {
   Storage storage = allocate(shape, where);
   const std::size_t bytes = bytes_under(storage.operand);
-  if (bytes != 0) Call("zeros", where.device, static_cast<std::int64_t>(bytes)).zero(storage.operand.data, bytes);
+  if (bytes == 0) return storage;
+  const Call call("zeros", where.device, static_cast<std::int64_t>(bytes));
+  if (checking() && where.stride != 0) {  // the padding is a guard
+    const StoredLines lines = stored_lines(storage.operand, where.layout);
+    const Buffer zeros = call.scratch(shape.bytes());
+    call.zero(zeros.data(), shape.bytes());
+    call.backend().copy({storage.operand.data, zeros.data(), lines.length, lines.count, lines.pitch, lines.length},
+                        call.stream());
+  } else {
+    call.zero(storage.operand.data, bytes);
+  }
   return storage;
 }
 
@@ -58,6 +80,19 @@ Placement placement_of(const Operand& a) {
   const std::int64_t across = std::abs(a.col_stride());
   const bool by_columns = a.rank > 1 && down != 0 && down < across;
   return {.device = a.device, .memory = a.memory, .layout = by_columns ? Layout::col_major : Layout::row_major};
+}
+
+void prefetch(const Operand& a, Device target) {
+  if (a.memory != Memory::managed || a.device.is_cpu() || a.empty()) return;
+  if (target.is_gpu() && target.kind() != a.device.kind()) {
+    fail<DeviceError>("prefetch: memory of {} cannot move to {}", a.device.name(), target.name());
+  }
+  std::int64_t low = 0, high = 0;
+  for (int axis = 0; axis < 3; ++axis) (a.strides[axis] < 0 ? low : high) += (a.shape[axis] - 1) * a.strides[axis];
+  const Call call("prefetch", a.device, a.bytes());
+  if (call.is_recorded()) return;  // a graph has no place for the hint
+  call.backend().prefetch(static_cast<char*>(a.data) + low * a.element_size, (high - low + 1) * a.element_size, target,
+                          call.stream());
 }
 
 void open_span(const Operand& a, bool on_host) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "runtime/devices.hpp"
+#include "runtime/fail.hpp"
 #include "runtime/pending.hpp"
 
 namespace gable {
@@ -43,13 +44,16 @@ void Stream::synchronize() const {
   detail::settle();
   detail::DeviceState& state = detail::state_of(device_);
   const detail::EnteredDevice entered(state.backend);
-  state.streams.wait(native_);
+  state.streams.wait("synchronize", native_);
 }
 
 StreamScope::StreamScope(const Stream& stream) {
   detail::settle();
   detail::DeviceState& state = detail::state_of(stream.device());
   const detail::EnteredDevice entered(state.backend);
+  if (detail::recording_on(stream.device()) != nullptr) {
+    detail::fail<DeviceError>("StreamScope: cannot leave the stream on which a graph is being recorded");
+  }
   auto scope = std::make_unique<detail::ActiveScope>(stream);
   scope->handle = stream.native().handle;
   if (stream.device().is_gpu()) state.streams.begin_scope(*scope, state.streams.current().handle);
@@ -60,10 +64,7 @@ StreamScope::StreamScope(const Stream& stream) {
 StreamScope::~StreamScope() {
   detail::settle_quietly();
   const std::unique_ptr<detail::ActiveScope> scope(scope_);
-  // Scopes held in optionals or on the heap may end in any order.
-  detail::ActiveScope** link = &detail::innermost_scope;
-  while (*link != nullptr && *link != scope_) link = &(*link)->outer;
-  if (*link != nullptr) *link = scope->outer;
+  unlink_scope(*scope);
   if (scope->stream.device().is_cpu()) return;
   try {
     detail::DeviceState& state = detail::state_of(scope->stream.device());
@@ -77,6 +78,16 @@ Stream current_stream(Device device) {
   detail::settle();
   const detail::ActiveScope* scope = detail::scope_on(device);
   return scope != nullptr ? scope->stream : Stream::wrap(nullptr, device);
+}
+
+void detail::wait_quietly(Device device) noexcept {
+  settle_quietly();
+  try {
+    DeviceState& state = state_of(device);
+    const EnteredDevice entered(state.backend);
+    state.backend.wait(state.streams.current().handle);
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): as above
+  }
 }
 
 void synchronize(Device device) { current_stream(device).synchronize(); }

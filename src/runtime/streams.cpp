@@ -9,6 +9,7 @@ namespace gable::detail {
 
 StreamUser& Streams::current() {
   ActiveScope* scope = scope_on(backend_.device());
+  if (scope != nullptr && scope->recording != nullptr) scope = scope_on(backend_.device(), scope->outer);
   return scope != nullptr ? *scope : legacy_;
 }
 
@@ -21,13 +22,10 @@ void Streams::begin_scope(StreamUser& scope, StreamHandle outer) {
 }
 
 void Streams::end_scope(StreamUser& scope, StreamHandle outer) {
+  pass_faults(scope.handle, outer);
   // Under one lock, so that another thread finds this scope's work either in the list or behind `outer`.
   const std::lock_guard lock(mutex_);
   std::erase(scopes_, &scope);
-  const StreamKey ended(backend_, scope.handle);
-  for (FaultSlot& slot : faults_) {
-    if (slot.origin == ended || slot.heir == ended) slot.heir = {backend_, outer};
-  }
   if (scope.handle != outer) backend_.order(scope.handle, outer);
   has_scopes_ = !scopes_.empty();
 }
@@ -49,10 +47,30 @@ void Streams::before_reuse(StreamUser& user, const LastUse& last) {
   user.caught_up = now;
 }
 
-void Streams::wait(StreamHandle stream) {
+void Streams::refuse_while_recording(const char* operation) const {
+  if (recording_on(backend_.device()) == nullptr) return;
+  fail<DeviceError>("{}: cannot wait for {} while recording a graph, since the recorded work has not run", operation,
+                    backend_.device().name());
+}
+
+void Streams::wait(const char* operation, StreamHandle stream) {
   if (backend_.device().is_cpu()) return;
+  refuse_while_recording(operation);
   backend_.wait(stream);
   record_event(Event::host_wait);
+  throw_faults(stream);
+}
+
+void Streams::pass_faults(StreamHandle from, StreamHandle to) {
+  if (!has_faults_) return;
+  const std::lock_guard lock(mutex_);
+  const StreamKey key(backend_, from);
+  for (FaultSlot& slot : faults_) {
+    if (slot.origin == key || slot.heir == key) slot.heir = {backend_, to};
+  }
+}
+
+void Streams::throw_faults(StreamHandle stream) {
   if (!has_faults_) return;
   const std::lock_guard lock(mutex_);
   const StreamKey key(backend_, stream);

@@ -12,6 +12,8 @@
 
 namespace gable::detail {
 
+struct Recording;
+
 /// A stream, told apart from the per-thread streams of other threads.
 struct StreamKey {
   StreamHandle handle;
@@ -48,7 +50,7 @@ class Streams {
  public:
   explicit Streams(Backend& backend) : backend_(backend) {}
 
-  /// The calling thread's.
+  /// The calling thread's, or during a recording the one that it came from.
   StreamUser& current();
 
   void begin_scope(StreamUser& scope, StreamHandle outer);
@@ -58,9 +60,15 @@ class Streams {
   /// Orders `user` after whatever may still touch a block. That is free while there is only the legacy stream.
   void before_reuse(StreamUser& user, const LastUse& last);
 
+  /// Throws DeviceError if the thread is recording a graph on this device.
+  void refuse_while_recording(const char* operation) const;
+
   /// Waits, and throws any fault that the stream's work reported.
-  void wait(StreamHandle stream);
+  void wait(const char* operation, StreamHandle stream);
+  void throw_faults(StreamHandle stream);
   Fault* fault_of(StreamHandle stream);
+  /// From now on a wait for `to` throws the faults of `from`.
+  void pass_faults(StreamHandle from, StreamHandle to);
 
  private:
   struct FaultSlot {
@@ -85,15 +93,29 @@ struct ActiveScope : StreamUser {
 
   Stream stream;
   ActiveScope* outer = nullptr;
+  Recording* recording = nullptr;  ///< what the stream's work goes into, if it does not run
+  bool suspended = false;
 };
 
 inline thread_local ActiveScope* innermost_scope = nullptr;
 
-/// The thread's innermost scope on the device, or null.
-inline ActiveScope* scope_on(Device device) {
-  ActiveScope* scope = innermost_scope;
-  while (scope != nullptr && scope->stream.device() != device) scope = scope->outer;
+/// The thread's innermost scope on the device, from `scope` outwards, or null.
+inline ActiveScope* scope_on(Device device, ActiveScope* scope = innermost_scope) {
+  while (scope != nullptr && (scope->stream.device() != device || scope->suspended)) scope = scope->outer;
   return scope;
+}
+
+/// The graph that the thread is recording on the device, or null.
+inline Recording* recording_on(Device device) {
+  const ActiveScope* scope = scope_on(device);
+  return scope != nullptr ? scope->recording : nullptr;
+}
+
+/// Scopes held in optionals or on the heap may end in any order.
+inline void unlink_scope(const ActiveScope& scope) {
+  ActiveScope** link = &innermost_scope;
+  while (*link != nullptr && *link != &scope) link = &(*link)->outer;
+  if (*link != nullptr) *link = scope.outer;
 }
 
 }  // namespace gable::detail

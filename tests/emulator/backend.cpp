@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -12,7 +13,7 @@
 #include "scheduler.hpp"
 
 // A GPU back end that runs the real launch logic and kernels on the host. Work is done before its call returns, so
-// streams are only names.
+// streams are only names. The routines that it borrows from the CPU run at once even while a graph is recorded.
 namespace gable::emulator {
 namespace {
 
@@ -55,18 +56,34 @@ class Emulator final : public gpu::GpuBackend {
     allocations_.erase(data);
   }
 
-  void copy(const detail::ByteCopy& copy, StreamHandle /*stream*/) override {
+  void copy(const detail::ByteCopy& copy, StreamHandle stream) override {
     if (copy.lines > 1 && std::min(copy.to_pitch, copy.from_pitch) < copy.bytes) {
       fail<DeviceError>("emulator: a copy's pitch is less than its width");
     }
-    for (std::size_t line = 0; line < copy.lines; ++line) {
-      std::memcpy(static_cast<char*>(copy.to) + line * copy.to_pitch,
-                  static_cast<const char*>(copy.from) + line * copy.from_pitch, copy.bytes);
-    }
+    queue(stream, [=] {
+      for (std::size_t line = 0; line < copy.lines; ++line) {
+        std::memcpy(static_cast<char*>(copy.to) + line * copy.to_pitch,
+                    static_cast<const char*>(copy.from) + line * copy.from_pitch, copy.bytes);
+      }
+    });
   }
-  void set_bytes(void* data, int value, std::size_t bytes, StreamHandle /*stream*/) override {
-    std::memset(data, value, bytes);
+  void set_bytes(void* data, int value, std::size_t bytes, StreamHandle stream) override {
+    queue(stream, [=] { std::memset(data, value, bytes); });
   }
+
+  void begin_recording(StreamHandle stream) override {
+    const std::lock_guard lock(mutex_);
+    recordings_[stream] = {};
+  }
+  detail::GraphHandle end_recording(StreamHandle stream) override {
+    const std::lock_guard lock(mutex_);
+    return new Steps(std::move(recordings_.extract(stream).mapped()));
+  }
+  void abandon_recording(StreamHandle stream) noexcept override { destroy_graph(end_recording(stream)); }
+  void replay(detail::GraphHandle graph, StreamHandle /*stream*/) override {
+    for (const auto& step : *static_cast<Steps*>(graph)) step();
+  }
+  void destroy_graph(detail::GraphHandle graph) noexcept override { delete static_cast<Steps*>(graph); }
 
   StreamHandle create_stream() override { return new char; }
   void destroy_stream(StreamHandle stream) noexcept override { delete static_cast<char*>(stream); }
@@ -90,7 +107,7 @@ class Emulator final : public gpu::GpuBackend {
                           static_cast<int>(card().shared_bytes / std::max<std::size_t>(shared_bytes, 1)), 4});
   }
 
-  void launch(gpu::Function function, const gpu::Grid& grid, const void* arguments, StreamHandle /*stream*/) override {
+  void launch(gpu::Function function, const gpu::Grid& grid, const void* arguments, StreamHandle stream) override {
     const auto& kernel = *static_cast<const KernelEntry*>(function);
     const int resident = occupancy(function, grid.threads, grid.shared_bytes) * card().multiprocessors;
     const std::int64_t most_blocks = grid.cooperative ? resident : gpu::max_blocks;
@@ -102,10 +119,24 @@ class Emulator final : public gpu::GpuBackend {
           kernel.name, grid.blocks, most_blocks, grid.threads, kernel.most_threads, grid.shared_bytes,
           card().shared_bytes, kernel.argument_bytes);
     }
-    run_grid(kernel, grid, arguments, card().warp_size, resident);
+    std::vector<std::max_align_t> copied(kernel.argument_bytes / sizeof(std::max_align_t) + 1);
+    std::memcpy(copied.data(), arguments, kernel.argument_bytes);
+    queue(stream, [=, this, &kernel] { run_grid(kernel, grid, copied.data(), card().warp_size, resident); });
   }
 
  private:
+  using Steps = std::vector<std::function<void()>>;
+
+  /// Runs `step`, unless the stream is being recorded.
+  void queue(StreamHandle stream, std::function<void()> step) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = recordings_.find(stream); found != recordings_.end()) {
+      return found->second.push_back(std::move(step));
+    }
+    lock.unlock();
+    step();
+  }
+
   struct Allocation {
     std::unique_ptr<GuardedMemory> memory;
     std::size_t bytes;
@@ -115,6 +146,7 @@ class Emulator final : public gpu::GpuBackend {
   std::filesystem::path record_ = detail::environment("GABLE_EMULATOR_RECORD");
   std::mutex mutex_;
   std::map<void*, Allocation> allocations_;
+  std::map<StreamHandle, Steps> recordings_;
   std::size_t allocated_ = 0;
 };
 

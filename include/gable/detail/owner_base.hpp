@@ -2,6 +2,8 @@
 
 #include <gable/view.hpp>
 
+#include <optional>
+
 namespace gable {
 
 /// What `resize` leaves in the array.
@@ -100,6 +102,7 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
   void swap(OwnerBase& other) noexcept {
     std::swap(this->operand_, other.operand_);
     std::swap(buffer_, other.buffer_);
+    std::swap(layout_, other.layout_);
     std::swap(allocated_, other.allocated_);
   }
   friend void swap(Owner& a, Owner& b) noexcept { a.swap(b); }
@@ -115,6 +118,14 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
     return describe<T>(Rank, count, rows, cols);
   }
 
+  static std::optional<Owner> if_room(const Operand& shape, const Placement& where) {
+    try {
+      return Owner(allocate(shape, where));
+    } catch (const MemoryError&) {
+      return std::nullopt;
+    }
+  }
+
   static Owner filled(const Operand& shape, const T& value, const Placement& where) {
     Storage storage = allocate(shape, where);
     fill(storage.operand, &value);
@@ -122,7 +133,7 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
   }
 
   void reallocate(const Operand& shape, Resize contents) {
-    const Placement where = allocated_ ? placement_of(this->operand_) : Placement{};
+    const Placement where = allocated_ ? Placement{this->device(), this->memory(), layout_} : Placement{};
     if (contents == Resize::keep) return adopt(allocate_resized(this->operand_, shape, where));
     adopt(contents == Resize::zeros ? allocate_zeros(shape, where) : allocate(shape, where));
   }
@@ -131,6 +142,7 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
   void adopt(Storage&& storage) noexcept {
     this->operand_ = storage.operand;
     buffer_ = std::move(storage.buffer);
+    layout_ = storage.layout;
     allocated_ = true;
   }
 
@@ -145,6 +157,7 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
   }
 
   Buffer buffer_;
+  Layout layout_ = Layout::row_major;
   bool allocated_ = false;
 };
 

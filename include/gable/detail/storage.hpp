@@ -37,6 +37,7 @@ class GABLE_API Buffer {
 struct Storage {
   Operand operand;
   Buffer buffer;
+  Layout layout = Layout::row_major;  ///< as asked for; the strides of an empty or 1×1 array do not tell
 };
 
 /// Uninitialized storage for the type and shape of `shape`.
@@ -63,6 +64,12 @@ GABLE_API void fill(const Operand& a, const void* element);
 /// Makes `a` ready for access from the host or a kernel: throws DeviceError if its memory is out of reach from
 /// there, and for the host waits for any GPU work on it.
 GABLE_API void open_span(const Operand& a, bool on_host);
+
+/// Waits for the current stream, for a destructor. An error stays for the next wait that can throw.
+GABLE_API void wait_quietly(Device device) noexcept;
+
+/// Starts to move managed memory to `target`; other memory stays.
+GABLE_API void prefetch(const Operand& a, Device target);
 
 /// Starts the reductions that the current statement has put off, before memory is reached behind Gable's back.
 GABLE_API void settle();

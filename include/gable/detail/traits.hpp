@@ -83,6 +83,12 @@ template <class X>
 concept Writable = Stored<X> && !std::is_const_v<typename Plain<X>::element_type> &&
                    !(Owning<X> && std::is_const_v<std::remove_reference_t<X>>);
 
+/// An array whose memory outlives the statement, and the type of the elements that it lends.
+template <class X>
+concept Lendable = Stored<X> && (std::is_lvalue_reference_v<X> || !Owning<X>);
+template <class X>
+using lent_t = std::conditional_t<Writable<X>, typename Plain<X>::value_type, const typename Plain<X>::value_type>;
+
 template <class X>
 struct ValueType {
   using type = typename X::value_type;
@@ -130,6 +136,13 @@ Term term_of(X&& x) {
   return term_as<value_t<X>>(std::forward<X>(x));
 }
 
+/// Room for a T, which need not have a default constructor.
+template <class T>
+struct BytesOf {
+  unsigned char bytes[sizeof(T)] = {};
+  T value() const { return __builtin_bit_cast(T, *this); }
+};
+
 /// The elements of `a`, row by row.
 template <class T>
 std::vector<T> to_std_vector(const Operand& a) {
@@ -138,7 +151,7 @@ std::vector<T> to_std_vector(const Operand& a) {
     download(a, bytes.data());
     return {bytes.begin(), bytes.end()};
   } else {
-    std::vector<T> elements(static_cast<std::size_t>(a.size()));
+    std::vector<T> elements(static_cast<std::size_t>(a.size()), BytesOf<T>().value());
     download(a, elements.data());
     return elements;
   }

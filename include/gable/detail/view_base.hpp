@@ -38,6 +38,9 @@ class Elements : public Array {
   /// The elements, row by row.
   std::vector<value_type> to_vector() const { return to_std_vector<value_type>(operand_); }
 
+  /// Starts to move managed memory to a GPU or to the CPU, in the order of the current stream. Other memory stays.
+  void prefetch(Device target) const { detail::prefetch(operand_, target); }
+
  protected:
   Elements() : Array(describe<T>(Rank, Rank == 3 ? 0 : 1, Rank == 1 ? 1 : 0, 0)) {}
   explicit Elements(const Operand& operand) : Array(operand) {}
@@ -109,6 +112,7 @@ class ViewBase : public Elements<T, Rank> {
 /// The members that each view class must declare for itself. Assignment writes elements, so a named view refuses one
 /// of its own type: otherwise std::swap and vector::erase would overwrite matrices.
 // NOLINTBEGIN(bugprone-macro-parentheses)
+// clang-format off
 #define GABLE_VIEW_MEMBERS(View, Rank)                                                  \
   View() = default;                                                                     \
   View(const View&) = default;                                                          \
@@ -116,8 +120,8 @@ class ViewBase : public Elements<T, Rank> {
   template <detail::Viewable<T, Rank> X>                                                \
     requires(!std::is_same_v<detail::Plain<X>, View>)                                   \
   View(X&& x) : detail::ViewBase<T, Rank>(operand_of(x)) {}                             \
-  View& operator=(const View&)& = delete;                                               \
-  View& operator=(const View& x)&& {                                                    \
+  View& operator=(const View&) & = delete;                                              \
+  View& operator=(const View& x) && requires(!std::is_const_v<T>) {                     \
     this->write(x);                                                                     \
     return *this;                                                                       \
   }                                                                                     \
@@ -128,4 +132,5 @@ class ViewBase : public Elements<T, Rank> {
     return *this;                                                                       \
   }                                                                                     \
   View view() const { return *this; }
+// clang-format on
 // NOLINTEND(bugprone-macro-parentheses)

@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <memory>
 #include <mutex>
 
 #include "gpu/cuda/compiler.hpp"
@@ -41,6 +42,11 @@ class CudaBackend final : public GpuBackend {
 
   void* allocate(std::size_t bytes, Memory memory) override {
     void* data = nullptr;
+    if (memory == Memory::managed) {  // which the runtime would grant without limit, and then page without end
+      std::size_t free = 0, total = 0;
+      check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+      if (bytes > free) return nullptr;
+    }
     const cudaError_t status = memory == Memory::device    ? cudaMalloc(&data, bytes)
                                : memory == Memory::managed ? cudaMallocManaged(&data, bytes)
                                                            : cudaHostAlloc(&data, bytes, cudaHostAllocPortable);
@@ -53,10 +59,9 @@ class CudaBackend final : public GpuBackend {
   }
 
   void deallocate(void* data, Memory memory) noexcept override {
-    quietly([&] {
-      check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
-      check(memory == Memory::pinned ? cudaFreeHost(data) : cudaFree(data), "free");
-    });
+    const std::lock_guard lock(recording_mutex_);
+    unwanted_.emplace_back(data, memory);
+    free_unwanted();
   }
 
   void copy(const ByteCopy& copy, StreamHandle stream) override {
@@ -67,6 +72,17 @@ class CudaBackend final : public GpuBackend {
   }
   void set_bytes(void* data, int value, std::size_t bytes, StreamHandle stream) override {
     if (bytes != 0) check(cudaMemsetAsync(data, value, bytes, cuda_stream(stream)), "cudaMemsetAsync");
+  }
+  void prefetch(const void* data, std::size_t bytes, Device target, StreamHandle stream) override {
+    int pages_on_demand = 0;
+    check(cudaDeviceGetAttribute(&pages_on_demand, cudaDevAttrConcurrentManagedAccess, device().index()), "prefetch");
+    if (pages_on_demand == 0) return;
+    const cudaMemLocation place{target.is_cpu() ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, target.index()};
+#if CUDART_VERSION >= 13000
+    check(cudaMemPrefetchAsync(data, bytes, place, 0, cuda_stream(stream)), "prefetch");
+#else
+    check(cudaMemPrefetchAsync_v2(data, bytes, place, 0, cuda_stream(stream)), "prefetch");
+#endif
   }
 
   StreamHandle create_stream() override {
@@ -87,6 +103,26 @@ class CudaBackend final : public GpuBackend {
     check(cudaStreamWaitEvent(cuda_stream(later), event_), "cudaStreamWaitEvent");
   }
   void wait(StreamHandle stream) override { check(cudaStreamSynchronize(cuda_stream(stream)), "synchronize"); }
+
+  void begin_recording(StreamHandle stream) override {
+    const std::lock_guard lock(recording_mutex_);
+    check(cudaStreamBeginCapture(cuda_stream(stream), cudaStreamCaptureModeRelaxed), "Graph::record");
+    ++recordings_;
+  }
+  GraphHandle end_recording(StreamHandle stream) override {
+    cudaGraphExec_t runnable = nullptr;
+    check(cudaGraphInstantiate(&runnable, captured(stream).get()), "Graph::record");
+    return runnable;
+  }
+  void abandon_recording(StreamHandle stream) noexcept override {
+    quietly([&] { captured(stream); });
+  }
+  void replay(GraphHandle graph, StreamHandle stream) override {
+    check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph), cuda_stream(stream)), "Graph::replay");
+  }
+  void destroy_graph(GraphHandle graph) noexcept override {
+    quietly([&] { check(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph)), "cudaGraphExecDestroy"); });
+  }
 
   void begin_range(const char* name) noexcept override { nvtxRangePushA(name); }
   void end_range() noexcept override { nvtxRangePop(); }
@@ -136,6 +172,30 @@ class CudaBackend final : public GpuBackend {
     }
   }
 
+  std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> captured(StreamHandle stream) {
+    const std::lock_guard lock(recording_mutex_);
+    cudaGraph_t graph = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(cuda_stream(stream), &graph);
+    --recordings_;
+    check(status, "Graph::record");
+    free_unwanted();
+    return {graph, cudaGraphDestroy};
+  }
+
+  /// Freeing waits for the whole device, which would break any thread's recording, so it is put off until none is.
+  void free_unwanted() noexcept {
+    for (; recordings_ == 0 && !unwanted_.empty(); unwanted_.pop_back()) {
+      quietly([&] {
+        const auto [data, memory] = unwanted_.back();
+        check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+        check(memory == Memory::pinned ? cudaFreeHost(data) : cudaFree(data), "free");
+      });
+    }
+  }
+
+  std::mutex recording_mutex_;
+  int recordings_ = 0;
+  std::vector<std::pair<void*, Memory>> unwanted_;
   std::mutex event_mutex_;
   cudaEvent_t event_ = nullptr;
 };
