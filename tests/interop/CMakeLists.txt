@@ -1,0 +1,10 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
+gable_add_suite(interop EMULATED)
+target_link_libraries(test-interop PRIVATE Eigen3::Eigen)
+target_include_directories(test-interop SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
+if(GABLE_HAS_CUDA)
+  target_sources(test-interop PRIVATE toolkit/mdspan.cpp)
+  target_include_directories(test-interop SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS}/cccl)
+endif()
