@@ -132,6 +132,15 @@ TEST(Traversals, ABatchWhoseItemsAreInterleavedIsTiledAcrossThem) {
   EXPECT_TRUE(equals(packed.reshaped(70, 5 * 50), expected));
 }
 
+// CUDA 13.0's assembler gets the plain form of this wrong on an H100.
+TEST(Traversals, NestedExtremesOfNegatedIntegersKeepTheirSigns) {
+  const auto a = Vector<int>::from({5, 5, -7, 1});
+  const auto b = Vector<int>::from({9, -9, 2, 3});
+  const auto c = Vector<int>::from({1, 2, 4, -8});
+  EXPECT_EQ(minimum(minimum(a, -b), -c).to_vector(), (std::vector{-9, -2, -7, -3}));
+  EXPECT_EQ(maximum(maximum(a, a - (a + b)), a - (a + c)).to_vector(), (std::vector{5, 9, -2, 8}));
+}
+
 TEST(Traversals, StoresAndSumsOfOnePassReadTheOldValues) {
   const SampleVector<double> x(20011);
   const SampleVector<double> y(20011);
