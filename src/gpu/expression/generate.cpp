@@ -45,10 +45,9 @@ class Writer {
 
   void write_settings() {
     line("using Index = {};", variant_.wide ? "int64_t" : "int32_t");
-    line("constexpr int pack_size = {}, thread_items = {}, reduce_depth = {}, tile_items = {}, reduction_count = {};",
-         variant_.pack_size, variant_.thread_items, variant_.reduce_depth, variant_.tile_items,
-         pass_.reductions.size());
-    line("constexpr int load_hint = {}, store_hint = {};", (variant_.hints & 1) * 2, variant_.hints & 2);
+    line("constexpr int pack_size = {}, reduce_depth = {}, tile_items = {}, reduction_count = {};", variant_.pack_size,
+         variant_.reduce_depth, variant_.tile_items, pass_.reductions.size());
+    line("constexpr bool one_axis = {};", variant_.one_axis);
     line("constexpr bool logarithmic = {}, across_memory = {};", variant_.traversal == Traversal::log_softmax,
          variant_.traversal == Traversal::cumsum_across);
     if (!pass_.stores.empty()) line("using Value = {};", type_of(pass_.stores[0].value));

@@ -60,7 +60,7 @@ void run_tiles(const Call& call, const Pass& pass, Program& program) {
 void run_map(const Call& call, const Pass& pass) {
   Program program(call, pass, Traversal::map);
   if (wants_tiles(program)) return run_tiles(call, pass, program);
-  const std::int64_t blocks = ceil_div(pass.size(), block_threads * program.variant().thread_items);
+  const std::int64_t blocks = ceil_div(pass.size(), block_threads * map_items);
   program.launch(program.kernel("map"), {smaller(blocks, max_blocks), block_threads});
 }
 
@@ -68,7 +68,7 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   Program program(call, pass, Traversal::lines);
   if (wants_tiles(program)) return run_tiles(call, pass, program);
   Geometry& g = program.geometry();
-  const std::int64_t steps = ceil_div(g.length, program.width() * program.variant().reduce_depth);
+  const std::int64_t steps = ceil_div(g.length, program.width() * program.depth());
   // With lines to spare, a warp on each saves merging through shared memory.
   const bool plenty = g.lines >= 256 * card(call).multiprocessors;
   g.along = group_of(steps, plenty ? card(call).warp_size : block_threads);
@@ -90,7 +90,7 @@ void divide_block(const Call& call, Geometry& g, std::int64_t columns, std::int6
 void run_column_reduction(const Call& call, const Pass& pass) {
   Program program(call, pass, Traversal::columns);
   Geometry& g = program.geometry();
-  const int depth = program.variant().reduce_depth;
+  const int depth = program.depth();
   divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
@@ -102,18 +102,18 @@ void run_column_reduction(const Call& call, const Pass& pass) {
 void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
   Program program(call, pass, traversal);
   Geometry& g = program.geometry();
-  const std::size_t shared_bytes = sizeof(double) * max_softmax_threads / card(call).warp_size;
-  if (g.length > max_softmax_threads * softmax_items) {
-    return program.launch(program.kernel("long_softmax"),
-                          {smaller(g.lines, max_blocks), max_softmax_threads, shared_bytes});
+  const int warp = card(call).warp_size;
+  const std::int64_t threads = ceil_div(g.length, softmax_bytes / size_of(pass.code[pass.stores[0].value].type));
+  const bool fits = threads <= max_softmax_threads;
+  if (threads > warp) {
+    g.along = static_cast<int>(fits ? round_up(threads, warp) : tuned("fused.sweep_threads", max_softmax_threads));
+  } else {
+    // More threads than the registers call for make each access of a short line longer.
+    g.along = group_of(larger(threads, ceil_div(g.length, program.width() * tuned("fused.softmax_accesses", 8))), warp);
+    g.across = block_threads / g.along;
   }
-  // Within a warp more threads cost little, and make each access of a line longer.
-  const std::int64_t accesses = tuned("fused.softmax_accesses", 4);
-  g.along = larger(group_of(ceil_div(g.length, softmax_items), max_softmax_threads),
-                   group_of(ceil_div(g.length, program.width() * accesses), card(call).warp_size));
-  const int threads = larger(g.along, static_cast<int>(tuned("fused.softmax_threads", block_threads)));
-  g.across = threads / g.along;
-  program.launch(program.kernel("softmax"), {smaller(ceil_div(g.lines, g.across), max_blocks), threads, shared_bytes});
+  program.launch(program.kernel(fits ? "softmax" : "long_softmax"),
+                 {smaller(ceil_div(g.lines, g.across), max_blocks), g.along * g.across});
 }
 
 void run_cumsum(const Call& call, const Pass& pass) {

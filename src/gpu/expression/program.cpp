@@ -41,9 +41,8 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   }
   for (const Store& store : pass.stores) largest = larger(largest, size_of(pass.code[store.value].type));
   variant_.pack_size = 16 / largest;
-  variant_.thread_items = tuned("fused.thread_items", 4);
   variant_.reduce_depth = tuned("fused.reduce_depth", pass.inputs.size() - std::popcount(variant_.uniform) > 2 ? 2 : 4);
-  variant_.hints = tuned("fused.hints", 0);
+  variant_.one_axis = std::popcount(pass.reduced) <= 1;
 
   Geometry& g = arguments_.geometry;
   g = {.size = pass.size(), .length = 1, .along = 1, .across = 1, .splits = 1};

@@ -14,12 +14,11 @@ struct Variant {
   std::uint64_t uniform = 0;   ///< bit i: input i is the same all along the last axis
   std::uint64_t crossing = 0;  ///< bit i: input i lies along the middle axis, so the source also has `tiles`
   std::uint16_t tile_items = 0;
+  std::uint16_t pack_size = 1;  ///< elements in one access
   Traversal traversal;
   bool wide = false;              ///< whether offsets need 64 bits
-  std::uint8_t pack_size = 1;     ///< elements in one access
-  std::uint8_t thread_items = 1;  ///< elements for each thread of `map`
   std::uint8_t reduce_depth = 1;  ///< packs that a reducing thread has in flight
-  std::uint8_t hints = 0;         ///< bit 0: loads stream; bit 1: stores do
+  bool one_axis = false;          ///< whether no more than one axis is reduced
 };
 static_assert(std::has_unique_object_representations_v<Variant>);
 
@@ -35,6 +34,9 @@ class Program {
   int crossing_axis() const { return crossing_axis_; }
   /// Elements in each access.
   int width() const { return arguments_.geometry.packed != 0 ? variant_.pack_size : 1; }
+
+  /// Accesses that a reducing thread has in flight.
+  int depth() const { return variant_.reduce_depth * variant_.pack_size / width(); }
 
   Kernel kernel(const char* entry) const;
   void launch(const Kernel& kernel, const Grid& grid) const { kernel.launch_bytes(grid, &arguments_); }

@@ -34,12 +34,12 @@ __device__ inline Index offset_of(const ArrayArgument& a, Position p) {
 
 template <class T, int N>
 __device__ inline void read(Pack<T, N>& pack, const ArrayArgument& a, Position p) {
-  pack = load_pack<N, static_cast<Cache>(load_hint)>(static_cast<const T*>(a.data) + offset_of(a, p));
+  pack = load_pack<N>(static_cast<const T*>(a.data) + offset_of(a, p));
 }
 
 template <class T, int N>
 __device__ inline void write(const Pack<T, N>& pack, const ArrayArgument& a, Position p) {
-  store_pack<static_cast<Cache>(store_hint)>(static_cast<T*>(a.data) + offset_of(a, p), pack);
+  store_pack(static_cast<T*>(a.data) + offset_of(a, p), pack);
 }
 
 template <class T>

@@ -30,12 +30,14 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int split)
   const Index column = (tile * g.across + lane) * Width;
   const bool active = row < g.along && column < g.lines;
   const Index start = active ? column + quotient(column, g.inner) * inner * (length - 1) : 0;
+  const Position p = position_of(g, start);
+  const auto place = [&](Index r) { return one_axis ? Position{p.i, r, p.k} : position_of(g, start + r * inner); };
 
+  constexpr int depth = reduce_depth * pack_size / Width;
   Accumulators totals[Width];
 #pragma unroll 1
-  for (Index r = split * g.along * reduce_depth + row; active && r < length; r += g.splits * g.along * reduce_depth) {
-    step<Width, reduce_depth, true>(args, totals, r, g.along, length,
-                                    [&](Index item) { return position_of(g, start + item * inner); });
+  for (Index r = split * g.along * depth + row; active && r < length; r += g.splits * g.along * depth) {
+    step<Width, depth, true>(args, totals, r, g.along, length, place);
   }
 #pragma unroll
   for (Accumulators& total : totals) merge_rows(g, total, row);

@@ -31,30 +31,36 @@ __device__ inline void finish_line(const Arguments& args, Accumulators totals, i
   }
 }
 
-/// The elements from `start` that make `count` packs, among `workers` threads.
+/// Elements `from` to `to` of a line, in packs of `Width`, shared among all of its threads.
 template <int Width>
-__device__ inline void reduce_run(const Arguments& args, Accumulators& totals, Index start, Index count, Index first,
-                                  int spacing, Index workers) {
+__device__ inline void reduce_run(const Arguments& args, Accumulators& totals, Index line, int split, Index from,
+                                  Index to) {
+  constexpr int depth = reduce_depth * pack_size / Width;
+  const Geometry& g = args.geometry;
+  const Index start = line * static_cast<Index>(g.length);
+  const Position p = position_of(g, start);
+  const auto place = [&](Index item) {
+    return one_axis ? Position{p.i, p.j, item * Width} : position_of(g, start + item * Width);
+  };
+  const Index first = from / Width + split * g.along * depth + (threadIdx.x & (g.along - 1));
 #pragma unroll 1
-  for (; first < count; first += workers * reduce_depth) {
-    step<Width, reduce_depth>(args, &totals, first, spacing, count,
-                              [&](Index item) { return position_of(args.geometry, start + item * Width); });
+  for (Index item = first; item < to / Width; item += g.splits * g.along * depth) {
+    step<Width, depth>(args, &totals, item, g.along, to / Width, place);
   }
 }
 
 GABLE_KERNEL(reduce_lines, Arguments, block_threads) {
   const Geometry& g = args.geometry;
   const auto length = static_cast<Index>(g.length);
-  const int split = blockIdx.x % g.splits;
-  const Index first = split * g.along * reduce_depth + (threadIdx.x & (g.along - 1));
   const Index in_packs = g.packed ? length / pack_size * pack_size : 0;
-  for (int64_t top = int64_t{blockIdx.x / g.splits} * g.across; top < g.lines; top += int64_t{gridDim.x} * g.across) {
-    const auto line = static_cast<Index>(top + threadIdx.x / g.along);
+  const unsigned first = g.splits == 1 ? blockIdx.x : blockIdx.x / g.splits;
+  const int split = blockIdx.x - first * g.splits;
+  for (int64_t top = int64_t{first} * g.across; top < g.lines; top += int64_t{gridDim.x} * g.across) {
+    const auto line = static_cast<Index>(top + (threadIdx.x >> (__ffs(g.along) - 1)));
     Accumulators totals;
     if (line < g.lines) {
-      const Index start = line * length;
-      reduce_run<pack_size>(args, totals, start, in_packs / pack_size, first, g.along, g.along * g.splits);
-      reduce_run<1>(args, totals, start + in_packs, length - in_packs, first, g.along, g.along * g.splits);
+      if (in_packs != 0) reduce_run<pack_size>(args, totals, line, split, 0, in_packs);
+      if (in_packs != length) reduce_run<1>(args, totals, line, split, in_packs, length);
     }
     finish_line(args, totals, g.along, line, split);
   }

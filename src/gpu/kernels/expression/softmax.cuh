@@ -2,9 +2,12 @@
 
 // Softmax and log-softmax along memory, with `along` threads on a line. A line that fits in their registers is read
 // once; a longer one is read again, mostly from L2. Each result is written once.
+#include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/expression/step.cuh"
 
 namespace gable::detail::gpu::fused {
+
+constexpr int softmax_items = softmax_bytes / sizeof(Value);
 
 /// What is taken off each element. It stays finite, so that an infinity spoils only what it must.
 __device__ inline Value shift_for(Value top) {
@@ -12,114 +15,138 @@ __device__ inline Value shift_for(Value top) {
   return fmin(fmax(top, -finite), finite);
 }
 
-__device__ inline Value line_max(Value value, int group) {
-  return merge_group(value, group, dynamic_shared<Value>(), [](Value a, Value b) { return fmax(a, b); });
-}
-__device__ inline Value line_sum(Value value, int group) {
-  return merge_group(value, group, dynamic_shared<Value>(), [](Value a, Value b) { return a + b; });
-}
-
-template <int Width>
-__device__ inline Outputs<Width> values_of(const Arguments& args, const Inputs<Width>& inputs, Position p) {
-  Outputs<Width> values;
-  Accumulators none;
-#pragma unroll
-  for (int v = 0; v < Width; ++v) compute(args, inputs, p, v, values, none);
-  return values;
+/// Combines the values of a line's threads, which are a power of two within a warp, or else the whole block.
+template <class Combine>
+__device__ inline Value over_line(const Geometry& g, Value value, Value neutral, Combine combine) {
+  if (g.along <= warp_size) return merge_group(value, g.along, &value, combine);
+  __shared__ Value of_warp[max_softmax_threads / warp_size];
+  value = reduce_lanes(value, combine);
+  __syncthreads();
+  if (lane_id() == 0) of_warp[warp_id()] = value;
+  __syncthreads();
+  return reduce_lanes(lane_id() * warp_size < g.along ? of_warp[lane_id()] : neutral, combine);
 }
 
-template <int Width>
-__device__ inline void softmax_in_registers(const Arguments& args, Index line) {
-  constexpr int depth = softmax_items / Width;
-  const Geometry& g = args.geometry;
-  const Index length = line < g.lines ? static_cast<Index>(g.length) : 0;
-  const Position start = position_of(g, line * length);
-  const int first = (threadIdx.x & (g.along - 1)) * Width;
-  const auto place = [&](int d) { return Position{start.i, start.j, first + d * g.along * Width}; };
+__device__ inline Value line_max(const Geometry& g, Value value) {
+  return over_line(g, value, op::lowest<Value>(), [](Value a, Value b) { return fmax(a, b); });
+}
 
-  Inputs<Width> inputs[depth];
-#pragma unroll
-  for (int d = 0; d < depth; ++d) {
-    if (place(d).k < length) inputs[d].load(args, place(d));
-  }
-  Outputs<Width> x[depth];
-  Value top = op::lowest<Value>();
-#pragma unroll
-  for (int d = 0; d < depth && place(d).k < length; ++d) {
-    x[d] = values_of(args, inputs[d], place(d));
-#pragma unroll
-    for (const Value value : x[d].y0.items) top = fmax(top, value);
-  }
-  const Value shift = shift_for(line_max(top, g.along));
+/// What a line's results are divided by, as a factor, or its logarithm.
+__device__ inline Value line_norm(const Geometry& g, Value own_total) {
+  const Value total = over_line(g, own_total, 0, Plus());
+  return logarithmic ? op::log(total) : 1 / total;
+}
 
-  Value total = 0;
+/// As much of a line as a thread keeps in registers: packs at `first` and at every `along` packs after it.
+template <int Width, int Items = softmax_items>
+class LinePart {
+ public:
+  __device__ LinePart(const Arguments& args, Position first, Index length)
+      : args_(args), first_(first), length_(length) {
+    Inputs<Width> inputs[depth];
 #pragma unroll
-  for (int d = 0; d < depth && place(d).k < length; ++d) {
+    for (int d = 0; d < depth; ++d) {
+      if (d % 4 == 0 && !has(d)) break;
+      if (has(d)) inputs[d].load(args, place(d));
+    }
+    Accumulators none;
 #pragma unroll
-    for (Value& value : x[d].y0.items) {
-      const Value grown = op::exp(value - shift);
-      value = logarithmic ? value - shift : grown;
-      total += grown;
+    for (int d = 0; d < depth && has(d); ++d) {
+#pragma unroll
+      for (int v = 0; v < Width; ++v) compute(args, inputs[d], place(d), v, values_[d], none);
     }
   }
-  total = line_sum(total, g.along);
 
-  const Value norm = logarithmic ? op::log(total) : 1 / total;
+  template <class Visit>
+  __device__ void for_each(const Visit& visit) {
 #pragma unroll
-  for (int d = 0; d < depth && place(d).k < length; ++d) {
+    for (int d = 0; d < depth && has(d); ++d) {
 #pragma unroll
-    for (Value& value : x[d].y0.items) value = logarithmic ? value - norm : value * norm;
-    x[d].store(args, place(d));
+      for (Value& value : values_[d].y0.items) visit(value);
+    }
   }
+
+  template <class Function>
+  __device__ void store(const Function& function) {
+#pragma unroll
+    for (int d = 0; d < depth && has(d); ++d) {
+#pragma unroll
+      for (Value& value : values_[d].y0.items) value = function(value);
+      values_[d].store(args_, place(d));
+    }
+  }
+
+ private:
+  static constexpr int depth = Items / Width;
+
+  __device__ Position place(int d) const { return {first_.i, first_.j, first_.k + d * args_.geometry.along * Width}; }
+  __device__ bool has(int d) const { return place(d).k < length_; }
+
+  const Arguments& args_;
+  Position first_;
+  Index length_;
+  Outputs<Width> values_[depth];
+};
+
+template <int Width>
+__device__ inline void softmax_in_registers(const Arguments& args, Index line, int rank) {
+  const Geometry& g = args.geometry;
+  const Index i = quotient(line, g.middle);
+  const Position first{i, line - i * static_cast<Index>(g.middle.value), rank * Width};
+  LinePart<Width> part(args, first, line < g.lines ? static_cast<Index>(g.length) : 0);
+
+  Value top = op::lowest<Value>();
+  part.for_each([&](Value x) { top = fmax(top, x); });
+  const Value shift = shift_for(line_max(g, top));
+  Value total = 0;
+  part.for_each([&](Value& x) {
+    const Value grown = op::exp(x - shift);
+    x = logarithmic ? x - shift : grown;
+    total += grown;
+  });
+  const Value norm = line_norm(g, total);
+  part.store([&](Value x) { return logarithmic ? x - norm : x * norm; });
 }
 
 GABLE_KERNEL(softmax, Arguments, max_softmax_threads) {
   const Geometry& g = args.geometry;
+  const int own = g.across == 1 ? 0 : threadIdx.x >> (__ffs(g.along) - 1);
   for (int64_t top = int64_t{blockIdx.x} * g.across; top < g.lines; top += int64_t{gridDim.x} * g.across) {
-    const auto line = static_cast<Index>(top + (threadIdx.x >> (__ffs(g.along) - 1)));
     if (g.packed) {
-      softmax_in_registers<pack_size>(args, line);
+      softmax_in_registers<pack_size>(args, static_cast<Index>(top + own), threadIdx.x - own * g.along);
     } else {
-      softmax_in_registers<1>(args, line);
+      softmax_in_registers<1>(args, static_cast<Index>(top + own), threadIdx.x - own * g.along);
     }
   }
 }
 
-/// Calls `visit(values, position)` for this thread's packs of the line at `start`.
-template <int Width, class Visit>
-__device__ inline void sweep(const Arguments& args, Position start, const Visit& visit) {
-#pragma unroll 2
-  for (Index k = threadIdx.x * Width; k < args.geometry.length; k += max_softmax_threads * Width) {
-    const Position p{start.i, start.j, k};
-    Inputs<Width> inputs;
-    inputs.load(args, p);
-    visit(values_of(args, inputs, p), p);
-  }
-}
-
+/// The second sweep runs backwards, to start with what is likeliest to be in the cache still.
 template <int Width>
-__device__ inline void softmax_in_two_sweeps(const Arguments& args, Position start) {
+__device__ inline void softmax_in_two_sweeps(const Arguments& args, Position at) {
+  const Geometry& g = args.geometry;
+  const auto length = static_cast<Index>(g.length);
+  constexpr int items = softmax_items / 2;  // more would spill
   Value own_shift = shift_for(op::lowest<Value>());
   double own_total = 0;
-  sweep<Width>(args, start, [&](const Outputs<Width>& x, Position /*p*/) {
+#pragma unroll 1
+  for (at.k = threadIdx.x * Width; at.k < length; at.k += g.along * items) {
+    LinePart<Width, items> part(args, at, length);
     Value top = own_shift;
-#pragma unroll
-    for (const Value value : x.y0.items) top = fmax(top, value);
+    part.for_each([&](Value x) { top = fmax(top, x); });
     top = shift_for(top);
     Value total = 0;
-#pragma unroll
-    for (const Value value : x.y0.items) total += op::exp(value - top);
+    part.for_each([&](Value x) { total += op::exp(x - top); });
     own_total = own_total * op::exp(own_shift - top) + total;
     own_shift = top;
-  });
-  const Value shift = line_max(own_shift, max_softmax_threads);
-  const Value total = line_sum(static_cast<Value>(own_total * op::exp(own_shift - shift)), max_softmax_threads);
-  const Value norm = logarithmic ? op::log(total) : 1 / total;
-  sweep<Width>(args, start, [&](Outputs<Width> x, Position p) {
-#pragma unroll
-    for (Value& value : x.y0.items) value = logarithmic ? value - shift - norm : op::exp(value - shift) * norm;
-    x.store(args, p);
-  });
+  }
+  const Value shift = line_max(g, own_shift);
+  const Value norm = line_norm(g, static_cast<Value>(own_total * op::exp(own_shift - shift)));
+#pragma unroll 1
+  while ((at.k -= g.along * items) >= 0) {
+    LinePart<Width, items>(args, at, length).store([&](Value x) {
+      return logarithmic ? x - shift - norm : op::exp(x - shift) * norm;
+    });
+  }
 }
 
 GABLE_KERNEL(long_softmax, Arguments, max_softmax_threads) {

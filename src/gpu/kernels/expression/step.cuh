@@ -13,6 +13,7 @@ __device__ inline void step(const Arguments& args, Accumulators* totals, Index f
   Inputs<Width> inputs[Depth];
 #pragma unroll
   for (int d = 0; d < Depth; ++d) {
+    if (d % 4 == 0 && first + d * spacing >= end) break;
     if (first + d * spacing < end) inputs[d].load(args, place(first + d * spacing));
   }
 #pragma unroll
