@@ -1,0 +1,78 @@
+#pragma once
+
+#include "portable/coefficient.hpp"
+#include "portable/packed.hpp"
+
+namespace gable::detail::gpu {
+
+constexpr int packed_threads = 256;
+
+/// A vector in device memory.
+struct PackedVector {
+  void* data;
+  int64_t stride;
+
+  template <class T>
+  GABLE_PORTABLE T& at(int64_t i) const {
+    return static_cast<T*>(data)[i * stride];
+  }
+};
+
+/// The columns of a tile of a product.
+constexpr int packed_strip = 256;
+/// The results that a block adds up from partial sums.
+constexpr int packed_results = 32;
+
+struct PackedProductArguments {
+  const void* p;
+  int64_t n;
+  PackedVector x, y;
+  Coefficient alpha, beta;
+  int band;    ///< the rows of a tile: a multiple of 32 that divides `packed_strip`
+  int strips;  ///< of the whole matrix
+  bool unit;
+  void* row_sums;     ///< n for each strip
+  void* column_sums;  ///< n for each band
+};
+
+struct PackedUpdateArguments {
+  void* p;
+  int64_t size;
+  int lead;  ///< elements between the last 16-byte boundary and `p`
+  Coefficient factor;
+  PackedVector x, y;
+};
+
+/// The rows that one block solves.
+constexpr int packed_solve_rows = 64;
+
+struct PackedSolveArguments {
+  const void* p;
+  int64_t n;
+  PackedVector x;
+  bool unit;
+  unsigned pause;  ///< nanoseconds between two looks at what a block waits for, for each block ahead of it
+  // These two start with every bit set.
+  unsigned* ticket;
+  void* solved;  ///< `packed_solve_rows` elements for each block
+};
+
+/// The side of the tiles that move between packed and dense matrices.
+constexpr int packed_copy_tile = 32;
+
+struct PackedCopyArguments {
+  void* p;
+  int64_t n;
+  void* a;
+  int64_t row_stride, col_stride;
+  Coefficient beta;  ///< of what `p` held, when packing
+  bool symmetric, unit;
+};
+
+struct PackedDiagonalArguments {
+  void* p;
+  int64_t n;
+  PackedVector x;
+};
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,103 @@
+#include <gable/detail/tuning.hpp>
+
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/packed/arguments.hpp"
+#include "ops/packed/routines.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+PackedVector packed_vector(const Operand& x) { return {x.data, x.col_stride()}; }
+
+/// The tallest tiles that still give every multiprocessor several, since tall ones leave fewer partial sums.
+int product_band(const Call& call, int64_t n) {
+  int64_t band = packed_strip;
+  while (band > 32 && packed_offset(n) / (band * packed_strip) < 8 * card(call).multiprocessors) band /= 2;
+  return static_cast<int>(tuned("packed.band", band));
+}
+
+void launch_packed_copy(const Call& call, const char* entry, const PackedOperand& p, const Operand& a,
+                        Coefficient beta) {
+  const int64_t across = ceil_div(p.n, packed_copy_tile);
+  Kernel(call, "packed/copy.cu", entry, {{"T", a.type}})
+      .launch({smaller(across * across, max_blocks), packed_threads},
+              PackedCopyArguments{p.elements.data, p.n, a.data, a.row_stride(), a.col_stride(), beta,
+                                  p.packing == Packing::symmetric, p.unit});
+}
+
+void launch_on_diagonal(const Call& call, const char* entry, const PackedOperand& p, const Operand& x) {
+  Kernel(call, "packed/copy.cu", entry, {{"T", x.type}})
+      .launch({ceil_div(p.n, packed_threads), packed_threads},
+              PackedDiagonalArguments{p.elements.data, p.n, packed_vector(x)});
+}
+
+struct GpuPacked final : PackedRoutines {
+  void multiply(const Call& call, Coefficient alpha, const PackedOperand& p, const Operand& x, Coefficient beta,
+                const Operand& y) const override {
+    const bool by_rows = !p.transposed, by_columns = p.transposed || p.packing == Packing::symmetric;
+    const int band = product_band(call, p.n);
+    const int64_t bands = ceil_div(p.n, band), strips = ceil_div(p.n, packed_strip);
+    const int64_t row_bytes = by_rows ? strips * x.bytes() : 0;
+    const Buffer sums = call.scratch(row_bytes + (by_columns ? bands * x.bytes() : 0));
+    const PackedProductArguments args{p.elements.data,
+                                      p.n,
+                                      packed_vector(x),
+                                      packed_vector(y),
+                                      alpha,
+                                      beta,
+                                      band,
+                                      static_cast<int>(strips),
+                                      p.unit,
+                                      sums.data(),
+                                      static_cast<std::byte*>(sums.data()) + row_bytes};
+    const std::initializer_list<Parameter> parameters = {{"T", x.type},
+                                                         {"by_rows", by_rows},
+                                                         {"by_columns", by_columns},
+                                                         {"depth", tuned("packed.depth", 16 / x.element_size)},
+                                                         {"blocks", tuned("packed.blocks", 3)}};
+    Kernel(call, "packed/product.cu", "multiply_tiles", parameters).launch({bands * strips, packed_threads}, args);
+    Kernel(call, "packed/product.cu", "add_partial_sums", parameters)
+        .launch({ceil_div(p.n, packed_results), packed_threads}, args);
+  }
+
+  void solve(const Call& call, const PackedOperand& p, const Operand& x) const override {
+    const int64_t blocks = ceil_div(p.n, packed_solve_rows);
+    const int64_t solved_bytes = blocks * packed_solve_rows * x.element_size, bytes = solved_bytes + sizeof(unsigned);
+    const Buffer board = call.scratch(bytes);
+    call.backend().set_bytes(board.data(), 0xff, bytes, call.stream());
+    auto* ticket = reinterpret_cast<unsigned*>(static_cast<std::byte*>(board.data()) + solved_bytes);
+    const auto pause = static_cast<unsigned>(tuned("packed.pause", 100));
+    Kernel(call, "packed/solve.cu", "solve", {{"T", x.type}, {"transposed", p.transposed}})
+        .launch({blocks, packed_threads},
+                PackedSolveArguments{p.elements.data, p.n, packed_vector(x), p.unit, pause, ticket, board.data()});
+  }
+
+  void update(const Call& call, Coefficient alpha, const Operand& x, const Operand* y,
+              const PackedOperand& p) const override {
+    const int64_t depth = tuned("packed.update_depth", 2), size = p.elements.size();
+    const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(p.elements.data) % 16 / x.element_size);
+    const int64_t tiles = ceil_div((lead + size) * x.element_size, packed_threads * depth * 16);
+    Kernel(call, "packed/update.cu", "update", {{"T", x.type}, {"two_vectors", y != nullptr}, {"depth", depth}})
+        .launch({smaller(tiles, max_blocks), packed_threads},
+                PackedUpdateArguments{p.elements.data, size, lead, alpha, packed_vector(x),
+                                      packed_vector(y != nullptr ? *y : x)});
+  }
+
+  void pack(const Call& call, const Operand& a, Coefficient beta, const PackedOperand& p) const override {
+    launch_packed_copy(call, "pack", p, a, beta);
+  }
+  void unpack(const Call& call, const PackedOperand& p, const Operand& a) const override {
+    launch_packed_copy(call, "unpack", p, a, {});
+  }
+  void read_diagonal(const Call& call, const PackedOperand& p, const Operand& x) const override {
+    launch_on_diagonal(call, "read_diagonal", p, x);
+  }
+  void add_to_diagonal(const Call& call, const Operand& x, const PackedOperand& p) const override {
+    launch_on_diagonal(call, "add_to_diagonal", p, x);
+  }
+};
+
+const Provide<PackedRoutines, GpuPacked> provide_packed;
+
+}  // namespace
+}  // namespace gable::detail::gpu
