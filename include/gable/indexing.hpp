@@ -1,7 +1,7 @@
 #pragma once
 
 #include <gable/detail/blas.hpp>
-#include <gable/matrix.hpp>
+#include <gable/expression.hpp>
 
 // Reading and adding by lists of indices: vectors, or vector expressions, of int32 or int64 on the operands' device.
 // An index of -1 gathers zeros and scatters nothing. Any other outside the array throws IndexError: on the CPU before
@@ -22,6 +22,9 @@ struct Selection {
 GABLE_API Storage gather(const Operand& a, const Selection& selection);
 GABLE_API void gather(const Operand& a, const Selection& selection, const Operand& out);
 GABLE_API void scatter_add(const Operand& values, const Selection& selection, const Operand& a);
+
+/// A term that has a shape and a device, and may not be read.
+GABLE_API Term shape_only(const char* operation, Operand shape, Device device);
 
 template <class X>
 concept Indices = Shaped<X> && Integer<value_t<X>>;
@@ -52,6 +55,13 @@ void scatter_add(const Values& values, const Selection& selection, const A& a) {
 }
 
 }  // namespace detail
+
+/// The vector 0, 1, ..., count - 1, as an expression that takes no memory.
+template <detail::Computable T = std::int64_t>
+Expr<T> arange(std::int64_t count, Device device = default_device()) {
+  const detail::Term shape = detail::shape_only("arange", detail::describe<T>(1, 1, 1, count), device);
+  return Expr<T>(detail::cast(detail::flat_index(shape), detail::dtype_of<T>));
+}
 
 /// Row k of the result is row `indices[k]` of `a`.
 template <detail::Shaped A, detail::Indices I>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gable/expression.hpp>
+#include <gable/indexing.hpp>
 
 namespace gable {
 
@@ -8,8 +8,6 @@ namespace detail {
 
 /// The numbers from `first` on of the sequence of `seed`, row by row over the shape of `like`.
 GABLE_API Term random_like(Op op, DType type, const Term& like, std::uint64_t seed, std::uint64_t first);
-/// A term that has a shape and a device, and may not be read.
-GABLE_API Term shape_only(Operand shape, Device device);
 GABLE_API Storage random_permutation(std::int64_t size, std::uint64_t seed, std::uint64_t first,
                                      const Placement& where);
 
@@ -37,11 +35,11 @@ class Generator {
   }
   template <detail::Real T>
   Expr<T> uniform(std::int64_t size, Device device = default_device()) {
-    return draw<T>(detail::Op::uniform, detail::shape_only(detail::describe<T>(1, 1, 1, size), device));
+    return draw<T>(detail::Op::uniform, detail::shape_only("random", detail::describe<T>(1, 1, 1, size), device));
   }
   template <detail::Real T>
   Expr<T> uniform(std::int64_t rows, std::int64_t cols, Device device = default_device()) {
-    return draw<T>(detail::Op::uniform, detail::shape_only(detail::describe<T>(2, 1, rows, cols), device));
+    return draw<T>(detail::Op::uniform, detail::shape_only("random", detail::describe<T>(2, 1, rows, cols), device));
   }
 
   /// The same for the normal distribution of mean 0 and variance 1.
@@ -51,11 +49,11 @@ class Generator {
   }
   template <detail::Real T>
   Expr<T> normal(std::int64_t size, Device device = default_device()) {
-    return draw<T>(detail::Op::normal, detail::shape_only(detail::describe<T>(1, 1, 1, size), device));
+    return draw<T>(detail::Op::normal, detail::shape_only("random", detail::describe<T>(1, 1, 1, size), device));
   }
   template <detail::Real T>
   Expr<T> normal(std::int64_t rows, std::int64_t cols, Device device = default_device()) {
-    return draw<T>(detail::Op::normal, detail::shape_only(detail::describe<T>(2, 1, rows, cols), device));
+    return draw<T>(detail::Op::normal, detail::shape_only("random", detail::describe<T>(2, 1, rows, cols), device));
   }
 
   /// 0 to size - 1 in random order, shuffled on the host. `gather_rows(a, random.permutation(a.rows()))` shuffles rows.

@@ -4,22 +4,11 @@
 
 #include <numeric>
 
-#include "runtime/fail.hpp"
-
 namespace gable::detail {
 
 Term random_like(Op op, DType type, const Term& like, std::uint64_t seed, std::uint64_t first) {
   Term counter = apply(Op::add, flat_index(like), constant(static_cast<int64_t>(first)));
   return random(op, type, std::move(counter), constant(static_cast<int64_t>(seed)));
-}
-
-Term shape_only(Operand shape, Device device) {
-  int64_t size = 0;
-  if (shape.rows() < 0 || shape.cols() < 0 || __builtin_mul_overflow(shape.rows(), shape.cols(), &size)) {
-    fail<ArgumentError>("random: no array has the shape {}", shape_text(shape));
-  }
-  shape.device = device;
-  return leaf(shape);
 }
 
 Storage random_permutation(int64_t size, std::uint64_t seed, std::uint64_t first, const Placement& where) {

@@ -1,0 +1,60 @@
+#include <gable/detail/tuning.hpp>
+
+#include <bit>
+
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/indexing/arguments.hpp"
+#include "ops/indexing/routines.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+/// The most elements, up to 16 bytes, that every line can move at a time.
+int64_t gather_width(const Indexed& job, int64_t element_size) {
+  if (job.array_stride != 1 || job.listed_stride != 1) return 1;
+  const auto address = [&](const void* data) { return reinterpret_cast<std::intptr_t>(data) / element_size; };
+  const int64_t bits = 16 / element_size | job.width | job.first.axis_stride | job.listed_pitch | address(job.array) |
+                       address(job.listed);
+  return bits & -bits;
+}
+
+Grid a_thread_each(int64_t count) { return {smaller(ceil_div(count, indexing_threads), max_blocks), indexing_threads}; }
+
+struct GpuIndexing final : IndexingRoutines {
+  void gather(const Call& call, DType type, const Indexed& job) const override {
+    const bool across_entries = job.listed_pitch == 1 && job.width > 1;
+    const int64_t width = across_entries ? 1 : gather_width(job, size_of(type));
+    const int64_t inner = across_entries ? job.count : job.width / width;
+    const int64_t outer = across_entries ? job.width : job.count;
+    const int64_t depth = tuned("gather.depth", 4);
+    const int64_t lanes = std::bit_ceil<uint64_t>(smaller<int64_t>(inner, inner % 256 == 0 || inner > 1024 ? 256 : 64));
+    const int64_t across = ceil_div(inner, lanes), tiles = across * ceil_div(outer, indexing_threads / lanes * depth);
+    const DType word = size_of(type) == 8 ? DType::int64 : size_of(type) == 4 ? DType::int32 : DType::boolean;
+    Kernel(call, "indexing/gather.cu", "gather",
+           {{"T", word}, {"width", width}, {"depth", depth}, {"across_entries", across_entries}})
+        .launch({smaller(tiles, max_blocks), indexing_threads},
+                GatherArguments{job, call.fault_report(), std::countr_zero<uint64_t>(lanes), across, tiles});
+  }
+
+  void find_keys(const Call& call, const Indexed& job, int64_t* keys) const override {
+    // This kernel is the same for every element type.
+    Kernel(call, "indexing/scatter.cu", "find_keys", {{"T", DType::float32}})
+        .launch(a_thread_each(job.count), ScatterArguments{job, call.fault_report(), keys});
+  }
+
+  void add_runs(const Call& call, DType type, const Indexed& job, const int64_t* keys,
+                const int64_t* entries) const override {
+    const int64_t chunk_sums = job.count / scatter_chunk * job.width;
+    const Buffer sums = call.scratch(chunk_sums * 8);
+    const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data()};
+    if (chunk_sums > 0) {
+      Kernel(call, "indexing/scatter.cu", "sum_chunks", {{"T", type}}).launch(a_thread_each(chunk_sums), args);
+    }
+    Kernel(call, "indexing/scatter.cu", "add_runs", {{"T", type}}).launch(a_thread_each(job.count * job.width), args);
+  }
+};
+
+const Provide<IndexingRoutines, GpuIndexing> provide_indexing;
+
+}  // namespace
+}  // namespace gable::detail::gpu

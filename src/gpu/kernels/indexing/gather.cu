@@ -1,0 +1,40 @@
+// Gathers lines of T. Neighbouring threads write neighbouring memory: `width` elements each along a line, or with
+// `across_entries` the same element of neighbouring entries. Each thread has `depth` loads in flight. The output's
+// bytes are read once and written once.
+#include "gpu/kernels/indexing/arguments.hpp"
+#include "gpu/kernels/memory.cuh"
+
+namespace gable::detail::gpu {
+
+GABLE_KERNEL(gather, GatherArguments, indexing_threads) {
+  const Indexed& job = args.job;
+  const int lanes = 1 << args.lanes_log2, groups = indexing_threads >> args.lanes_log2;
+  for (int64_t tile = blockIdx.x; tile < args.tiles; tile += gridDim.x) {
+    const int64_t down = args.tiles_across == 1 ? tile : tile / args.tiles_across;
+    const int64_t inner = (tile - down * args.tiles_across) * lanes + (threadIdx.x & (lanes - 1));
+    const int64_t first_outer = down * groups * depth + (threadIdx.x >> args.lanes_log2);
+    const auto entry = [&](int d) { return across_entries ? inner : first_outer + d * groups; };
+    const auto element = [&](int d) { return across_entries ? first_outer + d * groups : inner * width; };
+    const auto inside = [&](int d) { return entry(d) < job.count && element(d) < job.width; };
+
+    const T* from[depth];
+#pragma unroll
+    for (int d = 0; d < depth; ++d) {
+      int64_t i = 0, j = 0;
+      const bool picked = inside(d) && job.picks(entry(d), i, j, args.report);
+      from[d] = picked ? static_cast<const T*>(job.array) + job.offset(i, j) + element(d) * job.array_stride : nullptr;
+    }
+    Pack<T, width> values[depth] = {};
+#pragma unroll
+    for (int d = 0; d < depth; ++d) {
+      if (from[d] != nullptr) values[d] = load_pack<width, Cache::read_only>(from[d]);
+    }
+#pragma unroll
+    for (int d = 0; d < depth; ++d) {
+      if (!inside(d)) continue;
+      store_pack(static_cast<T*>(job.listed) + entry(d) * job.listed_pitch + element(d) * job.listed_stride, values[d]);
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,61 @@
+// Scatter-add of T over sorted keys, with no atomics. A thread takes one element of one sorted entry, and if that
+// starts a run of equal keys, sums the run. Whole chunks inside a run are summed beforehand, so a long run is walked
+// in long steps. Each value is read once, and each element that they reach is read and written once.
+#include "gpu/kernels/indexing/arguments.hpp"
+
+namespace gable::detail::gpu {
+
+using Sum = ScatterSum<T>::type;
+
+template <class Body>
+__device__ inline void for_each_index(int64_t count, Body body) {
+  const int64_t step = int64_t{gridDim.x} * indexing_threads;
+  for (int64_t at = int64_t{blockIdx.x} * indexing_threads + threadIdx.x; at < count; at += step) body(at);
+}
+
+__device__ inline Sum sorted_value(const ScatterArguments& args, int64_t n, int64_t element) {
+  const Indexed& job = args.job;
+  return static_cast<const T*>(job.listed)[args.entries[n] * job.listed_pitch + element * job.listed_stride];
+}
+
+GABLE_KERNEL(find_keys, ScatterArguments, indexing_threads) {
+  for_each_index(args.job.count, [&](int64_t k) {
+    int64_t i = 0, j = 0;
+    args.keys[k] = args.job.picks(k, i, j, args.report) ? args.job.key(i, j) : args.job.no_key();
+  });
+}
+
+GABLE_KERNEL(sum_chunks, ScatterArguments, indexing_threads) {
+  const Indexed& job = args.job;
+  for_each_index(job.count / scatter_chunk * job.width, [&](int64_t at) {
+    const int64_t first = at / job.width * scatter_chunk, element = at % job.width;
+    if (args.keys[first] != args.keys[first + scatter_chunk - 1] || args.keys[first] == job.no_key()) return;
+    Sum sum = 0;
+#pragma unroll 16
+    for (int n = 0; n < scatter_chunk; ++n) sum += sorted_value(args, first + n, element);
+    static_cast<Sum*>(args.chunk_sums)[at] = sum;
+  });
+}
+
+GABLE_KERNEL(add_runs, ScatterArguments, indexing_threads) {
+  const Indexed& job = args.job;
+  for_each_index(job.count * job.width, [&](int64_t at) {
+    int64_t n = at / job.width;
+    const int64_t element = at - n * job.width, key = args.keys[n];
+    if (key == job.no_key() || (n > 0 && args.keys[n - 1] == key)) return;
+    const auto in_run = [&](int64_t position) { return position < job.count && args.keys[position] == key; };
+    Sum sum = 0;
+    do {
+      if (n % scatter_chunk == 0 && in_run(n + scatter_chunk - 1)) {
+        sum += static_cast<const Sum*>(args.chunk_sums)[n / scatter_chunk * job.width + element];
+        n += scatter_chunk;
+      } else {
+        sum += sorted_value(args, n++, element);
+      }
+    } while (in_run(n));
+    T& out = static_cast<T*>(job.array)[job.offset_of_key(key) + element * job.array_stride];
+    out = static_cast<T>(out + sum);
+  });
+}
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,95 @@
+#include <gable/indexing.hpp>
+
+#include "ops/indexing/routines.hpp"
+#include "ops/operands.hpp"
+#include "runtime/fail.hpp"
+#include "runtime/shape.hpp"
+
+namespace gable::detail {
+namespace {
+
+const char* gather_name(Picks picks) {
+  return picks == Picks::rows ? "gather_rows" : picks == Picks::cols ? "gather_cols" : "gather";
+}
+
+/// The shape of what the selection picks from `a`.
+Operand picked_shape(const Operand& a, const Selection& selection) {
+  const int64_t count = selection.indices.size();
+  if (selection.picks == Picks::elements) return describe(a.type, 1, 1, 1, count);
+  return selection.picks == Picks::rows ? describe(a.type, 2, 1, count, a.cols())
+                                        : describe(a.type, 2, 1, a.rows(), count);
+}
+
+/// A checked job, whose inputs are apart from its output.
+class IndexedCall {
+ public:
+  enum class Writes : std::uint8_t { listed, array };
+
+  IndexedCall(const char* operation, const Operand& a, const Selection& selection, const Operand& listed, Writes writes)
+      : picks_(selection.picks), array_{a}, listed_{listed} {
+    const Operand& second = selection.cols != nullptr ? *selection.cols : selection.indices;
+    common_device(operation, {a.device, listed.device, selection.indices.device, second.device});
+    if (second.size() != selection.indices.size()) {
+      fail<ShapeError>("{}: there are {} row indices and {} column indices", operation, selection.indices.size(),
+                       second.size());
+    }
+    if (const Operand wanted = picked_shape(a, selection); !same_shape(wanted, listed)) {
+      fail<ShapeError>("{}: {} indices into {} go with the shape {}, not {}", operation, second.size(), shape_text(a),
+                       shape_text(wanted), shape_text(listed));
+    }
+    const Operand& output = writes == Writes::listed ? listed : a;
+    require_distinct_elements(operation, output);
+    Storage& input = writes == Writes::listed ? array_ : listed_;
+    input = apart_from(input.operand, output);
+    first_ = apart_from(selection.indices, output);
+    if (selection.cols != nullptr) second_ = apart_from(second, output);
+  }
+
+  Indexed job() const {
+    // Whatever is picked is seen as rows.
+    const bool by_rows = picks_ == Picks::rows;
+    const Operand a = by_rows || second_.operand.data != nullptr ? array_.operand : transposed(array_.operand);
+    const Operand listed = by_rows ? listed_.operand : transposed(listed_.operand);
+    return {list(first_.operand, a, row_axis),
+            second_.operand.data != nullptr ? list(second_.operand, a, col_axis) : IndexList{},
+            listed.rows(),
+            listed.cols(),
+            a.data,
+            a.col_stride(),
+            listed.data,
+            listed.row_stride(),
+            listed.col_stride()};
+  }
+
+ private:
+  static IndexList list(const Operand& indices, const Operand& a, Axis axis) {
+    return {indices.data, indices.col_stride(), indices.type == DType::int64, a.shape[axis], a.strides[axis]};
+  }
+
+  Picks picks_;
+  Storage array_, listed_, first_, second_;
+};
+
+}  // namespace
+
+Term shape_only(const char* operation, Operand shape, Device device) {
+  require_valid_shape(operation, shape);
+  shape.device = device;
+  return leaf(shape);
+}
+
+void gather(const Operand& a, const Selection& selection, const Operand& out) {
+  const char* operation = gather_name(selection.picks);
+  const IndexedCall checked(operation, a, selection, out, IndexedCall::Writes::listed);
+  if (out.empty()) return;
+  const Call call(operation, a.device, 2 * out.bytes() + selection.indices.bytes());
+  call.routines<IndexingRoutines>().gather(call, a.type, checked.job());
+}
+
+Storage gather(const Operand& a, const Selection& selection) {
+  Storage out = allocate(picked_shape(a, selection), a.device);
+  gather(a, selection, out.operand);
+  return out;
+}
+
+}  // namespace gable::detail
