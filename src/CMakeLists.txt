@@ -5,7 +5,7 @@ set_target_properties(gable PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 target_compile_features(gable PUBLIC cxx_std_20)
 target_compile_definitions(gable PRIVATE GABLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(gable PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_link_libraries(gable PRIVATE fmt::fmt hwy::hwy PkgConfig::OpenBLAS Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gable PRIVATE fmt::fmt hwy::hwy PkgConfig::OpenBLAS PkgConfig::LAPACKE Threads::Threads ${CMAKE_DL_LIBS})
 
 # Expressions round after each operation, as on the GPU. The other options let their loops vectorise.
 set_source_files_properties(cpu/expression/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON

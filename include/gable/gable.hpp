@@ -5,6 +5,7 @@
 #include <gable/device.hpp>
 #include <gable/error.hpp>
 #include <gable/expression.hpp>
+#include <gable/factor.hpp>
 #include <gable/functions.hpp>
 #include <gable/graph.hpp>
 #include <gable/indexing.hpp>
@@ -17,5 +18,6 @@
 #include <gable/scalar.hpp>
 #include <gable/span.hpp>
 #include <gable/sparse.hpp>
+#include <gable/spectral.hpp>
 #include <gable/stream.hpp>
 #include <gable/structure.hpp>

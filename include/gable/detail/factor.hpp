@@ -1,0 +1,57 @@
+#pragma once
+
+#include <gable/detail/blas.hpp>
+
+// The fronts of the dense factorizations. A matrix counts as a batch of one, and a result for each item is a vector.
+namespace gable::detail {
+
+enum class FactorKind : std::uint8_t { cholesky, lu, qr, triangle };
+
+/// A matrix or a batch, in a form that is quick to solve with.
+struct Factored {
+  FactorKind kind = FactorKind::triangle;
+  Storage matrix;  ///< L; L and U; R; or the user's triangle, which it does not own
+  Storage extra;   ///< LU's permutations, as int32; or Q
+  Storage status;  ///< int32
+  Triangle triangle = Triangle::lower;
+  bool unit = false;
+};
+
+/// Never waits: bad pivots are left in `status`.
+GABLE_API Factored factor(FactorKind kind, const Operand& a);
+GABLE_API Factored factor(const TriangularOperand& a);
+/// Waits, and throws NumericalError for the first bad pivot.
+GABLE_API void require_pivots(const Factored& f);
+
+GABLE_API Storage solve(const Factored& f, const Operand& b);
+GABLE_API void solve_in_place(const Factored& f, const Operand& b);
+GABLE_API Storage inverse(const Factored& f);
+GABLE_API Storage rcond(const Factored& f);
+GABLE_API Storage log_determinant(const Factored& f);
+GABLE_API Storage determinant_sign(const Factored& f);
+GABLE_API Storage permutation(const Factored& f);
+/// The triangle, with zeros around it.
+GABLE_API Storage filled_out(const TriangularOperand& a);
+
+/// The rows of a matrix `b` are one vector for each item.
+GABLE_API void trsm_each(const Factor& alpha, const TriangularOperand& a, const Operand& b);
+
+/// A = left diag(values) rightᵀ. An eigendecomposition has no `right`.
+struct Spectrum {
+  Storage values, left, right;
+};
+
+GABLE_API Spectrum eigh(const Operand& a);
+GABLE_API Spectrum eigh(const Operand& a, const Operand& b);
+GABLE_API Spectrum svd(const Operand& a);
+/// Singular values up to `cutoff` times the largest count as 0. A negative cutoff is the default.
+GABLE_API Storage solve(const Spectrum& svd, const Operand& b, double cutoff);
+GABLE_API Storage inverse(const Spectrum& svd, double cutoff);
+GABLE_API Storage rcond(const Spectrum& svd);
+GABLE_API Storage least_squares(const Operand& a, const Operand& b);
+
+/// What a matrix (rank 2) or a batch (rank 3) solves for: one vector or one matrix an item.
+template <class B, int Rank>
+concept RightHandSide = OfRank<B, Rank> || OfRank<B, Rank - 1>;
+
+}  // namespace gable::detail

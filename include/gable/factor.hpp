@@ -1,0 +1,228 @@
+#pragma once
+
+#include <gable/detail/factor.hpp>
+#include <gable/matrix.hpp>
+#include <gable/structure.hpp>
+
+// Factorizations of a matrix, or of each item of a batch, of float or double. They leave their input as it is. Each
+// waits once, to throw NumericalError for a bad pivot; its try_ form gives a `status` instead, and never waits.
+namespace gable {
+
+namespace detail {
+
+/// One value of each item: a Vector for a batch, a Scalar for a matrix.
+template <class T, int Rank>
+auto per_item(Storage&& values) {
+  if constexpr (Rank == 3) {
+    return Vector<T>(std::move(values));
+  } else {
+    return Scalar<T>(reduce(Reducer::max, leaf(std::move(values)), all_axes, Statement()));
+  }
+}
+
+/// What Cholesky, Lu and Qr share. The results of an item whose `status` is not 0 have no meaning.
+template <class T, int Rank>
+class Factorization {
+  static_assert(Real<T>, "factorizations take float or double");
+
+ public:
+  Factorization() = default;
+  explicit Factorization(Factored&& factored) : factored_(std::move(factored)) {}
+
+  Device device() const { return factored_.matrix.operand.device; }
+
+  /// 0, or one more than the index of the first bad pivot. This and the other figures are a Scalar for a matrix, and a
+  /// Vector for a batch.
+  auto status() const { return per_item<std::int32_t, Rank>(allocate_copy(factored_.status.operand, device())); }
+  /// Waits, and throws the NumericalError that the form without try_ would have.
+  void check() const { require_pivots(factored_); }
+
+  /// X with A X = B, for a vector or a matrix B. For a batch, B is a batch, or a matrix with one vector in each row.
+  template <RightHandSide<Rank> B>
+  OwnerOf<T, B::rank> solve(const B& b) const {
+    require_real<T, B>();
+    return OwnerOf<T, B::rank>(detail::solve(factored_, operand_of(b)));
+  }
+  /// B = A⁻¹ B.
+  template <RightHandSide<Rank> B>
+    requires Writable<B>
+  void solve_in_place(B&& b) const {
+    require_real<T, B>();
+    detail::solve_in_place(factored_, operand_of(b));
+  }
+  OwnerOf<T, Rank> inverse() const { return OwnerOf<T, Rank>(detail::inverse(factored_)); }
+
+  /// 1 / (‖A‖₁ ‖A⁻¹‖₁), or 0 after a bad pivot. For a large matrix it is an estimate, and waits.
+  auto rcond() const { return per_item<T, Rank>(detail::rcond(factored_)); }
+  /// log |det A|.
+  auto log_determinant() const { return per_item<T, Rank>(detail::log_determinant(factored_)); }
+
+ protected:
+  Factored factored_;
+};
+
+template <class Result>
+Result checked(Result result) {
+  result.check();
+  return result;
+}
+
+}  // namespace detail
+
+/// A = L Lᵀ, for a symmetric positive definite A.
+template <class T, int Rank = 2>
+class Cholesky : public detail::Factorization<T, Rank> {
+ public:
+  using detail::Factorization<T, Rank>::Factorization;
+
+  /// With zeros above the diagonal.
+  auto l() const& { return detail::ViewOf<const T, Rank>(this->factored_.matrix.operand); }
+  void l() const&& = delete;
+};
+
+/// P A = L U, with partial pivoting, for a square A.
+template <class T, int Rank = 2>
+class Lu : public detail::Factorization<T, Rank> {
+ public:
+  using detail::Factorization<T, Rank>::Factorization;
+
+  /// The factors share their storage, so each of these makes a new array. L has ones on its diagonal.
+  detail::OwnerOf<T, Rank> l() const { return part(detail::Triangle::lower, true); }
+  detail::OwnerOf<T, Rank> u() const { return part(detail::Triangle::upper, false); }
+  /// Row i of L U is row `permutation()[i]` of A. For a batch, a matrix with a row for each item.
+  auto permutation() const { return detail::OwnerOf<std::int64_t, Rank - 1>(detail::permutation(this->factored_)); }
+  /// -1, 0 or 1.
+  auto determinant_sign() const { return detail::per_item<T, Rank>(detail::determinant_sign(this->factored_)); }
+
+ private:
+  detail::OwnerOf<T, Rank> part(detail::Triangle triangle, bool unit) const {
+    return detail::OwnerOf<T, Rank>(detail::filled_out({this->factored_.matrix.operand, triangle, unit}));
+  }
+};
+
+/// A = Q R for an m × n matrix, where k = min(m, n). With m > n, `solve` gives the least-squares solution, `inverse`
+/// the pseudo-inverse, and `rcond` and `log_determinant` those of R. With m < n, they throw ShapeError.
+template <class T>
+class Qr : public detail::Factorization<T, 2> {
+ public:
+  using detail::Factorization<T, 2>::Factorization;
+
+  /// m × k, with orthonormal columns.
+  MatrixView<const T> q() const& { return MatrixView<const T>(this->factored_.extra.operand); }
+  /// k × n, with zeros below the diagonal.
+  MatrixView<const T> r() const& { return MatrixView<const T>(this->factored_.matrix.operand); }
+  void q() const&& = delete;
+  void r() const&& = delete;
+};
+
+template <class T>
+using BatchCholesky = Cholesky<T, 3>;
+template <class T>
+using BatchLu = Lu<T, 3>;
+
+/// Reads only the lower triangle. A pivot is bad unless it is positive and finite.
+template <detail::MatrixOrBatch A>
+Cholesky<detail::value_t<A>, A::rank> try_cholesky(const A& a) {
+  return Cholesky<detail::value_t<A>, A::rank>(detail::factor(detail::FactorKind::cholesky, operand_of(a)));
+}
+template <detail::MatrixOrBatch A>
+Cholesky<detail::value_t<A>, A::rank> cholesky(const A& a) {
+  return detail::checked(try_cholesky(a));
+}
+
+/// A pivot is bad if it is zero or not finite.
+template <detail::MatrixOrBatch A>
+Lu<detail::value_t<A>, A::rank> try_lu(const A& a) {
+  return Lu<detail::value_t<A>, A::rank>(detail::factor(detail::FactorKind::lu, operand_of(a)));
+}
+template <detail::MatrixOrBatch A>
+Lu<detail::value_t<A>, A::rank> lu(const A& a) {
+  return detail::checked(try_lu(a));
+}
+
+/// The pivots are R's diagonal. After a zero one, Q and R are still right.
+template <detail::MatrixLike A>
+Qr<detail::value_t<A>> try_qr(const A& a) {
+  return Qr<detail::value_t<A>>(detail::factor(detail::FactorKind::qr, operand_of(a)));
+}
+template <detail::MatrixLike A>
+Qr<detail::value_t<A>> qr(const A& a) {
+  return detail::checked(try_qr(a));
+}
+
+/// One triangle of each item of a batch, as an operand.
+template <class T>
+class TriangularBatchView {
+ public:
+  using value_type = T;
+
+  explicit TriangularBatchView(const detail::TriangularOperand& operand) : operand_(operand) {}
+
+  std::int64_t count() const { return operand_.matrix.count(); }
+  std::int64_t rows() const { return operand_.matrix.rows(); }
+  std::int64_t cols() const { return operand_.matrix.cols(); }
+  Device device() const { return operand_.matrix.device; }
+  TriangularBatchView t() const { return TriangularBatchView(detail::transposed(operand_)); }
+
+  friend const detail::TriangularOperand& operand_of(const TriangularBatchView& a) { return a.operand_; }
+
+ private:
+  detail::TriangularOperand operand_;
+};
+
+template <detail::BatchLike A, class = detail::ViewedType<A>>
+TriangularBatchView<detail::value_t<A>> lower(A&& a, Diagonal diagonal = Diagonal::stored) {
+  return TriangularBatchView<detail::value_t<A>>({operand_of(a), detail::Triangle::lower, diagonal == Diagonal::unit});
+}
+template <detail::BatchLike A, class = detail::ViewedType<A>>
+TriangularBatchView<detail::value_t<A>> upper(A&& a, Diagonal diagonal = Diagonal::stored) {
+  return lower(a.t(), diagonal).t();
+}
+
+/// B = alpha A⁻¹ B for each item. B is a batch, or a matrix with one vector in each row. It checks no pivot.
+template <class T, detail::Writable B>
+  requires detail::RightHandSide<B, 3>
+void trsm(const detail::FactorFor<B>& alpha, const TriangularBatchView<T>& a, B&& b) {
+  detail::require_real<T, B>();
+  detail::trsm_each(alpha, operand_of(a), operand_of(b));
+}
+/// B = alpha B A⁻¹ for each item.
+template <detail::Writable B, class T>
+  requires detail::BatchLike<B>
+void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularBatchView<T>& a) {
+  trsm(alpha, a.t(), b.t());
+}
+
+namespace detail {
+
+template <MatrixOrBatch A>
+auto checked_factors(const A& a) {
+  return lu(a);
+}
+template <class T>
+auto checked_factors(const TriangularView<T>& a) {
+  return checked(Factorization<std::remove_const_t<T>, 2>(factor(operand_of(a))));
+}
+template <class T>
+auto checked_factors(const TriangularBatchView<T>& a) {
+  return checked(Factorization<T, 3>(factor(operand_of(a))));
+}
+
+template <class A>
+concept Invertible = requires(const A& a) { checked_factors(a); };
+
+}  // namespace detail
+
+/// X with A X = B, for a square matrix or batch (by LU), or a triangle of one. Throws NumericalError for a bad pivot.
+template <detail::Invertible A, detail::Stored B>
+auto solve(const A& a, const B& b) {
+  return detail::checked_factors(a).solve(b);
+}
+
+/// A⁻¹, likewise. For a positive definite A, `cholesky(a).inverse()` is faster, and symmetric to the bit.
+template <detail::Invertible A>
+auto inverse(const A& a) {
+  return detail::checked_factors(a).inverse();
+}
+
+}  // namespace gable

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <gable/factor.hpp>
+
+// Eigenvalues and singular values of a matrix of float or double. These wait, and throw NumericalError if the matrix
+// holds a NaN or an infinity, or if the iteration does not converge.
+namespace gable {
+
+/// A V = V diag(values), or A V = B V diag(values).
+template <class T>
+class Eigh {
+  static_assert(detail::Real<T>, "eigh takes float or double");
+
+ public:
+  Eigh() = default;
+  explicit Eigh(detail::Spectrum&& spectrum) : spectrum_(std::move(spectrum)) {}
+
+  /// Ascending.
+  VectorView<const T> values() const& { return VectorView<const T>(spectrum_.values.operand); }
+  /// In columns, with Vᵀ V = I, or Vᵀ B V = I. Each has either sign.
+  MatrixView<const T> vectors() const& { return MatrixView<const T>(spectrum_.left.operand); }
+  void values() const&& = delete;
+  void vectors() const&& = delete;
+
+ private:
+  detail::Spectrum spectrum_;
+};
+
+/// Of a symmetric A, of which it reads the lower triangle.
+template <detail::MatrixLike A>
+Eigh<detail::value_t<A>> eigh(const A& a) {
+  return Eigh<detail::value_t<A>>(detail::eigh(operand_of(a)));
+}
+
+/// The generalized problem, with a positive definite B.
+template <detail::MatrixLike A, detail::MatrixLike B>
+Eigh<detail::value_t<A>> eigh(const A& a, const B& b) {
+  detail::require_real<A, B>();
+  return Eigh<detail::value_t<A>>(detail::eigh(operand_of(a), operand_of(b)));
+}
+
+/// A = U diag(s) Vᵀ for an m × n matrix, where k = min(m, n).
+template <class T>
+class Svd {
+  static_assert(detail::Real<T>, "svd takes float or double");
+
+ public:
+  Svd() = default;
+  explicit Svd(detail::Spectrum&& spectrum) : spectrum_(std::move(spectrum)) {}
+
+  /// m × k, with orthonormal columns.
+  MatrixView<const T> u() const& { return MatrixView<const T>(spectrum_.left.operand); }
+  /// Descending.
+  VectorView<const T> s() const& { return VectorView<const T>(spectrum_.values.operand); }
+  /// n × k, with orthonormal columns.
+  MatrixView<const T> v() const& { return MatrixView<const T>(spectrum_.right.operand); }
+  void u() const&& = delete;
+  void s() const&& = delete;
+  void v() const&& = delete;
+
+  /// The least-squares solution of least norm. Singular values up to `cutoff` times the largest count as 0; a negative
+  /// cutoff stands for ε max(k, 16).
+  template <detail::RightHandSide<2> B>
+  detail::OwnerOf<T, B::rank> solve(const B& b, double cutoff = -1) const {
+    detail::require_real<T, B>();
+    return detail::OwnerOf<T, B::rank>(detail::solve(spectrum_, operand_of(b), cutoff));
+  }
+  /// The pseudo-inverse.
+  Matrix<T> inverse(double cutoff = -1) const { return Matrix<T>(detail::inverse(spectrum_, cutoff)); }
+  /// The smallest singular value over the largest.
+  Scalar<T> rcond() const { return detail::per_item<T, 2>(detail::rcond(spectrum_)); }
+
+ private:
+  detail::Spectrum spectrum_;
+};
+
+template <detail::MatrixLike A>
+Svd<detail::value_t<A>> svd(const A& a) {
+  return Svd<detail::value_t<A>>(detail::svd(operand_of(a)));
+}
+
+/// The X of least norm among those that minimise ‖A X - B‖, for A of any shape and rank. It uses QR, or the SVD where
+/// A's rank is deficient to within rounding.
+template <detail::MatrixLike A, detail::RightHandSide<2> B>
+detail::OwnerOf<detail::value_t<A>, B::rank> least_squares(const A& a, const B& b) {
+  detail::require_real<A, B>();
+  return detail::OwnerOf<detail::value_t<A>, B::rank>(detail::least_squares(operand_of(a), operand_of(b)));
+}
+
+}  // namespace gable

@@ -1,0 +1,159 @@
+// Matrices so small that a call of LAPACK costs more than their arithmetic. Each is worked on in a local copy.
+#include <gable/detail/parallel.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "ops/factor/routines.hpp"
+
+namespace gable::detail {
+namespace {
+
+template <class T>
+using SmallMatrix = T[largest_small_order][largest_small_order + 1];
+
+template <class T>
+struct ItemElements {
+  ItemElements(const Operand& a, std::int64_t item)
+      : data(static_cast<T*>(a.data) + item * a.item_stride()), row(a.row_stride()), col(a.col_stride()) {}
+  T& operator()(std::int64_t i, std::int64_t j) const { return data[i * row + j * col]; }
+
+  T* data;
+  std::int64_t row, col;
+};
+
+/// Calls `work(T(), item)` for the items of `a`, on all threads. One item takes about `terms` multiplications.
+template <class Work>
+void for_each_small_item(const Operand& a, std::int64_t terms, const Work& work) {
+  parallel_ranges(a.count(), ceil_div(std::int64_t{1} << 17, terms), [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t item = first; item < last; ++item) a.type == DType::float32 ? work(0.0F, item) : work(0.0, item);
+  });
+}
+
+template <class T>
+std::int32_t cholesky_item(int n, ItemElements<T> a, ItemElements<T> result) {
+  SmallMatrix<T> l;
+  std::int32_t status = 0;
+  for (int j = 0; j < n; ++j) {
+    const auto reduced = [&](int i) {
+      T sum = a(i, j);
+      for (int k = 0; k < j; ++k) sum -= l[i][k] * l[j][k];
+      return sum;
+    };
+    const T pivot = reduced(j);
+    if (status == 0 && !(pivot > 0 && std::isfinite(pivot))) status = j + 1;
+    l[j][j] = std::sqrt(pivot);
+    for (int i = j + 1; i < n; ++i) l[i][j] = reduced(i) / l[j][j];
+  }
+  for (int i = 0; i < n; ++i) {
+    for (int j = 0; j < n; ++j) result(i, j) = j <= i ? l[i][j] : 0;
+  }
+  return status;
+}
+
+template <class T>
+std::int32_t lu_item(int n, ItemElements<T> a, ItemElements<T> result, std::int32_t* order) {
+  SmallMatrix<T> rows;
+  for (int i = 0; i < n; ++i) {
+    order[i] = i;
+    for (int j = 0; j < n; ++j) rows[i][j] = a(i, j);
+  }
+  std::int32_t status = 0;
+  for (int k = 0; k < n; ++k) {
+    int best = k;
+    for (int i = k + 1; i < n; ++i) {
+      const T candidate = rows[order[i]][k];
+      if (std::abs(candidate) > std::abs(rows[order[best]][k]) || std::isnan(candidate)) best = i;
+    }
+    std::swap(order[k], order[best]);
+    const T* top = rows[order[k]];
+    if (status == 0 && (top[k] == 0 || !std::isfinite(top[k]))) status = k + 1;
+    for (int i = k + 1; i < n && top[k] != 0; ++i) {
+      T* row = rows[order[i]];
+      const T multiplier = row[k] /= top[k];
+      for (int j = k + 1; j < n; ++j) row[j] -= multiplier * top[j];
+    }
+    for (int j = 0; j < n; ++j) result(k, j) = top[j];
+  }
+  return status;
+}
+
+// Columns [first, first + cols) of one item.
+template <class T>
+void substitute_columns(const Substitution& s, std::int64_t item, std::int64_t first, int cols) {
+  const int n = static_cast<int>(s.a.rows());
+  const ItemElements<T> lower(s.a, item), upper(s.mirrored ? transposed(s.a) : s.a, item), result(s.x, item);
+  const T alpha = s.alpha.as<T>();
+  SmallMatrix<T> x;
+  for (int i = 0; i < n; ++i) {
+    const int source = s.permutation != nullptr ? s.permutation[item * n + i] : i;
+    for (int c = 0; c < cols; ++c) {
+      x[i][c] = s.b.data == nullptr ? T(source == first + c) : alpha * ItemElements<T>(s.b, item)(source, first + c);
+    }
+  }
+  // Row i, once rows [begin, end) are known.
+  const auto solve_row = [&](ItemElements<T> a, Sweep sweep, int i, int begin, int end) {
+    for (int k = begin; k < end; ++k) {
+      const T element = a(i, k);
+      for (int c = 0; c < cols; ++c) x[i][c] -= element * x[k][c];
+    }
+    for (int c = 0; c < cols && sweep == Sweep::stored; ++c) x[i][c] /= a(i, i);
+  };
+  for (int i = 0; i < n && s.lower != Sweep::none; ++i) solve_row(lower, s.lower, i, 0, i);
+  for (int i = n - 1; i >= 0 && s.upper != Sweep::none; --i) solve_row(upper, s.upper, i, i + 1, n);
+  for (int i = 0; i < n; ++i) {
+    for (int c = 0; c < cols; ++c) result(i, first + c) = x[i][c];
+  }
+}
+
+struct CpuFactorKernels final : FactorKernels {
+  void cholesky(const Call& /*call*/, const Operand& a, const Operand& l, std::int32_t* status) const override {
+    const int n = static_cast<int>(a.rows());
+    for_each_small_item(
+        a, n * n * n, [&]<class T>(T, std::int64_t item) { status[item] = cholesky_item<T>(n, {a, item}, {l, item}); });
+  }
+
+  void lu(const Call& /*call*/, const Operand& a, const Operand& factors, std::int32_t* permutation,
+          std::int32_t* status) const override {
+    const int n = static_cast<int>(a.rows());
+    for_each_small_item(a, n * n * n, [&]<class T>(T, std::int64_t item) {
+      status[item] = lu_item<T>(n, {a, item}, {factors, item}, permutation + item * n);
+    });
+  }
+
+  void substitute(const Call& /*call*/, const Substitution& s) const override {
+    const std::int64_t cols = s.x.cols();
+    for_each_small_item(s.x, s.a.rows() * s.a.rows() * cols, [&]<class T>(T, std::int64_t item) {
+      for (std::int64_t first = 0; first < cols; first += largest_small_order) {
+        substitute_columns<T>(s, item, first,
+                              static_cast<int>(std::min<std::int64_t>(cols - first, largest_small_order)));
+      }
+    });
+  }
+
+  void compose_swaps(const Call& /*call*/, std::int64_t count, std::int64_t n, const std::int32_t* swaps,
+                     std::int32_t* permutation) const override {
+    for (std::int64_t item = 0; item < count; ++item, swaps += n, permutation += n) {
+      std::iota(permutation, permutation + n, 0);
+      for (std::int64_t k = 0; k < n; ++k) {
+        if (swaps[k] > k && swaps[k] <= n) std::swap(permutation[k], permutation[swaps[k] - 1]);
+      }
+    }
+  }
+
+  void permute_rows(const Call& /*call*/, const std::int32_t* permutation, const Operand& b,
+                    const Operand& x) const override {
+    for_each_small_item(x, x.rows() * x.cols(), [&]<class T>(T, std::int64_t item) {
+      const ItemElements<T> from(b, item), to(x, item);
+      for (std::int64_t i = 0; i < x.rows(); ++i) {
+        for (std::int64_t j = 0; j < x.cols(); ++j) to(i, j) = from(permutation[item * x.rows() + i], j);
+      }
+    });
+  }
+};
+
+const Provide<FactorKernels, CpuFactorKernels> provide_factor_kernels;
+
+}  // namespace
+}  // namespace gable::detail

@@ -1,0 +1,186 @@
+#include <cusolverDn.h>
+#include <gable/detail/term.hpp>
+
+#include <utility>
+
+#include "gpu/cuda/cublas.hpp"
+#include "ops/dense/vendor.hpp"
+#include "ops/factor/routines.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+void check_cusolver(cusolverStatus_t status, const Call& call) {
+  if (status == CUSOLVER_STATUS_SUCCESS) return;
+  if (status == CUSOLVER_STATUS_ALLOC_FAILED) fail<MemoryError>("{}: cuSOLVER is out of memory", call.operation());
+  fail<DeviceError>("{}: cuSOLVER failed with status {}", call.operation(), static_cast<int>(status));
+}
+
+/// The thread's handle on the call's stream, and what its routines need for a matrix `a`.
+class Solver {
+ public:
+  Solver(const Call& call, const Operand& a)
+      : type(a.type == DType::float32 ? CUDA_R_32F : CUDA_R_64F),
+        call_(call),
+        info_(call.scratch(a.count() * sizeof(int))) {
+    handle = ThreadHandles<cusolverDnHandle_t>::get(call, [&] { return created(cusolverDnCreate); });
+    params = ThreadHandles<cusolverDnParams_t>::get(call, [&] { return created(cusolverDnCreateParams); });
+    check_cusolver(cusolverDnSetStream(handle, cuda_stream(call.stream())), call);
+  }
+
+  int* info() const { return static_cast<int*>(info_.data()); }
+  bool converged() const {
+    int result = 0;
+    call_.download(&result, info(), sizeof result);
+    return result == 0;
+  }
+
+  /// Calls a routine of the 64-bit interface, whose query takes the same leading arguments.
+  template <class Query, class Routine, class... Arguments>
+  void run(Query query, Routine routine, int* info, const Arguments&... arguments) const {
+    with_workspace([&](auto... sizes) { return query(handle, params, arguments..., sizes...); },
+                   [&](auto... work) { return routine(handle, params, arguments..., work..., info); });
+  }
+
+  template <class Query, class Routine>
+  void with_workspace(const Query& query, const Routine& routine) const {
+    std::size_t device_bytes = 0, host_bytes = 0;
+    check_cusolver(query(&device_bytes, &host_bytes), call_);
+    const Buffer on_device = call_.scratch(std::max<std::size_t>(device_bytes, 1));
+    std::vector<std::byte> on_host(host_bytes);
+    check_cusolver(routine(on_device.data(), device_bytes, on_host.data(), host_bytes), call_);
+    if (host_bytes > 0) call_.wait();
+  }
+
+  cusolverDnHandle_t handle;
+  cusolverDnParams_t params;
+  cudaDataType type;
+
+ private:
+  template <class Handle>
+  Handle created(cusolverStatus_t (*create)(Handle*)) const {
+    Handle made = nullptr;
+    check_cusolver(create(&made), call_);
+    return made;
+  }
+
+  const Call& call_;
+  Buffer info_;
+};
+
+int solver_size(const Call& call, std::int64_t size) {
+  if (std::in_range<int>(size)) return static_cast<int>(size);
+  fail<ArgumentError>("{}: a size of {} is more than cuSOLVER takes", call.operation(), size);
+}
+
+void* item_address(const Operand& a, std::int64_t item) {
+  return static_cast<std::byte*>(a.data) + item * a.item_stride() * a.element_size;
+}
+
+/// The batched routines give an item one block, so a few large items are better off one after another.
+bool suits_batched_routines(const Operand& a) { return a.count() > 1 && a.rows() <= 16 * a.count(); }
+
+/// The items' addresses, written by the device so that nothing waits.
+Storage item_addresses(const Operand& a) {
+  Storage addresses = allocate_scratch(describe(DType::int64, 1, 1, 1, a.count()), a.device);
+  const Term offset =
+      apply(Op::multiply, flat_index(leaf(addresses.operand)), constant(a.item_stride() * a.element_size));
+  assign(addresses.operand, apply(Op::add, offset, constant(reinterpret_cast<std::int64_t>(a.data))));
+  return addresses;
+}
+
+struct Cusolver final : Lapack {
+  void potrf(const Call& call, const Operand& a, std::int32_t* info) const override {
+    const Solver solver(call, a);
+    const int n = solver_size(call, a.rows());
+    if (!suits_batched_routines(a)) {
+      for (std::int64_t item = 0; item < a.count(); ++item) {
+        solver.run(cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, info + item, CUBLAS_FILL_MODE_LOWER, n, solver.type,
+                   item_address(a, item), n, solver.type);
+      }
+      return;
+    }
+    const Storage addresses = item_addresses(a);
+    const auto run = [&]<class T>(auto routine, T zero) {
+      check_cusolver(routine(solver.handle, CUBLAS_FILL_MODE_LOWER, n, static_cast<T**>(addresses.operand.data), n,
+                             info, solver_size(call, a.count())),
+                     call);
+      // This routine takes the other triangle for its workspace.
+      const Term l = leaf(a);
+      assign(a, where(apply(Op::less, index_along(l, row_axis), index_along(l, col_axis)), constant(zero), l));
+    };
+    a.type == DType::float32 ? run(cusolverDnSpotrfBatched, 0.0F) : run(cusolverDnDpotrfBatched, 0.0);
+  }
+
+  void getrf(const Call& call, const Operand& a, std::int32_t* swaps) const override {
+    const Solver solver(call, a);
+    const int n = solver_size(call, a.rows());
+    if (suits_batched_routines(a)) {
+      const Storage addresses = item_addresses(a);
+      const auto run = [&]<class T>(auto routine, T /*type*/) {
+        return routine(cublas(call), n, static_cast<T**>(addresses.operand.data), n, swaps, solver.info(),
+                       solver_size(call, a.count()));
+      };
+      return check(a.type == DType::float32 ? run(cublasSgetrfBatched, 0.0F) : run(cublasDgetrfBatched, 0.0),
+                   call.operation());
+    }
+    const Storage wide = allocate_scratch(describe(DType::int64, 2, 1, a.count(), n), a.device);
+    for (std::int64_t item = 0; item < a.count(); ++item) {
+      void* data = item_address(a, item);
+      auto* pivots = static_cast<std::int64_t*>(wide.operand.data) + item * n;
+      solver.with_workspace(
+          [&](auto... sizes) {
+            return cusolverDnXgetrf_bufferSize(solver.handle, solver.params, n, n, solver.type, data, n, solver.type,
+                                               sizes...);
+          },
+          [&](auto... work) {
+            return cusolverDnXgetrf(solver.handle, solver.params, n, n, solver.type, data, n, pivots, solver.type,
+                                    work..., solver.info());
+          });
+    }
+    assign(wrap(describe(DType::int32, 2, 1, a.count(), n), swaps, a.device), cast(leaf(wide.operand), DType::int32));
+  }
+
+  void geqrf(const Call& call, const Operand& a, void* tau) const override {
+    const Solver solver(call, a);
+    solver.run(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, solver.info(), a.rows(), a.cols(), solver.type, a.data,
+               a.rows(), solver.type, tau, solver.type);
+  }
+
+  void orgqr(const Call& call, const Operand& q, void* tau) const override {
+    const Solver solver(call, q);
+    solver_size(call, q.size());  // this routine has no 64-bit form
+    const int m = static_cast<int>(q.rows()), n = static_cast<int>(q.cols());
+    const auto run = [&](auto query, auto routine) {
+      int size = 0;
+      check_cusolver(query(solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, &size), call);
+      const Buffer work = call.scratch(std::size_t{q.element_size} * std::max(size, 1));
+      check_cusolver(routine(solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, BlasData{work.data()}, size,
+                             solver.info()),
+                     call);
+    };
+    q.type == DType::float32 ? run(cusolverDnSorgqr_bufferSize, cusolverDnSorgqr)
+                             : run(cusolverDnDorgqr_bufferSize, cusolverDnDorgqr);
+  }
+
+  bool syevd(const Call& call, const Operand& a, void* values) const override {
+    const Solver solver(call, a);
+    solver.run(cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, solver.info(), CUSOLVER_EIG_MODE_VECTOR,
+               CUBLAS_FILL_MODE_LOWER, a.rows(), solver.type, a.data, a.rows(), solver.type, values, solver.type);
+    return solver.converged();
+  }
+
+  bool gesvd(const Call& call, const Operand& a, void* values, void* u, void* vt) const override {
+    const Solver solver(call, a);
+    const signed char thin = 'S';
+    solver.run(cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, solver.info(), thin, thin, a.rows(), a.cols(),
+               solver.type, a.data, a.rows(), solver.type, values, solver.type, u, a.rows(), solver.type, vt, a.cols(),
+               solver.type);
+    return solver.converged();
+  }
+};
+
+const Provide<Lapack, Cusolver> provide_cusolver;
+
+}  // namespace
+}  // namespace gable::detail::gpu

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "portable/base.hpp"
+#include "portable/coefficient.hpp"
+#include "portable/substitution.hpp"
+
+namespace gable::detail::gpu {
+
+/// A batch of matrices, with strides in elements.
+struct ItemArray {
+  void* data;
+  int64_t item, row, col;
+  bool flat;  ///< contiguous, and row-major
+};
+
+/// Where the rows and items of a warp's tile lie in shared memory, in elements.
+struct TilePitch {
+  int row, item;
+};
+
+/// Pads so that lanes which each read `width` elements of their own row hit distinct banks. `lanes` share an item.
+GABLE_PORTABLE constexpr TilePitch tile_pitch(int rows, int cols, int width, int lanes, int element_bytes) {
+  const int packs = cols / width;
+  if (lanes == 1) return {cols, (rows * packs | 1) * width};
+  const int row = packs | 1, banks = 128 / (width * element_bytes);
+  int item = rows * row;
+  while ((item - lanes * row) % banks != 0) ++item;
+  return {row * width, item * width};
+}
+
+struct SmallFactorArguments {
+  ItemArray a, factors;
+  int32_t* permutation;
+  int32_t* status;
+  int64_t count;
+  int tile_elements;  ///< of each warp
+};
+
+struct SubstituteArguments {
+  ItemArray a, b, x;
+  const int32_t* permutation;
+  Coefficient alpha;
+  Sweep lower, upper;
+  bool mirrored;
+  int64_t count, cols;
+  int tile_elements;
+};
+
+struct ComposeSwapsArguments {
+  const int32_t* swaps;
+  int32_t* permutation;
+  int64_t count, n;
+};
+
+struct PermuteRowsArguments {
+  ItemArray b, x;
+  const int32_t* permutation;
+  int64_t count, rows, cols;
+};
+
+constexpr int small_factor_threads = 128;
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "gpu/kernels/async_copy.cuh"
+#include "gpu/kernels/factor/arguments.hpp"
+
+// How the kernels for matrices of order `n` divide their work. A group of `lanes` lanes holds one item in registers,
+// its rows dealt round the group; for the smallest orders a group is one thread. Each warp moves its items between
+// there and global memory through a tile of shared memory, in whole lines, and never waits for another warp.
+//
+// Parameters: T, n, lanes, and width, the elements that move as one access.
+namespace gable::detail::gpu {
+
+constexpr int slots = (n + lanes - 1) / lanes;  // rows of a lane
+constexpr int warp_items = warp_size / lanes;
+
+__device__ inline int member() { return lane_id() % lanes; }
+__device__ inline int own_item() { return lane_id() / lanes; }
+/// From `n` on, the slot is spare.
+__device__ inline int row_of(int slot) { return slot * lanes + member(); }
+
+__device__ inline T from_member(T value, int owner) {
+  if constexpr (lanes == 1) {
+    return value;
+  } else {
+    return shuffle(value, owner, lanes);
+  }
+}
+
+__device__ inline T infinity() { return __int_as_float(0x7f800000); }
+
+/// Calls `work(first item, items, part)` for the warp's share of `count` items that each have `parts` parts.
+template <class Work>
+__device__ inline void for_each_tile(int64_t count, int64_t parts, Work work) {
+  const int warps = blockDim.x / warp_size;
+  for (int64_t tile = int64_t{blockIdx.x} * warps + warp_id(); tile < ceil_div(count, warp_items) * parts;
+       tile += int64_t{gridDim.x} * warps) {
+    const int64_t first = (parts == 1 ? tile : tile / parts) * warp_items;
+    work(first, static_cast<int>(smaller<int64_t>(count - first, warp_items)), parts == 1 ? 0 : tile % parts);
+    sync_warp();
+  }
+}
+
+/// A warp's items of n × Cols in shared memory.
+template <int Cols, int Width>
+class Tile {
+ public:
+  __device__ explicit Tile(int tile_elements) : data_(dynamic_shared<T>() + warp_id() * tile_elements) {}
+
+  __device__ T* data() const { return data_; }
+  /// Of this lane's item.
+  __device__ T* row(int i) const { return data_ + own_item() * item_pitch + i * row_pitch; }
+
+  /// Reads the first `cols` columns of `items` items. With `lower` it may leave out what lies above the diagonal.
+  __device__ void fetch(const ItemArray& array, int64_t first, int items, bool lower = false, int cols = Cols) const {
+    const auto move = [](T* shared, T* global) { start_copy<Width>(shared, global); };
+    array.flat ? for_each_pack<true>(array, first, items, cols, lower, move)
+               : for_each_pack<false>(array, first, items, cols, lower, move);
+    close_copy_group();
+    await_own_copies();
+    sync_warp();
+  }
+
+  __device__ void flush(const ItemArray& array, int64_t first, int items, int cols = Cols) const {
+    const auto move = [](T* shared, T* global) { store_pack(global, load_pack<Width>(shared)); };
+    sync_warp();
+    // What moves in packs is a factor, which is always flat.
+    Width > 1 || array.flat ? for_each_pack<true>(array, first, items, cols, false, move)
+                            : for_each_pack<false>(array, first, items, cols, false, move);
+  }
+
+  /// Row `i`, up to column `cols`.
+  __device__ void read_row(int i, T (&to)[Cols], int cols = Cols) const {
+#pragma unroll
+    for (int j = 0; j < Cols; j += Width) {
+      const Pack<T, Width> pack = j < cols ? load_pack<Width>(row(i) + j) : Pack<T, Width>{};
+#pragma unroll
+      for (int e = 0; e < Width; ++e) to[j + e] = pack[e];
+    }
+  }
+
+  /// Sets row `i` to `element(j)`.
+  template <class Element>
+  __device__ void write_row(int i, Element element) const {
+#pragma unroll
+    for (int j = 0; j < Cols; j += Width) {
+      Pack<T, Width> pack;
+#pragma unroll
+      for (int e = 0; e < Width; ++e) pack[e] = element(j + e);
+      store_pack(row(i) + j, pack);
+    }
+  }
+
+ private:
+  static constexpr int row_pitch = tile_pitch(n, Cols, Width, lanes, sizeof(T)).row;
+  static constexpr int item_pitch = tile_pitch(n, Cols, Width, lanes, sizeof(T)).item;
+
+  template <bool Flat, class Move>
+  __device__ void for_each_pack(const ItemArray& array, int64_t first, int items, int cols, bool lower,
+                                Move move) const {
+    T* base = static_cast<T*>(array.data) + first * array.item;
+#pragma unroll 8
+    for (int start = 0; start < warp_items * n * Cols; start += warp_size * Width) {
+      const unsigned e = start + lane_id() * Width, item = e / (n * Cols), within = e % (n * Cols);
+      const unsigned i = within / Cols, j = within % Cols;
+      if (item >= items || (Width > 1 && lower && j > i) || (!Flat && j >= cols)) continue;
+      move(data_ + item * item_pitch + (row_pitch == Cols ? within : i * row_pitch + j),
+           base + (Flat ? e : item * array.item + i * array.row + j * array.col));
+    }
+  }
+
+  T* data_;
+};
+
+}  // namespace gable::detail::gpu

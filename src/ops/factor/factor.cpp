@@ -1,0 +1,138 @@
+// Cholesky, LU and QR, and the check of their pivots.
+#include "ops/factor/items.hpp"
+
+namespace gable::detail {
+namespace {
+
+const char* operation_of(FactorKind kind) {
+  constexpr const char* names[] = {"cholesky", "lu", "qr", "solve"};
+  return names[static_cast<int>(kind)];
+}
+
+// A vendor may report success on a NaN, so the diagonal is the judge. `reported` is a pivot, counted from 1, at which
+// the vendor stopped, or 0.
+void find_bad_pivots(const Factored& f, const Term& reported = number(DType::int32, 0)) {
+  const Operand& a = f.matrix.operand;
+  const Term pivots = diagonals_of(a), zero = number(a.type, 0);
+  const Term allowed = apply(f.kind == FactorKind::cholesky ? Op::less : Op::not_equal, zero, pivots);
+  const Term none = number(DType::int32, std::numeric_limits<std::int32_t>::max());
+  const Term counted = apply(Op::add, cast(index_along(pivots, col_axis), DType::int32), number(DType::int32, 1));
+  const Term found =
+      reduce_items(Reducer::min, where(apply(Op::logical_and, allowed, is_finite(pivots)), none, counted));
+  const Term first = apply(Op::minimum, found, where(cast(reported, DType::boolean), reported, none));
+  assign(elements_as_items(f.status.operand), where(apply(Op::less, first, none), first, number(DType::int32, 0)));
+}
+
+void factor_cholesky(const Call& call, const Operand& a, Factored& f) {
+  if (a.rows() <= largest_small_order) {
+    f.matrix = allocate(a, a.device);
+    return call.routines<FactorKernels>().cholesky(call, a, f.matrix.operand, integers_of(f.status));
+  }
+  f.matrix = stored_like(a, triangle_of({a, Triangle::lower}), Layout::col_major);
+  call.routines<Lapack>().potrf(call, f.matrix.operand, integers_of(f.status));
+  find_bad_pivots(f, leaf(elements_as_items(f.status.operand)));
+}
+
+void factor_lu(const Call& call, const Operand& a, Factored& f) {
+  const auto& kernels = call.routines<FactorKernels>();
+  if (a.rows() <= largest_small_order) {
+    f.matrix = allocate(a, a.device);
+    return kernels.lu(call, a, f.matrix.operand, integers_of(f.extra), integers_of(f.status));
+  }
+  f.matrix = stored_like(a, items_of(a), Layout::col_major);
+  const Storage swaps = allocate_scratch(f.extra.operand, a.device);
+  call.routines<Lapack>().getrf(call, f.matrix.operand, integers_of(swaps));
+  kernels.compose_swaps(call, a.count(), a.rows(), integers_of(swaps), integers_of(f.extra));
+  find_bad_pivots(f);
+}
+
+void factor_qr(const Call& call, const Operand& a, Factored& f) {
+  const std::int64_t k = std::min(a.rows(), a.cols());
+  const auto& lapack = call.routines<Lapack>();
+  const Buffer tau = call.scratch(k * a.element_size);
+  f.extra = stored_like(a, items_of(a), Layout::col_major);
+  lapack.geqrf(call, f.extra.operand, tau.data());
+  f.matrix = filled_out({range_of(f.extra.operand, row_axis, 0, k), Triangle::upper});
+  f.extra.operand.shape[col_axis] = k;
+  lapack.orgqr(call, f.extra.operand, tau.data());
+  find_bad_pivots(f);
+}
+
+Factored without_pivots(Factored f, const Operand& a) {
+  f.status = one_for_each_item(a, DType::int32, number(DType::int32, 0));
+  return f;
+}
+
+}  // namespace
+
+Term triangle_of(const TriangularOperand& a) {
+  const Term whole = items_of(a.matrix);
+  Term i = index_along(whole, row_axis), j = index_along(whole, col_axis);
+  if (a.triangle == Triangle::upper) std::swap(i, j);
+  if (a.unit) return where(apply(Op::less, j, i), whole, cast(apply(Op::equal, i, j), a.matrix.type));
+  return where(apply(Op::less_equal, j, i), whole, number(a.matrix.type, 0));
+}
+
+Storage filled_out(const TriangularOperand& a) { return stored_like(a.matrix, triangle_of(a)); }
+
+Factored factor(FactorKind kind, const Operand& a) {
+  const char* operation = operation_of(kind);
+  if (kind != FactorKind::qr) require_square(operation, a);
+  Factored f{kind};
+  if (kind == FactorKind::lu) {
+    f.extra = allocate(describe(DType::int32, a.rank - 1, 1, a.count(), a.rows()), a.device);
+  }
+  if (a.empty()) {
+    const std::int64_t k = std::min(a.rows(), a.cols());
+    f.matrix = allocate(describe(a.type, a.rank, a.count(), k, a.cols()), a.device);
+    if (kind == FactorKind::qr) f.extra = allocate(describe(a.type, 2, 1, a.rows(), k), a.device);
+    return without_pivots(std::move(f), a);
+  }
+
+  const Call call(operation, a.device, 2 * a.bytes());
+  f.status = one_for_each_item(a, DType::int32);
+  (kind == FactorKind::cholesky ? factor_cholesky : kind == FactorKind::lu ? factor_lu : factor_qr)(call, a, f);
+  return f;
+}
+
+Factored factor(const TriangularOperand& a) {
+  require_square("solve", a.matrix);
+  Factored f{.kind = FactorKind::triangle, .matrix = {a.matrix}, .triangle = a.triangle, .unit = a.unit};
+  if (a.unit || a.matrix.empty()) return without_pivots(std::move(f), a.matrix);
+  f.status = one_for_each_item(a.matrix, DType::int32);
+  find_bad_pivots(f);
+  return f;
+}
+
+void require_pivots(const Factored& f) {
+  const Operand &a = f.matrix.operand, &status = f.status.operand;
+  if (a.empty()) return;
+  const Term failed = cast(leaf(status), DType::boolean);
+  const auto failures = value_of<std::int64_t>(reduce(Reducer::sum, failed, all_axes, Statement()));
+  if (failures == 0) return;
+
+  const auto item = value_of<std::int64_t>(reduce(Reducer::argmax, cast(failed, DType::int32), all_axes, Statement()));
+  const auto only = [](const Operand& x) { return reduce(Reducer::max, leaf(x), all_axes, Statement()); };
+  const auto pivot = value_of<std::int64_t>(only(range_of(status, col_axis, item, 1))) - 1;
+  const Operand element = range_of(range_of(range_of(a, item_axis, item, 1), row_axis, pivot, 1), col_axis, pivot, 1);
+  const bool zero = value_of<double>(only(element)) == 0;
+
+  const std::string subject = a.rank == 3 ? fmt::format("item {}", item) : "the matrix";
+  const std::string others = failures > 1 ? fmt::format("; {} of {} items fail", failures, a.count()) : "";
+  const auto [verdict, cause] = f.kind == FactorKind::cholesky
+                                    ? std::pair("is not positive definite", "not a positive, finite number")
+                                : !zero                    ? std::pair("cannot be factored", "not finite")
+                                : f.kind == FactorKind::qr ? std::pair("has dependent columns", "zero")
+                                                           : std::pair("is singular", "zero");
+  fail<NumericalError>("{}: {} {}: pivot {} (counting from 0) is {}{}", operation_of(f.kind), subject, verdict, pivot,
+                       cause, others);
+}
+
+Storage permutation(const Factored& f) {
+  const Operand& narrow = f.extra.operand;
+  Storage wide = allocate(describe(DType::int64, narrow.rank, 1, narrow.rows(), narrow.cols()), narrow.device);
+  assign(wide.operand, cast(leaf(narrow), DType::int64));
+  return wide;
+}
+
+}  // namespace gable::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "expr/evaluate.hpp"
+#include "ops/dense/product.hpp"
+#include "ops/factor/routines.hpp"
+#include "runtime/fail.hpp"
+
+// Small pieces of the factorizations' fronts, which treat a matrix as a batch of one.
+namespace gable::detail {
+
+inline Term items_of(const Operand& a) { return leaf(with_rank(a, 3)); }
+
+/// Each item's diagonal, as that item's one row.
+inline Term diagonals_of(Operand a) {
+  a.strides[col_axis] += a.row_stride();
+  a.shape[col_axis] = std::min(a.rows(), a.cols());
+  a.shape[row_axis] = 1;
+  return items_of(a);
+}
+
+/// The rows of a matrix, or the one of a vector, each as an item of one column.
+inline Operand rows_as_items(const Operand& a) {
+  Operand items = with_rank(transposed(a), 3);
+  items.shape[item_axis] = a.rows();
+  items.strides[item_axis] = a.row_stride();
+  items.shape[col_axis] = 1;
+  return items;
+}
+
+/// A vector with an element for each item, as a batch of 1 × 1 matrices.
+inline Operand elements_as_items(const Operand& vector) { return rows_as_items(transposed(vector)); }
+
+/// An uninitialized vector with an element for each item of `a`.
+inline Storage one_for_each_item(const Operand& a, DType type) {
+  return allocate(describe(type, 1, 1, 1, a.count()), a.device);
+}
+
+/// The same, holding `value`.
+inline Storage one_for_each_item(const Operand& a, DType type, const Term& value) {
+  Storage values = one_for_each_item(a, type);
+  assign(elements_as_items(values.operand), cast(value, type));
+  return values;
+}
+
+inline Term reduce_items(Reducer reducer, const Term& a, Per per = Per::item) {
+  return reduce(reducer, a, reduced_axes(per), Statement());
+}
+
+template <class T>
+T value_of(const Term& scalar) {
+  T value{};
+  read_scalar(cast(scalar, dtype_of<T>), &value);
+  return value;
+}
+
+inline Term is_finite(const Term& a) {
+  return apply(Op::less, apply(Op::abs, a), number(a.shape().type, std::numeric_limits<double>::infinity()));
+}
+
+/// The triangle, with zeros around it.
+Term triangle_of(const TriangularOperand& a);
+
+/// `value` in new storage of the shape of `like`.
+inline Storage stored_like(const Operand& like, const Term& value, Layout layout = Layout::row_major) {
+  Storage storage = allocate(like, {.device = like.device, .layout = layout});
+  assign(with_rank(storage.operand, 3), value);
+  return storage;
+}
+
+inline std::int32_t* integers_of(const Storage& a) { return static_cast<std::int32_t*>(a.operand.data); }
+
+/// Storage for the solution of `rows` rows that belongs to `b`, a vector or a matrix. Throws unless `b` has the rows
+/// and the device of `a`.
+Storage solution_for(const char* operation, const Operand& a, const Operand& b, std::int64_t rows);
+
+/// Does a substitution of any order.
+void substitute(const Call& call, const Substitution& substitution);
+
+}  // namespace gable::detail

@@ -1,0 +1,137 @@
+// Symmetric eigenproblems, the singular value decomposition, and least squares.
+#include <cmath>
+
+#include "ops/factor/items.hpp"
+
+namespace gable::detail {
+namespace {
+
+// LAPACK's iterations are not defined on such input, and some never end.
+void require_finite(const char* operation, const Operand& a) {
+  if (value_of<bool>(reduce(Reducer::all, is_finite(leaf(a)), all_axes, Statement()))) return;
+  fail<NumericalError>("{}: the {} matrix holds a NaN or an infinity", operation, shape_text(a));
+}
+
+void require_converged(const char* operation, bool converged) {
+  if (!converged) fail<NumericalError>("{}: the iteration did not converge", operation);
+}
+
+Storage column_major(const Operand& like, std::int64_t rows, std::int64_t cols) {
+  return allocate(describe(like.type, 2, 1, rows, cols), {.device = like.device, .layout = Layout::col_major});
+}
+
+Storage values_for(const Operand& a) {
+  return allocate(describe(a.type, 1, 1, 1, std::min(a.rows(), a.cols())), a.device);
+}
+
+double default_cutoff(DType type, std::int64_t rank) {
+  const double epsilon =
+      type == DType::float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  return epsilon * static_cast<double>(std::max<std::int64_t>(rank, 16));
+}
+
+/// V diag(1 / s), with zeros for the singular values that are cut off.
+Storage scaled_right(const char* operation, const Spectrum& svd, double cutoff) {
+  const Operand &s = svd.values.operand, &v = svd.right.operand;
+  if (std::isnan(cutoff)) fail<ArgumentError>("{}: the cutoff is NaN", operation);
+  if (s.empty()) return {v};
+  if (cutoff < 0) cutoff = default_cutoff(s.type, s.size());
+  const Term least = apply(Op::multiply, leaf(range_of(s, col_axis, 0, 1)), number(s.type, cutoff));
+  return stored_like(v, where(apply(Op::less, least, leaf(s)), apply(Op::divide, leaf(v), leaf(s)), number(s.type, 0)));
+}
+
+}  // namespace
+
+Spectrum eigh(const Operand& a) {
+  require_square("eigh", a);
+  Spectrum result{values_for(a), stored_like(a, triangle_of({a, Triangle::lower}), Layout::col_major)};
+  if (a.empty()) return result;
+  const Call call("eigh", a.device, 2 * a.bytes());
+  require_finite("eigh", result.left.operand);
+  require_converged("eigh", call.routines<Lapack>().syevd(call, result.left.operand, result.values.operand.data));
+  return result;
+}
+
+// With B = L Lᵀ, the values are those of L⁻¹ A L⁻ᵀ, and the vectors are L⁻ᵀ times its vectors.
+Spectrum eigh(const Operand& a, const Operand& b) {
+  require_square("eigh", a);
+  common_device("eigh", {a.device, b.device});
+  if (b.rows() != a.rows() || b.cols() != a.cols()) {
+    fail<ShapeError>("eigh: A is {}, but B is {}", shape_text(a), shape_text(b));
+  }
+  const Factored metric = factor(FactorKind::cholesky, b);
+  try {
+    require_pivots(metric);
+  } catch (const NumericalError& error) {
+    fail<NumericalError>("eigh: in B: {}", error.what());
+  }
+  const TriangularOperand l{metric.matrix.operand, Triangle::lower};
+  const Term whole = items_of(a);
+  const Term below = apply(Op::less, index_along(whole, col_axis), index_along(whole, row_axis));
+  const Storage reduced = stored_like(a, where(below, whole, items_of(transposed(a))));
+  trsm({1}, l, reduced.operand);
+  trsm({1}, reduced.operand, transposed(l));
+  Spectrum result = eigh(reduced.operand);
+  trsm({1}, transposed(l), result.left.operand);
+  return result;
+}
+
+Spectrum svd(const Operand& a) {
+  const bool wide = a.rows() < a.cols();
+  const Operand tall = wide ? transposed(a) : a;
+  Spectrum result{values_for(a), column_major(a, tall.rows(), tall.cols()), column_major(a, tall.cols(), tall.cols())};
+  if (!a.empty()) {
+    const Call call("svd", a.device, 2 * a.bytes());
+    require_finite("svd", a);
+    const Storage work = scratch_copy(tall, Layout::col_major);
+    require_converged("svd", call.routines<Lapack>().gesvd(call, work.operand, result.values.operand.data,
+                                                           result.left.operand.data, result.right.operand.data));
+  }
+  result.right.operand = transposed(result.right.operand);
+  if (wide) std::swap(result.left, result.right);
+  return result;
+}
+
+Storage solve(const Spectrum& svd, const Operand& b, double cutoff) {
+  Operand a = svd.left.operand;
+  a.shape[col_axis] = svd.right.operand.rows();
+  Storage x = solution_for("solve", a, b, a.cols());
+  const Storage projected = matmul(transposed(svd.left.operand), as_matrix(b));
+  gemm({1}, scaled_right("solve", svd, cutoff).operand, projected.operand, {0}, as_matrix(x.operand));
+  return x;
+}
+
+Storage inverse(const Spectrum& svd, double cutoff) {
+  return matmul(scaled_right("inverse", svd, cutoff).operand, transposed(svd.left.operand));
+}
+
+Storage rcond(const Spectrum& svd) {
+  const Operand& s = svd.values.operand;
+  if (s.empty()) return one_for_each_item(s, s.type, number(s.type, 1));
+  const Term largest = leaf(range_of(s, col_axis, 0, 1)), smallest = leaf(range_of(s, col_axis, s.size() - 1, 1));
+  return one_for_each_item(s, s.type,
+                           where(cast(largest, DType::boolean), apply(Op::divide, smallest, largest), largest));
+}
+
+Storage least_squares(const Operand& a, const Operand& b) {
+  Storage x = solution_for("least_squares", a, b, a.cols());
+  const Call call("least_squares", a.device, a.bytes() + b.bytes());
+  require_finite("least_squares", a);
+  const bool wide = a.rows() < a.cols();
+  const Factored f = factor(FactorKind::qr, wide ? transposed(a) : a);
+  const Operand& r = f.matrix.operand;
+  const Storage inverse_condition = rcond(f);
+  if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes, Statement())) <=
+      default_cutoff(a.type, r.rows())) {
+    return solve(svd(a), b, -1);
+  }
+  if (!wide) return solve(f, b);
+
+  // A = Rᵀ Qᵀ, so x = Q R⁻ᵀ b solves it and has no part in A's null space.
+  const Storage y = scratch_copy(as_matrix(b));
+  trsm({1}, {transposed(r), Triangle::lower}, y.operand);
+  gemm({1}, f.extra.operand, y.operand, {0}, as_matrix(x.operand));
+  return x;
+}
+
+}  // namespace gable::detail
