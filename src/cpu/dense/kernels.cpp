@@ -1,80 +1,12 @@
-// Products so small that a call of OpenBLAS costs more than their arithmetic, and updates of one triangle.
 #include <gable/detail/parallel.hpp>
 
-#include <array>
-#include <utility>
+#include "cpu/dense/small.hpp"
 
-#include "ops/dense/routines.hpp"
-
-namespace gable::detail {
+namespace gable::detail::cpu {
 namespace {
 
-/// The largest n and k of the small kernels.
-constexpr int small_order = 12;
 /// Multiplications in a task.
-constexpr std::int64_t task_terms = 1 << 17;
-
-template <class T>
-T* item_of(const Operand& a, std::int64_t item) {
-  return static_cast<T*>(a.data) + item * a.item_stride();
-}
-
-/// Items [first, last) of a product with N columns. A `Square` one has contiguous items of N × N, so that every loop
-/// and stride is a constant.
-template <class T, int N, bool Square>
-void multiply_items(const Product& p, std::int64_t first, std::int64_t last) {
-  const std::int64_t m = Square ? N : p.m(), k = Square ? N : p.k();
-  const auto strides = [](const Operand& x) {
-    return Square ? std::pair<std::int64_t, std::int64_t>(N, 1) : std::pair(x.row_stride(), x.col_stride());
-  };
-  const auto [a_row, a_col] = strides(p.a);
-  const auto [b_row, b_col] = strides(p.b);
-  const auto [c_row, c_col] = strides(p.c);
-  const T alpha = p.alpha.as<T>(), beta = p.beta.as<T>();
-
-  for (std::int64_t item = first; item < last; ++item) {
-    const T* __restrict a = item_of<T>(p.a, item);
-    const T* __restrict b = item_of<T>(p.b, item);
-    T* __restrict c = item_of<T>(p.c, item);
-    T right[Square ? N : small_order][N];
-    for (std::int64_t l = 0; l < k; ++l) {
-      for (int j = 0; j < N; ++j) right[l][j] = b[l * b_row + j * b_col];
-    }
-    for (std::int64_t i = 0; i < m; ++i) {
-      T sums[N] = {};
-      for (std::int64_t l = 0; l < k; ++l) {
-        const T left = a[i * a_row + l * a_col];
-        for (int j = 0; j < N; ++j) sums[j] += left * right[l][j];
-      }
-      T* row = c + i * c_row;
-      if (beta == 0) {
-        for (int j = 0; j < N; ++j) row[j * c_col] = alpha * sums[j];
-      } else {
-        for (int j = 0; j < N; ++j) row[j * c_col] = alpha * sums[j] + beta * row[j * c_col];
-      }
-    }
-  }
-}
-
-using ItemKernel = void (*)(const Product&, std::int64_t, std::int64_t);
-
-template <class T, bool Square, int... Index>
-constexpr std::array<ItemKernel, small_order> kernels_by_width(std::integer_sequence<int, Index...> /*indices*/) {
-  return {multiply_items<T, Index + 1, Square>...};
-}
-
-template <class T>
-ItemKernel item_kernel_of_type(const Product& p) {
-  constexpr auto widths = std::make_integer_sequence<int, small_order>();
-  static constexpr auto square = kernels_by_width<T, true>(widths), general = kernels_by_width<T, false>(widths);
-  const std::int64_t n = p.n();
-  const auto is_square = [&](const Operand& x) { return x.rows() == n && x.row_stride() == n && x.col_stride() == 1; };
-  return (is_square(p.a) && is_square(p.b) && is_square(p.c) ? square : general)[n - 1];
-}
-
-ItemKernel item_kernel(const Product& p) {
-  return p.c.type == DType::float32 ? item_kernel_of_type<float>(p) : item_kernel_of_type<double>(p);
-}
+constexpr std::int64_t task_terms = 1 << 18;
 
 template <class From, class To>
 void update_part_of(To alpha, const Operand& x, To beta, const Operand& c, Part part) {
@@ -97,25 +29,26 @@ void update_part_of(To alpha, const Operand& x, To beta, const Operand& c, Part 
   });
 }
 
+/// Whether the transposed product has the better rows for the small kernels, which need those of b and c.
+bool turns(const Product& p) { return p.m() > 1 && lies_by_columns(p.n() == 1 ? p.a : p.c); }
+
 struct CpuDenseKernels final : DenseKernels {
   bool try_multiply(const Call& /*call*/, const Product& product) const override {
     if (product.count() == 1) return false;
-    const Product p = product.m() > 1 && product.n() > 1 && lies_by_columns(product.c) ? transposed(product) : product;
+    const Product p = turns(product) ? transposed(product) : product;
     if (!suits_a_list(p)) return false;
-    const ItemKernel kernel = item_kernel(p);
+    const ItemKernel kernel = find_item_kernel(p);
     parallel_ranges(p.count(), ceil_div(task_terms, p.m() * p.n() * p.k()),
                     [&](std::int64_t first, std::int64_t last) { kernel(p, first, last); });
     return true;
   }
 
-  bool suits_a_list(const Product& p) const override {
-    return p.n() <= small_order && p.k() <= small_order && p.m() <= 4 * small_order;
-  }
+  bool suits_a_list(const Product& p) const override { return std::max({p.m(), p.n(), p.k()}) <= small_order; }
 
   void multiply_each(const Call& /*call*/, std::span<const Product> products) const override {
     constexpr std::int64_t grain = task_terms / (small_order * small_order);
     parallel_ranges(std::ssize(products), grain, [&](std::int64_t first, std::int64_t last) {
-      for (const Product& p : products.subspan(first, last - first)) item_kernel(p)(p, 0, 1);
+      for (const Product& p : products.subspan(first, last - first)) find_item_kernel(p)(p, 0, 1);
     });
   }
 
@@ -132,4 +65,4 @@ struct CpuDenseKernels final : DenseKernels {
 const Provide<DenseKernels, CpuDenseKernels> provide_dense_kernels;
 
 }  // namespace
-}  // namespace gable::detail
+}  // namespace gable::detail::cpu

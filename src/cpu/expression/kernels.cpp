@@ -10,8 +10,8 @@
 #include "portable/random.hpp"
 #include "runtime/fail.hpp"
 
-// Highway compiles the rest of this file once for each target: AVX-512, AVX2 or NEON, and the compiler's baseline.
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR | HWY_BASELINE_TARGETS))
+// Highway compiles the rest of this file once for each target.
+#include "cpu/simd_targets.hpp"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/expression/kernels.cpp"
 #include <hwy/foreach_target.h>

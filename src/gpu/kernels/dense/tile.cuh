@@ -1,39 +1,15 @@
 #pragma once
 
+#include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/dense/arguments.hpp"
-#include "gpu/kernels/memory.cuh"
 
 // Tiles of exactly known size, on their way between global and shared memory.
 namespace gable::detail::gpu::dense {
 
-/// Starts a copy of N elements from global to shared memory. It takes no register while it is under way.
-template <int N, class T>
-__device__ inline void start_copy(T* to, const T* from) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  if constexpr (N * sizeof(T) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from));
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(N * sizeof(T)));
-  }
-#else
-  store_pack(to, load_pack<N>(from));
-#endif
-}
-
-/// Makes a group of the copies that this thread has started since the last group.
-__device__ inline void close_copy_group() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits for all but the last `Pending` groups of every thread in the block.
+/// Waits for all but the last `Pending` groups of copies, of every thread in the block.
 template <int Pending>
 __device__ inline void await_copies() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
+  await_own_copies<Pending>();
   __syncthreads();
 }
 
