@@ -9,9 +9,7 @@
 #include "runtime/fail.hpp"
 
 namespace gable::detail {
-namespace {
 
-/// OpenBLAS's own definition of `name`. The linker would take that of any other BLAS that the process loaded first.
 void* openblas_symbol(const char* name) {
   static void* const library = [] {
     Dl_info info{};
@@ -22,6 +20,8 @@ void* openblas_symbol(const char* name) {
   if (symbol == nullptr) fail<DeviceError>("cpu: OpenBLAS has no {}", name);
   return symbol;
 }
+
+namespace {
 
 /// The float and double forms of a CBLAS routine. Sizes narrow here, and the fronts keep them within the limit.
 template <class Single, class Double>
@@ -35,12 +35,11 @@ struct CblasRoutine {
     type == DType::float32 ? single(CblasColMajor, arguments...) : twice(CblasColMajor, arguments...);
   }
 };
+template <class Single, class Double>
+CblasRoutine(Single*, Double*) -> CblasRoutine<Single, Double>;
 
-#define GABLE_CBLAS(name)                                                            \
-  static const CblasRoutine<decltype(cblas_s##name), decltype(cblas_d##name)> run {  \
-    reinterpret_cast<decltype(&cblas_s##name)>(openblas_symbol("cblas_s" #name)),    \
-        reinterpret_cast<decltype(&cblas_d##name)>(openblas_symbol("cblas_d" #name)) \
-  }
+#define GABLE_CBLAS(name) \
+  static const CblasRoutine run { GABLE_OPENBLAS(cblas_s##name), GABLE_OPENBLAS(cblas_d##name) }
 
 struct OpenBlas final : Blas {
   static CBLAS_TRANSPOSE op(const BlasMatrix& a) { return a.transposed ? CblasTrans : CblasNoTrans; }

@@ -11,19 +11,19 @@ template <class T>
 struct PackedBlas;
 template <>
 struct PackedBlas<float> {
-  static constexpr auto spmv = cblas_sspmv;
-  static constexpr auto tpmv = cblas_stpmv;
-  static constexpr auto tpsv = cblas_stpsv;
-  static constexpr auto spr = cblas_sspr;
-  static constexpr auto spr2 = cblas_sspr2;
+  static auto spmv() { return GABLE_OPENBLAS(cblas_sspmv); }
+  static auto tpmv() { return GABLE_OPENBLAS(cblas_stpmv); }
+  static auto tpsv() { return GABLE_OPENBLAS(cblas_stpsv); }
+  static auto spr() { return GABLE_OPENBLAS(cblas_sspr); }
+  static auto spr2() { return GABLE_OPENBLAS(cblas_sspr2); }
 };
 template <>
 struct PackedBlas<double> {
-  static constexpr auto spmv = cblas_dspmv;
-  static constexpr auto tpmv = cblas_dtpmv;
-  static constexpr auto tpsv = cblas_dtpsv;
-  static constexpr auto spr = cblas_dspr;
-  static constexpr auto spr2 = cblas_dspr2;
+  static auto spmv() { return GABLE_OPENBLAS(cblas_dspmv); }
+  static auto tpmv() { return GABLE_OPENBLAS(cblas_dtpmv); }
+  static auto tpsv() { return GABLE_OPENBLAS(cblas_dtpsv); }
+  static auto spr() { return GABLE_OPENBLAS(cblas_dspr); }
+  static auto spr2() { return GABLE_OPENBLAS(cblas_dspr2); }
 };
 
 template <class T>
@@ -37,10 +37,10 @@ class HostPacked {
   void multiply(Coefficient alpha, const Operand& x, Coefficient beta, const Operand& y) const {
     std::vector<T> product = gathered(x);
     if (p_.packing == Packing::triangular) {
-      apply_triangular(Blas::tpmv, product);
+      apply_triangular(Blas::tpmv(), product);
     } else {
       std::vector<T> result(n_);
-      Blas::spmv(CblasRowMajor, CblasLower, n_, 1, data_, product.data(), 1, 0, result.data(), 1);
+      Blas::spmv()(CblasRowMajor, CblasLower, n_, 1, data_, product.data(), 1, 0, result.data(), 1);
       product.swap(result);
     }
     for (int64_t i = 0; i < n_; ++i) {
@@ -50,13 +50,13 @@ class HostPacked {
 
   void solve(const Operand& x) const {
     std::vector<T> solution = gathered(x);
-    apply_triangular(Blas::tpsv, solution);
+    apply_triangular(Blas::tpsv(), solution);
     for (int64_t i = 0; i < n_; ++i) at(x, i) = solution[i];
   }
 
   void update(Coefficient alpha, const Operand& x, const Operand* y) const {
-    if (y == nullptr) return Blas::spr(CblasRowMajor, CblasLower, n_, alpha.as<T>(), gathered(x).data(), 1, data_);
-    Blas::spr2(CblasRowMajor, CblasLower, n_, alpha.as<T>(), gathered(x).data(), 1, gathered(*y).data(), 1, data_);
+    if (y == nullptr) return Blas::spr()(CblasRowMajor, CblasLower, n_, alpha.as<T>(), gathered(x).data(), 1, data_);
+    Blas::spr2()(CblasRowMajor, CblasLower, n_, alpha.as<T>(), gathered(x).data(), 1, gathered(*y).data(), 1, data_);
   }
 
   void pack(const Operand& a, Coefficient beta) const {

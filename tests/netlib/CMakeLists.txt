@@ -1,0 +1,15 @@
+# netlib's CBLAS testers drive Gable through an adapter. They are copied beside bin/, so that the bundle has them.
+find_path(GABLE_NETLIB_TESTERS xscblat3 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas REQUIRED
+          DOC "The folder of netlib's testers and reference BLAS (Debian's libblas-test)")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/netlib)
+foreach(file xscblat1 xscblat2 xscblat3 xdcblat1 xdcblat2 xdcblat3 sin2 sin3 din2 din3 libblas.so.3)
+  file(REAL_PATH ${GABLE_NETLIB_TESTERS}/${file} original)
+  configure_file(${original} ${PROJECT_BINARY_DIR}/netlib/${file} COPYONLY)
+endforeach()
+
+add_library(gable-cblas MODULE adapter/cblas.cpp)
+target_compile_options(gable-cblas PRIVATE -O0)
+target_link_libraries(gable-cblas PRIVATE Gable::gable)
+
+gable_add_suite(netlib)
+add_dependencies(test-netlib gable-cblas)
