@@ -47,6 +47,7 @@ struct OpenBlas final : Blas {
   static CBLAS_DIAG diag(const BlasTriangle& a) { return a.unit ? CblasUnit : CblasNonUnit; }
   static CBLAS_SIDE hand(Side side) { return side == Side::left ? CblasLeft : CblasRight; }
   static BlasData item(const BlasMatrix& a, std::int64_t i) {
+    if (a.listed) return {static_cast<void**>(a.data.address)[i]};
     return {static_cast<std::byte*>(a.data.address) + i * a.item_stride * size_of(a.type)};
   }
 

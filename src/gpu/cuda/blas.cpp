@@ -19,6 +19,16 @@ class CublasNumber {
   double double_;
 };
 
+/// An array of addresses that converts likewise.
+struct CublasList {
+  void* addresses;
+
+  template <class T>
+  operator T* const*() const {
+    return static_cast<T* const*>(addresses);
+  }
+};
+
 struct Cublas final : Blas {
   using Number = CublasNumber;
 
@@ -44,6 +54,11 @@ struct Cublas final : Blas {
 
   void gemm(const Call& call, std::int64_t count, double alpha, const BlasMatrix& a, const BlasMatrix& b, double beta,
             const BlasMatrix& c) const override {
+    if (c.listed) {
+      return run(call, c.type, cublasSgemmBatched_64, cublasDgemmBatched_64, op(a), op(b), c.rows, c.cols, a.cols,
+                 Number(alpha), CublasList{a.data.address}, a.lead, CublasList{b.data.address}, b.lead, Number(beta),
+                 CublasList{c.data.address}, c.lead, count);
+    }
     if (count == 1) {
       return run(call, c.type, cublasSgemm_64, cublasDgemm_64, op(a), op(b), c.rows, c.cols, a.cols, Number(alpha),
                  a.data, a.lead, b.data, b.lead, Number(beta), c.data, c.lead);

@@ -1,4 +1,6 @@
 // Products over lists of views.
+#include <array>
+
 #include "ops/dense/product.hpp"
 #include "runtime/fail.hpp"
 
@@ -79,6 +81,66 @@ std::int64_t check_list(const char* operation, const std::vector<Operand>& a, co
   return bytes;
 }
 
+/// What products must have in common to be one call of the vendor's.
+auto layout_of(const Product& p) {
+  return std::array{p.m(),
+                    p.n(),
+                    p.k(),
+                    p.a.row_stride(),
+                    p.a.col_stride(),
+                    p.b.row_stride(),
+                    p.b.col_stride(),
+                    p.c.row_stride(),
+                    p.c.col_stride()};
+}
+
+/// False, with nothing done, unless the vendor can take these products of one layout as they are.
+bool try_as_one_call(const Call& call, std::span<const Product> alike) {
+  if (alike.size() < 4 || call.find_routines<Blas>() == nullptr) return false;
+  const VendorDoor door(call);
+  const bool turns = !door.takes_by_columns(alike[0].c);
+  const Product p = turns ? transposed(alike[0]) : alike[0];
+  if (!on_host(p.alpha, p.beta) || !door.takes(p.a) || !door.takes(p.b) || !door.takes(p.c) ||
+      p.k() > door.limits().longest_sum || p.n() > door.limits().largest_index) {
+    return false;
+  }
+  std::vector<void*> addresses;
+  for (const auto operand : {&Product::a, &Product::b, &Product::c}) {
+    for (const Product& item : alike) addresses.push_back((item.*operand).data);
+  }
+  const Buffer on_device = call.scratch(addresses.size() * sizeof(void*));
+  call.upload(on_device.data(), addresses.data(), addresses.size() * sizeof(void*));
+  const auto listed = [&](const Operand& x, std::size_t place) {
+    BlasMatrix matrix = door.matrix(x);
+    matrix.data = {static_cast<void**>(on_device.data()) + place * alike.size()};
+    matrix.listed = true;
+    return matrix;
+  };
+  door.blas().gemm(call, std::ssize(alike), p.alpha.value, listed(p.a, turns ? 1 : 0), listed(p.b, turns ? 0 : 1),
+                   p.beta.value, listed(p.c, 2));
+  return true;
+}
+
+/// Small products go to Gable's kernel together, others of one layout to the vendor together, and the rest one by one.
+void multiply_all(const Call& call, std::vector<Product> products) {
+  const auto& kernels = call.routines<DenseKernels>();
+  constexpr std::int64_t smallest_for_vendor = 32;
+  const std::span large =
+      std::ranges::partition(products, [](const Product& p) { return std::min(p.m(), p.n()) < smallest_for_vendor; });
+  std::ranges::sort(large, {}, layout_of);
+  auto left_end = large.begin();
+  for (auto first = large.begin(); first != large.end();) {
+    const auto last = std::ranges::upper_bound(first, large.end(), layout_of(*first), {}, layout_of);
+    if (!try_as_one_call(call, {first, last})) left_end = left_end == first ? last : std::move(first, last, left_end);
+    first = last;
+  }
+  products.resize(products.size() - (large.end() - left_end));
+
+  const auto alone = std::ranges::partition(products, [&](const Product& p) { return kernels.suits_a_list(p); });
+  if (alone.begin() != products.begin()) kernels.multiply_each(call, {products.begin(), alone.begin()});
+  for (const Product& product : alone) multiply(call, product);
+}
+
 }  // namespace
 
 void multiply_lists(const char* operation, const Factor& alpha, const std::vector<Operand>& a,
@@ -89,27 +151,24 @@ void multiply_lists(const char* operation, const Factor& alpha, const std::vecto
   outputs.require_disjoint(operation);
   const Checked checked(operation, alpha, a[0], b[0], beta, c[0]);
   const Call call(operation, checked.device, bytes);
-  const auto& kernels = call.routines<DenseKernels>();
 
   std::vector<Storage> copies;
   const auto input = [&](const Operand& x) {
     return outputs.overlaps_any(x) ? copies.emplace_back(scratch_copy(x)).operand : x;
   };
-  std::vector<Product> small, large;
+  std::vector<Product> products;
   std::vector<Operand> only_scaled;
-  small.reserve(c.size());
+  products.reserve(c.size());
   for (std::size_t i = 0; i < c.size(); ++i) {
     if (c[i].empty()) continue;
     if (a[i].empty() || checked.alpha.is(0)) {
       only_scaled.push_back(c[i]);
       continue;
     }
-    const Product product{checked.alpha, input(a[i]), input(as_matrix(b[i])), checked.beta, as_matrix(c[i])};
-    (kernels.suits_a_list(product) ? small : large).push_back(product);
+    products.push_back({checked.alpha, input(a[i]), input(as_matrix(b[i])), checked.beta, as_matrix(c[i])});
   }
 
-  if (!small.empty()) kernels.multiply_each(call, small);
-  for (const Product& product : large) multiply(call, product);
+  multiply_all(call, std::move(products));
   for (const Operand& output : only_scaled) scale_part(call, checked.beta, output);
 }
 

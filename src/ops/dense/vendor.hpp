@@ -28,6 +28,7 @@ struct BlasMatrix {
   std::int64_t lead;
   bool transposed;
   std::int64_t item_stride;  ///< 0 or more
+  bool listed = false;       ///< for gemm: `data` is the device's array of each item's address
 
   std::int64_t stored_rows() const { return transposed ? cols : rows; }
   std::int64_t stored_cols() const { return transposed ? rows : cols; }
