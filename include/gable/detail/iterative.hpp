@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gable/detail/packed.hpp>
 #include <gable/detail/sparse.hpp>
 #include <gable/solve_options.hpp>
 
@@ -11,6 +12,8 @@ enum class IterativeMethod : std::uint8_t { cg, bicgstab, gmres };
 GABLE_API SolveReport iterate(IterativeMethod method, const SparseOperand& a, const Operand& b, const Operand& x,
                               const SolveOptions& options);
 GABLE_API SolveReport iterate(IterativeMethod method, const Operand& a, const Operand& b, const Operand& x,
+                              const SolveOptions& options);
+GABLE_API SolveReport iterate(IterativeMethod method, const PackedOperand& a, const Operand& b, const Operand& x,
                               const SolveOptions& options);
 GABLE_API SolveReport iterate(IterativeMethod method, const LinearMap& a, const Operand& b, const Operand& x,
                               const SolveOptions& options);

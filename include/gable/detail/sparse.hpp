@@ -54,6 +54,8 @@ class GABLE_API Csr {
   const Operand& values() const;
   /// The values, to be written at any later time.
   const Operand& lend_values();
+  /// The values, to be written before the matrix is next used.
+  const Operand& change_values();
 
  private:
   CsrState* state_;

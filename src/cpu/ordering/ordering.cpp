@@ -1,0 +1,76 @@
+#include <gable/detail/parallel.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#include "ops/ordering/routines.hpp"
+
+namespace gable::detail {
+namespace {
+
+template <class Index>
+void scan_in_parts(Index* counts, std::int64_t count) {
+  constexpr std::int64_t grain = 1 << 16;
+  std::vector<Index> before(ceil_div(count, grain));
+  parallel_ranges(count, grain, [&](std::int64_t first, std::int64_t last) {
+    before[first / grain] = std::accumulate(counts + first, counts + last, Index{0});
+  });
+  std::exclusive_scan(before.begin(), before.end(), before.begin(), Index{0});
+  parallel_ranges(count, grain, [&](std::int64_t first, std::int64_t last) {
+    std::exclusive_scan(counts + first, counts + last, counts + first, before[first / grain]);
+  });
+}
+
+/// Moves one array's elements in [first, last) to the places that `next` has for their digits.
+template <int Size, class Key>
+void distribute(const RadixPass pass, const RadixPass::Array array, std::int64_t first, std::int64_t last,
+                std::vector<std::int64_t> next) {
+  const auto* keys = static_cast<const Key*>(pass.arrays[0].from);
+  for (std::int64_t i = first; i < last; ++i) {
+    std::memcpy(static_cast<char*>(array.to) + Size * next[pass.digit(keys[i])]++,
+                static_cast<const char*>(array.from) + Size * i, Size);
+  }
+}
+
+template <class Key>
+void sort_by_digit(const RadixPass& pass) {
+  const auto* keys = static_cast<const Key*>(pass.arrays[0].from);
+  const std::int64_t grain = std::max<std::int64_t>(1 << 16, ceil_div(pass.count, 4 * thread_count()));
+  std::vector places(ceil_div(pass.count, grain), std::vector<std::int64_t>(std::size_t{1} << pass.bits));
+  parallel_ranges(pass.count, grain, [&, pass](std::int64_t first, std::int64_t last) {
+    std::int64_t* counts = places[first / grain].data();
+    for (std::int64_t i = first; i < last; ++i) ++counts[pass.digit(keys[i])];
+  });
+  std::int64_t total = 0;
+  for (int digit = 0; digit < 1 << pass.bits; ++digit) {
+    for (auto& part : places) total += std::exchange(part[digit], total);
+  }
+  // An array at a time, so that the lines being filled stay in the cache.
+  parallel_ranges(pass.count, grain, [&](std::int64_t first, std::int64_t last) {
+    for (const RadixPass::Array& array : pass.arrays) {
+      if (array.element_size == 4) distribute<4, Key>(pass, array, first, last, places[first / grain]);
+      if (array.element_size == 8) distribute<8, Key>(pass, array, first, last, places[first / grain]);
+    }
+  });
+}
+
+struct CpuOrdering final : OrderingRoutines {
+  void exclusive_scan(const Call& /*call*/, const Operand& counts) const override {
+    if (counts.type == DType::int32) return scan_in_parts(static_cast<std::int32_t*>(counts.data), counts.size());
+    scan_in_parts(static_cast<std::int64_t*>(counts.data), counts.size());
+  }
+
+  int radix_bits() const override { return 11; }
+
+  void sort_pass(const Call& /*call*/, const RadixPass& pass) const override {
+    if (pass.arrays[0].element_size == 4) return sort_by_digit<std::int32_t>(pass);
+    sort_by_digit<std::int64_t>(pass);
+  }
+};
+
+const Provide<OrderingRoutines, CpuOrdering> provide_cpu_ordering;
+
+}  // namespace
+}  // namespace gable::detail

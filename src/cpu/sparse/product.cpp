@@ -1,0 +1,129 @@
+#include <gable/detail/parallel.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "ops/sparse/routines.hpp"
+
+// Sparse times dense. A task has consecutive rows with about the same number of entries as any other. It takes C's
+// columns in panels whose sums stay in registers, and is bound by memory with any SIMD width.
+namespace gable::detail {
+namespace {
+
+template <class T, class Index>
+class RowProducts {
+ public:
+  explicit RowProducts(const SparseProduct& p)
+      : offsets_(static_cast<const Index*>(p.pattern.offsets.operand.data)),
+        columns_(static_cast<const Index*>(p.pattern.columns.operand.data)),
+        values_(static_cast<const T*>(p.values.data)),
+        b_(static_cast<const T*>(p.b.data)),
+        c_(static_cast<T*>(p.c.data)),
+        b_stride_(p.b.row_stride()),
+        c_row_stride_(p.c.row_stride()),
+        c_col_stride_(p.c.col_stride()),
+        rows_(p.c.rows()),
+        cols_(p.c.cols()),
+        alpha_(p.alpha.as<T>()),
+        beta_(p.beta.as<T>()) {}
+
+  void run() const {
+    const std::int64_t grain = std::max<std::int64_t>(2048, (1 << 16) / cols_);
+    parallel_ranges(offsets_[rows_] + rows_, grain, [&](std::int64_t from, std::int64_t to) {
+      const std::int64_t last = row_at(to);
+      // Few enough rows that the later panels find A and their ends of B's rows in the cache.
+      const std::int64_t together = cols_ <= widest ? rows_ : 32;
+      for (std::int64_t first = row_at(from); first < last; first += together) {
+        panels<widest>(first, std::min(last, first + together), 0);
+      }
+    });
+  }
+
+ private:
+  static constexpr int widest = 128 / sizeof(T);
+  /// Entries that are summed one after another in T. A longer row adds such sums in higher precision.
+  static constexpr Index stretch = 256;
+
+  /// The first row with at least `work` rows and entries before it.
+  std::int64_t row_at(std::int64_t work) const {
+    const auto before = [&](const Index& offset) { return offset + (&offset - offsets_) < work; };
+    return std::partition_point(offsets_, offsets_ + rows_, before) - offsets_;
+  }
+
+  template <int Width>
+  void panels(std::int64_t first, std::int64_t last, std::int64_t col) const {
+    for (; col + Width <= cols_; col += Width) panel<Width>(*this, first, last, col);
+    if constexpr (Width > 1) panels<Width / 2>(first, last, col);
+  }
+
+  template <int Width>
+  [[gnu::always_inline]] std::array<T, Width> sum_entries(const T* b, Index first, Index last) const {
+    std::array<T, Width> sums{};
+    for (Index k = first; k < last; ++k) {
+      const T value = values_[k];
+      const T* row = b + columns_[k] * b_stride_;
+#pragma GCC unroll 32
+      for (int j = 0; j < Width; ++j) sums[j] += value * row[j];
+    }
+    return sums;
+  }
+
+  template <int Width>
+  [[gnu::noinline]] std::array<T, Width> sum_long_row(const T* b, Index first, Index last) const {
+    std::array<double, Width> totals{};
+    for (Index k = first; k < last; k += stretch) {
+      const auto sums = sum_entries<Width>(b, k, std::min<Index>(last, k + stretch));
+      for (int j = 0; j < Width; ++j) totals[j] += sums[j];
+    }
+    std::array<T, Width> rounded;
+    std::ranges::copy(totals, rounded.begin());
+    return rounded;
+  }
+
+  /// `p` is a copy, which the stores cannot change.
+  template <int Width>
+  static void panel(const RowProducts p, std::int64_t first_row, std::int64_t last_row, std::int64_t col) {
+    for (std::int64_t row = first_row; row < last_row; ++row) {
+      const Index first = p.offsets_[row];
+      const Index last = p.offsets_[row + 1];
+      const std::array<T, Width> sums = last - first <= stretch ? p.sum_entries<Width>(p.b_ + col, first, last)
+                                                                : p.sum_long_row<Width>(p.b_ + col, first, last);
+      T* c = p.c_ + row * p.c_row_stride_ + col * p.c_col_stride_;
+      if (p.beta_ == 0 && p.c_col_stride_ == 1) {
+#pragma GCC unroll 32
+        for (int j = 0; j < Width; ++j) c[j] = p.alpha_ * sums[j];
+      } else {
+        for (const T sum : sums) {
+          *c = p.beta_ == 0 ? p.alpha_ * sum : p.alpha_ * sum + p.beta_ * *c;
+          c += p.c_col_stride_;
+        }
+      }
+    }
+  }
+
+  const Index* offsets_;
+  const Index* columns_;
+  const T* values_;
+  const T* b_;
+  T* c_;
+  std::int64_t b_stride_, c_row_stride_, c_col_stride_, rows_, cols_;
+  T alpha_, beta_;
+};
+
+struct CpuSparse final : SparseRoutines {
+  template <class T>
+  static void multiply_as(const SparseProduct& product) {
+    if (product.pattern.index_type() == DType::int32) return RowProducts<T, std::int32_t>(product).run();
+    RowProducts<T, std::int64_t>(product).run();
+  }
+
+  void multiply(const Call& /*call*/, const SparseProduct& product) const override {
+    if (product.values.type == DType::float32) return multiply_as<float>(product);
+    multiply_as<double>(product);
+  }
+};
+
+const Provide<SparseRoutines, CpuSparse> provide_cpu_sparse;
+
+}  // namespace
+}  // namespace gable::detail

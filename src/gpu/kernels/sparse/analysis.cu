@@ -1,0 +1,94 @@
+#include "gpu/kernels/collective.cuh"
+#include "gpu/kernels/sparse/arguments.hpp"
+
+// What is learnt of a pattern with indices of type Index. Each kernel runs once for it, and reads it at most once.
+namespace gable::detail::gpu {
+
+/// Calls `visit(i)` for each i below `count`, spread over the grid.
+template <class Visit>
+__device__ inline void over_grid(int64_t count, const Visit& visit) {
+  const int64_t all = int64_t{gridDim.x} * analysis_threads;
+  for (int64_t i = int64_t{blockIdx.x} * analysis_threads + threadIdx.x; i < count; i += all) visit(i);
+}
+
+__device__ inline int64_t offset_at(const AnalysisArguments& args, int64_t row) {
+  return static_cast<const Index*>(args.offsets)[row];
+}
+__device__ inline int64_t column_at(const AnalysisArguments& args, int64_t k) {
+  return static_cast<const Index*>(args.columns)[k];
+}
+
+GABLE_KERNEL(survey_rows, AnalysisArguments, analysis_threads) {
+  int64_t longest = 0;
+  int64_t bandwidth = 0;
+  over_grid(args.rows, [&](int64_t row) {
+    const int64_t first = offset_at(args, row);
+    const int64_t last = offset_at(args, row + 1);
+    if (first == last) return;
+    longest = larger(longest, last - first);
+    bandwidth = larger(bandwidth, larger(row - column_at(args, first), column_at(args, last - 1) - row));
+  });
+  const auto most = [](int64_t a, int64_t b) { return larger(a, b); };
+  longest = reduce_lanes(longest, most);
+  bandwidth = reduce_lanes(bandwidth, most);
+  if (lane_id() != 0) return;
+  atomicMax(&static_cast<RowSurvey*>(args.result)->longest, static_cast<unsigned long long>(longest));
+  atomicMax(&static_cast<RowSurvey*>(args.result)->bandwidth, static_cast<unsigned long long>(bandwidth));
+}
+
+GABLE_KERNEL(code_relative, AnalysisArguments, analysis_threads) {
+  constexpr int lanes = 8;
+  over_grid(args.rows * lanes, [&](int64_t i) {
+    const int64_t row = i / lanes;
+    for (int64_t k = offset_at(args, row) + i % lanes; k < offset_at(args, row + 1); k += lanes) {
+      static_cast<short*>(args.result)[k] = static_cast<short>(column_at(args, k) - row);
+    }
+  });
+}
+
+GABLE_KERNEL(count_occurrences, AnalysisArguments, analysis_threads) {
+  over_grid(args.entries, [&](int64_t k) { atomicAdd(args.occurrences + column_at(args, k), 1U); });
+}
+
+/// Two grades to each doubling.
+__device__ inline int grade_of(unsigned occurrences) {
+  const uint64_t square = uint64_t{occurrences} * occurrences;
+  return smaller(grades - 1, 64 - __clzll(square));
+}
+
+GABLE_KERNEL(count_grades, AnalysisArguments, analysis_threads) {
+  __shared__ unsigned counts[grades];
+  if (threadIdx.x < grades) counts[threadIdx.x] = 0;
+  __syncthreads();
+  over_grid(args.cols, [&](int64_t col) { atomicAdd(counts + grade_of(args.occurrences[col]), 1U); });
+  __syncthreads();
+  if (threadIdx.x < grades) atomicAdd(static_cast<unsigned*>(args.result) + threadIdx.x, counts[threadIdx.x]);
+}
+
+GABLE_KERNEL(code_graded, AnalysisArguments, analysis_threads) {
+  over_grid(args.entries, [&](int64_t k) {
+    const int col = column_at(args, k);
+    static_cast<int*>(args.result)[k] = col | grade_of(args.occurrences[col]) << grade_shift;
+  });
+}
+
+/// For each run of rows, the other runs of its window that its middle row has columns in, counted from the window's
+/// start.
+GABLE_KERNEL(list_neighbours, AnalysisArguments, analysis_threads) {
+  over_grid(ceil_div(args.rows, run_length), [&](int64_t run) {
+    unsigned short* const list = static_cast<unsigned short*>(args.result) + run * most_neighbours;
+    const int64_t row = smaller(args.rows - 1, run * run_length + run_length / 2);
+    const int64_t start = run - run % args.window;
+    int count = 0;
+    int64_t previous = -1;
+    for (int64_t k = offset_at(args, row); k < offset_at(args, row + 1) && count < most_neighbours; ++k) {
+      const int64_t other = column_at(args, k) / run_length;
+      if (other != previous && other != run && other >= start && other < start + args.window)
+        list[count++] = other - start;
+      previous = other;
+    }
+    while (count < most_neighbours) list[count++] = no_neighbour;
+  });
+}
+
+}  // namespace gable::detail::gpu

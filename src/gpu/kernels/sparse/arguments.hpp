@@ -1,0 +1,78 @@
+#pragma once
+
+#include "portable/coefficient.hpp"
+
+namespace gable::detail::gpu {
+
+/// How a product reads the entries' columns.
+enum ColumnCoding : int {
+  plain_columns,
+  relative_columns,  ///< 16 bits each: the column less the row
+  graded_columns     ///< 32 bits each: above the column, a grade that rises with how often that column occurs
+};
+
+constexpr int grade_shift = 26;
+constexpr int grades = 32;
+
+/// Consecutive entries that a block, or a group of lanes, sums.
+struct alignas(16) Piece {
+  int64_t first : 48;
+  uint64_t count : 16;
+  /// The row or, for a part of a long row, the number of rows plus the index of its partial sum.
+  int64_t target : 48;
+  uint64_t rows : 16;
+};
+
+/// A row that is summed in parts.
+struct LongRow {
+  int64_t row;
+  int64_t first_part;
+  int64_t parts;
+};
+
+/// Rows that stay together when a pattern's rows are put in another order.
+constexpr int run_length = 8;
+
+struct ProductArguments {
+  const void* offsets;
+  const void* columns;
+  const void* values;
+  const void* b;
+  void* c;
+  int64_t b_row_bytes, c_row_stride, c_col_stride;
+  int64_t rows, cols;  ///< of C
+  Coefficient alpha, beta;
+  bool packed_c;       ///< whether C can be accessed in packs as B is
+  int least_hot_code;  ///< the rows of B that lower graded columns name are not worth keeping in the cache
+  int tile_entries;    ///< the most that a block stages
+
+  const Piece* pieces;  ///< if null, each row is one
+  int64_t piece_count;
+  const void* run_order;  ///< if not null, where each run of rows starts, in the order to take them
+  void* partial_sums;     ///< a row of C for each part of a long row
+  const LongRow* long_rows;
+
+  int64_t first_block;
+  int64_t blocks_per_panel;
+};
+
+constexpr int analysis_threads = 256;
+constexpr int most_neighbours = 12;
+constexpr unsigned short no_neighbour = 0xffff;
+
+struct AnalysisArguments {
+  const void* offsets;
+  const void* columns;
+  int64_t rows, cols, entries;
+  void* result;
+  unsigned* occurrences;  ///< of each column
+  int64_t window;         ///< in runs
+};
+
+/// What `survey_rows` finds.
+struct RowSurvey {
+  unsigned long long longest;
+  unsigned long long bandwidth;  ///< the largest |column - row|
+};
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,127 @@
+#include "gpu/kernels/sparse/product.cuh"
+
+// Rows of any lengths, in any order, times a panel of `lanes` × `packs` × `width` columns. A group of `lanes` × `split`
+// threads sums a piece, and a block takes `passes` pieces for each group. Each lane loads `held` of the piece's entries
+// a step ahead, and the group passes them round, fetching `unroll` rows of B at a time. A and C move once. B comes
+// through L1, which holds the rows that a block's pieces share.
+namespace gable::detail::gpu {
+
+constexpr int group = lanes * split;
+constexpr int groups = threads / group;
+constexpr int tile_pieces = groups * passes;
+constexpr int step_entries = group * held;
+static_assert(lanes * held % unroll == 0);
+
+struct Work {
+  Index first;
+  Index target;  ///< -1 for nothing
+  int count;
+};
+
+__device__ inline Work find_work(const ProductArguments& args, int64_t index) {
+  if (index >= args.piece_count) return {0, -1, 0};
+  if (args.pieces != nullptr) {
+    const Piece piece = load<Cache::streaming>(args.pieces + index);
+    return {static_cast<Index>(piece.first), static_cast<Index>(piece.target), static_cast<int>(piece.count)};
+  }
+  Index row = index;
+  if (args.run_order != nullptr)
+    row = static_cast<const Index*>(args.run_order)[index / run_length] + index % run_length;
+  if (row >= args.rows) return {0, -1, 0};
+  const Index* const offsets = static_cast<const Index*>(args.offsets) + row;
+  return {offsets[0], row, static_cast<int>(offsets[1] - offsets[0])};
+}
+
+/// This lane's share of one step through a piece.
+struct Held {
+  Code codes[held];
+  T values[held];
+
+  __device__ static int position(int i) {
+    return (i * lanes + threadIdx.x % lanes) * split + threadIdx.x / lanes % split;
+  }
+
+  __device__ void load_from(const ProductArguments& args, const Work& work, int done) {
+#pragma unroll
+    for (int i = 0; i < held; ++i) {
+      const int k = done + position(i);
+      codes[i] = k < work.count ? load<Cache::read_only>(static_cast<const Code*>(args.columns) + work.first + k) : 0;
+      values[i] = k < work.count ? load<Cache::read_only>(static_cast<const T*>(args.values) + work.first + k) : 0;
+    }
+  }
+};
+
+using Sums = Pack<T, width>[packs];
+
+/// Adds a step of which `left` or more entries exist. The whole warp must call it.
+__device__ inline void add_step(Sums& sums, const ProductArguments& args, const T* b, int my_packs, const Held& entries,
+                                Index row, int left) {
+  Index columns[held];
+#pragma unroll
+  for (int i = 0; i < held; ++i) columns[i] = decoded(entries.codes[i], row);
+  const int mine_left = left - static_cast<int>(threadIdx.x / lanes % split);
+#pragma unroll
+  for (int first = 0; first < lanes * held; first += unroll) {
+    if (first > 0 && ballot(first * split < left) == 0) break;
+    Pack<T, width> fetched[unroll][packs];
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) {
+      const int j = first + i;
+      const Index column = lanes == 1 ? columns[j] : shuffle(columns[j / lanes], j % lanes, lanes);
+      const RowOfB from(args, b, static_cast<Stride>(args.b_row_bytes), column);
+#pragma unroll
+      for (int p = 0; p < packs; ++p) {
+        if (j * split < mine_left && p < my_packs) fetched[i][p] = from.fetch<width>(p * lanes * width);
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) {
+      const int j = first + i;
+      const T value = lanes == 1 ? entries.values[j] : shuffle(entries.values[j / lanes], j % lanes, lanes);
+#pragma unroll
+      for (int p = 0; p < packs; ++p) {
+        if (j * split < mine_left && p < my_packs) add_product(sums[p], value, fetched[i][p]);
+      }
+    }
+  }
+}
+
+GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
+  __shared__ Work tile[tile_pieces];
+  int64_t block = args.first_block + blockIdx.x;
+  const int64_t panel = block < args.blocks_per_panel ? 0 : block / args.blocks_per_panel;
+  block -= panel * args.blocks_per_panel;
+  for (int i = threadIdx.x; i < tile_pieces; i += threads) tile[i] = find_work(args, block * tile_pieces + i);
+  __syncthreads();
+
+  const int64_t col = (panel * packs * lanes + threadIdx.x % lanes) * width;
+  const T* const b = static_cast<const T*>(args.b) + col;
+  const int my_packs = whole_panels ? packs : smaller<int64_t>(packs, ceil_div(args.cols - col, lanes * width));
+
+  const Work* work = tile + threadIdx.x / group;
+  Held ahead;
+  ahead.load_from(args, *work, 0);
+#pragma unroll 1
+  for (int pass = 0; pass < passes; ++pass, work += groups) {
+    const int count = work->count;
+    const Index target = work->target;
+    Sums sums = {};
+    bool more = true;
+#pragma unroll 1
+    for (int done = 0; more; done += step_entries) {
+      const Held entries = ahead;
+      more = ballot(done + step_entries < count) != 0;
+      if (more || pass + 1 < passes)
+        ahead.load_from(args, more ? work[0] : work[groups], more ? done + step_entries : 0);
+      add_step(sums, args, b, my_packs, entries, target, count - done);
+    }
+#pragma unroll
+    for (int p = 0; p < packs; ++p) {
+      join_split<lanes, split>(sums[p]);
+      if (target >= 0 && threadIdx.x % group < lanes && p < my_packs)
+        write_piece(args, target, col + p * lanes * width, sums[p]);
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu

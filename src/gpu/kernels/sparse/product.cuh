@@ -1,0 +1,101 @@
+#pragma once
+
+#include "gpu/kernels/collective.cuh"
+#include "gpu/kernels/memory.cuh"
+#include "gpu/kernels/sparse/arguments.hpp"
+
+// What the kernels of C = alpha A B + beta C share. Their parameters include T, Index and `coding`.
+namespace gable::detail::gpu {
+
+template <int Coding>
+struct CodeOf {
+  using type = Index;
+};
+template <>
+struct CodeOf<relative_columns> {
+  using type = short;
+};
+/// A column as it is stored.
+using Code = CodeOf<coding>::type;
+
+/// A column with its grade, if it has one.
+__device__ inline Index decoded(Code code, Index row) { return coding == relative_columns ? row + code : code; }
+
+/// One instruction for 32-bit numbers, where the compiler by itself would take four.
+template <class A, class B>
+__device__ inline int64_t wide_product(A a, B b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof a == 4 && sizeof b == 4) {
+    int64_t product;
+    asm("mul.wide.s32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+    return product;
+  }
+#endif
+  return int64_t{a} * b;
+}
+
+/// The row of B that a decoded column names, from `b` on.
+class RowOfB {
+ public:
+  template <class Stride>
+  __device__ RowOfB(const ProductArguments& args, const T* b, Stride row_bytes, Index column) {
+    const Index row = coding == graded_columns ? column & ((1 << grade_shift) - 1) : column;
+    start_ = reinterpret_cast<const T*>(reinterpret_cast<const char*>(b) + wide_product(row, row_bytes));
+    cold_ = coding == graded_columns && column < args.least_hot_code;
+  }
+
+  template <int Width>
+  __device__ Pack<T, Width> fetch(int col = 0) const {
+    return cold_ ? load_pack<Width, Cache::streaming>(start_ + col) : load_pack<Width, Cache::read_only>(start_ + col);
+  }
+
+ private:
+  const T* start_;
+  bool cold_;
+};
+
+template <int Width>
+__device__ inline void add_product(Pack<T, Width>& sums, T value, const Pack<T, Width>& b) {
+#pragma unroll
+  for (int i = 0; i < Width; ++i) sums[i] += value * b[i];
+}
+
+/// Sums over `Split` lanes that are `Lanes` apart. The whole warp must call it.
+template <int Lanes, int Split, int Width>
+__device__ inline void join_split(Pack<T, Width>& sums) {
+#pragma unroll
+  for (int distance = Lanes; distance < Lanes * Split; distance *= 2) {
+    const Pack<T, Width> other = shuffle_xor(sums, distance);
+#pragma unroll
+    for (int i = 0; i < Width; ++i) sums[i] += other[i];
+  }
+}
+
+/// Makes the elements of C from (row, col) on out of those of A B.
+template <int Width>
+__device__ inline void write_result(const ProductArguments& args, int64_t row, int64_t col, Pack<T, Width> sums) {
+  const T alpha = args.alpha.as<T>();
+  const T beta = args.beta.as<T>();
+  T* const c = static_cast<T*>(args.c) + row * args.c_row_stride + col * args.c_col_stride;
+  if (Width > 1 && args.packed_c) {
+    const Pack<T, Width> old = beta == 0 ? Pack<T, Width>{} : load_pack<Width, Cache::streaming>(c);
+#pragma unroll
+    for (int i = 0; i < Width; ++i) sums[i] = alpha * sums[i] + beta * old[i];
+    return store_pack<Cache::streaming>(c, sums);
+  }
+#pragma unroll
+  for (int i = 0; i < Width; ++i) {
+    T& element = c[i * args.c_col_stride];
+    element = alpha * sums[i] + beta * (beta == 0 ? 0 : element);
+  }
+}
+
+/// The same for a piece's target.
+template <int Width>
+__device__ inline void write_piece(const ProductArguments& args, int64_t target, int64_t col,
+                                   const Pack<T, Width>& sums) {
+  if (target < args.rows) return write_result(args, target, col, sums);
+  store_pack(static_cast<T*>(args.partial_sums) + (target - args.rows) * args.cols + col, sums);
+}
+
+}  // namespace gable::detail::gpu

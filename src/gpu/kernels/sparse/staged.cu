@@ -1,0 +1,99 @@
+#include "gpu/kernels/sparse/product.cuh"
+
+// Rows of about one length, times a vector or a few columns. A block copies the entries of its consecutive rows to
+// shared memory in wide loads. Then `lanes` × `split` threads take each row: `lanes` across C's columns, `width` each,
+// and `split` along its entries, `unroll` at a time. So neighbouring threads are at the same entry of neighbouring
+// rows, which in a mesh are neighbouring rows of B. A, B and C each move once.
+namespace gable::detail::gpu {
+
+constexpr int tile_rows = threads / (lanes * split);
+
+/// Starts a copy that needs no register and leaves L1 to B.
+__device__ inline void start_copy(int4* to_shared, const int4* from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(to), "l"(from) : "memory");
+#else
+  memcpy(__builtin_assume_aligned(to_shared, 16), __builtin_assume_aligned(from, 16), 16);
+#endif
+}
+
+__device__ inline void finish_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" : : : "memory");
+#endif
+  __syncthreads();
+}
+
+/// Copies an array to shared memory, where it gets the alignment that it had. Its ends, which fill no 16 bytes, go
+/// through a register, so the store comes apart from the load.
+template <class E>
+class Staged {
+ public:
+  __device__ Staged(char* room, const E* from, int count) {
+    constexpr int per_word = 16 / sizeof(E);
+    const int skew = reinterpret_cast<uint64_t>(from) % 16 / sizeof(E);
+    elements_ = reinterpret_cast<E*>(room) + skew;
+    const int head = smaller(count, (per_word - skew) % per_word);
+    const int words = (count - head) / per_word;
+    for (int i = threadIdx.x; i < words; i += threads) {
+      start_copy(reinterpret_cast<int4*>(elements_ + head) + i, reinterpret_cast<const int4*>(from + head) + i);
+    }
+    end_at_ = threadIdx.x < head ? threadIdx.x : threadIdx.x + words * per_word;
+    has_end_ = end_at_ < count;
+    end_ = has_end_ ? from[end_at_] : E{};
+  }
+  __device__ void store_end() const {
+    if (has_end_) elements_[end_at_] = end_;
+  }
+  __device__ E operator[](int i) const { return elements_[i]; }
+
+ private:
+  E* elements_;
+  int end_at_;
+  bool has_end_;
+  E end_;
+};
+
+GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
+  const Index* const offsets = static_cast<const Index*>(args.offsets);
+  const Index rows = args.rows;
+  const Index first_row = (args.first_block + blockIdx.x) * tile_rows;
+  const Index row = first_row + threadIdx.x / (lanes * split);
+  const Index start = offsets[first_row];
+  const int count = offsets[smaller<Index>(first_row + tile_rows, rows)] - start;
+  const int first = offsets[smaller<Index>(row, rows)] - start;
+  const int last = offsets[smaller<Index>(row + 1, rows)] - start;
+
+  char* const room = dynamic_shared<char>();
+  const Staged<T> values(room, static_cast<const T*>(args.values) + start, count);
+  const Staged<Code> columns(room + args.tile_entries * sizeof(T), static_cast<const Code*>(args.columns) + start,
+                             count);
+  values.store_end();
+  columns.store_end();
+  finish_copies();
+
+  // Lanes beyond C's last column repeat its work, and write nothing.
+  const int col = threadIdx.x % lanes * width;
+  const int part = threadIdx.x / lanes % split;
+  const T* const b = static_cast<const T*>(args.b) + smaller<int>(col, args.cols - width);
+  const auto stride = static_cast<Stride>(args.b_row_bytes);
+  Pack<T, width> sums{};
+#pragma unroll 1
+  for (int k = first + part; k < last; k += unroll * split) {
+    Pack<T, width> fetched[unroll];
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) {
+      if (k + i * split < last)
+        fetched[i] = RowOfB(args, b, stride, decoded(columns[k + i * split], row)).fetch<width>();
+    }
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) {
+      if (k + i * split < last) add_product(sums, values[k + i * split], fetched[i]);
+    }
+  }
+  join_split<lanes, split>(sums);
+  if (part == 0 && row < rows && col < args.cols) write_result(args, row, col, sums);
+}
+
+}  // namespace gable::detail::gpu

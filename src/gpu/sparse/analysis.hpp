@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/sparse/arguments.hpp"
+#include "ops/sparse/pattern.hpp"
+
+namespace gable::detail::gpu {
+
+/// A list of work in device memory.
+struct PieceList {
+  Buffer pieces;
+  std::int64_t count;
+  Buffer long_rows;
+  std::int64_t long_row_count;
+  std::int64_t parts;  ///< of all the long rows
+};
+
+struct GradedColumns {
+  Buffer codes;
+  std::array<unsigned, grades> columns_of_grade;
+
+  /// The lowest grade such that there are at most `room` columns of it and above.
+  int grade_that_fits(std::int64_t room) const;
+};
+
+/// A `Kept` for each pair of sizes that it can be made for.
+template <class T>
+class KeptBySizes {
+ public:
+  template <class Make>
+  const T& get(const std::array<std::int64_t, 2>& sizes, const Make& make) const {
+    const std::lock_guard lock(mutex_);
+    return kept_[sizes].get(make);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<std::array<std::int64_t, 2>, Kept<T>> kept_;
+};
+
+/// What products on a GPU know of a pattern; nothing in it depends on the values. Each part is worked out when it is
+/// first asked for, with a wait.
+class PatternAnalysis final : public SparseAnalysis {
+ public:
+  static const PatternAnalysis& of(const Call& call, const SparsePattern& pattern);
+
+  /// The most entries that a group of lanes sums.
+  static constexpr int longest_piece = 256;
+
+  std::int64_t longest_row() const { return static_cast<std::int64_t>(survey_.longest); }
+  /// Whether no row is long, or much longer than the mean.
+  bool is_even() const;
+  /// Null unless the rows are even, and every column is near enough to its row.
+  const void* relative_codes(const Call& call) const;
+  /// Null if there are too many columns.
+  const GradedColumns* graded_codes(const Call& call) const;
+
+  /// Consecutive rows in pieces of up to `capacity` entries.
+  const PieceList& bundles(const Call& call, int capacity) const;
+  /// A piece for each row or part of a long one. Neighbours are about equally long, and the longest come first.
+  const PieceList& pieces(const Call& call) const;
+  /// An order for the runs of a square matrix's rows in which neighbours share many columns.
+  const void* run_order(const Call& call) const;
+
+ private:
+  PatternAnalysis(const Call& call, const SparsePattern& pattern);
+  /// Runs a kernel of analysis.cu with up to a thread for each of `count` things.
+  void run(const Call& call, const char* entry, std::int64_t count, void* result, unsigned* occurrences = nullptr,
+           std::int64_t window = 0) const;
+
+  const SparsePattern& pattern_;
+  RowSurvey survey_{};
+  Kept<Buffer> relative_;
+  Kept<GradedColumns> graded_;
+  KeptBySizes<PieceList> bundles_;
+  Kept<PieceList> pieces_;
+  KeptBySizes<Buffer> run_order_;
+};
+
+}  // namespace gable::detail::gpu

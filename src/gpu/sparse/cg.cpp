@@ -1,0 +1,68 @@
+#include <gable/detail/tuning.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "gpu/kernels/sparse/cg_arguments.hpp"
+#include "gpu/sparse/analysis.hpp"
+#include "solvers/routines.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+struct ResidentGrid {
+  ResidentGrid(const Call& call, const CsrState& a) : threads(static_cast<int>(tuned("cg.threads", 256))) {
+    const SparsePattern& pattern = *a.pattern;
+    const std::int64_t longest = PatternAnalysis::of(call, pattern).longest_row();
+    const std::int64_t usual = std::min(longest, 2 * ceil_div(pattern.entries(), pattern.rows));
+    split = std::min<std::int64_t>(
+        32, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(ceil_div(usual, cg_held_entries))));
+    blocks = ceil_div(pattern.rows * split, threads);
+    // Every thread would wait for the few that have a very long row.
+    suitable = longest <= 8 * cg_held_entries * split && blocks * threads <= card(call).multiprocessors * 1024;
+  }
+
+  Kernel kernel(const Call& call, const CsrState& a) const {
+    return Kernel(
+        call, "sparse/cg.cu", "resident_cg",
+        {{"T", a.values.operand.type}, {"Index", a.pattern->index_type()}, {"threads", threads}, {"split", split}});
+  }
+
+  int threads;
+  std::int64_t split;
+  std::int64_t blocks;
+  bool suitable;
+};
+
+struct GpuResidentCg final : ResidentCgRoutines {
+  bool fits(const Call& call, const CsrState& a) const override {
+    const ResidentGrid grid(call, a);
+    return tuned("cg.resident", 1) != 0 && grid.suitable &&
+           grid.blocks <= grid.kernel(call, a).resident_blocks(grid.threads);
+  }
+
+  CgState run(const Call& call, const CgJob& job, const CgState& state) const override {
+    const SparsePattern& pattern = *job.a.pattern;
+    const ResidentGrid grid(call, job.a);
+    const std::size_t pair_bytes = 2 * job.x.element_size;
+    const Buffer result = call.scratch(sizeof state);
+    const Buffer arrivals = call.scratch(sizeof(unsigned));
+    const Buffer block_sums = call.scratch(2 * grid.blocks * pair_bytes);
+    const Buffer directions = call.scratch(pattern.rows * pair_bytes);
+    call.zero(arrivals.data(), sizeof(unsigned));
+    grid.kernel(call, job.a)
+        .launch({.blocks = grid.blocks, .threads = grid.threads, .cooperative = true},
+                CgArguments{pattern.offsets.operand.data, pattern.columns.operand.data, job.a.values.operand.data,
+                            job.inverse_diagonal, job.x.data, job.r, job.p, job.x.col_stride(), pattern.rows, job.scale,
+                            job.threshold, job.iterations, state, static_cast<CgState*>(result.data()),
+                            static_cast<unsigned*>(arrivals.data()), block_sums.data(), directions.data()});
+    CgState reached{};
+    call.download(&reached, result.data(), sizeof reached);
+    return reached;
+  }
+};
+
+const Provide<ResidentCgRoutines, GpuResidentCg> provide_gpu_resident_cg;
+
+}  // namespace
+}  // namespace gable::detail::gpu

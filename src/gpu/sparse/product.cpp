@@ -1,0 +1,203 @@
+#include <gable/detail/tuning.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "gpu/sparse/analysis.hpp"
+#include "ops/sparse/routines.hpp"
+
+// Chooses a kernel for a sparse product, by how even the rows are and how many columns B has.
+namespace gable::detail::gpu {
+namespace {
+
+std::int64_t power_of_two_from(std::int64_t n) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
+}
+
+/// Whether each row of a matrix is made of aligned packs of `width` elements.
+bool has_packs(const Operand& a, std::int64_t width) {
+  return a.col_stride() == 1 && a.cols() % width == 0 && a.row_stride() % width == 0 &&
+         reinterpret_cast<std::uintptr_t>(a.data) % (width * a.element_size) == 0;
+}
+
+class SparseLaunch {
+ public:
+  SparseLaunch(const Call& call, const SparseProduct& p)
+      : call_(call),
+        pattern_(p.pattern),
+        analysis_(PatternAnalysis::of(call, p.pattern)),
+        type_(p.values.type),
+        element_size_(p.values.element_size),
+        width_(16 / element_size_),
+        args_{.offsets = p.pattern.offsets.operand.data,
+              .columns = p.pattern.columns.operand.data,
+              .values = p.values.data,
+              .b = p.b.data,
+              .c = p.c.data,
+              .b_row_bytes = p.b.row_stride() * element_size_,
+              .c_row_stride = p.c.row_stride(),
+              .c_col_stride = p.c.col_stride(),
+              .rows = p.c.rows(),
+              .cols = p.c.cols(),
+              .alpha = p.alpha,
+              .beta = p.beta} {
+    while (width_ > 1 && !has_packs(p.b, width_)) width_ /= 2;
+    args_.packed_c = has_packs(p.c, width_);
+  }
+
+  void run() {
+    if (const void* codes = tuned("sparse.relative", 1) != 0 ? analysis_.relative_codes(call_) : nullptr) {
+      coding_ = relative_columns;
+      args_.columns = codes;
+    }
+    if (analysis_.is_even() && args_.cols <= tuned("sparse.staged.lanes", 4) * width_) return staged();
+    if (args_.cols == 1) return streamed();
+    pieces();
+  }
+
+ private:
+  DType stride_type() const { return std::abs(args_.b_row_bytes) <= INT32_MAX ? DType::int32 : DType::int64; }
+
+  void launch(const Kernel& kernel, std::int64_t blocks, std::int64_t threads, std::int64_t shared_bytes = 0) {
+    for (args_.first_block = 0; args_.first_block < blocks; args_.first_block += max_blocks) {
+      kernel.launch({std::min(blocks - args_.first_block, max_blocks), static_cast<int>(threads),
+                     static_cast<std::size_t>(shared_bytes)},
+                    args_);
+    }
+  }
+
+  /// Has the rows of B that are used most stay in a cache of `bytes`, if they cannot all.
+  void favour_hot_rows(std::int64_t bytes, std::int64_t row_bytes) {
+    if (bytes == 0 || pattern_.cols * row_bytes <= bytes) return;
+    const GradedColumns* graded = analysis_.graded_codes(call_);
+    if (graded == nullptr) return;
+    coding_ = graded_columns;
+    args_.columns = graded->codes.data();
+    args_.least_hot_code = std::min(grades - 1, graded->grade_that_fits(bytes / row_bytes)) << grade_shift;
+  }
+
+  /// Runs `multiply` on a list, and then sums the parts of its long rows.
+  template <class Multiply>
+  void with_list(const PieceList& list, const Multiply& multiply) {
+    args_.pieces = static_cast<const Piece*>(list.pieces.data());
+    args_.piece_count = list.count;
+    if (list.parts == 0) return multiply();
+    const Buffer partial_sums = call_.scratch(list.parts * args_.cols * element_size_);
+    args_.partial_sums = partial_sums.data();
+    multiply();
+
+    const std::int64_t lanes = args_.cols == 1 ? 1 : args_.cols <= 8 ? 8 : 32;
+    const std::int64_t threads = lanes == 32 ? 128 : 64;
+    args_.long_rows = static_cast<const LongRow*>(list.long_rows.data());
+    args_.blocks_per_panel = list.long_row_count;
+    launch(
+        Kernel(
+            call_, "sparse/long_rows.cu", "finish_long_rows",
+            {{"T", type_}, {"Index", DType::int64}, {"coding", plain_columns}, {"lanes", lanes}, {"threads", threads}}),
+        list.long_row_count * ceil_div(args_.cols, lanes), threads);
+  }
+
+  void staged() {
+    const std::int64_t lanes = power_of_two_from(args_.cols / width_);
+    const std::int64_t threads = tuned("sparse.staged.threads", 256);
+    const std::int64_t longest = analysis_.longest_row();
+    const auto entry_bytes =
+        static_cast<std::int64_t>(element_size_ + (coding_ == relative_columns ? 2 : size_of(pattern_.index_type())));
+    // Rows whose length is a multiple of 8 would all start in a few banks of shared memory.
+    std::int64_t split = tuned("sparse.staged.split", longest % 8 == 0 ? std::max<std::int64_t>(1, 4 / lanes) : 1);
+    const std::int64_t bytes_per_thread = tuned("sparse.staged.bytes", 168);
+    while (longest * entry_bytes > bytes_per_thread * lanes * split && lanes * split < 32) split *= 2;
+    const std::int64_t tile_rows = threads / (lanes * split);
+    const std::int64_t per_lane = ceil_div(longest, split);
+    const std::int64_t unroll =
+        ceil_div(per_lane, ceil_div(per_lane, tuned("sparse.staged.unroll", width_ * element_size_ == 16 ? 4 : 9)));
+    args_.tile_entries = static_cast<int>(round_up(tile_rows * longest + 8, 8));
+    launch(Kernel(call_, "sparse/staged.cu", "multiply_staged",
+                  {{"T", type_},
+                   {"Index", pattern_.index_type()},
+                   {"coding", coding_},
+                   {"threads", threads},
+                   {"width", width_},
+                   {"lanes", lanes},
+                   {"split", split},
+                   {"unroll", unroll},
+                   {"Stride", stride_type()}}),
+           ceil_div(args_.rows, tile_rows), threads, args_.tile_entries * entry_bytes);
+  }
+
+  void streamed() {
+    const std::int64_t threads = tuned("sparse.streamed.threads", 256);
+    const std::int64_t items = tuned("sparse.streamed.items", 8);
+    favour_hot_rows(tuned("sparse.streamed.hot_kib", 0) << 10, element_size_);
+    with_list(analysis_.bundles(call_, static_cast<int>(threads * items)), [&] {
+      launch(Kernel(call_, "sparse/streamed.cu", "multiply_streamed",
+                    {{"T", type_},
+                     {"Index", pattern_.index_type()},
+                     {"coding", coding_},
+                     {"threads", threads},
+                     {"items", items}}),
+             args_.piece_count, threads);
+    });
+  }
+
+  void pieces() {
+    const bool even = analysis_.is_even();
+    const std::int64_t row_packs = args_.cols / width_;
+    const std::int64_t lanes =
+        std::min(power_of_two_from(row_packs), tuned("sparse.pieces.lanes", 32 * 4 / (width_ * element_size_)));
+    const std::int64_t packs = std::min(ceil_div(row_packs, lanes), tuned("sparse.pieces.packs", 2));
+    const std::int64_t split = std::max<std::int64_t>(1, tuned("sparse.pieces.group", 4) / lanes);
+    const std::int64_t unroll = tuned("sparse.pieces.unroll", 4);
+    const std::int64_t threads = tuned("sparse.pieces.threads", even ? 512 : 128);
+    const std::int64_t passes =
+        std::max<std::int64_t>(1, tuned("sparse.pieces.tile", even ? 128 : 64) * lanes * split / threads);
+    const std::int64_t panel = lanes * packs * width_;
+    const auto multiply = [&] {
+      args_.blocks_per_panel = ceil_div(args_.piece_count, threads / (lanes * split) * passes);
+      launch(Kernel(call_, "sparse/pieces.cu", "multiply_pieces",
+                    {{"T", type_},
+                     {"Index", pattern_.index_type()},
+                     {"coding", coding_},
+                     {"threads", threads},
+                     {"least_blocks", tuned("sparse.pieces.resident", 1024) / threads},
+                     {"width", width_},
+                     {"packs", packs},
+                     {"lanes", lanes},
+                     {"split", split},
+                     {"held", ceil_div(unroll, lanes)},
+                     {"unroll", unroll},
+                     {"passes", passes},
+                     {"Stride", stride_type()},
+                     {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
+             args_.blocks_per_panel * ceil_div(args_.cols, panel), threads);
+    };
+    if (!even) {
+      favour_hot_rows(tuned("sparse.pieces.hot_kib", 0) << 10,
+                      round_up(std::min(panel, args_.cols) * element_size_, 32));
+      return with_list(analysis_.pieces(call_), multiply);
+    }
+    args_.piece_count = round_up(args_.rows, run_length);
+    if (pattern_.rows == pattern_.cols && pattern_.rows >= tuned("sparse.clustered_rows", 1 << 16)) {
+      args_.run_order = analysis_.run_order(call_);
+    }
+    multiply();
+  }
+
+  const Call& call_;
+  const SparsePattern& pattern_;
+  const PatternAnalysis& analysis_;
+  DType type_;
+  std::int64_t element_size_;
+  std::int64_t width_;  ///< the elements of B that a thread fetches at once
+  ColumnCoding coding_ = plain_columns;
+  ProductArguments args_;
+};
+
+struct GpuSparse final : SparseRoutines {
+  void multiply(const Call& call, const SparseProduct& product) const override { SparseLaunch(call, product).run(); }
+};
+
+const Provide<SparseRoutines, GpuSparse> provide_gpu_sparse;
+
+}  // namespace
+}  // namespace gable::detail::gpu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <gable/detail/storage.hpp>
+
+// Scans and sorts of contiguous int32 or int64 vectors, on any device, in linear time and with no wait.
+namespace gable::detail {
+
+/// Replaces each number with the sum of those before it.
+void exclusive_scan(const Operand& counts);
+
+/// 0, 1, ..., count - 1.
+Storage positions(DType type, std::int64_t count, Device device);
+
+/// The elements of a contiguous vector of any type but `opaque`, as `order` lists them.
+Storage permuted(const Operand& values, const Operand& order);
+
+struct SortedByKey {
+  Storage keys;
+  Storage first;
+  Storage second;
+};
+
+/// Sorts keys in [0, limit) and keeps equal ones in order. `first` and `second` move with them: each is a contiguous
+/// vector of integers or reals as long as the keys, or else empty.
+SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& first, const Operand& second = {});
+
+struct Ordering {
+  Storage keys;
+  Storage order;  ///< where each key was, in the keys' type
+};
+
+/// The same, giving the permutation.
+Ordering sort_keys(const Operand& keys, std::int64_t limit);
+
+/// For sorted keys in [0, limit), where the run of each starts, and last their count; in the keys' type.
+Storage offsets_of_sorted(const Operand& keys, std::int64_t limit);
+
+}  // namespace gable::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cfloat>
+
+#include "ops/ordering/ordering.hpp"
+#include "ops/ordering/steps.hpp"
+#include "ops/sparse/pattern.hpp"
+#include "portable/steps/sparse_storage.hpp"
+
+// What the sparse fronts share.
+namespace gable::detail {
+
+/// int32, or int64 if the shape or the number of entries needs it.
+DType index_type_for(std::int64_t rows, std::int64_t cols, std::int64_t entries);
+
+/// `list` with another index type, or as it is.
+Storage with_index_type(Storage list, DType type);
+
+/// A matrix of these arrays, with the index type that it should have.
+Csr make_csr(std::int64_t rows, std::int64_t cols, Storage offsets, Storage columns, Storage values);
+
+/// `count` + 1 int64 numbers, the last of them 0, for a step to count into.
+Storage new_counts(std::int64_t count, Device device);
+/// Scans counts into offsets, and waits for their total.
+std::int64_t scan_counts(const Call& call, const Storage& counts);
+
+inline steps::Rows rows_of(const SparsePattern& a) { return {indices_of(a.offsets), indices_of(a.columns)}; }
+
+/// Calls `step(row, k)` for each entry k of the rows that `offsets` delimit.
+template <class Step>
+void for_each_entry(const Call& call, const steps::Indices& offsets, std::int64_t rows, std::int64_t entries,
+                    const Step& step) {
+  using Walk = steps::EachEntry<Step>;
+  const int lanes = call.device().is_gpu() ? 32 : 1;
+  run_step(call, ceil_div(entries, Walk::per_turn * lanes) * lanes, Walk{step, offsets, rows, entries, lanes});
+}
+template <class Step>
+void for_each_entry(const Call& call, const SparsePattern& a, const Step& step) {
+  for_each_entry(call, indices_of(a.offsets), a.rows, a.entries(), step);
+}
+
+/// The row of each entry.
+Storage row_indices(const Call& call, const SparsePattern& a);
+
+/// Valid entries in any order, in contiguous vectors. The two index vectors have one type, large enough to count them.
+struct Entries {
+  Storage rows;
+  Storage cols;
+  Storage values;
+};
+
+/// Sorts entries, and sums those at one position.
+Csr compress(const Call& call, std::int64_t rows, std::int64_t cols, Entries entries);
+
+/// An operand in rows, even if it was a transpose.
+struct SparseRows {
+  SharedPattern pattern;
+  Storage values;  ///< borrowed, unless they had to be gathered
+};
+
+/// Keeps a transpose's pattern with the matrix, and its values too while they cannot change unseen.
+SparseRows in_rows(const Call& call, const SparseOperand& a);
+
+/// Zeroed blocks of `size`×`size`, as many as cover the diagonal, filled from a square matrix.
+Storage diagonal_blocks(const SparseOperand& a, std::int64_t size);
+
+inline double epsilon_of(DType real) { return real == DType::float32 ? FLT_EPSILON : DBL_EPSILON; }
+
+/// How far, relatively, rounding may set an element apart from its mirror image: enough for a few sums in another
+/// order, or for doubles that were printed with 15 digits.
+inline double symmetry_tolerance(DType real) { return 256 * epsilon_of(real); }
+
+/// "3x4".
+std::string shape_text(const SparseOperand& a);
+
+/// Throws ArgumentError unless all the types are float, or all double.
+void require_one_real_type(const char* operation, std::initializer_list<DType> types);
+
+}  // namespace gable::detail

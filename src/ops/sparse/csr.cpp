@@ -1,0 +1,138 @@
+#include <gable/detail/tuning.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "ops/operands.hpp"
+#include "ops/sparse/common.hpp"
+#include "runtime/fail.hpp"
+
+// The owner, and what the other fronts make matrices with.
+namespace gable::detail {
+namespace {
+
+/// What default-constructed and moved-from matrices hold.
+CsrState* empty_state(DType type) {
+  static const auto states = [] {
+    static constexpr std::int32_t zero = 0;
+    const auto pattern =
+        std::make_shared<SparsePattern>(0, 0, Storage{host_list(&zero, 1)}, Storage{host_list(&zero, 0)});
+    std::array<CsrState*, static_cast<int>(DType::opaque) + 1> all{};
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all[i] = new CsrState(pattern, Storage{describe(static_cast<DType>(i), 1, 1, 1, 0)});
+      all[i]->immortal = true;
+    }
+    return all;
+  }();
+  return states[static_cast<int>(type)];
+}
+
+}  // namespace
+
+std::int64_t SparseOperand::rows() const { return transposed ? state->pattern->cols : state->pattern->rows; }
+std::int64_t SparseOperand::cols() const { return transposed ? state->pattern->rows : state->pattern->cols; }
+std::int64_t SparseOperand::entries() const { return state->pattern->entries(); }
+DType SparseOperand::type() const { return state->values.operand.type; }
+Device SparseOperand::device() const { return state->pattern->device(); }
+
+Csr::Csr(DType type) noexcept : state_(empty_state(type)) {}
+Csr::Csr(Csr&& other) noexcept : state_(std::exchange(other.state_, empty_state(other.type()))) {}
+
+Csr& Csr::operator=(Csr&& other) noexcept {
+  Csr old(std::move(other));
+  std::swap(state_, old.state_);
+  return *this;
+}
+
+Csr::~Csr() {
+  if (!state_->immortal) delete state_;
+}
+
+const Operand& Csr::offsets() const { return state_->pattern->offsets.operand; }
+const Operand& Csr::columns() const { return state_->pattern->columns.operand; }
+const Operand& Csr::values() const { return state_->values.operand; }
+
+const Operand& Csr::lend_values() {
+  state_->lent = true;
+  return values();
+}
+
+const Operand& Csr::change_values() {
+  if (!state_->immortal) state_->transposed_values.forget();
+  return values();
+}
+
+DType index_type_for(std::int64_t rows, std::int64_t cols, std::int64_t entries) {
+  // Kernels look past an index that they hold, and number the parts of long rows after the rows.
+  constexpr std::int64_t narrow_limit = INT32_MAX - (1 << 25);
+  return std::max({rows, cols, entries}) > tuned("sparse.narrow_limit", narrow_limit) ? DType::int64 : DType::int32;
+}
+
+Storage with_index_type(Storage list, DType type) {
+  if (list.operand.type == type) return list;
+  const Operand& from = list.operand;
+  Storage to = new_list(type, from.size(), from.device);
+  run_step(Call("cast", from.device), from.size(), steps::CopyIndices{indices_of(to), indices_of(from)});
+  return to;
+}
+
+Csr make_csr(std::int64_t rows, std::int64_t cols, Storage offsets, Storage columns, Storage values) {
+  const DType type = index_type_for(rows, cols, columns.operand.size());
+  auto pattern = std::make_shared<SparsePattern>(rows, cols, with_index_type(std::move(offsets), type),
+                                                 with_index_type(std::move(columns), type));
+  return Csr(new CsrState(std::move(pattern), std::move(values)));
+}
+
+Storage new_counts(std::int64_t count, Device device) {
+  return allocate_zeros(describe(DType::int64, 1, 1, 1, count + 1), device);
+}
+
+std::int64_t scan_counts(const Call& call, const Storage& counts) {
+  exclusive_scan(counts.operand);
+  return read_index(call, counts.operand, counts.operand.size() - 1);
+}
+
+Storage row_indices(const Call& call, const SparsePattern& a) {
+  Storage rows = new_list(a.index_type(), a.entries(), a.device());
+  for_each_entry(call, a, steps::WriteRow{indices_of(rows)});
+  return rows;
+}
+
+std::string shape_text(const SparseOperand& a) { return fmt::format("{}x{}", a.rows(), a.cols()); }
+
+void require_one_real_type(const char* operation, std::initializer_list<DType> types) {
+  const DType first = *types.begin();
+  if (!is_real(first)) fail<ArgumentError>("{}: needs float32 or float64, not {}", operation, name_of(first));
+  for (const DType type : types) {
+    if (type != first) fail<ArgumentError>("{}: {} and {} do not mix", operation, name_of(first), name_of(type));
+  }
+}
+
+const Operand& indices_as(const char* operation, const Operand& indices, DType type) {
+  if (indices.type != type) {
+    fail<ArgumentError>("{}: this matrix's indices are {}, not {}", operation, name_of(indices.type), name_of(type));
+  }
+  return indices;
+}
+
+Csr copy_csr(const SparseOperand& a, const Placement& where) {
+  if (a.transposed) return copy_csr(transpose(a), where);
+  const auto copy = [&](const Storage& list) {
+    return allocate_copy(list.operand, {.device = where.device, .memory = where.memory});
+  };
+  const SparsePattern& pattern = *a.state->pattern;
+  auto twin = std::make_shared<SparsePattern>(pattern.rows, pattern.cols, copy(pattern.offsets), copy(pattern.columns));
+  return Csr(new CsrState(std::move(twin), copy(a.state->values)));
+}
+
+Csr with_values(const Csr& a, const Operand& values) {
+  common_device("with_values", {a.device(), values.device});
+  if (values.rank != 1 || values.size() != a.entries()) {
+    fail<ShapeError>("with_values: the matrix has {} entries, but the values' shape is {}", a.entries(),
+                     shape_text(values));
+  }
+  if (values.type == DType::opaque) fail<ArgumentError>("with_values: the values are not numbers");
+  return Csr(new CsrState(a.operand().state->pattern, allocate_copy(values, a.device())));
+}
+
+}  // namespace gable::detail

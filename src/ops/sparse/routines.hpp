@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ops/sparse/pattern.hpp"
+#include "portable/coefficient.hpp"
+#include "runtime/call.hpp"
+
+namespace gable::detail {
+
+/// C = alpha A B + beta C. A has entries. B and C are matrices with at least one column, and B's follow each other in
+/// memory. Neither B nor the values overlap C.
+struct SparseProduct {
+  const SparsePattern& pattern;
+  const Operand& values;
+  Operand b;
+  Operand c;
+  Coefficient alpha;
+  Coefficient beta;
+};
+
+struct SparseRoutines : Routines {
+  static constexpr const char* name = "sparse";
+
+  virtual void multiply(const Call& call, const SparseProduct& product) const = 0;
+};
+
+}  // namespace gable::detail

@@ -1,0 +1,93 @@
+#include "ops/sparse/common.hpp"
+
+namespace gable::detail {
+namespace {
+
+/// Transposes `cargo` if the pattern is symmetric, as those of most meshes and undirected graphs are. That takes one
+/// pass where a sort takes several.
+std::optional<Storage> mirror(const Call& call, const SparsePattern& a, const Operand& cargo) {
+  if (a.rows != a.cols) return std::nullopt;
+  const std::int64_t stride = (a.rows / 4096) | 1;
+  Findings probed(call);
+  run_step(call, ceil_div(a.rows, stride), steps::ProbeMirrors{rows_of(a), stride, probed[0]});
+  if (probed.first()) return std::nullopt;
+
+  Storage moved = cargo.element_size == 0 ? Storage{} : new_list(cargo.type, cargo.size(), a.device());
+  Findings missing(call);
+  for_each_entry(call, a, steps::MirrorValues{rows_of(a), values_of(moved), values_of(cargo), missing[0]});
+  if (missing.first()) return std::nullopt;
+  return moved;
+}
+
+/// `cargo` has an integer or a real for each entry, or is no array at all; `order` is what becomes of it.
+Transposition transpose_with(const Call& call, const SparsePattern& a, const Operand& cargo) {
+  if (auto moved = mirror(call, a, cargo)) return {nullptr, std::move(*moved)};
+  SortedByKey sorted = sort_by_key(a.columns.operand, a.cols, row_indices(call, a).operand, cargo);
+  return {std::make_shared<SparsePattern>(a.cols, a.rows, offsets_of_sorted(sorted.keys.operand, a.cols),
+                                          std::move(sorted.first)),
+          std::move(sorted.second)};
+}
+
+Transposition find_transposition(const Call& call, const SparsePattern& a) {
+  return transpose_with(call, a, positions(a.index_type(), a.entries(), a.device()).operand);
+}
+
+struct FillWithOnes {
+  template <class T>
+  static void run(const steps::Values& /*like*/, const Operand& list) {
+    const T one[2] = {1, 0};
+    fill(list, one);
+  }
+};
+
+Storage ones_like(const Operand& values) {
+  Storage ones = new_list(values.type, values.size(), values.device);
+  values_of(ones).by_type<FillWithOnes>(ones.operand);
+  return ones;
+}
+
+/// A pattern that a new matrix may hold.
+SharedPattern lasting(const SharedPattern& a) {
+  if (!a->borrowed) return a;
+  return std::make_shared<SparsePattern>(a->rows, a->cols, allocate_copy(a->offsets.operand, a->device()),
+                                         allocate_copy(a->columns.operand, a->device()));
+}
+
+}  // namespace
+
+Csr transpose(const SparseOperand& a, bool pattern_only) {
+  const SharedPattern& pattern = a.state->pattern;
+  const Operand& values = a.state->values.operand;
+  const Call call("transpose", a.device(), 2 * (pattern->bytes() + values.bytes()));
+  Transposition result;
+  if (a.transposed) {
+    if (!pattern_only) result.order = allocate_copy(values, a.device());
+  } else if (pattern_only) {
+    result = transpose_with(call, *pattern, {});
+  } else if (is_real(values.type) || is_integer(values.type)) {
+    result = transpose_with(call, *pattern, values);
+  } else {
+    result = find_transposition(call, *pattern);
+    result.order = permuted(values, result.order.operand);
+  }
+  return Csr(new CsrState(result.pattern ? result.pattern : lasting(pattern),
+                          pattern_only ? ones_like(values) : std::move(result.order)));
+}
+
+SparseRows in_rows(const Call& call, const SparseOperand& a) {
+  const CsrState& state = *a.state;
+  if (!a.transposed) return {state.pattern, {state.values.operand}};
+
+  const auto finished = [&](auto made) {
+    call.wait();
+    return made;
+  };
+  const Transposition& kept =
+      state.pattern->transposition.get([&] { return finished(find_transposition(call, *state.pattern)); });
+  const SharedPattern& pattern = kept.pattern ? kept.pattern : state.pattern;
+  const auto gather = [&] { return permuted(state.values.operand, kept.order.operand); };
+  if (state.lent) return {pattern, gather()};
+  return {pattern, {state.transposed_values.get([&] { return finished(gather()); }).operand}};
+}
+
+}  // namespace gable::detail

@@ -1,0 +1,158 @@
+#pragma once
+
+#include "portable/base.hpp"
+
+// A step is the body of a loop whose turns are independent, written once for the CPU and the GPU. Steps are bound by
+// memory, so they take their arrays with the type known at run time, and one compilation serves every type.
+namespace gable::detail::steps {
+
+/// A step and how many turns it has: a kernel's argument.
+template <class Step>
+struct Loop {
+  Step step;
+  int64_t turns;
+};
+
+/// int32 or int64 numbers, seen as counting from 0.
+struct Indices {
+  void* data;
+  int64_t stride;
+  int64_t base;
+  bool wide;
+
+  GABLE_PORTABLE int64_t stored(int64_t i) const {
+    return wide ? static_cast<const int64_t*>(data)[i * stride] : static_cast<const int32_t*>(data)[i * stride];
+  }
+  GABLE_PORTABLE int64_t operator[](int64_t i) const { return stored(i) - base; }
+  GABLE_PORTABLE void set(int64_t i, int64_t index) const {
+    if (wide) {
+      static_cast<int64_t*>(data)[i * stride] = index + base;
+    } else {
+      static_cast<int32_t*>(data)[i * stride] = static_cast<int32_t>(index + base);
+    }
+  }
+
+  /// The first position in [first, last) whose number is at least `index`, or `last`. The numbers there ascend.
+  GABLE_PORTABLE int64_t lower_bound(int64_t first, int64_t last, int64_t index) const {
+    while (first < last) {
+      const int64_t middle = (first + last) >> 1;
+      if ((*this)[middle] < index) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    return first;
+  }
+};
+
+/// Contiguous elements, each of one number or, if complex, two.
+struct Values {
+  enum Kind : int { boolean, int32, int64, float32, float64 };
+
+  void* data;
+  Kind kind;
+  int parts;
+
+  template <class T>
+  GABLE_PORTABLE T* as(int64_t i = 0) const {
+    return static_cast<T*>(data) + i * parts;
+  }
+
+  /// Runs `Action::run<T>(*this, args...)` for the numbers' type.
+  template <class Action, class... Args>
+  GABLE_PORTABLE auto by_type(const Args&... args) const {
+    if (kind == float32) return Action::template run<float>(*this, args...);
+    if (kind == float64) return Action::template run<double>(*this, args...);
+    if (kind == int32) return Action::template run<int32_t>(*this, args...);
+    if (kind == int64) return Action::template run<int64_t>(*this, args...);
+    return Action::template run<bool>(*this, args...);
+  }
+
+  struct Copy {
+    template <class T>
+    GABLE_PORTABLE static void run(const Values& to, int64_t i, const Values& from, int64_t j) {
+      to.as<T>(i)[0] = from.as<T>(j)[0];
+      if (to.parts == 2) to.as<T>(i)[1] = from.as<T>(j)[1];
+    }
+  };
+  struct IsZero {
+    template <class T>
+    GABLE_PORTABLE static bool run(const Values& x, int64_t i) {
+      return x.as<T>(i)[0] == 0 && x.as<T>(i)[x.parts - 1] == 0;
+    }
+  };
+
+  /// `from` has the same type.
+  GABLE_PORTABLE void copy(int64_t i, const Values& from, int64_t j) const { by_type<Copy>(i, from, j); }
+  GABLE_PORTABLE bool is_zero(int64_t i) const { return by_type<IsZero>(i); }
+
+  // For float and double alone.
+  GABLE_PORTABLE double operator[](int64_t i) const {
+    return kind == float64 ? static_cast<const double*>(data)[i] : static_cast<const float*>(data)[i];
+  }
+  GABLE_PORTABLE void set(int64_t i, double value) const {
+    if (kind == float64) {
+      static_cast<double*>(data)[i] = value;
+    } else {
+      static_cast<float*>(data)[i] = static_cast<float>(value);
+    }
+  }
+};
+
+/// Keeps the first of the positions that turns report. It starts as all ones.
+struct Finding {
+  unsigned long long* first;
+
+  GABLE_PORTABLE void report(int64_t position) const {
+    const auto mine = static_cast<unsigned long long>(position);
+#ifdef GABLE_KERNEL_SOURCE
+    if (mine < *static_cast<volatile unsigned long long*>(first)) atomicMin(first, mine);
+#else
+    unsigned long long seen = __atomic_load_n(first, __ATOMIC_RELAXED);
+    while (mine < seen && !__atomic_compare_exchange_n(first, &seen, mine, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+#endif
+  }
+};
+
+struct CountUp {
+  static constexpr const char* name = "count_up";
+  Indices to;
+  GABLE_PORTABLE void operator()(int64_t i) const { to.set(i, i); }
+};
+
+/// Changes the type, the base or the stride.
+struct CopyIndices {
+  static constexpr const char* name = "copy_indices";
+  Indices to, from;
+  GABLE_PORTABLE void operator()(int64_t i) const { to.set(i, from[i]); }
+};
+
+struct GatherValues {
+  static constexpr const char* name = "gather_values";
+  Values to, from;
+  Indices order;
+  GABLE_PORTABLE void operator()(int64_t i) const { to.copy(i, from, order[i]); }
+};
+
+/// Where each key's run starts among sorted keys.
+struct FindRuns {
+  static constexpr const char* name = "find_runs";
+  Indices starts, keys;
+  int64_t count;
+  GABLE_PORTABLE void operator()(int64_t key) const { starts.set(key, keys.lower_bound(0, count, key)); }
+};
+
+/// Finds an index outside [0, limit).
+struct CheckRange {
+  static constexpr const char* name = "check_range";
+  Indices indices;
+  int64_t limit;
+  Finding outside;
+  GABLE_PORTABLE void operator()(int64_t i) const {
+    if (indices.stored(i) < indices.base || indices[i] >= limit) outside.report(i);
+  }
+};
+
+}  // namespace gable::detail::steps

@@ -1,0 +1,104 @@
+#include "solvers/method.hpp"
+#include "solvers/routines.hpp"
+
+// Preconditioned conjugate gradients. They stop if pᵀAp or rᵀM⁻¹r changes sign, which shows that A or M is not
+// definite.
+namespace gable::detail::krylov {
+namespace {
+
+/// A product and three passes an iteration.
+class Cg final : public GuardedMethod {
+ public:
+  explicit Cg(const System& system) : GuardedMethod(system), p_(system.new_vector()), q_(system.new_vector()) {}
+
+  void start(const Cycle& cycle) override {
+    cycle_ = cycle;
+    const Formula r = cycle.r;
+    const Formula z = preconditioned_r();
+    const auto [rr, rz] = fused({{p_.operand, z}}, r * r, r * z);
+    squared_norm_ = rr.settled();
+    rz_ = first_rz_ = rz.settled();
+    first_curvature_.reset();
+  }
+
+  bool survives_breakdown() const override { return false; }
+
+ private:
+  /// M⁻¹ r, in q if it takes a pass of its own.
+  Formula preconditioned_r() const {
+    return system_.precondition ? system_.preconditioned(cycle_.r, q_) : system_.scaled(cycle_.r);
+  }
+
+  Formula iterate() override {
+    const Formula x = system_.x, r = cycle_.r, p = p_, q = q_;
+    system_.multiply(p_.operand, q_.operand);
+    divisor_ = fused({}, p * q)[0].settled();
+    if (!first_curvature_) first_curvature_ = divisor_;
+    const Formula go = ((squared_norm_ > cycle_.target * cycle_.target) & (divisor_ * sign(*first_curvature_) > 0) &
+                        (rz_ * sign(first_rz_) > 0))
+                           .settled();
+    const Formula alpha = (rz_ / divisor_).settled();
+
+    const Formula new_r = either(go, r - alpha * q, r);
+    Formula new_rz;
+    if (system_.has_diagonal()) {
+      const auto sums = fused({{cycle_.r, new_r}}, new_r * new_r, new_r * system_.scaled(new_r));
+      squared_norm_ = sums[0].settled();
+      new_rz = sums[1].settled();
+    } else {
+      new_rz = squared_norm_ = fused({{cycle_.r, new_r}}, new_r * new_r)[0].settled();
+    }
+    const Formula z = preconditioned_r();
+    if (system_.precondition) new_rz = fused({}, r * z)[0].settled();
+
+    const Formula step = (alpha * x.like(cycle_.scale)).settled();
+    fused({{system_.x, either(go, x + step * p, x)}, {p_.operand, either(go, z + (new_rz / rz_).settled() * p, p)}});
+    rz_ = new_rz;
+    return go;
+  }
+
+  Storage p_, q_;
+  Formula rz_, first_rz_;
+  std::optional<Formula> first_curvature_;
+};
+
+/// All the iterations between two looks in one launch.
+class ResidentCg final : public Method {
+ public:
+  explicit ResidentCg(const System& system) : system_(system), p_(system.new_vector()) {}
+
+  void start(const Cycle& cycle) override {
+    cycle_ = cycle;
+    state_ = {};
+  }
+
+  Advance advance(std::int64_t count) override {
+    const Call call("cg", system_.x.device);
+    const CgJob job{*system_.sparse, system_.inverse_diagonal.operand.data, system_.x, cycle_.r.data, p_.operand.data,
+                    cycle_.scale,    cycle_.target * cycle_.target,         count};
+    state_ = call.routines<ResidentCgRoutines>().run(call, job, state_);
+    return conclude(cycle_, count, state_.iterations, state_.squared_norm, state_.curvature);
+  }
+
+  bool stops_by_itself() const override { return true; }
+  bool survives_breakdown() const override { return false; }
+
+ private:
+  const System& system_;
+  Storage p_;
+  Cycle cycle_{};
+  CgState state_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_cg(const System& system) {
+  if (system.sparse != nullptr && system.sparse->pattern->entries() > 0 && !system.precondition) {
+    const Call call("cg", system.x.device);
+    const auto* resident = call.find_routines<ResidentCgRoutines>();
+    if (resident != nullptr && resident->fits(call, *system.sparse)) return std::make_unique<ResidentCg>(system);
+  }
+  return std::make_unique<Cg>(system);
+}
+
+}  // namespace gable::detail::krylov

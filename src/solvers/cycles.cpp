@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "solvers/method.hpp"
+
+namespace gable::detail::krylov {
+namespace {
+
+using State = Advance::State;
+
+class Cycles {
+ public:
+  Cycles(Method& method, const System& system, const Operand& b, const SolveOptions& options)
+      : method_(method),
+        system_(system),
+        b_(b),
+        options_(options),
+        r_(system.new_vector()),
+        tolerance_(options.tolerance.value_or(b.type == DType::float32 ? 1e-5 : 1e-8)),
+        most_(options.max_iterations.value_or(10 * b.size())) {}
+
+  SolveReport run() {
+    const Formula b_norm = reduced(Reducer::norm, b_);
+    Formula r_norm = true_residual();
+    b_norm_ = b_norm.value();
+    if (b_norm_ == 0) {
+      assign(system_.x, number(b_.type, 0));
+      return {.converged = true, .reason = StopReason::converged};
+    }
+    double norm = r_norm.value();
+    std::optional<StopReason> reason;
+    while (!(reason = reason_to_stop(norm / b_norm_))) {
+      cycle(norm);
+      norm = true_residual().value();
+    }
+    return {*reason == StopReason::converged, *reason, iterations_, norm / b_norm_};
+  }
+
+ private:
+  /// Puts b - A x in r, and returns its norm.
+  Formula true_residual() const {
+    system_.multiply(system_.x, r_.operand);
+    assign(r_.operand, Formula(b_) - r_);
+    return reduced(Reducer::norm, r_);
+  }
+
+  std::optional<StopReason> reason_to_stop(double residual) {
+    if (residual <= tolerance_) return StopReason::converged;
+    if (!std::isfinite(residual) || state_ == State::not_finite) return StopReason::not_finite;
+    if (cancelled_) return StopReason::cancelled;
+    if (iterations_ >= most_) return StopReason::max_iterations;
+
+    // A cycle that claimed success must show it. One that ran out of room need only have gained something.
+    const bool gained = residual < best_ * (state_ == State::exhausted ? 1 - 1e-6 : 0.9);
+    best_ = std::min(best_, residual);
+    if (state_ == State::broken && !(gained && method_.survives_breakdown())) return StopReason::breakdown;
+    idle_cycles_ = gained ? 0 : idle_cycles_ + 1;
+    return idle_cycles_ < 3 ? std::nullopt : std::optional(StopReason::stagnated);
+  }
+
+  void cycle(double norm) {
+    // Once the estimate has proved hopeful, aim lower. No cycle gains more than the precision.
+    margin_ = state_ == State::arrived ? 0.5 : margin_;
+    const double target = std::max(margin_ * tolerance_ * (b_norm_ / norm), epsilon_of(b_.type) / 16);
+    assign(r_.operand, Formula(r_) / Formula(b_.type, norm));
+    method_.start({r_.operand, norm, target});
+
+    std::int64_t done = 0;
+    double estimate = 1;
+    do {
+      const Advance advance = method_.advance(std::min(most_ - iterations_, interval(done, estimate, target)));
+      done += advance.iterations;
+      iterations_ += advance.iterations;
+      estimate = advance.residual;
+      state_ = advance.state;
+      cancelled_ =
+          options_.callback && advance.iterations > 0 && !options_.callback({iterations_, estimate * (norm / b_norm_)});
+    } while (state_ == State::going && !cancelled_ && iterations_ < most_);
+    method_.finish();
+  }
+
+  /// Iterations until the next look: about half of those that the rate so far says are left.
+  std::int64_t interval(std::int64_t done, double estimate, double target) const {
+    if (options_.check_every) return *options_.check_every;
+    if (b_.device.is_cpu()) return 1;
+    if (method_.stops_by_itself()) return options_.callback ? 64 : 4096;
+    const auto most = static_cast<double>(std::clamp<std::int64_t>(done, 8, 64));
+    if (estimate >= 1) return static_cast<std::int64_t>(most);
+    const double left = static_cast<double>(done) * std::log(target / estimate) / std::log(estimate);
+    return static_cast<std::int64_t>(std::clamp(left / 2, 4.0, most));
+  }
+
+  Method& method_;
+  const System& system_;
+  const Operand& b_;
+  const SolveOptions& options_;
+  Storage r_;
+  double tolerance_;
+  std::int64_t most_;
+
+  double b_norm_ = 0;
+  double margin_ = 1;
+  double best_ = std::numeric_limits<double>::infinity();
+  std::int64_t iterations_ = 0;
+  int idle_cycles_ = 0;
+  State state_ = State::going;
+  bool cancelled_ = false;
+};
+
+}  // namespace
+
+Advance conclude(const Cycle& cycle, std::int64_t asked, std::int64_t iterations, double squared_norm, double divisor) {
+  const double threshold = Formula(cycle.r.type, cycle.target * cycle.target).value();
+  State state = iterations < asked ? State::broken : State::going;
+  if (!std::isfinite(squared_norm) || !std::isfinite(divisor)) state = State::not_finite;
+  if (squared_norm <= threshold) state = State::arrived;
+  return {iterations, std::sqrt(squared_norm), state};
+}
+
+Advance GuardedMethod::advance(std::int64_t count) {
+  // Each keeps a few scalars alive, so there is a limit to how many are queued.
+  std::vector<Formula> took_effect(std::min<std::int64_t>(count, 1024));
+  for (Formula& went : took_effect) went = iterate();
+  const auto went = [](const Formula& condition) { return condition.value() != 0; };
+  const std::int64_t asked = std::ssize(took_effect);
+  if (went(took_effect.back())) return conclude(cycle_, asked, asked, squared_norm_.value(), 1);
+  const std::int64_t done = std::ranges::partition_point(took_effect, went) - took_effect.begin();
+  return conclude(cycle_, asked, done, squared_norm_.value(), divisor_.value());
+}
+
+SolveReport run_cycles(Method& method, const System& system, const Operand& b, const SolveOptions& options) {
+  return Cycles(method, system, b, options).run();
+}
+
+}  // namespace gable::detail::krylov

@@ -1,0 +1,159 @@
+#include <functional>
+
+#include "ops/operands.hpp"
+#include "portable/steps/blocks.hpp"
+#include "runtime/fail.hpp"
+#include "solvers/method.hpp"
+
+// The front of the iterative solvers: checks, what each kind of A offers, and the preconditioners.
+namespace gable::detail {
+namespace {
+
+using krylov::Formula;
+using PreconditionerKind = PreconditionerChoice::Kind;
+
+/// A, whatever its kind. A user's operator has only `multiply`.
+struct Coefficients {
+  LinearMap multiply;
+  std::function<Storage(std::int64_t size)> diagonal_blocks;
+  std::function<bool()> is_symmetric;
+  const CsrState* sparse = nullptr;
+};
+
+const char* method_name(IterativeMethod method) {
+  return method == IterativeMethod::cg ? "cg" : method == IterativeMethod::bicgstab ? "bicgstab" : "gmres";
+}
+
+void check_options(const char* name, const SolveOptions& options, DType type) {
+  if (options.tolerance && !(*options.tolerance >= 0)) {
+    fail<ArgumentError>("{}: the tolerance is {}, but must be 0 or more", name, *options.tolerance);
+  }
+  const auto require_from = [&](const char* option, std::int64_t value, std::int64_t least) {
+    if (value < least) fail<ArgumentError>("{}: {} is {}, but must be {} or more", name, option, value, least);
+  };
+  require_from("max_iterations", options.max_iterations.value_or(0), 0);
+  require_from("check_every", options.check_every.value_or(1), 1);
+  require_from("restart", options.restart, 1);
+  const PreconditionerChoice& choice = choice_of(options.preconditioner);
+  if (choice.block_size < 1 || choice.block_size > steps::InvertBlocks::largest) {
+    fail<ArgumentError>("{}: block Jacobi takes blocks of 1 to {} rows, not {}", name, steps::InvertBlocks::largest,
+                        choice.block_size);
+  }
+  if (choice.kind == PreconditionerKind::custom && choice.type != type) {
+    fail<ArgumentError>("{}: the preconditioner takes {}, but the system is {}", name, name_of(choice.type),
+                        name_of(type));
+  }
+}
+
+/// A is `rows`×`cols`, and of that type and on that device.
+void check_system(IterativeMethod method, std::int64_t rows, std::int64_t cols, DType type, Device device,
+                  const Operand& b, const Operand& x, const SolveOptions& options) {
+  const char* name = method_name(method);
+  require_one_real_type(name, {type, b.type, x.type});
+  common_device(name, {device, b.device, x.device});
+  if (rows != cols) fail<ShapeError>("{}: needs a square matrix, not {}x{}", name, rows, cols);
+  if (b.rank != 1 || x.rank != 1 || b.size() != rows || x.size() != rows) {
+    fail<ShapeError>("{}: A is {}x{}, but b is {} and x is {}", name, rows, cols, shape_text(b), shape_text(x));
+  }
+  require_distinct_elements(name, x);
+  check_options(name, options, type);
+}
+
+/// The blocks that `copy` takes from a matrix of the size and type of `x`.
+Storage copied_blocks(steps::CopyBlocks copy, const Operand& x, std::int64_t size) {
+  Storage blocks = new_list(x.type, round_up(x.size(), size) * size, x.device);
+  copy.blocks = {values_of(blocks), x.size(), static_cast<int>(size)};
+  run_step(Call("diagonal_blocks", x.device, 2 * blocks.operand.bytes()), x.size(), copy);
+  return blocks;
+}
+
+/// Makes `system`'s preconditioner the inverse of `blocks`, which must outlive it.
+void invert_blocks(krylov::System& system, const Operand& blocks, std::int64_t size) {
+  const Operand& x = system.x;
+  if (size == 1) {
+    system.inverse_diagonal = {reshaped(blocks, 1, 1, 1, x.size())};
+    const Formula diagonal = system.inverse_diagonal;
+    const Formula one = diagonal.like(1);
+    return assign(system.inverse_diagonal.operand, either(abs(diagonal) > 0, one / diagonal, one));
+  }
+  const steps::Blocks list{values_of(blocks), x.size(), static_cast<int>(size)};
+  run_step(Call("block_jacobi", x.device, 2 * blocks.bytes()), ceil_div(x.size(), size),
+           steps::InvertBlocks{list, epsilon_of(x.type)});
+  system.precondition = [list, bytes = blocks.bytes()](const Operand& r, const Operand& z) {
+    run_step(Call("block_jacobi", r.device, bytes + 2 * r.bytes()), r.size(),
+             steps::MultiplyBlocks{list, values_of(r), values_of(z)});
+  };
+}
+
+SolveReport solve_checked(IterativeMethod method, const Coefficients& a, const Operand& b, const Operand& x,
+                          const SolveOptions& options) {
+  const PreconditionerChoice& choice = choice_of(options.preconditioner);
+  if (choice.kind == PreconditionerKind::block_jacobi && !a.diagonal_blocks) {
+    fail<ArgumentError>("{}: Jacobi needs a matrix; give an operator a Preconditioner::custom", method_name(method));
+  }
+  if (x.empty()) return {.converged = true, .reason = StopReason::converged};
+  if (method == IterativeMethod::cg && options.check_symmetry && a.is_symmetric && !a.is_symmetric()) {
+    fail<NumericalError>("cg: the {0}x{0} matrix is not symmetric; bicgstab and gmres take any", x.size());
+  }
+
+  krylov::System system{.multiply = a.multiply, .sparse = a.sparse, .precondition = choice.apply, .x = x};
+  Storage blocks;
+  if (a.diagonal_blocks &&
+      (choice.kind == PreconditionerKind::automatic || choice.kind == PreconditionerKind::block_jacobi)) {
+    blocks = a.diagonal_blocks(choice.block_size);
+    invert_blocks(system, blocks.operand, choice.block_size);
+  }
+  const auto steps = method == IterativeMethod::cg         ? krylov::make_cg(system)
+                     : method == IterativeMethod::bicgstab ? krylov::make_bicgstab(system)
+                                                           : krylov::make_gmres(system, options.restart);
+  return krylov::run_cycles(*steps, system, apart_from(b, x).operand, options);
+}
+
+/// The test of `steps::CheckSymmetry`.
+bool is_symmetric_dense(const Operand& a) {
+  const Formula here = a, there = transposed(a);
+  const Formula root = apply(Op::sqrt, abs(Formula(diagonal(a))));
+  const Formula size = apply(Op::maximum, apply(Op::maximum, abs(here), abs(there)), root * transposed(Term(root)));
+  return reduced(Reducer::any, abs(here - there) - size * here.like(symmetry_tolerance(a.type)) > 0).value() == 0;
+}
+
+}  // namespace
+
+SolveReport iterate(IterativeMethod method, const SparseOperand& a, const Operand& b, const Operand& x,
+                    const SolveOptions& options) {
+  check_system(method, a.rows(), a.cols(), a.type(), a.device(), b, x, options);
+  const SparseRows rows = in_rows(Call(method_name(method), a.device()), a);
+  const CsrState fixed(rows.pattern, apart_from(rows.values.operand, x));
+  const SparseOperand matrix{&fixed};
+  return solve_checked(
+      method,
+      {[&](const Operand& in, const Operand& out) { gemv({1}, matrix, in, {0}, out); },
+       [&](std::int64_t size) { return diagonal_blocks(matrix, size); }, [&] { return is_symmetric(matrix); }, &fixed},
+      b, x, options);
+}
+
+SolveReport iterate(IterativeMethod method, const Operand& a, const Operand& b, const Operand& x,
+                    const SolveOptions& options) {
+  if (a.rank != 2) fail<ShapeError>("{}: needs a matrix, not the shape {}", method_name(method), shape_text(a));
+  check_system(method, a.rows(), a.cols(), a.type, a.device, b, x, options);
+  const Storage fixed = apart_from(a, x);
+  const steps::CopyBlocks copy{.a = {values_of(a), a.row_stride(), a.col_stride()}, .lower = true, .upper = true};
+  return solve_checked(
+      method,
+      {[&](const Operand& in, const Operand& out) { gemv({1}, fixed.operand, in, {0}, out); },
+       [&](std::int64_t size) { return copied_blocks(copy, x, size); }, [&] { return is_symmetric_dense(a); }},
+      b, x, options);
+}
+
+SolveReport iterate(IterativeMethod method, const LinearMap& a, const Operand& b, const Operand& x,
+                    const SolveOptions& options) {
+  check_system(method, b.size(), b.size(), b.type, b.device, b, x, options);
+  return solve_checked(method, {a}, b, x, options);
+}
+
+}  // namespace gable::detail
+
+const char* gable::to_string(StopReason reason) {
+  constexpr const char* names[] = {"converged", "max_iterations", "stagnated", "breakdown", "not_finite", "cancelled"};
+  return names[static_cast<int>(reason)];
+}

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <gable/detail/iterative.hpp>
+
+#include <memory>
+#include <vector>
+
+#include "ops/sparse/common.hpp"
+#include "solvers/formula.hpp"
+
+// A solve goes in cycles. Each starts from the true residual, scaled to a norm of 1 so that no square overflows, and
+// runs a method until its own estimate says that it has done enough.
+namespace gable::detail::krylov {
+
+/// A x = b, and the preconditioner M.
+struct System {
+  LinearMap multiply;
+  const CsrState* sparse = nullptr;  ///< A, if it is sparse
+  Storage inverse_diagonal;          ///< M⁻¹, if it is diagonal
+  LinearMap precondition;            ///< M⁻¹, if it is any other but I
+  Operand x;
+
+  Storage new_vector() const { return new_list(x.type, x.size(), x.device); }
+  bool has_diagonal() const { return inverse_diagonal.operand.data != nullptr; }
+  bool is_preconditioned() const { return has_diagonal() || precondition; }
+  /// M⁻¹ r as part of a pass, if there is no `precondition`.
+  Formula scaled(const Formula& r) const { return has_diagonal() ? Formula(inverse_diagonal) * r : r; }
+  /// M⁻¹ r, in `room` unless M is I.
+  const Operand& preconditioned(const Operand& r, const Storage& room) const {
+    if (precondition) precondition(r, room.operand);
+    if (has_diagonal()) assign(room.operand, scaled(r));
+    return is_preconditioned() ? room.operand : r;
+  }
+};
+
+struct Cycle {
+  Operand r;      ///< of norm 1; the method may overwrite it
+  double scale;   ///< the norm that it had, by which x's corrections are multiplied
+  double target;  ///< the norm to bring it to
+};
+
+struct Advance {
+  enum class State : std::uint8_t { going, arrived, exhausted, broken, not_finite };
+
+  std::int64_t iterations;
+  double residual;  ///< the estimate of r's norm
+  State state;
+};
+
+class Method {
+ public:
+  virtual ~Method() = default;
+
+  virtual void start(const Cycle& cycle) = 0;
+  /// Does up to `count` iterations with no wait, and then looks.
+  virtual Advance advance(std::int64_t count) = 0;
+  /// Brings x up to date.
+  virtual void finish() {}
+  /// Whether iterations that are asked for in vain cost nothing.
+  virtual bool stops_by_itself() const { return false; }
+  /// Whether a new cycle can get past a breakdown.
+  virtual bool survives_breakdown() const { return true; }
+};
+
+/// A method whose iterations change nothing once a condition on the device has failed, so that the host can queue
+/// more of them than turn out to be needed.
+class GuardedMethod : public Method {
+ public:
+  Advance advance(std::int64_t count) final;
+
+ protected:
+  explicit GuardedMethod(const System& system) : system_(system) {}
+
+  /// Queues an iteration, and returns whether it takes effect.
+  virtual Formula iterate() = 0;
+
+  const System& system_;
+  Cycle cycle_{};
+  Formula squared_norm_;  ///< of r
+  Formula divisor_;       ///< what the last iteration divided by
+};
+
+/// What became of `iterations` of the `asked` for, given the squared norm of r and the last divisor.
+Advance conclude(const Cycle& cycle, std::int64_t asked, std::int64_t iterations, double squared_norm, double divisor);
+
+std::unique_ptr<Method> make_cg(const System& system);
+std::unique_ptr<Method> make_bicgstab(const System& system);
+std::unique_ptr<Method> make_gmres(const System& system, std::int64_t restart);
+
+/// `b` does not overlap x.
+SolveReport run_cycles(Method& method, const System& system, const Operand& b, const SolveOptions& options);
+
+}  // namespace gable::detail::krylov

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <gable/detail/tuning.hpp>
+#include <gable/sparse.hpp>
+
+#include <functional>
+
+#include "support/reference.hpp"
+
+namespace gable::test {
+
+/// A sparse matrix on the host, in higher precision. Its entries are in order, and float holds their values exactly.
+struct SparseReference {
+  int64_t rows = 0, cols = 0;
+  std::vector<Triplet<double>> entries;
+
+  SparseReference t() const;
+  Reference dense() const;
+
+  /// A copy on the default device.
+  template <class T>
+  CsrMatrix<T> as() const {
+    std::vector<Triplet<T>> list;
+    list.reserve(entries.size());
+    for (const auto& [row, col, value] : entries) list.push_back({row, col, static_cast<T>(value)});
+    return CsrMatrix<T>::from_triplets(rows, cols, list);
+  }
+};
+
+/// Row i has `length(i)` entries, or `cols` if that is fewer, in random columns.
+SparseReference random_sparse(int64_t rows, int64_t cols, const std::function<int64_t(int64_t)>& length);
+/// Row i has entries in those of the columns i + `steps` that exist.
+SparseReference banded_sparse(int64_t n, const std::vector<int64_t>& steps);
+
+/// alpha a b + beta c by a plain loop; `c` is not read when beta is 0.
+Expected product(Wide alpha, const SparseReference& a, const Reference& b, Wide beta = 0, const Reference& c = {});
+
+/// Overrides a tuning constant, so that small inputs take the paths of large ones, until it is destroyed.
+struct Tuning {
+  Tuning(std::string_view name, int64_t value) { detail::override_tuning(name, value); }
+  Tuning(const Tuning&) = delete;
+  ~Tuning() { detail::reset_tuning(); }
+};
+
+}  // namespace gable::test
