@@ -1,3 +1,5 @@
+#include <gable/detail/tuning.hpp>
+
 #include <cmath>
 
 #include "problems.hpp"
@@ -44,6 +46,23 @@ TEST(Cholesky, FactorsSolvesAndInvertsAnIllConditionedMatrix) {
     EXPECT_NEAR(factors.log_determinant(), graded_log_determinant(n, condition), 0.05);
     expect_fair_estimate(factors.rcond(), whole, inverted);
   });
+}
+
+TEST(Cholesky, IsRightOnBothSidesOfEachPanelAndSplit) {
+  detail::override_tuning("factor.widest_square", 128);
+  for (const int64_t n : {127, 128, 129, 193, 450}) {
+    SCOPED_TRACE(n);
+    // Diagonally dominant, which is quicker to make.
+    Reference whole = random_reference(type_of<float>, 1, n, n);
+    for (int64_t i = 0; i < n; ++i) {
+      for (int64_t j = 0; j <= i; ++j) whole(i, j) = i == j ? n : whole(j, i);
+    }
+    const auto factors = cholesky(SampleMatrix<float>(whole));
+    const Reference l = factors.l();
+    EXPECT_TRUE(equals(factors.l(), lower_part(l)));
+    EXPECT_TRUE(reproduces(type_of<float>, times(l, l.t()), whole, 1));
+  }
+  detail::reset_tuning();
 }
 
 TEST(Lu, FactorsSolvesAndInvertsAnIllConditionedMatrix) {

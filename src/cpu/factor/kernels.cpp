@@ -132,6 +132,8 @@ struct CpuFactorKernels final : FactorKernels {
     });
   }
 
+  bool try_large_cholesky(const Call& /*call*/, const Operand& /*l*/) const override { return false; }
+
   void compose_swaps(const Call& /*call*/, std::int64_t count, std::int64_t n, const std::int32_t* swaps,
                      std::int32_t* permutation) const override {
     for (std::int64_t item = 0; item < count; ++item, swaps += n, permutation += n) {

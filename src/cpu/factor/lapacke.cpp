@@ -57,7 +57,8 @@ struct Lapacke final : Lapack {
   void potrf(const Call& call, const Operand& a, std::int32_t* info) const override {
     const lapack_int n = lapack_size(call, a.rows());
     for_each_lapack_item(a, [&](BlasData data, std::int64_t item) {
-      info[item] = run_lapack(a.type, LAPACKE_spotrf_work, LAPACKE_dpotrf_work, 'L', n, data, n);
+      info[item] =
+          run_lapack(a.type, LAPACKE_spotrf_work, LAPACKE_dpotrf_work, 'L', n, data, lapack_size(call, a.col_stride()));
     });
   }
 

@@ -96,7 +96,7 @@ struct Cusolver final : Lapack {
     if (!suits_batched_routines(a)) {
       for (std::int64_t item = 0; item < a.count(); ++item) {
         solver.run(cusolverDnXpotrf_bufferSize, cusolverDnXpotrf, info + item, CUBLAS_FILL_MODE_LOWER, n, solver.type,
-                   item_address(a, item), n, solver.type);
+                   item_address(a, item), a.col_stride(), solver.type);
       }
       return;
     }

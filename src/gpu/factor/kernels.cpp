@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/factor/large_cholesky.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
 #include "ops/factor/routines.hpp"
@@ -83,6 +84,12 @@ struct GpuFactorKernels final : FactorKernels {
         plan.grid(count, ceil_div(cols, chunk)),
         SubstituteArguments{item_array(s.a, plan.n), item_array(s.b, chunk), item_array(s.x, chunk), s.permutation,
                             s.alpha, s.lower, s.upper, s.mirrored, count, cols, plan.tile_elements});
+  }
+
+  bool try_large_cholesky(const Call& call, const Operand& l) const override {
+    if (tuned("factor.own_cholesky", 1) == 0) return false;
+    large_cholesky(call, l);
+    return true;
   }
 
   void compose_swaps(const Call& call, std::int64_t count, std::int64_t n, const std::int32_t* swaps,

@@ -28,7 +28,11 @@ void factor_cholesky(const Call& call, const Operand& a, Factored& f) {
     f.matrix = allocate(a, a.device);
     return call.routines<FactorKernels>().cholesky(call, a, f.matrix.operand, integers_of(f.status));
   }
-  f.matrix = stored_like(a, triangle_of({a, Triangle::lower}), Layout::col_major);
+  const std::int64_t stride = a.count() == 1 ? round_up(a.rows(), large_cholesky_padding) : 0;
+  f.matrix = allocate(a, {.device = a.device, .layout = Layout::col_major, .stride = stride});
+  assign(with_rank(f.matrix.operand, 3), triangle_of({a, Triangle::lower}));
+  if (a.count() == 1 && call.routines<FactorKernels>().try_large_cholesky(call, f.matrix.operand))
+    return find_bad_pivots(f);
   call.routines<Lapack>().potrf(call, f.matrix.operand, integers_of(f.status));
   find_bad_pivots(f, leaf(elements_as_items(f.status.operand)));
 }

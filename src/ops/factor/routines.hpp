@@ -11,6 +11,8 @@ namespace gable::detail {
 
 /// The largest order that Gable's own kernels factor.
 inline constexpr int largest_small_order = 32;
+/// In elements. It starts each column on a line of the cache.
+inline constexpr int large_cholesky_padding = 32;
 
 /// x = alpha U⁻¹ L⁻¹ P b for each item, where L and U are triangles of `a`.
 struct Substitution {
@@ -35,6 +37,9 @@ struct FactorKernels : Routines {
   virtual void substitute(const Call& call, const Substitution& substitution) const = 0;
 
   // For any order.
+  /// In place, for one column-major matrix with zeros above the diagonal, whose columns are padded to a multiple of
+  /// `large_cholesky_padding`. False, with nothing done, where LAPACK is the faster.
+  virtual bool try_large_cholesky(const Call& call, const Operand& l) const = 0;
   /// The permutations that LAPACK's lists of exchanged rows, counted from 1, amount to.
   virtual void compose_swaps(const Call& call, std::int64_t count, std::int64_t n, const std::int32_t* swaps,
                              std::int32_t* permutation) const = 0;
@@ -47,7 +52,7 @@ struct FactorKernels : Routines {
 struct Lapack : Routines {
   static constexpr const char* name = "LAPACK";
 
-  /// Of the lower triangle; zeros above it stay so. An item that fails has an `info` above 0.
+  /// Of the lower triangle; zeros above it stay so. Columns may be padded. An item that fails has an `info` above 0.
   virtual void potrf(const Call& call, const Operand& a, std::int32_t* info) const = 0;
   virtual void getrf(const Call& call, const Operand& a, std::int32_t* swaps) const = 0;
 

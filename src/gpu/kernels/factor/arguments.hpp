@@ -60,4 +60,18 @@ struct PermuteRowsArguments {
 
 constexpr int small_factor_threads = 128;
 
+struct PanelArguments {
+  void* a;
+  void* squares;  ///< `panel` elements for each column
+  int64_t n, lead;
+  int64_t first;  ///< the panel's first column
+  int64_t band;   ///< how far above the diagonal the updates write
+};
+
+/// Rows below the diagonal square that one block solves.
+constexpr int panel_rows = 64;
+
+/// One for each 4 × 4 elements of the tallest strip that is updated.
+GABLE_PORTABLE constexpr int panel_threads(int panel) { return 2 * (panel + panel_rows - 32); }
+
 }  // namespace gable::detail::gpu
