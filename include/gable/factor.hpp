@@ -96,7 +96,8 @@ class Lu : public detail::Factorization<T, Rank> {
 
  private:
   detail::OwnerOf<T, Rank> part(detail::Triangle triangle, bool unit) const {
-    return detail::OwnerOf<T, Rank>(detail::filled_out({this->factored_.matrix.operand, triangle, unit}));
+    const detail::TriangularOperand factor{this->factored_.matrix.operand, triangle, unit};
+    return detail::OwnerOf<T, Rank>(detail::filled_out(factor));
   }
 };
 
