@@ -9,23 +9,24 @@ struct RandomBits {
   uint32_t a, b, c, d;
 };
 
+struct Philox {
+  static constexpr int rounds = 10;
+  static constexpr uint32_t first_factor = 0xD2511F53, second_factor = 0xCD9E8D57;
+  static constexpr uint32_t low_key_step = 0x9E3779B9, high_key_step = 0xBB67AE85;
+};
+
 /// Philox4x32-10 (Salmon et al., "Parallel random numbers: as easy as 1, 2, 3"), with the counter's upper half zero.
 GABLE_PORTABLE RandomBits philox(int64_t counter, int64_t seed) {
   RandomBits x{static_cast<uint32_t>(counter), static_cast<uint32_t>(static_cast<uint64_t>(counter) >> 32), 0, 0};
   auto key_low = static_cast<uint32_t>(seed);
   auto key_high = static_cast<uint32_t>(static_cast<uint64_t>(seed) >> 32);
-#ifdef __CUDACC__
-#pragma unroll
-#else
-#pragma GCC unroll 10
-#endif
-  for (int round = 0; round < 10; ++round) {
-    const uint64_t p = uint64_t{0xD2511F53} * x.a;
-    const uint64_t q = uint64_t{0xCD9E8D57} * x.c;
+  for (int round = 0; round < Philox::rounds; ++round) {
+    const uint64_t p = uint64_t{Philox::first_factor} * x.a;
+    const uint64_t q = uint64_t{Philox::second_factor} * x.c;
     x = {static_cast<uint32_t>(q >> 32) ^ x.b ^ key_low, static_cast<uint32_t>(q),
          static_cast<uint32_t>(p >> 32) ^ x.d ^ key_high, static_cast<uint32_t>(p)};
-    key_low += 0x9E3779B9;
-    key_high += 0xBB67AE85;
+    key_low += Philox::low_key_step;
+    key_high += Philox::high_key_step;
   }
   return x;
 }
@@ -53,8 +54,7 @@ struct Polar {
 };
 
 template <class T>
-GABLE_PORTABLE Polar<T> polar(int64_t counter, int64_t seed) {
-  const RandomBits x = philox(counter, seed);
+GABLE_PORTABLE Polar<T> polar(RandomBits x) {
   const T angle = fraction<T>(x.c, x.d) * static_cast<T>(6.283185307179586);
   if constexpr (is_same<T, float>) {
     // The second word fills in small values, or the tails would end at 5.8 standard deviations.
@@ -69,7 +69,7 @@ GABLE_PORTABLE T normal(int64_t counter, int64_t seed) {
 #ifndef GABLE_KERNEL_SOURCE
   namespace math = ::std;
 #endif
-  const Polar<T> p = polar<T>(counter, seed);
+  const Polar<T> p = polar<T>(philox(counter, seed));
   return math::sqrt(-2 * math::log(p.tail)) * math::cos(p.angle);
 }
 

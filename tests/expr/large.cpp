@@ -28,6 +28,18 @@ TEST(Large, LongSumsStayAccurate) {
   EXPECT_NEAR(sum(cast<double>(ones) * 0.1), 1e7, 1e7 * 1e-14);
 }
 
+TEST(Large, AnOutputLargerThanTheCachesIsWrittenToItsEdges) {
+  if (on_emulator()) GTEST_SKIP() << "too slow to emulate";
+  auto a = Matrix<int32_t>::full(3001, 3003, -1);
+  for_each_instruction_set([&] {
+    const int32_t offset = a(0, 1).value() + 1;
+    auto inside = a.block(0, 1, 3001, 3001);
+    inside = row_index<int32_t>(inside) + offset;
+    EXPECT_EQ(sum(inside == row_index<int32_t>(inside) + offset).value(), inside.size());
+    EXPECT_EQ(sum(a < 0).value(), 2 * 3001);
+  });
+}
+
 TEST(Large, CountsPassThirtyOneBits) {
   if (on_emulator()) GTEST_SKIP() << "too slow to emulate";
   const auto one = Vector<float>::from({1});

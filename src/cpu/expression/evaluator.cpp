@@ -44,6 +44,7 @@ void Program::prepare(int index) {
     }
   }
   if ((tiling_.cut_axes() & ~step.stale_when) == 0) step.stale_when |= any_tile;
+  if (step.borrows && (step.stale_when & any_tile) != 0 && streams_.size() < streams_.capacity) streams_.add(index);
 }
 
 /// Values that every tile computes afresh pass their buffers on, so that the working set stays in the cache.
@@ -94,6 +95,13 @@ void Evaluator::evaluate(const Tile& tile, void* last_value) {
   }
   tile_ = tile;
 
+  Lookahead ahead;
+  ahead.fill(workspace_.data());
+  for (int s = 0; s < program_.streams_.size(); ++s) {
+    const TiledArray& input = program_.steps_[program_.streams_[s]].array;
+    ahead[s] = input.at(tile) + tile.size() * input.element_size;
+  }
+
   const Pass& pass = program_.pass_;
   const Tile largest = program_.tiling_.largest();
   for (int index = 0; index < pass.code.size(); ++index) {
@@ -106,7 +114,8 @@ void Evaluator::evaluate(const Tile& tile, void* last_value) {
       if (last_value != nullptr && index + 1 == pass.code.size() && (step.stale_when & Program::any_tile) != 0) {
         out = last_value;
       }
-      step.kernel(out, values_[step.operands[0]], values_[step.operands[1]], values_[step.operands[2]], extent.size());
+      const void* third = pass.code[index].op == Op::where ? values_[step.operands[2]] : &ahead;
+      step.kernel(out, values_[step.operands[0]], values_[step.operands[1]], third, extent.size());
     } else if (step.borrows && step.array.is_dense(extent)) {
       out = step.array.at(extent);
     } else if (pass.code[index].op == Op::index) {

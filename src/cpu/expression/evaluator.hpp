@@ -50,6 +50,7 @@ class Program {
   const Tiling& tiling_;
   Step steps_[decltype(Pass::code)::capacity];
   int64_t workspace_bytes_ = 0;
+  FixedList<int, std::tuple_size_v<Lookahead>> streams_;  ///< the first inputs of which each tile reads a new part
 };
 
 /// One thread's run of a Program, a tile at a time. A value that is the same as for the last tile is kept.
@@ -70,7 +71,6 @@ class Evaluator {
   Tile tile_{};
 };
 
-void run_stores(const Pass& pass);
 void run_reductions(const Pass& pass);
 void run_line_operation(LineOp op, const Pass& pass);
 

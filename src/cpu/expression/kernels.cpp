@@ -14,6 +14,7 @@
 #include "cpu/simd_targets.hpp"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/expression/kernels.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -21,6 +22,8 @@ HWY_BEFORE_NAMESPACE();
 // Each builds on those before it.
 // clang-format off
 #include "cpu/expression/simd/math.hpp"
+#include "cpu/expression/simd/transform.hpp"
+#include "cpu/expression/simd/random.hpp"
 #include "cpu/expression/simd/map.hpp"
 #include "cpu/expression/simd/copy.hpp"
 #include "cpu/expression/simd/reduce.hpp"
@@ -33,6 +36,7 @@ namespace gable::detail::cpu {
 
 HWY_EXPORT(map_for);
 HWY_EXPORT(copy_any_box);
+HWY_EXPORT(stream_bytes);
 HWY_EXPORT(write_indices);
 HWY_EXPORT(reduction_for);
 HWY_EXPORT(line_kernels_for);
@@ -47,6 +51,9 @@ void copy_box(void* to, const Extents& to_strides, const void* from, const Exten
               std::size_t size) {
   HWY_DYNAMIC_DISPATCH(copy_any_box)(to, to_strides, from, from_strides, shape, size);
 }
+
+void stream_out(void* to, const void* from, int64_t bytes) { HWY_DYNAMIC_DISPATCH(stream_bytes)(to, from, bytes); }
+void finish_streaming() { hwy::FlushStream(); }
 
 void fill_indices(int64_t* out, int64_t first, const Extents& strides, const Extents& shape) {
   HWY_DYNAMIC_DISPATCH(write_indices)(out, first, strides, shape);

@@ -11,7 +11,10 @@ namespace gable::detail::cpu {
 
 using Extents = std::array<int64_t, 3>;
 
-/// out[i] = op(a[i], b[i], c[i]). `out` may be one of the operands.
+/// Memory that the next tile reads. Slow functions fetch it as they go, or the bus would idle while they compute.
+using Lookahead = std::array<const std::byte*, 3>;
+
+/// out[i] = op(a[i], b[i], c[i]). `out` may be one of the operands. With fewer than three, `c` is a Lookahead.
 using MapKernel = void (*)(void* out, const void* a, const void* b, const void* c, int64_t n);
 
 /// `operand` is the type of `a`.
@@ -20,6 +23,10 @@ MapKernel find_map(Op op, DType result, DType operand);
 /// Copies a box of elements of `size` bytes between any two layouts.
 void copy_box(void* to, const Extents& to_strides, const void* from, const Extents& from_strides, const Extents& shape,
               std::size_t size);
+
+/// Copies past the caches, so that the target is not read first. Other threads see it after `finish_streaming`.
+void stream_out(void* to, const void* from, int64_t bytes);
+void finish_streaming();
 
 /// out(i, j, k) = first + i strides[0] + j strides[1] + k strides[2], contiguously.
 void fill_indices(int64_t* out, int64_t first, const Extents& strides, const Extents& shape);

@@ -21,7 +21,9 @@ Extents reduction_tile_shape(const Pass& pass) {
   if (const int axis = crosswise_axis(pass); axis >= 0) return square_tile_shape(pass, axis);
   if ((pass.reduced & 0b100) == 0) return tile_shape(pass, pass.shape[2] < 256 ? 4096 : 8192, 1024);
   // Short lines are transposed into columns, many to a tile. A long one has tiles to itself.
-  if (reduced_size(pass) < 256) return tile_shape(pass, 4096, 4096);
+  if (const int64_t length = reduced_size(pass); length < 1024) {
+    return tile_shape(pass, larger<int64_t>(4096, 16 * length), 4096);
+  }
   Extents tile = tile_shape(pass, 2048, 2048);
   for (int axis = 0; axis < 3; ++axis) {
     if ((pass.reduced >> axis & 1) == 0) tile[axis] = 1;

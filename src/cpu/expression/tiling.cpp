@@ -16,6 +16,7 @@ int closest_outer_axis(const Access& array) {
 /// The extent, at most `limit`, that cuts `total` into nearly equal parts of whole vectors.
 int64_t even_part(int64_t total, int64_t limit) {
   if (total <= limit) return total;
+  if (limit > 16) limit -= limit % 16;
   return smaller(limit, round_up(ceil_div(total, ceil_div(total, limit)), 16));
 }
 

@@ -92,6 +92,17 @@ inline void copy_any_box(void* to, const Extents& to_strides, const void* from, 
   copy_planes<Byte>(to, from, axes);
 }
 
+inline void stream_bytes(void* target, const void* source, int64_t bytes) {
+  const hn::ScalableTag<Byte> d;
+  auto* to = static_cast<Byte*>(target);
+  const auto* from = static_cast<const Byte*>(source);
+  const int64_t head = smaller<int64_t>(-reinterpret_cast<std::uintptr_t>(to) % 64, bytes);
+  const int64_t end = head + (bytes - head) / 64 * 64;
+  if (head > 0) std::memcpy(to, from, head);
+  for (int64_t i = head; i < end; i += hn::Lanes(d)) hn::Stream(hn::LoadU(d, from + i), d, to + i);
+  if (end < bytes) std::memcpy(to + end, from + end, bytes - end);
+}
+
 inline void write_indices(int64_t* out, int64_t first, const Extents& strides, const Extents& shape) {
   // Each axis, innermost first, repeats what is written so far with an offset.
   out[0] = first;

@@ -17,8 +17,9 @@ struct Softmax {
     return hn::GetLane(hn::MaxOfLanes(D(), hn::Max(even, odd)));
   }
 
-  /// Returns the sum of exp(x - shift), and writes the terms to `out` unless it is null.
-  static HWY_INLINE double exponentials(T* out, const T* x, int64_t n, T shift) {
+  /// Returns the sum of exp(x - shift), and writes the terms to `out` unless it is null. This is the one loop that
+  /// memory could keep up with, so it fetches what is needed next: the line after `x`, and `target`.
+  static HWY_INLINE double exponentials(T* out, const T* x, int64_t n, T shift, const void* target) {
     const auto lanes = static_cast<int64_t>(hn::Lanes(D()));
     const auto shifts = hn::Set(D(), shift);
     double sum = 0;
@@ -26,6 +27,8 @@ struct Softmax {
     while (i + lanes <= n) {
       auto run = hn::Zero(D());
       for (const int64_t end = smaller(n, i + 16 * lanes); i + lanes <= end; i += lanes) {
+        __builtin_prefetch(x + n + i, 0, 2);
+        __builtin_prefetch(static_cast<const T*>(target) + i, 0, 2);
         const auto term = Math<T>::exp(hn::LoadU(D(), x + i) - shifts);
         if (out != nullptr) hn::StoreU(term, D(), out + i);
         run = run + term;
@@ -38,10 +41,11 @@ struct Softmax {
     return sum + hn::GetLane(hn::SumOfLanes(D(), term));
   }
 
-  static LineSummary summarize(const void* x, int64_t n) {
+  static LineSummary summarize_for(const void* target, const void* x, int64_t n) {
     const T shift = shift_for(largest(static_cast<const T*>(x), n));
-    return {shift, exponentials(nullptr, static_cast<const T*>(x), n, shift)};
+    return {shift, exponentials(nullptr, static_cast<const T*>(x), n, shift, target)};
   }
+  static LineSummary summarize(const void* x, int64_t n) { return summarize_for(x, x, n); }
 
   static void divide(T* out, int64_t n, double sum) {
     each_lane(n, [out, share = static_cast<T>(1 / sum)](int64_t i) { out[i] *= share; });
@@ -54,18 +58,18 @@ struct Softmax {
     if constexpr (Logarithm) {
       each_lane(n, [=, log_sum = static_cast<T>(std::log(line.sum))](int64_t i) { out[i] = (x[i] - shift) - log_sum; });
     } else {
-      exponentials(out, x, n, shift);
+      exponentials(out, x, n, shift, out);
       divide(out, n, line.sum);
     }
   }
 
   static void whole_line(void* to, const void* from, int64_t n) {
     if constexpr (Logarithm) {
-      piece(to, from, n, summarize(from, n));
+      piece(to, from, n, summarize_for(to, from, n));
     } else {
       T* out = static_cast<T*>(to);
       const T* x = static_cast<const T*>(from);
-      divide(out, n, exponentials(out, x, n, shift_for(largest(x, n))));
+      divide(out, n, exponentials(out, x, n, shift_for(largest(x, n)), out));
     }
   }
 

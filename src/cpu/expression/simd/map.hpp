@@ -44,108 +44,6 @@ void map_where(void* out, const void* a, const void* b, const void* c, int64_t n
   }
 }
 
-/// The last `n` elements of an array, fewer than a vector, and then `padding`.
-template <class D, class T>
-HWY_INLINE hn::Vec<D> load_tail(D d, const T* from, int64_t n, T padding) {
-  T lanes[hn::MaxLanes(D())];
-  hn::StoreU(hn::Set(d, padding), d, lanes);
-  std::memcpy(lanes, from, n * sizeof(T));
-  return hn::LoadU(d, lanes);
-}
-
-template <class D, class T>
-HWY_INLINE void store_tail(hn::Vec<D> values, D d, T* to, int64_t n) {
-  T lanes[hn::MaxLanes(D())];
-  hn::StoreU(values, d, lanes);
-  std::memcpy(to, lanes, n * sizeof(T));
-}
-
-template <class T, auto function>
-HWY_NOINLINE void transform(T* out, const T* x, int64_t n) {
-  const hn::ScalableTag<T> d;
-  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-  int64_t i = 0;
-  for (; i + lanes <= n; i += lanes) hn::StoreU(function(hn::LoadU(d, x + i)), d, out + i);
-  if (i < n) store_tail(function(load_tail(d, x + i, n - i, T{1})), d, out + i, n - i);
-}
-
-template <class T, auto function>
-void map_vectors(void* out, const void* a, const void* /*b*/, const void* /*c*/, int64_t n) {
-  transform<T, function>(static_cast<T*>(out), static_cast<const T*>(a), n);
-}
-
-/// One vector of a function that computes in double. A lane's result does not depend on its neighbours.
-template <class T, class Function>
-struct Widened {
-  using D = hn::Rebind<T, Wide::D>;
-
-  static HWY_INLINE hn::Vec<D> attempt(hn::Vec<D> x, hn::Vec<D> y, bool& covers) {
-    if constexpr (is_same<T, float>) {
-      return hn::DemoteTo(D(), Function::vector(hn::PromoteTo(Wide::D(), x), hn::PromoteTo(Wide::D(), y), covers));
-    } else {
-      return Function::vector(x, y, covers);
-    }
-  }
-
-  static HWY_NOINLINE void one_by_one(T* out, const T* x, const T* y, int64_t n) {
-    for (int64_t i = 0; i < n; ++i) {
-      bool covers = false;
-      const T result = hn::GetLane(attempt(hn::Set(D(), x[i]), hn::Set(D(), y[i]), covers));
-      out[i] = covers ? result : Function::scalar(x[i], y[i]);
-    }
-  }
-
-  static void transform(T* out, const T* x, const T* y, int64_t n) {
-    const auto lanes = static_cast<int64_t>(hn::Lanes(D()));
-    int64_t i = 0;
-    for (; i + lanes <= n; i += lanes) {
-      bool covers = false;
-      const auto result = attempt(hn::LoadU(D(), x + i), hn::LoadU(D(), y + i), covers);
-      if (covers) {
-        hn::StoreU(result, D(), out + i);
-      } else {
-        one_by_one(out + i, x + i, y + i, lanes);
-      }
-    }
-    one_by_one(out + i, x + i, y + i, n - i);
-  }
-
-  /// For a function of one value, `b` is `a`.
-  static void map(void* out, const void* a, const void* b, const void* /*c*/, int64_t n) {
-    transform(static_cast<T*>(out), static_cast<const T*>(a), static_cast<const T*>(b), n);
-  }
-};
-
-template <class T>
-HWY_INLINE op::Polar<T> polar_at(const void* counters, const void* seeds, int64_t i) {
-  return op::polar<T>(static_cast<const int64_t*>(counters)[i], static_cast<const int64_t*>(seeds)[i]);
-}
-
-// The generator's structs would keep `omp simd` from vectorising these two, so they rely on `restrict`.
-template <class T>
-HWY_FLATTEN void map_uniform(void* HWY_RESTRICT out, const void* a, const void* b, const void* /*c*/, int64_t n) {
-  for (int64_t i = 0; i < n; ++i) {
-    static_cast<T*>(out)[i] = op::uniform<T>(static_cast<const int64_t*>(a)[i], static_cast<const int64_t*>(b)[i]);
-  }
-}
-
-template <class T>
-HWY_FLATTEN void map_normal(void* out, const void* a, const void* b, const void* /*c*/, int64_t n) {
-  constexpr int64_t run = 256;
-  for (int64_t first = 0; first < n; first += run) {
-    const int64_t count = smaller(run, n - first);
-    T tails[run], angles[run];
-    for (int64_t i = 0; i < count; ++i) {
-      const op::Polar<T> p = polar_at<T>(a, b, first + i);
-      tails[i] = p.tail;
-      angles[i] = p.angle;
-    }
-    transform<T, Math<T>::log>(tails, tails, count);
-    Widened<T, Sine<T, 1>>::transform(angles, angles, angles, count);
-    for (int64_t i = 0; i < count; ++i) static_cast<T*>(out)[first + i] = std::sqrt(-2 * tails[i]) * angles[i];
-  }
-}
-
 template <class T>
 HWY_INLINE Byte is_nonzero(T a) {
   return a != 0;
@@ -162,7 +60,7 @@ MapKernel real_map(Op op) {
     case Op::round: return map_one<T, T, op::round<T>>;
     case Op::isnan: return map_one<Byte, T, op::isnan<T>>;
     case Op::isinf: return map_one<Byte, T, op::isinf<T>>;
-    case Op::erf: return map_one<T, T, op::erf<T>>;
+    case Op::erf: return is_same<T, float> ? Widened<float, FloatErf>::map : map_one<double, double, op::erf<double>>;
     case Op::sqrt: return map_vectors<T, M::sqrt>;
     case Op::rsqrt: return map_vectors<T, M::rsqrt>;
     case Op::exp: return map_vectors<T, M::exp>;
@@ -249,9 +147,14 @@ MapKernel cast_from(DType result) {
   });
 }
 
+template <class T>
+MapKernel random_map(Op op) {
+  return op == Op::uniform ? map_random<T, Op::uniform> : map_random<T, Op::normal>;
+}
+
 inline MapKernel map_for(Op op, DType result, DType operand) {
-  if (op == Op::uniform) return result == DType::float32 ? map_uniform<float> : map_uniform<double>;
-  if (op == Op::normal) return result == DType::float32 ? map_normal<float> : map_normal<double>;
+  if (op == Op::uniform || op == Op::normal)
+    return result == DType::float32 ? random_map<float>(op) : random_map<double>(op);
   if (op == Op::cast) return with_type(operand, [&]<class From>() { return cast_from<From>(result); });
   return with_type(op == Op::where ? result : operand, [&]<class T>() { return map_of<T>(op); });
 }

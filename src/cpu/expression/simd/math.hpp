@@ -157,6 +157,21 @@ struct Sine {
   static T scalar(T x, T /*unused*/) { return Quarters == 0 ? std::sin(x) : std::cos(x); }
 };
 
+struct FloatErf {
+  static HWY_INLINE Wide::V vector(Wide::V x, Wide::V /*unused*/, bool& covers) {
+    // Chebyshev's interpolant of erf(x) / x in x² / 8 - 1, for |x| <= 4. It gives erf within 5e-9.
+    static constexpr std::array terms = {0.353530996337,    -0.176576233556,   0.131675004623,    -0.107710401254,
+                                         0.090211975838,    -0.074728962265,   0.0598565304812,   -0.0457539337788,
+                                         0.0332148846379,   -0.0225303807541,  0.0139126742138,   -0.008445061534,
+                                         0.00557199946217,  -0.00284384213757, 0.000619918626621, -0.000363239605465,
+                                         0.000595596606001, -0.000237530300863};
+    covers = true;
+    x = Wide::at_least(Wide::at_most(x, 4), -4);
+    return x * Wide::polynomial(hn::MulSub(x * x, Wide::all(0.125), Wide::all(1)), terms);
+  }
+  static float scalar(float x, float /*unused*/) { return std::erf(x); }
+};
+
 struct FloatPower {
   static HWY_INLINE Wide::V vector(Wide::V x, Wide::V y, bool& covers) {
     const auto exponent = y * Wide::log(x);

@@ -119,7 +119,8 @@ struct Variance {
 
 template <class T, bool Largest>
 struct Extreme {
-  static HWY_INLINE T better(T a, T b) { return Largest ? op::maximum(a, b) : op::minimum(a, b); }
+  /// op::maximum or op::minimum without their short circuit, which keeps a chain of them from vectorising.
+  static HWY_INLINE T better(T a, T b) { return (Largest ? a > b : a < b) | op::isnan(a) ? a : b; }
 
   static void of_columns(T* out, const Columns& block) {
     std::copy_n(static_cast<const T*>(block.values), block.width, out);
