@@ -10,6 +10,7 @@
 #include <gable/graph.hpp>
 #include <gable/indexing.hpp>
 #include <gable/iterative.hpp>
+#include <gable/io.hpp>
 #include <gable/matrix.hpp>
 #include <gable/memory.hpp>
 #include <gable/packed.hpp>

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <gable/detail/packed.hpp>
+#include <gable/detail/sparse.hpp>
+#include <gable/file_options.hpp>
+
+// Files, with element types at run time. Readers and writers deal in host memory alone. All throw FileError.
+namespace gable::detail {
+
+enum class Structure : std::uint8_t { dense, sparse, symmetric, triangular };
+
+/// One array of a file, on the host.
+struct Contents {
+  Structure structure = Structure::dense;
+  /// The type, and the shape of the whole array, whatever the structure. A single number has rank 0.
+  Operand shape;
+  /// Contiguous: every element, the stored entries, or the lower triangle, each row by row.
+  Storage values;
+  /// For a sparse matrix, each entry's `row << column_bits | col` as an int64, strictly ascending. So a matrix takes
+  /// memory by its entries, however many rows it has.
+  Storage positions;
+  int column_bits = 0;
+
+  DType type() const { return shape.type; }
+  std::int64_t rows() const { return shape.rows(); }
+  std::int64_t cols() const { return shape.cols(); }
+  std::int64_t entries() const { return values.operand.size(); }
+  std::int64_t position(std::int64_t k) const { return static_cast<const std::int64_t*>(positions.operand.data)[k]; }
+  std::int64_t row_of(std::int64_t k) const { return position(k) >> column_bits; }
+  std::int64_t col_of(std::int64_t k) const { return position(k) & ((std::int64_t{1} << column_bits) - 1); }
+};
+
+/// The form in which a reader hands arrays over. What is left open stays as the file has it, and text is float64.
+struct Wanted {
+  std::optional<DType> type = {};
+  std::optional<Structure> structure = {};
+  std::optional<int> rank = {};
+};
+
+/// Told how far a reader has come, on any thread but on one at a time.
+class GABLE_API ReadProgress {
+ public:
+  virtual ~ReadProgress() = default;
+  /// `total` is 0 where it is not known.
+  virtual void update(std::int64_t bytes, std::int64_t total) = 0;
+};
+
+/// A file as a series of arrays. One that is no archive has a single array, with an empty key.
+class GABLE_API Reader {
+ public:
+  Reader(const std::string& path, const LoadOptions& options, ReadProgress* progress = nullptr);
+  /// Takes no more from `in` than the array, if that is an .npy or Kaldi's. With `whole`, nothing may follow it.
+  Reader(std::istream& in, const std::string& name, bool whole, const LoadOptions& options,
+         ReadProgress* progress = nullptr);
+  Reader(Reader&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  ~Reader();
+
+  Format format() const;
+  bool is_archive() const;
+
+  /// Moves to the next array; false at the end.
+  bool next();
+  const std::string& key() const;
+  /// The current array, once.
+  Contents read(const Wanted& wanted);
+
+  /// In place of `next` and `read`: the array with this key or, if that is empty, the only one.
+  Contents read_chosen(const std::string& key, const Wanted& wanted);
+
+ private:
+  struct State;
+  State* state_;
+};
+
+/// Writes a file that replaces its target at `commit`, and otherwise leaves no trace.
+class GABLE_API Writer {
+ public:
+  Writer(const std::string& path, const SaveOptions& options);
+  Writer(std::ostream& out, const std::string& name, const SaveOptions& options);
+  Writer(Writer&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  ~Writer();
+
+  Format format() const;
+  bool is_archive() const;
+
+  void write(const std::string& key, Contents contents);
+  void commit();
+
+ private:
+  struct State;
+  State* state_;
+};
+
+/// The usual file ending of a format, with no dot.
+GABLE_API const char* name_of(Format format);
+/// The format of a file ending, with no dot and in any letter case; `automatic` if there is none.
+GABLE_API Format format_named(std::string_view ending);
+GABLE_API Format format_of_path(std::string_view path);
+
+/// Writes any bytes with the care of `Writer`.
+GABLE_API void replace_file(const std::string& path, std::string_view bytes);
+
+/// `contents` in another form. `name` is for messages.
+GABLE_API Contents conform(Contents contents, const Wanted& wanted, const std::string& name, bool lossy);
+
+// Between the host and any device.
+
+/// The elements of `a`, borrowed where they already lie in order on the host.
+GABLE_API Contents contents_of(const Operand& a);
+GABLE_API Contents contents_of(const SparseOperand& a);
+GABLE_API Contents contents_of(const PackedOperand& a);
+/// The values of a dense or packed array.
+GABLE_API Storage place(Contents&& contents, const Placement& where);
+GABLE_API Csr place_sparse(Contents&& contents, const Placement& where);
+
+}  // namespace gable::detail

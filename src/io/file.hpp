@@ -1,0 +1,65 @@
+#pragma once
+
+#include <gable/detail/io.hpp>
+#include <gable/error.hpp>
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace gable::detail::io {
+
+static_assert(std::endian::native == std::endian::little, "the binary formats are written for little-endian hosts");
+
+/// The file that is being read or written: its name for messages, and what is allowed on its behalf.
+class File {
+ public:
+  explicit File(std::string_view name, bool lossy = false, std::optional<std::size_t> max_bytes = {});
+
+  /// A member or an entry of this file.
+  File part(std::string_view name) const;
+
+  bool lossy() const { return lossy_; }
+
+  template <class... Args>
+  [[noreturn, gnu::cold]] void fail(fmt::format_string<const Args&...> cause, const Args&... args) const {
+    refuse(fmt::vformat(cause, fmt::make_format_args(args...)));
+  }
+  /// Fails with the cause that `errno` holds.
+  [[noreturn]] void fail_system(const char* action) const;
+
+  /// Fails if `bytes`, a double so that a header's product cannot overflow, is more than there is.
+  void require_memory(double bytes, std::string_view what) const;
+  /// Uninitialized, contiguous host memory.
+  Storage allocate(const Operand& shape) const;
+  Storage allocate_list(DType type, std::int64_t count) const { return allocate(describe(type, 1, 1, 1, count)); }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const;
+
+  std::string name_;
+  bool lossy_;
+  double max_bytes_;
+};
+
+/// The elements of `shape`, with no overflow. An empty axis counts as `least`.
+double element_count(const Operand& shape, std::int64_t least = 0);
+/// "3x4", or "5" for a vector.
+std::string dimensions(const Operand& shape);
+/// `shape` laid over a host buffer, row by row.
+Storage laid_over(Operand shape, Buffer buffer);
+Contents dense_contents(Storage values);
+
+/// Text from a file, quoted, shortened, and safe for a terminal.
+std::string shown(std::string_view text);
+
+template <class T>
+T* data_of(const Storage& storage) {
+  return static_cast<T*>(storage.operand.data);
+}
+
+inline std::string_view bytes_of(const Storage& storage) {
+  return {data_of<const char>(storage), static_cast<std::size_t>(storage.operand.bytes())};
+}
+
+}  // namespace gable::detail::io

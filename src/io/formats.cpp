@@ -1,0 +1,252 @@
+// Chooses a file's format, and gives all of them one face.
+#include "io/formats.hpp"
+
+#include <istream>
+
+#include "io/conform.hpp"
+#include "io/text.hpp"
+
+namespace gable::detail {
+namespace io {
+namespace {
+
+/// A format's first ending is its name.
+constexpr std::pair<const char*, Format> endings[] = {
+    {"mtx", Format::matrix_market}, {"mm", Format::matrix_market}, {"npy", Format::npy},   {"npz", Format::npz},
+    {"csv", Format::csv},           {"tsv", Format::tsv},          {"tab", Format::tsv},   {"txt", Format::text},
+    {"dat", Format::text},          {"kaldi", Format::kaldi},      {"mat", Format::kaldi}, {"vec", Format::kaldi},
+    {"mdl", Format::kaldi},         {"ark", Format::ark},          {"scp", Format::scp}};
+
+constexpr const char* format_advice =
+    "the format is unknown: use an ending, or --format, of mtx, npy, npz, csv, tsv, txt, kaldi, ark or scp";
+
+bool names_gzip(std::string_view path) { return lowercase(path).ends_with(".gz"); }
+
+/// Kaldi's users call any text .txt, and give models no ending at all.
+Format format_of_bytes(Input& in, Format by_name) {
+  if (by_name != Format::automatic && by_name != Format::text) return by_name;
+  while (in.peek() == ' ') in.get();
+  const int first = in.peek();
+  if (first == '[') return Format::kaldi;
+  if (by_name == Format::text) return by_name;
+  if (first == 0 || first == '<') return Format::kaldi;
+  if (first == '%') return Format::matrix_market;
+  if (first == 0x93) return Format::npy;
+  in.fail("{}", first == Input::end ? "the file is empty" : format_advice);
+}
+
+std::unique_ptr<Entries> open_entries(Input& in, Format format, const std::string& path, bool whole,
+                                      const TableOptions& table) {
+  const auto only = [](OnlyEntry::Read read) { return std::make_unique<OnlyEntry>(std::move(read)); };
+  switch (format) {
+    case Format::matrix_market:
+      return only([&in](std::optional<DType> bound_for) { return read_matrix_market(in, bound_for); });
+    case Format::npy:
+      return only([&in, whole](std::optional<DType> /*bound_for*/) {
+        Contents array = read_npy(in);
+        if (whole && in.peek() != Input::end) in.fail("byte {}: more data follows the array", in.position());
+        return array;
+      });
+    case Format::npz:
+      return open_npz(in);
+    case Format::kaldi:
+      return open_kaldi(in, whole);
+    case Format::ark:
+      return open_ark(in);
+    case Format::scp:
+      return open_scp(in, listed_files(path));
+    default:
+      return only(
+          [&in, format, table](std::optional<DType> bound_for) { return read_table(in, format, table, bound_for); });
+  }
+}
+
+/// A format that holds one array.
+class OnlyEntryWriter : public EntryWriter {
+ public:
+  OnlyEntryWriter(Output& out, SaveOptions options) : out_(out), options_(std::move(options)) {}
+
+  void write(const std::string& /*key*/, Contents contents) override {
+    const Format format = options_.format;
+    if (std::exchange(written_, true)) out_.fail("a file of the format {} holds only one array", name_of(format));
+    if (format == Format::matrix_market) return write_matrix_market(out_, std::move(contents));
+    if (format == Format::npy) return write_npy(out_, std::move(contents));
+    if (format == Format::kaldi) return write_kaldi(out_, prepare_for_kaldi(out_, std::move(contents)), options_);
+    write_table(out_, std::move(contents), format == Format::csv ? ',' : format == Format::tsv ? '\t' : ' ');
+  }
+
+  void finish() override {
+    if (!written_) out_.fail("there is no array to write");
+  }
+
+ private:
+  Output& out_;
+  SaveOptions options_;
+  bool written_ = false;
+};
+
+SaveOptions settled(const File& file, SaveOptions options, std::string_view path) {
+  if (options.format == Format::automatic) options.format = format_of_path(path);
+  if (options.format == Format::automatic) file.fail("{}", format_advice);
+  if (options.format == Format::scp) file.fail("an .scp is written along with an .ark, by --index");
+  if (!options.index.empty() && options.format != Format::ark) file.fail("only an .ark has an index");
+  options.compress |= names_gzip(path);
+  return options;
+}
+
+Contents conformed(const File& file, Contents contents, const Wanted& wanted) {
+  if (wanted.type) contents = to_type(file, std::move(contents), *wanted.type);
+  // Kaldi does not record which of the two a packed matrix is.
+  if (contents.structure == Structure::symmetric && wanted.structure == Structure::triangular) {
+    contents.structure = Structure::triangular;
+  }
+  if (wanted.structure) contents = to_structure(file, std::move(contents), *wanted.structure);
+  if (wanted.rank && contents.structure == Structure::dense)
+    contents = to_rank(file, std::move(contents), *wanted.rank);
+  return contents;
+}
+
+}  // namespace
+}  // namespace io
+
+struct Reader::State {
+  State(std::unique_ptr<io::Input> opened, const std::string& path, bool whole, const LoadOptions& options)
+      : in(std::move(opened)), format(options.format) {
+    if (format == Format::automatic) format = io::format_of_bytes(*in, format_of_path(path));
+    entries = io::open_entries(*in, format, path, whole, options.table);
+  }
+
+  std::unique_ptr<io::Input> in;
+  Format format;
+  std::unique_ptr<io::Entries> entries;
+  bool readable = false;
+};
+
+Reader::Reader(const std::string& path, const LoadOptions& options, ReadProgress* progress)
+    : state_(new State(io::Input::open(io::File(path, options.lossy, options.max_bytes), path, progress), path, true,
+                       options)) {}
+
+Reader::Reader(std::istream& in, const std::string& name, bool whole, const LoadOptions& options,
+               ReadProgress* progress) {
+  const io::File file(name, options.lossy, options.max_bytes);
+  if (!in) file.fail("cannot read: the stream has failed");
+  state_ = new State(std::make_unique<io::Input>(file, *in.rdbuf(), std::nullopt, progress), "", whole, options);
+}
+
+Reader::~Reader() { delete state_; }
+
+Format Reader::format() const { return state_->format; }
+bool Reader::is_archive() const { return state_->entries->is_archive(); }
+const std::string& Reader::key() const { return state_->entries->key; }
+
+bool Reader::next() {
+  state_->readable = false;
+  return state_->readable = state_->entries->next();
+}
+
+Contents Reader::read(const Wanted& wanted) {
+  const io::File& file = *state_->in;
+  if (!std::exchange(state_->readable, false)) file.fail("an entry is loaded once, after `next` has given true");
+  Contents contents = state_->entries->read(wanted.type);
+  return io::conformed(key().empty() ? file : file.part("key " + io::shown(key())), std::move(contents), wanted);
+}
+
+Contents Reader::read_chosen(const std::string& chosen, const Wanted& wanted) {
+  const io::File& file = *state_->in;
+  if (!chosen.empty()) {
+    if (!is_archive()) file.fail("this is no archive, so it has no key {}", io::shown(chosen));
+    state_->readable = state_->entries->find(chosen);
+    if (!state_->readable) file.fail("no entry has the key {}", io::shown(chosen));
+    return read(wanted);
+  }
+  if (!next()) file.fail("the archive has no entries");
+  const std::string first = key();
+  Contents contents = read(wanted);
+  if (next()) {
+    file.fail("there are several entries, the first being {} and {}: choose one with --key", io::shown(first),
+              io::shown(key()));
+  }
+  return contents;
+}
+
+struct Writer::State {
+  template <class Target>
+  State(const io::File& file, Target& target, const std::string& path, const SaveOptions& given)
+      : options(io::settled(file, given, path)),
+        out(file, target, options.format == Format::npz ? io::names_gzip(path) : options.compress) {
+    if (options.format == Format::npz) {
+      entries = io::create_npz(out, options.compress);
+    } else if (options.format == Format::ark) {
+      entries = io::create_ark(out, path, options);
+    } else {
+      entries = std::make_unique<io::OnlyEntryWriter>(out, options);
+    }
+  }
+
+  /// Closes the writer until its step has succeeded: after a failure, half of an entry may have been written.
+  void begin_step() {
+    if (!std::exchange(open, false)) out.fail("the file was closed, or an earlier write failed");
+  }
+
+  SaveOptions options;
+  io::Output out;
+  std::unique_ptr<io::EntryWriter> entries;
+  bool open = true;
+};
+
+Writer::Writer(const std::string& path, const SaveOptions& options)
+    : state_(new State(io::File(path, options.lossy), path, path, options)) {}
+
+Writer::Writer(std::ostream& out, const std::string& name, const SaveOptions& options)
+    : state_(new State(io::File(name, options.lossy), out, "", options)) {}
+
+Writer::~Writer() { delete state_; }
+
+Format Writer::format() const { return state_->options.format; }
+bool Writer::is_archive() const { return format() == Format::ark || format() == Format::npz; }
+
+void Writer::write(const std::string& key, Contents contents) {
+  state_->begin_step();
+  state_->entries->write(key, std::move(contents));
+  state_->open = true;
+}
+
+void Writer::commit() {
+  state_->begin_step();
+  state_->entries->finish();
+  state_->out.finish();
+  state_->out.publish();
+  state_->entries->publish();
+}
+
+const char* name_of(Format format) {
+  const auto* found = std::ranges::find(io::endings, format, &std::pair<const char*, Format>::second);
+  return found == std::end(io::endings) ? "automatic" : found->first;
+}
+
+Format format_named(std::string_view ending) {
+  const std::string lowered = io::lowercase(ending);
+  for (const auto& [name, format] : io::endings) {
+    if (lowered == name) return format;
+  }
+  return Format::automatic;
+}
+
+Format format_of_path(std::string_view path) {
+  if (io::names_gzip(path)) path.remove_suffix(3);
+  const std::size_t dot = path.rfind('.');
+  return dot == path.npos ? Format::automatic : format_named(path.substr(dot + 1));
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  io::Output out(io::File(path), path, false);
+  out.write(bytes);
+  out.finish();
+  out.publish();
+}
+
+Contents conform(Contents contents, const Wanted& wanted, const std::string& name, bool lossy) {
+  return io::conformed(io::File(name, lossy), std::move(contents), wanted);
+}
+
+}  // namespace gable::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <fast_float/fast_float.h>
+
+#include <charconv>
+#include <cmath>
+#include <span>
+
+#include "io/file.hpp"
+
+// Numbers in text.
+namespace gable::detail::io {
+
+/// The bits of an int64 or a float64, as text readers collect them.
+using Word = std::uint64_t;
+
+enum class Parsed : std::uint8_t { ok, not_a_number, out_of_range, not_whole };
+
+/// Reads numbers for the type that they are bound for, so that each is rounded once and integers keep all 64 bits.
+class NumberParser {
+ public:
+  NumberParser(std::optional<DType> bound_for, bool lossy);
+
+  /// What the words hold: int64 or float64.
+  DType type() const { return whole_ ? DType::int64 : DType::float64; }
+
+  /// All of `text`, which may also have a plus sign or Fortran's D for an exponent.
+  Parsed parse(std::string_view text, Word& word) const;
+
+  /// The quick way for a plain, finite number at `first`. Gives its end, or null where it takes `parse`.
+  const char* scan(const char* first, const char* last, Word& word) const {
+    if (whole_) return scan_as<std::int64_t, std::int64_t>(first, last, word);
+    return single_ ? scan_as<float, double>(first, last, word) : scan_as<double, double>(first, last, word);
+  }
+
+  Parsed from_double(double value, Word& word) const;
+
+  /// The cause for a message.
+  std::string explain(Parsed fault, std::string_view text) const;
+
+ private:
+  template <class T, class Wide>
+  static const char* scan_as(const char* first, const char* last, Word& word) {
+    T value{};
+    const char* end = nullptr;
+    if constexpr (std::is_integral_v<T>) {
+      const auto result = std::from_chars(first, last, value);
+      if (result.ec == std::errc()) end = result.ptr;
+    } else {
+      const auto result = fast_float::from_chars(first, last, value);
+      if (result.ec == std::errc() && std::isfinite(value)) end = result.ptr;
+    }
+    word = std::bit_cast<Word>(static_cast<Wide>(value));
+    return end;
+  }
+
+  bool whole_;
+  bool single_;
+  bool lossy_;
+};
+
+/// The words of `runs`, which it empties, as a list of `type`.
+Storage join_words(const File& file, DType type, std::span<std::vector<Word>> runs);
+
+void append_integer(std::string& text, std::int64_t value);
+/// Element k of contiguous `values`, with the fewest digits that give the same number as a double. So a float comes
+/// back exactly in either type. A complex number is its two parts, with a space between.
+void append_element(std::string& text, const Operand& values, std::int64_t k);
+
+}  // namespace gable::detail::io

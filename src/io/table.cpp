@@ -1,0 +1,227 @@
+// CSV, TSV and tables with blanks between the numbers.
+#include <iconv.h>
+
+#include <atomic>
+
+#include "io/conform.hpp"
+#include "io/formats.hpp"
+#include "io/table_cells.hpp"
+#include "io/table_layout.hpp"
+#include "io/table_records.hpp"
+
+namespace gable::detail::io {
+namespace {
+
+/// A table has no other way to keep the shape of an empty matrix.
+constexpr std::string_view empty_table_note = "# empty matrix: ";
+
+/// What Excel calls Unicode text, and what PowerShell's redirection writes.
+std::string from_utf16(const File& file, std::string text) {
+  std::string result(text.size() / 2 * 3, '\0');
+  char* from = text.data();
+  char* to = result.data();
+  std::size_t left = text.size();
+  std::size_t room = result.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) file.fail_system("decode UTF-16");
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  if (left != 0) file.fail("byte {}: the UTF-16 text is damaged", text.size() - left);
+  result.resize(result.size() - room);
+  return result;
+}
+
+void require_valid(const File& file, const TableOptions& options) {
+  if (const char c = options.delimiter.value_or(',');
+      c == '"' || c == '.' || c == '-' || c == 0 || is_digit(c) || is_line_end(c)) {
+    file.fail("{} cannot be the delimiter", shown({&c, 1}));
+  }
+  if (options.decimal && options.decimal != '.' && options.decimal != ',') file.fail("the decimal mark is '.' or ','");
+  if (options.thousands && (options.thousands == options.decimal ||
+                            std::string_view(",.' _").find(*options.thousands) == std::string_view::npos)) {
+    file.fail("thousands are grouped by a comma, a point, a space, ' or _, and not by the decimal mark");
+  }
+  if (options.skip_lines < 0 || options.skip_footer < 0) file.fail("a number of lines to skip cannot be negative");
+}
+
+std::string_view without_margins(std::string_view text, const TableOptions& options) {
+  if (text.starts_with(utf8_mark)) text.remove_prefix(utf8_mark.size());
+  if (text.ends_with('\x1a')) text.remove_suffix(1);  // DOS's end of file
+  for (std::int64_t k = 0; k < options.skip_lines && !text.empty(); ++k) take_line(text);
+  for (std::int64_t k = 0; k < options.skip_footer && !text.empty(); ++k) {
+    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+    text = text.substr(0, text.find_last_of("\n\r") + 1);
+  }
+  return text;
+}
+
+/// Other formats would pass for a table below their comments, with another meaning.
+void refuse_lookalikes(std::string_view text) {
+  if (text.substr(0, 1024).find('\0') != text.npos || text.starts_with("PK\3\4")) {
+    throw TextFault{text.data(), "this is a binary file, not a table of text; a workbook has to be saved as CSV"};
+  }
+  if (text.starts_with('%') && lowercase(text.substr(0, 16)).find("matrixmarket") != std::string::npos) {
+    throw TextFault{text.data(), "this is Matrix Market, not a table: give --format mtx"};
+  }
+  constexpr std::string_view octave_type = "\n# type: ";
+  const std::size_t first = text.substr(0, 1024).find(octave_type);
+  if (first == text.npos || text.substr(0, first).find("# name: ") == text.npos) return;
+  std::string_view rest = text.substr(first + octave_type.size());
+  const bool plain = is_one_of(take_line(rest), {"matrix", "scalar", "float matrix", "float scalar"});
+  if (!plain || rest.starts_with("# ndims:") || rest.find(octave_type) != rest.npos) {
+    throw TextFault{text.data() + first + 1,
+                    "Octave's text format is a table only for one full matrix: use save -ascii"};
+  }
+}
+
+struct TablePiece {
+  std::vector<Word> words;
+  DecimalEvidence evidence;
+};
+
+/// Turns the body's rows into numbers.
+class RowParser {
+ public:
+  RowParser(const File& file, const TableLayout& layout, const TableOptions& options, const NumberParser& numbers)
+      : file_(file), layout_(layout), options_(options), numbers_(numbers) {}
+
+  TablePiece parse(std::string_view text) const {
+    std::vector<Word> words;
+    CellParser parser(options_, numbers_);
+    for (RecordReader records(text, layout_.delimiter); records.next();) {
+      const auto& cells = records.cells();
+      const char* row = records.line().data();
+      if (!options_.missing && records.is_empty()) continue;
+      if (std::ssize(cells) != layout_.width) check_length(cells, row);
+      // Filled rows take memory that the file's size does not bound.
+      if (options_.missing)
+        file_.require_memory(static_cast<double>(filled_ += layout_.columns.size()) * sizeof(Word), "the table");
+      for (const std::int64_t j : layout_.columns) {
+        Word& word = words.emplace_back();
+        if (j >= std::ssize(cells) || cells[j].empty()) {
+          fill_missing(row, j, word);
+        } else if (const Parsed status = parser.parse(cells[j], row, word); status != Parsed::ok) {
+          refuse_cell(
+              row, j,
+              numbers_.explain(status, cells[j]) + (status == Parsed::not_a_number ? advice(row, j, cells[j]) : ""));
+        }
+      }
+    }
+    return {std::move(words), std::move(parser.evidence)};
+  }
+
+ private:
+  void check_length(const std::vector<std::string_view>& cells, const char* row) const {
+    const bool longer = std::ssize(cells) > layout_.width;
+    if (longer && std::all_of(cells.begin() + layout_.width, cells.end(), std::mem_fn(&std::string_view::empty)))
+      return;
+    if (options_.missing && (!longer || !options_.columns.empty())) return;
+    const char* remedy = !options_.missing
+                             ? "--missing nan fills short rows, and --skip-lines or --skip-footer passes over notes"
+                             : "--columns chooses among them";
+    throw TextFault{row, fmt::format("the row has {}, and those above it {}; {}",
+                                     counted(std::ssize(cells), "cell", "cells"), layout_.width, remedy)};
+  }
+
+  void fill_missing(const char* row, std::int64_t j, Word& word) const {
+    if (!options_.missing)
+      refuse_cell(row, j, "the cell is empty; --missing nan, or another number, fills such cells" + header_advice(row));
+    if (numbers_.from_double(*options_.missing, word) != Parsed::ok) {
+      refuse_cell(row, j, fmt::format("the cell is empty, and an integer cannot be {}", *options_.missing));
+    }
+  }
+
+  std::string advice(const char* row, std::int64_t j, std::string_view cell) const {
+    if (cell.find_first_not_of("0123456789+-.,' \xc2\xa0\xe2\x80\xaf") == cell.npos && cell.find('-', 1) == cell.npos &&
+        is_digit(cell.back())) {
+      return "; --thousands, --decimal and --delimiter say how numbers are written";
+    }
+    if (j != 0) return "; --columns takes only the columns that it lists" + header_advice(row);
+    if (row != layout_.body.data())
+      return "; --row-labels yes leaves the first column out, and --skip-footer the last lines";
+    return "; --row-labels yes leaves the first column out" + header_advice(row);
+  }
+
+  std::string header_advice(const char* row) const {
+    if (row != layout_.body.data() || layout_.has_header) return "";
+    return "; --header yes or --skip-lines passes over a row of names";
+  }
+
+  [[noreturn]] static void refuse_cell(const char* row, std::int64_t j, const std::string& cause) {
+    throw TextFault{row, cause, j + 1};
+  }
+
+  const File& file_;
+  const TableLayout& layout_;
+  const TableOptions& options_;
+  const NumberParser& numbers_;
+  mutable std::atomic<std::size_t> filled_ = 0;
+};
+
+Contents parse_table(const File& file, std::string_view text, Format format, const TableOptions& options,
+                     const NumberParser& numbers) {
+  if (text.starts_with(empty_table_note)) {
+    std::string_view sizes = trimmed(text.substr(empty_table_note.size()));
+    const auto rows = to_count(take_until(sizes, 'x'));
+    const auto cols = to_count(sizes);
+    if (rows && cols && std::min(*rows, *cols) == 0)
+      return dense_contents(file.allocate(describe(numbers.type(), 2, 1, *rows, *cols)));
+  }
+  refuse_lookalikes(text);
+  std::optional<char> delimiter = options.delimiter;
+  if (std::string_view rest = text; rest.starts_with("sep=") && take_line(rest).size() == 5) {  // as Excel reads it
+    delimiter = delimiter.value_or(text[4]);
+    text = rest;
+  }
+  if (!delimiter) delimiter = find_delimiter(text, format);
+  if (!options.delimiter && delimiter == ',' && options.decimal == ',' && text.find('"') == text.npos) delimiter = ' ';
+  const TableLayout layout = find_layout(file, text, *delimiter, options);
+
+  // A quoted cell may hold a line end, so only text with no quotes can be cut.
+  const bool has_quotes = layout.body.find('"') != text.npos;
+  const std::vector<std::string_view> texts = has_quotes ? std::vector{layout.body} : split_into_pieces(layout.body);
+  const RowParser parser(file, layout, options, numbers);
+  std::vector<TablePiece> pieces(texts.size());
+  parallel_for(std::ssize(texts), [&](std::int64_t k) { pieces[k] = parser.parse(texts[k]); });
+
+  DecimalEvidence evidence;
+  std::vector<std::vector<Word>> runs;
+  for (TablePiece& piece : pieces) {
+    evidence.point.merge(piece.evidence.point);
+    evidence.comma.merge(piece.evidence.comma);
+    runs.push_back(std::move(piece.words));
+  }
+  evidence.require_clear(layout.delimiter);
+  Storage list = join_words(file, numbers.type(), runs);
+  const std::int64_t cols = std::ssize(layout.columns);
+  return dense_contents(
+      laid_over(describe(numbers.type(), 2, 1, list.operand.size() / cols, cols), std::move(list.buffer)));
+}
+
+}  // namespace
+
+Contents read_table(Input& in, Format format, const TableOptions& options, std::optional<DType> bound_for) {
+  require_valid(in, options);
+  std::string text = in.read_rest();
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(in, std::move(text));
+  try {
+    return parse_table(in, without_margins(text, options), format, options, NumberParser(bound_for, in.lossy()));
+  } catch (const TextFault& fault) {
+    const std::int64_t line = count_line_ends({text.c_str(), fault.where}) + 1;
+    in.fail("line {}{}: {}", line, fault.column > 0 ? fmt::format(", column {}", fault.column) : "", fault.cause);
+  }
+}
+
+void write_table(Output& out, Contents contents, char delimiter) {
+  if (is_complex(contents.type())) contents = to_type(out, std::move(contents), DType::float64);
+  const Contents a = to_structure(out, to_matrix(out, std::move(contents), "a table"), Structure::dense);
+  if (a.shape.empty()) return out.write(fmt::format("{}{}\n", empty_table_note, dimensions(a.shape)));
+  write_each(out, a.entries(), [&](std::string& text, std::int64_t k) {
+    append_element(text, a.values.operand, k);
+    // So that a first row of 0, 1, 2... cannot be taken for the names that pandas gives columns.
+    if (k == 0 && text == "0" && !is_integer(a.type()) && a.type() != DType::boolean) text += ".0";
+    text += (k + 1) % a.cols() == 0 ? '\n' : delimiter;
+  });
+}
+
+}  // namespace gable::detail::io

@@ -1,0 +1,1 @@
+gable_add_suite(io)
