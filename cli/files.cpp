@@ -1,0 +1,89 @@
+#include "files.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <iostream>
+
+namespace gable::cli {
+namespace {
+
+/// --format goes to each -, and to an output whose ending says nothing. Only otherwise is it for the input files.
+bool output_takes_format(const Request& request) {
+  return !request.output.empty() && request.save.format == Format::automatic &&
+         detail::format_of_path(request.output) == Format::automatic;
+}
+
+Format input_format(const Request& request, const std::string& argument) {
+  const bool taken = output_takes_format(request) || std::ranges::count(request.inputs, "-") != 0;
+  return argument == "-" || !taken ? request.format : Format::automatic;
+}
+
+Format output_format(const Request& request) {
+  if (output_takes_format(request)) return request.format;
+  return request.save.format != Format::automatic ? request.save.format : detail::format_of_path(request.output);
+}
+
+}  // namespace
+
+std::optional<std::int64_t> poisson_size(const std::string& argument) {
+  constexpr std::string_view prefix = "poisson:";
+  if (!argument.starts_with(prefix)) return std::nullopt;
+  std::int64_t n = 0;
+  const char* end = argument.data() + argument.size();
+  if (std::from_chars(argument.data() + prefix.size(), end, n).ptr != end || n < 1) {
+    throw UsageError("'" + argument + "' needs a positive number of grid points, as in poisson:64");
+  }
+  return n;
+}
+
+std::string input_name(const std::string& argument) { return argument == "-" ? "standard input" : argument; }
+
+Source::Source(const Request& request, const std::string& argument)
+    : request_(request), argument_(argument), progress_("reading " + input_name(argument)) {
+  if (poisson_size(argument)) return;
+  LoadOptions options = request.load;
+  options.format = input_format(request, argument);
+  if (argument == "-") {
+    reader_.emplace(std::cin, input_name(argument), true, options, &progress_);
+  } else {
+    reader_.emplace(argument, options, &progress_);
+  }
+}
+
+detail::Contents Source::read(const detail::Wanted& wanted) {
+  if (!reader_) {
+    const detail::Csr matrix = detail::poisson(detail::DType::float64, *poisson_size(argument_), Device::cpu());
+    return conform(contents_of(matrix), wanted, argument_, false);
+  }
+  // With an archive on only one side of the command, the key is for that side.
+  const bool key_is_elsewhere =
+      request_.inputs.size() > 1 || output_format(request_) == Format::ark || output_format(request_) == Format::npz;
+  detail::Contents contents = reader_->read_chosen(is_archive() || !key_is_elsewhere ? request_.load.key : "", wanted);
+  progress_.wipe();
+  return contents;
+}
+
+detail::Writer open_output(const Request& request) {
+  SaveOptions options = request.save;
+  options.format = output_format(request);
+  if (request.output != "-") return {request.output, options};
+  if (options.format == Format::automatic) throw UsageError("standard output needs --format");
+  return {std::cout, "standard output", options};
+}
+
+void write_result(const Request& request, detail::Writer& writer, detail::Contents contents) {
+  std::string key = request.load.key;
+  if (writer.format() == Format::npz && contents.structure == detail::Structure::sparse) key.clear();
+  if (writer.format() == Format::ark && key.empty()) key = "matrix";
+  writer.write(key, std::move(contents));
+  writer.commit();
+}
+
+detail::Contents unpacked(const Request& request, const std::string& argument, detail::Contents contents,
+                          std::optional<detail::DType> type) {
+  using detail::Structure;
+  const Structure structure = contents.structure == Structure::sparse ? Structure::sparse : Structure::dense;
+  return conform(std::move(contents), {type, structure}, input_name(argument), request.load.lossy);
+}
+
+}  // namespace gable::cli

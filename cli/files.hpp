@@ -1,0 +1,45 @@
+#pragma once
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+// What the arguments name: a file, - for a standard stream, or a generated matrix.
+namespace gable::cli {
+
+/// The N of "poisson:N"; nothing for any other argument.
+std::optional<std::int64_t> poisson_size(const std::string& argument);
+
+/// The argument as messages call it.
+std::string input_name(const std::string& argument);
+
+class Source {
+ public:
+  Source(const Request& request, const std::string& argument);
+
+  const char* format() const { return reader_ ? detail::name_of(reader_->format()) : "generated"; }
+  bool is_archive() const { return reader_ && reader_->is_archive(); }
+  /// For an archive.
+  detail::Reader& reader() { return *reader_; }
+  void wipe_progress() { progress_.wipe(); }
+
+  /// The entry that --key names, or the only array. A packed matrix comes whole only if `wanted` says so.
+  detail::Contents read(const detail::Wanted& wanted = {});
+
+ private:
+  const Request& request_;
+  std::string argument_;
+  ProgressLine progress_;
+  std::optional<detail::Reader> reader_;
+};
+
+/// Opened before the work is done, so that a path that cannot be written costs none.
+detail::Writer open_output(const Request& request);
+
+/// Writes the one array of a result. In an archive it has the key of --key, or else one of its own.
+void write_result(const Request& request, detail::Writer& writer, detail::Contents contents);
+
+/// `contents` as sparse or dense, never packed, with the given type.
+detail::Contents unpacked(const Request& request, const std::string& argument, detail::Contents contents,
+                          std::optional<detail::DType> type = {});
+
+}  // namespace gable::cli

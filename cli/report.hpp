@@ -1,0 +1,17 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+
+namespace gable::cli {
+
+using Report = nlohmann::ordered_json;
+
+/// JSON has no NaN or infinity, so those become "nan", "inf" and "-inf".
+Report number(double value);
+
+/// As JSON, or as a line for each key. It goes to standard error where the result has standard output.
+void print(const Request& request, const Report& report);
+
+}  // namespace gable::cli

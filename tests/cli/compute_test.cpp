@@ -1,0 +1,133 @@
+#include <cmath>
+
+#include "command.hpp"
+
+namespace gable::test {
+namespace {
+
+/// [[1, 0, 2], [0, 3, 0]].
+constexpr const char* sparse_2x3 = "%%MatrixMarket matrix coordinate integer general\n2 3 3\n1 1 1\n1 3 2\n2 2 3\n";
+
+TEST_F(Command, MultipliesDenseAndSparseMatrices) {
+  const std::string sparse = file("a.mtx", sparse_2x3);
+  const std::string dense = file("b.csv", "1,2,3\n4,5,6\n");
+  const auto product = [](const std::string& a, const std::string& b, const char* flag) {
+    return gable({"multiply", a, b, flag, "-o", "-", "--format", "csv"}).out;
+  };
+  EXPECT_EQ(product(dense, dense, "--transpose-b"), "14,32\n32,77\n");
+  EXPECT_EQ(product(sparse, dense, "--transpose-b"), "7,16\n6,15\n");
+  EXPECT_EQ(product(sparse, dense, "--transpose-a"), "1,2,3\n12,15,18\n2,4,6\n");
+  EXPECT_EQ(product(dense, sparse, "--transpose-b"), "7,6\n16,15\n");
+  EXPECT_EQ(product(sparse, sparse, "--transpose-b"), "5,0\n0,9\n");
+}
+
+TEST_F(Command, MultipliesFloatsAsFloatsAndVectorsAsColumns) {
+  save(at("a.npy"), Matrix<float>::from_rows({{1, 2}, {3, 4}}));
+  save(at("x.npy"), Vector<float>::from({1, -1}));
+  const Ran ran = gable({"multiply", at("a.npy"), at("x.npy"), "-o", at("y.npy"), "--json"});
+  ASSERT_TRUE(succeeded(ran));
+  EXPECT_EQ(ran.json()["dtype"], "float32");
+  EXPECT_EQ(load<Vector<float>>(at("y.npy")).to_vector(), (std::vector<float>{-1, -1}));
+}
+
+TEST_F(Command, ShapesThatDoNotFitLeaveNoOutput) {
+  const std::string a = file("a.mtx", sparse_2x3);
+  EXPECT_TRUE(failed(gable({"multiply", a, file("b.csv", "1,2\n"), "-o", at("c.csv")}), 1, {"2x3", "1x2"}));
+  EXPECT_TRUE(failed(gable({"solve", "poisson:2", file("b.csv", "1\n2\n3\n"), "-o", at("c.csv")}), 1, {"8x8", "3x1"}));
+  EXPECT_FALSE(exists(at("c.csv")));
+}
+
+TEST_F(Command, SolvesPoissonToOnes) {
+  const Ran ran = gable({"solve", "poisson:12", "--tolerance", "1e-12", "-o", at("x.npy")});
+  EXPECT_TRUE(mentions(ran.out, {"device", "cg", "iterations", "residual", "seconds"}));
+  const std::vector<double> x = load<Vector<double>>(at("x.npy")).to_vector();
+  ASSERT_EQ(x.size(), 12 * 12 * 12);
+  for (const double element : x) ASSERT_NEAR(element, 1, 1e-9);
+}
+
+TEST_F(Command, NotConvergingIsAFailureThatSaysHowFarItGot) {
+  const Ran ran = gable({"solve", "poisson:12", "--max-iterations", "3", "-o", at("x.npy"), "--json"});
+  EXPECT_TRUE(failed(ran, 1, {"did not converge", "3 iterations", "residual"}));
+  EXPECT_GT(ran.json()["residual"], 1e-3);
+  EXPECT_FALSE(exists(at("x.npy")));
+}
+
+class Solve : public Command {
+ protected:
+  /// Gives the report.
+  nlohmann::json expect_solution(std::vector<std::string> arguments, const std::vector<double>& expected) const {
+    arguments.insert(arguments.begin(), "solve");
+    arguments.insert(arguments.end(), {"-o", at("x.npy"), "--json"});
+    const Ran ran = gable(arguments);
+    EXPECT_EQ(ran.err, "");
+    const std::vector<double> x = load<Matrix<double>>(at("x.npy")).to_vector();
+    EXPECT_EQ(x.size(), expected.size());
+    for (std::size_t k = 0; k < x.size(); ++k) EXPECT_NEAR(x[k], expected.at(k), 1e-7);
+    return ran.json();
+  }
+};
+
+TEST_F(Solve, EachMethodTakesSeveralRightHandSides) {
+  const std::string a = file("a.csv", "4,1,0\n1,3,1\n0,1,2\n");
+  const std::string b = file("b.csv", "6,0\n10,0\n8,0\n");
+  for (const char* method : {"cg", "bicgstab", "gmres", "cholesky", "lu", "qr"}) {
+    EXPECT_EQ(expect_solution({a, b, "--method", method}, {1, 0, 2, 0, 3, 0})["method"], method);
+  }
+}
+
+TEST_F(Solve, AutoGoesOnToAnotherMethodAndSaysWhy) {
+  // Symmetric with a positive diagonal, but indefinite.
+  const std::string a = file("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 1\n2 1 2\n2 2 1\n");
+  const nlohmann::json report = expect_solution({a, file("b.csv", "1,0\n")}, {-1.0 / 3, 2.0 / 3});
+  EXPECT_EQ(report["method"], "lu");
+  EXPECT_TRUE(mentions(report.value("reason", ""), {"cholesky", "pivot"}));
+  EXPECT_NEAR(report["rcond"].get<double>(), 1.0 / 3, 1e-12);
+}
+
+TEST_F(Solve, AutoSurvivesTheGrowthThatDefeatsLu) {
+  // Wilkinson's matrix is well conditioned, but its last column doubles at each step of elimination.
+  constexpr int n = 200;
+  std::vector<double> a(n * n);
+  std::vector<double> x(n);
+  std::vector<double> b(n);
+  for (int j = 0; j < n; ++j) {
+    x[j] = std::sin(j + 1);
+    for (int i = 0; i < n; ++i) b[i] += x[j] * (a[i * n + j] = i == j || j == n - 1 ? 1 : i > j ? -1 : 0);
+  }
+  save(at("a.npy"), Matrix<double>::from(n, n, a));
+  save(at("b.npy"), Vector<double>::from(b));
+  EXPECT_EQ(expect_solution({at("a.npy"), at("b.npy")}, x)["method"], "qr");
+}
+
+TEST_F(Solve, ARectangularSystemGetsLeastSquaresOrTheShortestSolution) {
+  const nlohmann::json fit = expect_solution({file("a.csv", "1,0\n1,1\n1,2\n"), file("b.csv", "0\n3\n0\n")}, {1, 0});
+  EXPECT_NEAR(fit["residual"].get<double>(), std::sqrt(6.0) / 3, 1e-12);
+  EXPECT_TRUE(mentions(fit.value("reason", ""), {"least squares"}));
+  const Ran twins = gable({"solve", file("a.csv", "1,1\n0,0\n0,0\n"), file("b.csv", "4\n1\n1\n"), "-o", at("x.csv")});
+  EXPECT_TRUE(mentions(twins.err, {"warning", "rank"}));
+  EXPECT_TRUE(near(load<Vector<double>>(at("x.csv")), Reference::from_rows({{2, 2}}), 16));
+  expect_solution({file("a.mtx", sparse_2x3), file("b.csv", "5\n6\n")}, {1, 2, 2});
+  EXPECT_TRUE(failed(gable({"solve", at("a.mtx"), "--method", "lu"}), 1, {"square", "2x3"}));
+}
+
+TEST_F(Solve, ASingularMatrixFailsAndANearlySingularOneWarns) {
+  EXPECT_TRUE(failed(gable({"solve", file("a.csv", "1,2\n2,4\n"), "-o", at("x.csv")}), 1, {"pivot"}));
+  EXPECT_FALSE(exists(at("x.csv")));
+  EXPECT_TRUE(failed(gable({"solve", file("a.csv", "1,2\n0,4\n"), "--method", "cholesky"}), 1, {"symmetric"}));
+  const Ran ran = gable({"solve", file("a.csv", "1,1\n1,1.0000000000000002\n"), "--method", "lu"});
+  EXPECT_TRUE(succeeded(ran));
+  EXPECT_TRUE(mentions(ran.err, {"warning", "rcond"}));
+}
+
+TEST_F(Solve, AnEmptySystemHasAnEmptySolution) {
+  for (const char* body : {"coordinate real general\n0 0 0\n", "array real general\n0 0\n"}) {
+    EXPECT_EQ(expect_solution({file("a.mtx", std::string("%%MatrixMarket matrix ") + body)}, {})["residual"], 0);
+  }
+}
+
+TEST_F(Command, RefusesASystemThatIsNotFinite) {
+  EXPECT_TRUE(failed(gable({"solve", file("a.csv", "1,2\nnan,4\n")}), 1, {"a.csv", "row 2, column 1", "not finite"}));
+}
+
+}  // namespace
+}  // namespace gable::test
