@@ -145,6 +145,25 @@ SolveReport iterate(IterativeMethod method, const Operand& a, const Operand& b, 
       b, x, options);
 }
 
+SolveReport iterate(IterativeMethod method, const PackedOperand& a, const Operand& b, const Operand& x,
+                    const SolveOptions& options) {
+  check_system(method, a.n, a.n, a.elements.type, a.elements.device, b, x, options);
+  const Storage elements = apart_from(a.elements, x);
+  PackedOperand fixed = a;
+  fixed.elements = elements.operand;
+  const bool symmetric = a.packing == Packing::symmetric;
+  const steps::CopyBlocks copy{.a = {values_of(a.elements), 0, a.elements.col_stride()},
+                               .packed = true,
+                               .lower = symmetric || !a.transposed,
+                               .upper = symmetric || a.transposed,
+                               .unit = a.unit};
+  return solve_checked(method,
+                       {[&](const Operand& in, const Operand& out) { gemv("gemv", {1}, fixed, in, {0}, out); },
+                        [&](std::int64_t size) { return copied_blocks(copy, x, size); },
+                        [&] { return symmetric || is_symmetric_dense(unpack(a).operand); }},
+                       b, x, options);
+}
+
 SolveReport iterate(IterativeMethod method, const LinearMap& a, const Operand& b, const Operand& x,
                     const SolveOptions& options) {
   check_system(method, b.size(), b.size(), b.type, b.device, b, x, options);

@@ -229,6 +229,16 @@ TEST_F(EachSolver, TakesADenseMatrixOrAnOperator) {
   EXPECT_TRUE(solved(cg([&](auto in, auto out) { gemv(1, a, in, 0, out); }, b, x), same, b, x));
 }
 
+TEST_F(EachSolver, TakesAPackedMatrix) {
+  const auto packed = SymmetricPacked<double>::from_dense(a.to_dense());
+  const auto blocks = Preconditioner::block_jacobi(4);
+  x = 0;
+  const SolveReport report = cg(packed, b, x, {.preconditioner = blocks});
+  EXPECT_TRUE(solved(report, same, b, x));
+  x = 0;
+  EXPECT_NEAR(cg(a, b, x, {.preconditioner = blocks}).iterations, report.iterations, 1);
+}
+
 TEST(Solvers, UnsymmetricSystemsNeedBicgstabOrGmres) {
   const SparseReference same = diffusion(0.5);
   const auto a = same.as<double>();

@@ -1,7 +1,7 @@
 #include <gable/detail/parallel.hpp>
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 
 #include "ops/sparse/routines.hpp"
 
@@ -9,6 +9,11 @@
 // columns in panels whose sums stay in registers, and is bound by memory with any SIMD width.
 namespace gable::detail {
 namespace {
+
+template <class T, int N>
+struct VectorOf {
+  using type [[gnu::vector_size(N * sizeof(T))]] = T;
+};
 
 template <class T, class Index>
 class RowProducts {
@@ -52,52 +57,65 @@ class RowProducts {
 
   template <int Width>
   void panels(std::int64_t first, std::int64_t last, std::int64_t col) const {
-    for (; col + Width <= cols_; col += Width) panel<Width>(*this, first, last, col);
+    for (; col + Width <= cols_; col += Width) panel<Width>(first, last, col);
     if constexpr (Width > 1) panels<Width / 2>(first, last, col);
   }
 
-  template <int Width>
-  [[gnu::always_inline]] std::array<T, Width> sum_entries(const T* b, Index first, Index last) const {
-    std::array<T, Width> sums{};
+  /// Calls `use(j, sums)` for each vector of sums, with the column that it starts at.
+  template <int Width, class Use>
+  [[gnu::always_inline]] void sum_entries(const T* b, Index first, Index last, const Use& use) const {
+    constexpr int lanes = std::min<int>(Width, 16 / sizeof(T));
+    using Lanes = typename VectorOf<T, lanes>::type;
+    Lanes sums[Width / lanes] = {};
     for (Index k = first; k < last; ++k) {
       const T value = values_[k];
       const T* row = b + columns_[k] * b_stride_;
-#pragma GCC unroll 32
-      for (int j = 0; j < Width; ++j) sums[j] += value * row[j];
+#pragma GCC unroll 8
+      for (int j = 0; j < Width / lanes; ++j) {
+        Lanes part;
+        std::memcpy(&part, row + j * lanes, sizeof part);
+        sums[j] += value * part;
+      }
     }
-    return sums;
+#pragma GCC unroll 8
+    for (int j = 0; j < Width / lanes; ++j) use(j * lanes, sums[j]);
   }
 
+  /// One row of any length, into any C.
   template <int Width>
-  [[gnu::noinline]] std::array<T, Width> sum_long_row(const T* b, Index first, Index last) const {
-    std::array<double, Width> totals{};
+  [[gnu::noinline]] void general_row(const T* b, Index first, Index last, T* c) const {
+    double totals[Width] = {};
     for (Index k = first; k < last; k += stretch) {
-      const auto sums = sum_entries<Width>(b, k, std::min<Index>(last, k + stretch));
-      for (int j = 0; j < Width; ++j) totals[j] += sums[j];
+      sum_entries<Width>(b, k, std::min<Index>(last, k + stretch), [&](int j, auto sums) {
+        for (std::size_t i = 0; i < sizeof sums / sizeof(T); ++i) totals[j + i] += sums[i];
+      });
     }
-    std::array<T, Width> rounded;
-    std::ranges::copy(totals, rounded.begin());
-    return rounded;
+    for (int j = 0; j < Width; ++j, c += c_col_stride_) {
+      const T scaled = alpha_ * static_cast<T>(totals[j]);
+      *c = beta_ == 0 ? scaled : scaled + beta_ * *c;
+    }
   }
 
-  /// `p` is a copy, which the stores cannot change.
   template <int Width>
-  static void panel(const RowProducts p, std::int64_t first_row, std::int64_t last_row, std::int64_t col) {
+  void panel(std::int64_t first_row, std::int64_t last_row, std::int64_t col) const {
+    const RowProducts p = *this;  // which no store can change
     for (std::int64_t row = first_row; row < last_row; ++row) {
       const Index first = p.offsets_[row];
       const Index last = p.offsets_[row + 1];
-      const std::array<T, Width> sums = last - first <= stretch ? p.sum_entries<Width>(p.b_ + col, first, last)
-                                                                : p.sum_long_row<Width>(p.b_ + col, first, last);
-      T* c = p.c_ + row * p.c_row_stride_ + col * p.c_col_stride_;
-      if (p.beta_ == 0 && p.c_col_stride_ == 1) {
-#pragma GCC unroll 32
-        for (int j = 0; j < Width; ++j) c[j] = p.alpha_ * sums[j];
-      } else {
-        for (const T sum : sums) {
-          *c = p.beta_ == 0 ? p.alpha_ * sum : p.alpha_ * sum + p.beta_ * *c;
-          c += p.c_col_stride_;
-        }
+      T* const c = p.c_ + row * p.c_row_stride_ + col * p.c_col_stride_;
+      if (last - first > stretch || (Width > 1 && p.c_col_stride_ != 1)) {
+        general_row<Width>(p.b_ + col, first, last, c);
+        continue;
       }
+      p.template sum_entries<Width>(p.b_ + col, first, last, [&](int j, auto sums) {
+        sums *= p.alpha_;
+        if (p.beta_ != 0) {
+          decltype(sums) old;
+          std::memcpy(&old, c + j, sizeof old);
+          sums += p.beta_ * old;
+        }
+        std::memcpy(c + j, &sums, sizeof sums);
+      });
     }
   }
 

@@ -92,9 +92,11 @@ int GradedColumns::grade_that_fits(std::int64_t room) const {
   return grade;
 }
 
-const PatternAnalysis& PatternAnalysis::of(const Call& call, const SparsePattern& pattern) {
-  const auto make = [&] { return std::unique_ptr<SparseAnalysis>(new PatternAnalysis(call, pattern)); };
-  return static_cast<const PatternAnalysis&>(*pattern.analysis.get(make));
+const PatternAnalysis& PatternAnalysis::of(const Call& outer, const SparsePattern& pattern) {
+  const auto make = [&](const Call& call) {
+    return std::unique_ptr<SparseAnalysis>(new PatternAnalysis(call, pattern));
+  };
+  return static_cast<const PatternAnalysis&>(*pattern.analysis.get(outer, make));
 }
 
 PatternAnalysis::PatternAnalysis(const Call& call, const SparsePattern& pattern) : pattern_(pattern) {
@@ -117,20 +119,19 @@ bool PatternAnalysis::is_even() const {
   return longest_row() <= std::min<std::int64_t>(longest_piece, 2 * pattern_.entries() / pattern_.rows + 8);
 }
 
-const void* PatternAnalysis::relative_codes(const Call& call) const {
+const void* PatternAnalysis::relative_codes(const Call& outer) const {
   if (!is_even() || survey_.bandwidth > INT16_MAX) return nullptr;
-  const auto make = [&] {
+  const auto make = [&](const Call& call) {
     Buffer codes(pattern_.entries() * sizeof(short), call.device());
     run(call, "code_relative", pattern_.entries(), codes.data());
-    call.wait();
     return codes;
   };
-  return relative_.get(make).data();
+  return relative_.get(outer, make).data();
 }
 
-const GradedColumns* PatternAnalysis::graded_codes(const Call& call) const {
+const GradedColumns* PatternAnalysis::graded_codes(const Call& outer) const {
   if (pattern_.index_type() != DType::int32 || pattern_.cols > 1 << grade_shift) return nullptr;
-  return &graded_.get([&] {
+  return &graded_.get(outer, [&](const Call& call) {
     const std::size_t bytes = (pattern_.cols + grades) * sizeof(unsigned);
     const Buffer counts = call.scratch(bytes);
     call.zero(counts.data(), bytes);
@@ -144,8 +145,8 @@ const GradedColumns* PatternAnalysis::graded_codes(const Call& call) const {
   });
 }
 
-const PieceList& PatternAnalysis::bundles(const Call& call, int capacity) const {
-  return bundles_.get({capacity, 0}, [&] {
+const PieceList& PatternAnalysis::bundles(const Call& outer, int capacity) const {
+  return bundles_.get(outer, {capacity, 0}, [&](const Call& call) {
     PieceMaker maker(call, pattern_);
     std::vector<Piece> pieces;
     for (std::int64_t first = 0, last = 1; first < pattern_.rows; first = last++) {
@@ -161,8 +162,8 @@ const PieceList& PatternAnalysis::bundles(const Call& call, int capacity) const 
   });
 }
 
-const PieceList& PatternAnalysis::pieces(const Call& call) const {
-  return pieces_.get([&] {
+const PieceList& PatternAnalysis::pieces(const Call& outer) const {
+  return pieces_.get(outer, [&](const Call& call) {
     // Short rows share their sectors of A with their neighbours, so they are sorted only among those.
     constexpr int short_row = 32;
     constexpr std::int64_t neighbourhood = 256;
@@ -190,11 +191,11 @@ const PieceList& PatternAnalysis::pieces(const Call& call) const {
   });
 }
 
-const void* PatternAnalysis::run_order(const Call& call) const {
+const void* PatternAnalysis::run_order(const Call& outer) const {
   // Clusters stay within windows of rows, so that what they share with other clusters is still in L2.
   const std::int64_t window = tuned("sparse.window", 32768) / run_length;
   const auto cluster = static_cast<int>(tuned("sparse.cluster", 128) / run_length);
-  const auto make = [&] {
+  const auto make = [&](const Call& call) {
     const std::int64_t runs = ceil_div(pattern_.rows, run_length);
     const std::size_t bytes = runs * most_neighbours * sizeof(short);
     const Buffer listed = call.scratch(bytes);
@@ -213,7 +214,7 @@ const void* PatternAnalysis::run_order(const Call& call) const {
     call.upload(order.data(), starts.operand.data, starts.operand.bytes());
     return order;
   };
-  return run_order_.get({window, cluster}, make).data();
+  return run_order_.get(outer, {window, cluster}, make).data();
 }
 
 }  // namespace gable::detail::gpu

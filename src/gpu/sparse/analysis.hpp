@@ -31,9 +31,9 @@ template <class T>
 class KeptBySizes {
  public:
   template <class Make>
-  const T& get(const std::array<std::int64_t, 2>& sizes, const Make& make) const {
+  const T& get(const Call& call, const std::array<std::int64_t, 2>& sizes, const Make& make) const {
     const std::lock_guard lock(mutex_);
-    return kept_[sizes].get(make);
+    return kept_[sizes].get(call, make);
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "ops/operands.hpp"
 #include "ops/sparse/common.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/streams.hpp"
 
 // The owner, and what the other fronts make matrices with.
 namespace gable::detail {
@@ -58,7 +59,8 @@ const Operand& Csr::lend_values() {
 }
 
 const Operand& Csr::change_values() {
-  if (!state_->immortal) state_->transposed_values.forget();
+  if (recording_on(device()) != nullptr) return lend_values();  // each replay will write them
+  state_->transposed_values.forget();
   return values();
 }
 

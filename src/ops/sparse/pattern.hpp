@@ -6,19 +6,27 @@
 #include <memory>
 #include <mutex>
 
+#include "runtime/call.hpp"
+
 namespace gable::detail {
 
 /// Something that is worked out on first use, by whichever thread comes first.
 template <class T>
 class Kept {
  public:
-  /// `make` gives a T whose memory is ready for any stream.
+  /// `make(call)` gives the T. Its work is done, and part of no graph, before any stream sees it.
   template <class Make>
-  const T& get(const Make& make) const {
+  const T& get(const Call& call, const Make& make) const {
     if (const T* known = known_.load(std::memory_order_acquire)) return *known;
     const std::lock_guard lock(mutex_);
-    if (!value_) value_.reset(new T(make()));
-    known_.store(value_.get(), std::memory_order_release);
+    if (!value_) {
+      const Unrecorded now(call.device());
+      const Call own(call.operation(), call.device());
+      std::unique_ptr<T> made(new T(make(own)));
+      own.wait();
+      value_ = std::move(made);
+      known_.store(value_.get(), std::memory_order_release);
+    }
     return *value_;
   }
   void forget() {

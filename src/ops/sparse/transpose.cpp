@@ -78,16 +78,13 @@ SparseRows in_rows(const Call& call, const SparseOperand& a) {
   const CsrState& state = *a.state;
   if (!a.transposed) return {state.pattern, {state.values.operand}};
 
-  const auto finished = [&](auto made) {
-    call.wait();
-    return made;
-  };
   const Transposition& kept =
-      state.pattern->transposition.get([&] { return finished(find_transposition(call, *state.pattern)); });
+      state.pattern->transposition.get(call, [&](const Call& own) { return find_transposition(own, *state.pattern); });
   const SharedPattern& pattern = kept.pattern ? kept.pattern : state.pattern;
-  const auto gather = [&] { return permuted(state.values.operand, kept.order.operand); };
-  if (state.lent) return {pattern, gather()};
-  return {pattern, {state.transposed_values.get([&] { return finished(gather()); }).operand}};
+  const auto gather = [&](const Call& /*own*/) { return permuted(state.values.operand, kept.order.operand); };
+  // A graph must see the values as they are at each replay.
+  if (state.lent || call.is_recorded()) return {pattern, gather(call)};
+  return {pattern, {state.transposed_values.get(call, gather).operand}};
 }
 
 }  // namespace gable::detail

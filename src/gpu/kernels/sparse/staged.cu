@@ -1,3 +1,4 @@
+#include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/sparse/product.cuh"
 
 // Rows of about one length, times a vector or a few columns. A block copies the entries of its consecutive rows to
@@ -7,23 +8,6 @@
 namespace gable::detail::gpu {
 
 constexpr int tile_rows = threads / (lanes * split);
-
-/// Starts a copy that needs no register and leaves L1 to B.
-__device__ inline void start_copy(int4* to_shared, const int4* from) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(to_shared));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(to), "l"(from) : "memory");
-#else
-  memcpy(__builtin_assume_aligned(to_shared, 16), __builtin_assume_aligned(from, 16), 16);
-#endif
-}
-
-__device__ inline void finish_copies() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" : : : "memory");
-#endif
-  __syncthreads();
-}
 
 /// Copies an array to shared memory, where it gets the alignment that it had. Its ends, which fill no 16 bytes, go
 /// through a register, so the store comes apart from the load.
@@ -37,7 +21,7 @@ class Staged {
     const int head = smaller(count, (per_word - skew) % per_word);
     const int words = (count - head) / per_word;
     for (int i = threadIdx.x; i < words; i += threads) {
-      start_copy(reinterpret_cast<int4*>(elements_ + head) + i, reinterpret_cast<const int4*>(from + head) + i);
+      start_copy<per_word>(elements_ + head + i * per_word, from + head + i * per_word);
     }
     end_at_ = threadIdx.x < head ? threadIdx.x : threadIdx.x + words * per_word;
     has_end_ = end_at_ < count;
@@ -69,9 +53,11 @@ GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
   const Staged<T> values(room, static_cast<const T*>(args.values) + start, count);
   const Staged<Code> columns(room + args.tile_entries * sizeof(T), static_cast<const Code*>(args.columns) + start,
                              count);
+  close_copy_group();
   values.store_end();
   columns.store_end();
-  finish_copies();
+  await_own_copies();
+  __syncthreads();
 
   // Lanes beyond C's last column repeat its work, and write nothing.
   const int col = threadIdx.x % lanes * width;
