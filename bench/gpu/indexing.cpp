@@ -24,11 +24,29 @@ void gather_rows_case(Case& c, std::int64_t rows, std::int64_t cols) {
              .error = error});
 }
 
+void scatter_rows_case(Case& c, std::int64_t rows, std::int64_t cols, std::int64_t targets) {
+  const auto values = random_matrix<float>(rows, cols, c.device(), 0, 1);
+  const Vector<std::int64_t> to = cast<std::int64_t>(Generator(1).uniform<double>(rows, c.device()) * targets);
+  auto a = Matrix<float>::zeros(targets, cols, c.device());
+  // Weighting each row by its target shows a value that went to the wrong one.
+  const auto error = [&] {
+    const Vector<double> actual = sum(cast<double>(a) * row_index<double>(a), Per::col);
+    return relative_error(actual, sum(cast<double>(values) * cast<double>(to.as_column()), Per::col));
+  };
+  c.measure({.gable = [&] { scatter_add_rows(values, to, a); },
+             .bytes = 4.0 * values.size() + 8.0 * a.size() + 8.0 * rows,
+             .prepare = [&] { a = 0; },
+             .error = error,
+             .tolerance = 1e-7});
+}
+
 const Register indexing_cases[] = {
     {"gpu/fused/gather_rows", [](Case& c) { gather_rows_case<float>(c, 1 << 20, 256); }},
     {"near/gpu/fused/gather_rows_255", [](Case& c) { gather_rows_case<float>(c, 1 << 20, 255); }},
     {"near/gpu/fused/gather_rows_40", [](Case& c) { gather_rows_case<float>(c, 1 << 22, 40); }},
-    {"near/gpu/fused/gather_rows_f64", [](Case& c) { gather_rows_case<double>(c, 1 << 19, 256); }}};
+    {"near/gpu/fused/gather_rows_f64", [](Case& c) { gather_rows_case<double>(c, 1 << 19, 256); }},
+    {"near/gpu/fused/scatter_rows", [](Case& c) { scatter_rows_case(c, 1 << 20, 256, 1 << 17); }},
+    {"near/gpu/fused/scatter_rows_few", [](Case& c) { scatter_rows_case(c, 1 << 20, 256, 10); }}};
 
 }  // namespace
 }  // namespace gable::bench

@@ -2,6 +2,7 @@
 
 #include "ops/indexing/routines.hpp"
 #include "ops/operands.hpp"
+#include "ops/ordering/ordering.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/shape.hpp"
 
@@ -10,6 +11,9 @@ namespace {
 
 const char* gather_name(Picks picks) {
   return picks == Picks::rows ? "gather_rows" : picks == Picks::cols ? "gather_cols" : "gather";
+}
+const char* scatter_name(Picks picks) {
+  return picks == Picks::rows ? "scatter_add_rows" : picks == Picks::cols ? "scatter_add_cols" : "scatter_add";
 }
 
 /// The shape of what the selection picks from `a`.
@@ -90,6 +94,21 @@ Storage gather(const Operand& a, const Selection& selection) {
   Storage out = allocate(picked_shape(a, selection), a.device);
   gather(a, selection, out.operand);
   return out;
+}
+
+// Sorting brings together the entries that go to one place, so that one thread can add them, in a fixed order.
+void scatter_add(const Operand& values, const Selection& selection, const Operand& a) {
+  const char* operation = scatter_name(selection.picks);
+  const IndexedCall checked(operation, a, selection, values, IndexedCall::Writes::array);
+  if (values.empty()) return;
+  const Call call(operation, a.device, 3 * values.bytes() + selection.indices.bytes());
+  const auto& routines = call.routines<IndexingRoutines>();
+  const Indexed job = checked.job();
+  const Storage keys = allocate_scratch(describe<int64_t>(1, 1, 1, job.count), a.device);
+  routines.find_keys(call, job, static_cast<int64_t*>(keys.operand.data));
+  const Ordering sorted = sort_keys(keys.operand, job.no_key() + 1);
+  routines.add_runs(call, a.type, job, static_cast<const int64_t*>(sorted.keys.operand.data),
+                    static_cast<const int64_t*>(sorted.order.operand.data));
 }
 
 }  // namespace gable::detail

@@ -7,12 +7,12 @@ HWY_INLINE void each_lane(int64_t width, Body body) {
   for (int64_t j = 0; j < width; ++j) body(j);
 }
 
-/// state[j] = step(state[j], x, j) for each x in column j, from row `first` on. Four rows share a visit to the state.
+/// state[j] = step(state[j], x, j) for each x in column j. Four rows share a visit to the state.
 template <class T, class State, class Step>
-HWY_INLINE void fold_rows(State* state, const Columns& block, int64_t first, Step step) {
+HWY_INLINE void fold_rows(State* state, const Columns& block, Step step) {
   const int64_t width = block.width;
-  const T* x = static_cast<const T*>(block.values) + first * width;
-  int64_t left = block.depth - first;
+  const T* x = static_cast<const T*>(block.values);
+  int64_t left = block.depth;
   for (; left >= 4; left -= 4, x += 4 * width) {
 #pragma omp simd
     for (int64_t j = 0; j < width; ++j) {
@@ -29,7 +29,7 @@ HWY_INLINE void fold_rows(State* state, const Columns& block, int64_t first, Ste
 template <class T, class Sum, class Term>
 HWY_INLINE void sum_rows(Sum* sums, const Columns& block, Term term) {
   std::fill_n(sums, block.width, Sum{0});
-  fold_rows<T>(sums, block, 0, [term](Sum sum, T x, int64_t j) { return sum + term(static_cast<Sum>(x), j); });
+  fold_rows<T>(sums, block, [term](Sum sum, T x, int64_t j) { return sum + term(static_cast<Sum>(x), j); });
 }
 
 template <class... Fields>
@@ -119,12 +119,16 @@ struct Variance {
 
 template <class T, bool Largest>
 struct Extreme {
-  /// op::maximum or op::minimum without their short circuit, which keeps a chain of them from vectorising.
-  static HWY_INLINE T better(T a, T b) { return (Largest ? a > b : a < b) | op::isnan(a) ? a : b; }
+  static HWY_INLINE T better(T a, T b) { return Largest ? op::maximum(a, b) : op::minimum(a, b); }
 
+  /// A row at a time: GCC turns a chain of these into branches.
   static void of_columns(T* out, const Columns& block) {
-    std::copy_n(static_cast<const T*>(block.values), block.width, out);
-    fold_rows<T>(out, block, 1, [](T best, T x, int64_t) { return better(best, x); });
+    const T* x = static_cast<const T*>(block.values);
+    std::copy_n(x, block.width, out);
+    for (int64_t row = 1; row < block.depth; ++row) {
+      x += block.width;
+      each_lane(block.width, [=](int64_t j) { out[j] = better(out[j], x[j]); });
+    }
   }
   static void summarize(Partials out, const Columns& block) { of_columns(out.field<T>(0), block); }
   static void merge(Partials into, Partials from, int64_t width) {
@@ -139,9 +143,10 @@ template <class T, bool Largest>
 struct ExtremePosition {
   static constexpr int64_t nowhere = std::numeric_limits<int64_t>::max();
 
-  /// `position` if `x` is the extreme `best`, which is NaN if any value is.
+  /// `position` if `x` is the extreme `best`, which is NaN if any value is; else `nowhere`.
   static HWY_INLINE int64_t if_best(T x, T best, int64_t position) {
-    return (x == best) | op::isnan(x) ? position : nowhere;
+    const int64_t is_best = (x == best) | op::isnan(x);
+    return position | ((is_best - 1) & nowhere);
   }
 
   static void summarize(Partials out, const Columns& block) {
@@ -172,7 +177,7 @@ struct DoubleNorm {
   static void summarize(Partials out, const Columns& block) {
     double* scale = out.field<double>(0);
     std::fill_n(scale, block.width, 0.0);
-    fold_rows<double>(scale, block, 0, [](double most, double x, int64_t) { return larger(most, std::fabs(x)); });
+    fold_rows<double>(scale, block, [](double most, double x, int64_t) { return larger(most, std::fabs(x)); });
     each_lane(block.width, [=](int64_t j) {
       const auto exponent = std::bit_cast<int64_t>(scale[j]) >> 52;
       scale[j] = std::bit_cast<double>((2046 - smaller<int64_t>(larger<int64_t>(exponent, 1), 2045)) << 52);
