@@ -41,13 +41,6 @@ SparseReference scaled(SparseReference a, double factor) {
   return a;
 }
 
-double residual_of(const SparseReference& a, const Reference& b, const Reference& x) {
-  Wide left = 0, all = 0;
-  for (const Wide r : product(-1, a, x.t(), 1, b).value) left += r * r;
-  for (const Wide element : b) all += element * element;
-  return static_cast<double>(std::sqrt(left / all));
-}
-
 testing::AssertionResult solved(const SolveReport& report, const SparseReference& a, const Reference& b,
                                 const detail::Array& x, double tolerance = 1e-8) {
   const double residual = residual_of(a, b, x);

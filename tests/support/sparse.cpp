@@ -69,4 +69,11 @@ Expected product(Wide alpha, const SparseReference& a, const Reference& b, Wide 
   return result;
 }
 
+double residual_of(const SparseReference& a, const Reference& b, const Reference& x) {
+  Wide left = 0, all = 0;
+  for (const Wide r : product(-1, a, x.t(), 1, b).value) left += r * r;
+  for (const Wide element : b) all += element * element;
+  return static_cast<double>(std::sqrt(left / all));
+}
+
 }  // namespace gable::test

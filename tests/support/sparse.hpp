@@ -35,6 +35,9 @@ SparseReference banded_sparse(int64_t n, const std::vector<int64_t>& steps);
 /// alpha a b + beta c by a plain loop; `c` is not read when beta is 0.
 Expected product(Wide alpha, const SparseReference& a, const Reference& b, Wide beta = 0, const Reference& c = {});
 
+/// ‖b − a x‖/‖b‖.
+double residual_of(const SparseReference& a, const Reference& b, const Reference& x);
+
 /// Overrides a tuning constant, so that small inputs take the paths of large ones, until it is destroyed.
 struct Tuning {
   Tuning(std::string_view name, int64_t value) { detail::override_tuning(name, value); }
