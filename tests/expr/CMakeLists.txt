@@ -1,2 +1,5 @@
 gable_add_suite(expr EMULATED)
 target_link_libraries(test-expr PRIVATE hwy::hwy)
+if(GABLE_BUILD_EXAMPLES)
+  add_dependencies(test-expr example-classifier)
+endif()
