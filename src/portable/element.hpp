@@ -28,16 +28,12 @@ namespace element {
 /// Calls `visit` with a zero of the type.
 template <class Visitor>
 GABLE_PORTABLE void with_type(NumberType type, Visitor visit) {
-  using int8 = signed char;
-  using uint8 = unsigned char;
-  using uint16 = unsigned short;
-  const bool is_signed = type.sort == 'i';
+  const auto either_sign = [&](auto with, auto without) { type.sort == 'i' ? visit(with) : visit(without); };
   if (type.sort == 'f') return type.size == 4 ? visit(0.0F) : visit(0.0);
   if (type.sort == 'b') return visit(false);
-  if (type.size == 1) return is_signed ? visit(int8()) : visit(uint8());
-  if (type.size == 2) return is_signed ? visit(short()) : visit(uint16());
-  if (type.size == 4) return is_signed ? visit(int32_t()) : visit(uint32_t());
-  return is_signed ? visit(int64_t()) : visit(uint64_t());
+  if (type.size == 1) return either_sign(static_cast<signed char>(0), static_cast<unsigned char>(0));
+  if (type.size == 2) return either_sign(static_cast<short>(0), static_cast<unsigned short>(0));
+  return type.size == 4 ? either_sign(0, 0U) : either_sign(0L, 0UL);
 }
 
 template <class T>

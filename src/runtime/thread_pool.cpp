@@ -118,7 +118,7 @@ int initial_thread_count() {
   if (const std::string_view text = environment("GABLE_THREADS"); !text.empty()) {
     int count = 0;
     const char* end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > max_threads) {
+    if (std::from_chars(&text.front(), end, count).ptr != end || count < 1 || count > max_threads) {
       fail<ArgumentError>("GABLE_THREADS is '{}', which is not a number from 1 to {}", text, max_threads);
     }
     return count;

@@ -80,7 +80,7 @@ TEST(Assignment, AllocatesOnlyForAnOwnerWithNoStorage) {
   Matrix<float> a;
   a = b.t();
   const Matrix<float> taken = std::move(a);
-  a = b + 1;
+  a = b + 1;  // NOLINT(bugprone-use-after-move)
   EXPECT_TRUE(equals(taken, Reference::from_rows({{1}, {2}})));
   EXPECT_TRUE(equals(a, Reference::from_rows({{2, 3}})));
   auto empty = Matrix<float>::zeros(0, 3);
