@@ -25,38 +25,40 @@ struct ElementUpdate {
 
 namespace element {
 
-/// Calls `visit` with a zero of the type.
-template <class Visitor>
-GABLE_PORTABLE void with_type(NumberType type, Visitor visit) {
-  const auto either_sign = [&](auto with, auto without) { type.sort == 'i' ? visit(with) : visit(without); };
-  if (type.sort == 'f') return type.size == 4 ? visit(0.0F) : visit(0.0);
-  if (type.sort == 'b') return visit(false);
-  if (type.size == 1) return either_sign(static_cast<signed char>(0), static_cast<unsigned char>(0));
-  if (type.size == 2) return either_sign(static_cast<short>(0), static_cast<unsigned short>(0));
-  return type.size == 4 ? either_sign(0, 0U) : either_sign(0L, 0UL);
+template <class Stored, class T>
+GABLE_PORTABLE T read_as(const void* from) {
+  Stored x;
+  memcpy(&x, __builtin_assume_aligned(from, sizeof x), sizeof x);
+  return static_cast<T>(x);  // NOLINT(bugprone-signed-char-misuse): it is a number
 }
 
 template <class T>
 GABLE_PORTABLE T read(const void* from, NumberType type) {
-  T result = 0;
-  with_type(type, [&](auto x) {
-    memcpy(&x, from, sizeof x);
-    result = static_cast<T>(x);  // NOLINT(bugprone-signed-char-misuse): it is a number
-  });
-  return result;
+  const bool is_signed = type.sort == 'i';
+  if (type.sort == 'f') return type.size == 4 ? read_as<float, T>(from) : read_as<double, T>(from);
+  if (type.size == 1) return is_signed ? read_as<signed char, T>(from) : read_as<unsigned char, T>(from);
+  if (type.size == 2) return is_signed ? read_as<short, T>(from) : read_as<unsigned short, T>(from);
+  if (type.size == 4) return is_signed ? read_as<int32_t, T>(from) : read_as<uint32_t, T>(from);
+  return is_signed ? read_as<int64_t, T>(from) : read_as<uint64_t, T>(from);
+}
+
+template <class Stored, class T>
+GABLE_PORTABLE void write_as(void* to, T value) {
+  const auto x = static_cast<Stored>(value);
+  memcpy(__builtin_assume_aligned(to, sizeof x), &x, sizeof x);
 }
 
 template <class T>
 GABLE_PORTABLE void write(void* to, NumberType type, T value) {
-  with_type(type, [&](auto x) {
-    using To = decltype(x);
-    if constexpr (is_same<To, int32_t> || is_same<To, int64_t> || is_same<To, bool> || is_floating<To>) {
-      x = op::cast<To>(value);
-    } else {
-      x = is_floating<T> && value >= T(1L << 62) ? static_cast<To>(value) : static_cast<To>(op::cast<int64_t>(value));
-    }
-    memcpy(to, &x, sizeof x);
-  });
+  if (type.sort == 'f') return type.size == 4 ? write_as<float>(to, value) : write_as<double>(to, value);
+  if (type.sort == 'b') return write_as<bool>(to, value);
+  auto bits = static_cast<uint64_t>(op::cast<int64_t>(value));
+  if constexpr (is_floating<T>) {
+    if (value >= T(0x1p63) && value < T(0x1p64)) bits = static_cast<uint64_t>(value);
+  }
+  if (type.size == 1) return write_as<unsigned char>(to, bits);
+  if (type.size == 2) return write_as<unsigned short>(to, bits);
+  return type.size == 4 ? write_as<uint32_t>(to, bits) : write_as<uint64_t>(to, bits);
 }
 
 template <class T>
@@ -94,17 +96,21 @@ GABLE_PORTABLE NumberType common_type(char op, NumberType target, NumberType val
   return a.sort == 'u' ? a : b;
 }
 
+template <class T>
+GABLE_PORTABLE void perform_in(const ElementUpdate& update) {
+  const T value = read<T>(update.value != nullptr ? update.value : update.bytes, update.value_type);
+  const T old = update.op == '=' ? T() : read<T>(update.target, update.target_type);
+  write(update.target, update.target_type, combine(update.op, old, value));
+}
+
 }  // namespace element
 
 GABLE_PORTABLE void perform(const ElementUpdate& update) {
-  element::with_type(element::common_type(update.op, update.target_type, update.value_type), [&](auto zero) {
-    using T = decltype(zero);
-    if constexpr (sizeof(T) >= 4) {
-      const T value = element::read<T>(update.value != nullptr ? update.value : update.bytes, update.value_type);
-      const T old = update.op == '=' ? zero : element::read<T>(update.target, update.target_type);
-      element::write(update.target, update.target_type, element::combine(update.op, old, value));
-    }
-  });
+  using element::perform_in;
+  const NumberType type = element::common_type(update.op, update.target_type, update.value_type);
+  if (type.sort == 'f') return type.size == 4 ? perform_in<float>(update) : perform_in<double>(update);
+  if (type.sort == 'i') return type.size == 4 ? perform_in<int32_t>(update) : perform_in<int64_t>(update);
+  return type.size == 4 ? perform_in<uint32_t>(update) : perform_in<uint64_t>(update);
 }
 
 }  // namespace gable::detail
