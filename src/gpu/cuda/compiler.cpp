@@ -10,6 +10,7 @@ namespace gable::detail::gpu {
 namespace {
 
 constexpr const char* language_option = "--std=c++20";
+constexpr const char* lambda_option = "--device-as-default-execution-space";  // generic lambdas need it
 
 void check_nvrtc(nvrtcResult status) {
   if (status != NVRTC_SUCCESS) fail<DeviceError>("NVRTC: {}", nvrtcGetErrorString(status));
@@ -21,7 +22,7 @@ std::string nvrtc_identity() {
   int major = 0;
   int minor = 0;
   check_nvrtc(nvrtcVersion(&major, &minor));
-  return fmt::format("NVRTC {}.{} {}", major, minor, language_option);
+  return fmt::format("NVRTC {}.{} {} {}", major, minor, language_option, lambda_option);
 }
 
 std::string nvrtc_compile(const Card& card, const Source& source) {
@@ -30,7 +31,8 @@ std::string nvrtc_compile(const Card& card, const Source& source) {
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, nvrtcDestroyProgram);
 
   const std::string architecture = "--gpu-architecture=" + card.architecture;
-  const char* options[] = {language_option, architecture.c_str(), source.contract ? "--fmad=true" : "--fmad=false"};
+  const char* options[] = {language_option, lambda_option, architecture.c_str(),
+                           source.contract ? "--fmad=true" : "--fmad=false"};
   std::size_t size = 0;
   if (const nvrtcResult status = nvrtcCompileProgram(program, std::size(options), options); status != NVRTC_SUCCESS) {
     check_nvrtc(nvrtcGetProgramLogSize(program, &size));

@@ -65,7 +65,8 @@ std::string label_of(const Recorded& source) {
 bool compile(const Recorded& source, bool verbose) {
   nvrtcProgram program = nullptr;
   nvrtcCreateProgram(&program, source.text.c_str(), source.path.c_str(), 0, nullptr, nullptr);
-  const char* options[] = {"--gpu-architecture=sm_90", "--std=c++20", "--ptxas-options=-v"};
+  const char* options[] = {"--gpu-architecture=sm_90", "--std=c++20", "--device-as-default-execution-space",
+                           "--ptxas-options=-v"};
   const bool compiled = nvrtcCompileProgram(program, verbose ? 3 : 2, options) == NVRTC_SUCCESS;
   std::size_t size = 0;
   nvrtcGetProgramLogSize(program, &size);
