@@ -20,7 +20,7 @@ Vector<T> as_vector(const Scalar<T>& x) {
   return Vector<T>::from({x.value()}, Device::cpu());
 }
 template <class T>
-const Reduced<T>& as_vector(const Reduced<T>& x) {
+Reduced<T> as_vector(const Reduced<T>& x) {
   return x;
 }
 

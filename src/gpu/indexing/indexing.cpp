@@ -26,8 +26,10 @@ struct GpuIndexing final : IndexingRoutines {
     const int64_t width = across_entries ? 1 : gather_width(job, size_of(type));
     const int64_t inner = across_entries ? job.count : job.width / width;
     const int64_t outer = across_entries ? job.width : job.count;
-    const int64_t depth = tuned("gather.depth", 4);
-    const int64_t lanes = std::bit_ceil<uint64_t>(smaller<int64_t>(inner, inner % 256 == 0 || inner > 1024 ? 256 : 64));
+    const int64_t depth = tuned("gather.depth", width * size_of(type) < 16 ? 8 : 4);
+    // A block spans whole lines, unless that would leave a quarter of its threads idle.
+    const int64_t widest = 3 * round_up(inner, indexing_threads) <= 4 * inner ? indexing_threads : 64;
+    const int64_t lanes = std::bit_ceil<uint64_t>(smaller(inner, widest));
     const int64_t across = ceil_div(inner, lanes), tiles = across * ceil_div(outer, indexing_threads / lanes * depth);
     const DType word = size_of(type) == 8 ? DType::int64 : size_of(type) == 4 ? DType::int32 : DType::boolean;
     Kernel(call, "indexing/gather.cu", "gather",

@@ -9,9 +9,10 @@ namespace {
 
 PackedVector packed_vector(const Operand& x) { return {x.data, x.col_stride()}; }
 
-/// The tallest tiles that still give every multiprocessor several, since tall ones leave fewer partial sums.
-int product_band(const Call& call, int64_t n) {
-  int64_t band = packed_strip;
+/// Tall tiles leave fewer partial sums of columns, and short ones share the work out more evenly. Chosen on an H100,
+/// at n = 16384.
+int product_band(const Call& call, int64_t n, bool by_columns) {
+  int64_t band = by_columns ? packed_strip : 64;
   while (band > 32 && packed_offset(n) / (band * packed_strip) < 8 * card(call).multiprocessors) band /= 2;
   return static_cast<int>(tuned("packed.band", band));
 }
@@ -35,7 +36,7 @@ struct GpuPacked final : PackedRoutines {
   void multiply(const Call& call, Coefficient alpha, const PackedOperand& p, const Operand& x, Coefficient beta,
                 const Operand& y) const override {
     const bool by_rows = !p.transposed, by_columns = p.transposed || p.packing == Packing::symmetric;
-    const int band = product_band(call, p.n);
+    const int band = product_band(call, p.n, by_columns);
     const int64_t bands = ceil_div(p.n, band), strips = ceil_div(p.n, packed_strip);
     const int64_t row_bytes = by_rows ? strips * x.bytes() : 0;
     const Buffer sums = call.scratch(row_bytes + (by_columns ? bands * x.bytes() : 0));
@@ -50,11 +51,12 @@ struct GpuPacked final : PackedRoutines {
                                       p.unit,
                                       sums.data(),
                                       static_cast<std::byte*>(sums.data()) + row_bytes};
-    const std::initializer_list<Parameter> parameters = {{"T", x.type},
-                                                         {"by_rows", by_rows},
-                                                         {"by_columns", by_columns},
-                                                         {"depth", tuned("packed.depth", 16 / x.element_size)},
-                                                         {"blocks", tuned("packed.blocks", 3)}};
+    const std::initializer_list<Parameter> parameters = {
+        {"T", x.type},
+        {"by_rows", by_rows},
+        {"by_columns", by_columns},
+        {"depth", tuned("packed.depth", 16 / x.element_size)},
+        {"blocks", tuned("packed.blocks", x.element_size == 4 ? 3 : 2)}};
     Kernel(call, "packed/product.cu", "multiply_tiles", parameters).launch({bands * strips, packed_threads}, args);
     Kernel(call, "packed/product.cu", "add_partial_sums", parameters)
         .launch({ceil_div(p.n, packed_results), packed_threads}, args);

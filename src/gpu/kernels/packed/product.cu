@@ -36,7 +36,8 @@ __device__ inline T sum_each(const T (&values)[N]) {
 /// `Edge` tiles meet the diagonal or the last row. What lies beyond those is never multiplied, as x may hold
 /// infinities.
 template <bool Edge>
-__device__ inline void multiply_tile(const PackedProductArguments& args, int top, int strip, T (&columns)[per_lane]) {
+__device__ inline void multiply_tile(const PackedProductArguments& args, int top, int strip, T* of_row,
+                                     T (&columns)[per_lane]) {
   const int n = static_cast<int>(args.n), left = strip * packed_strip + lane_id();
   T x[per_lane];
 #pragma unroll
@@ -67,8 +68,7 @@ __device__ inline void multiply_tile(const PackedProductArguments& args, int top
     }
     if constexpr (by_rows) {
       const T sum = sum_each(rows);
-      if (lane_id() < depth && first + lane_id() < n)
-        static_cast<T*>(args.row_sums)[strip * args.n + first + lane_id()] = sum;
+      if (lane_id() < depth) of_row[first - top + lane_id()] = sum;
     }
   }
 }
@@ -77,11 +77,12 @@ GABLE_KERNEL(multiply_tiles, PackedProductArguments, packed_threads, blocks) {
   const int band = blockIdx.x / args.strips, strip = blockIdx.x % args.strips;
   const int top = band * args.band, left = strip * packed_strip;
   if (left > top) return;
+  __shared__ T of_row[packed_strip];
   T columns[per_lane] = {};
   if (left + packed_strip > top || top + args.band > args.n) {
-    multiply_tile<true>(args, top, strip, columns);
+    multiply_tile<true>(args, top, strip, of_row, columns);
   } else {
-    multiply_tile<false>(args, top, strip, columns);
+    multiply_tile<false>(args, top, strip, of_row, columns);
   }
 
   if constexpr (by_columns) {
@@ -94,6 +95,11 @@ GABLE_KERNEL(multiply_tiles, PackedProductArguments, packed_threads, blocks) {
 #pragma unroll
     for (int warp = 0; warp < warps; ++warp) sum += of_warp[warp][threadIdx.x];
     if (left + threadIdx.x < args.n) static_cast<T*>(args.column_sums)[band * args.n + left + threadIdx.x] = sum;
+  } else {
+    __syncthreads();
+  }
+  if (by_rows && threadIdx.x < args.band && top + threadIdx.x < args.n) {
+    static_cast<T*>(args.row_sums)[strip * args.n + top + threadIdx.x] = of_row[threadIdx.x];
   }
 }
 

@@ -32,7 +32,9 @@ __device__ inline bool is_pending(T value) {
 }
 
 __device__ inline void publish(const PackedSolveArguments& args, int i, T value) {
-  static_cast<volatile T*>(args.solved)[i] = is_pending(value) ? static_cast<T>(__builtin_nan("")) : value;
+  const int64_t another_nan = -2;
+  if (is_pending(value)) memcpy(&value, &another_nan, sizeof value);
+  static_cast<volatile T*>(args.solved)[i] = value;
   if (i < args.n) vector_element(args, i) = value;
 }
 
@@ -49,6 +51,16 @@ __device__ inline T await(const PackedSolveArguments& args, int i, int blocks_ah
   }
 }
 
+/// Calls `body(r, c)` for each of a thread's elements of a tile.
+template <class Body>
+__device__ inline void each(Body body) {
+#pragma unroll
+  for (int r = 0; r < span; ++r) {
+#pragma unroll
+    for (int c = 0; c < span; ++c) body(r, c);
+  }
+}
+
 GABLE_KERNEL(solve, PackedSolveArguments, packed_threads, 2) {
   __shared__ T diagonal[side][side + 1], pivots[side], partial[square][side + 1], known[2][side];
   __shared__ int ticket;
@@ -58,13 +70,6 @@ GABLE_KERNEL(solve, PackedSolveArguments, packed_threads, 2) {
   // Neighbouring threads read neighbouring memory.
   const int fast = threadIdx.x % square, slow = threadIdx.x / square;
   const int row = transposed ? fast : slow, col = transposed ? slow : fast;
-  const auto each = [](auto body) {
-#pragma unroll
-    for (int r = 0; r < span; ++r) {
-#pragma unroll
-      for (int c = 0; c < span; ++c) body(r, c);
-    }
-  };
 
   // The diagonal tile's columns are divided by their pivots now, so that substitution does not divide at every step.
   if (const int i = top + threadIdx.x; threadIdx.x < side) {
