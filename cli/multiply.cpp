@@ -17,8 +17,8 @@ using Viewed = std::variant<detail::Operand, detail::SparseOperand>;
 Owned placed_factor(const Request& request, const std::string& argument, detail::Contents contents, DType type) {
   if (contents.shape.rank == 3) throw ShapeError(input_name(argument) + ": a batch is not a matrix");
   contents = unpacked(request, argument, std::move(contents), type);
+  if (contents.shape.rank != 1) contents = conform(std::move(contents), {.rank = 2}, input_name(argument), false);
   if (contents.structure == detail::Structure::sparse) return place_sparse(std::move(contents), {});
-  if (contents.shape.rank == 0) contents = conform(std::move(contents), {.rank = 2}, argument, false);
   return place(std::move(contents), {});
 }
 

@@ -53,7 +53,7 @@ void System::read_matrix(const Request& request) {
   detail::Contents a = read_finite(request, argument);
   is_sparse_ = a.structure == detail::Structure::sparse;
   if (is_sparse_) {
-    sparse_ = CsrMatrix<double>(place_sparse(std::move(a), {}));
+    sparse_ = CsrMatrix<double>(place_sparse(conform(std::move(a), {.rank = 2}, input_name(argument), false), {}));
   } else {
     dense_ = placed_matrix(argument, std::move(a));
   }

@@ -19,11 +19,11 @@ int bits_of(std::uint64_t x) { return static_cast<int>(std::bit_width(x)); }
 template <class T>
 class Assembly {
  public:
-  Assembly(const File& file, const Operand& shape, Symmetry symmetry, std::vector<std::vector<Word>> runs)
+  Assembly(const File& file, const Operand& shape, Symmetry symmetry, WordRuns runs)
       : file_(file), symmetry_(symmetry), runs_(std::move(runs)) {
     result_ = {.structure = Structure::sparse, .shape = shape, .column_bits = column_bits_for(file, shape)};
     std::size_t listed = 0;
-    for (const auto& run : runs_) listed += run.size() / words;
+    for (const auto& run : runs_.runs()) listed += run.size() / words;
     const int position_bits = bits_of(std::max<std::int64_t>(shape.rows(), 1) - 1) + result_.column_bits;
     const int bucket_bits = std::min({bits_of(listed >> 12), 10, position_bits});
     buckets_ = std::int64_t{1} << bucket_bits;
@@ -84,7 +84,7 @@ class Assembly {
   /// A file that lists an entry and its mirror image is a general one under the wrong name: each would count twice.
   void require_one_triangle() const {
     const auto each_position = [&](const auto& visit) {
-      for (const auto& run : runs_) {
+      for (const auto& run : runs_.runs()) {
         for (std::size_t k = 0; k < run.size(); k += words) visit(run[k]);
       }
     };
@@ -109,8 +109,9 @@ class Assembly {
   /// The runs are shared among tasks in groups, in order.
   template <class Visit>
   void each_entry(std::int64_t group, std::int64_t groups, const Visit& visit) const {
-    for (std::int64_t r = group * std::ssize(runs_) / groups; r < (group + 1) * std::ssize(runs_) / groups; ++r) {
-      for (const Word *word = runs_[r].data(), *end = word + runs_[r].size(); word != end; word += words) {
+    const auto& runs = runs_.runs();
+    for (std::int64_t r = group * std::ssize(runs) / groups; r < (group + 1) * std::ssize(runs) / groups; ++r) {
+      for (const Word *word = runs[r].data(), *end = word + runs[r].size(); word != end; word += words) {
         Entry entry;
         std::memcpy(static_cast<void*>(&entry), word, sizeof entry);
         visit(entry);
@@ -121,7 +122,7 @@ class Assembly {
 
   /// Puts each entry into its bucket, and gives the buckets' starts.
   std::vector<std::int64_t> deal() {
-    const std::int64_t groups = std::min<std::int64_t>(std::ssize(runs_), 4 * thread_count());
+    const std::int64_t groups = std::min<std::int64_t>(std::ssize(runs_.runs()), 4 * thread_count());
     std::vector<std::vector<std::int64_t>> next(groups, std::vector<std::int64_t>(buckets_));
     parallel_for(groups, [&, shift = shift_](std::int64_t group) {
       each_entry(group, groups,
@@ -195,7 +196,7 @@ class Assembly {
 
   const File& file_;
   Symmetry symmetry_;
-  std::vector<std::vector<Word>> runs_;
+  WordRuns runs_;
   Contents result_;
   std::int64_t buckets_ = 1;
   int shift_ = 0;
@@ -205,7 +206,7 @@ class Assembly {
 
 }  // namespace
 
-Contents assemble(const File& file, const Operand& shape, Symmetry symmetry, std::vector<std::vector<Word>> runs) {
+Contents assemble(const File& file, const Operand& shape, Symmetry symmetry, WordRuns runs) {
   if (shape.type == DType::int64) return Assembly<std::int64_t>(file, shape, symmetry, std::move(runs)).run();
   if (shape.type == DType::float64) return Assembly<double>(file, shape, symmetry, std::move(runs)).run();
   return Assembly<std::complex<double>>(file, shape, symmetry, std::move(runs)).run();

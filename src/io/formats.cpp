@@ -101,6 +101,11 @@ Contents conformed(const File& file, Contents contents, const Wanted& wanted) {
     contents.structure = Structure::triangular;
   }
   if (wanted.structure) contents = to_structure(file, std::move(contents), *wanted.structure);
+  // A sparse matrix is given a rank on its way into a CsrMatrix.
+  if (wanted.rank && contents.structure == Structure::sparse) {
+    file.require_memory(static_cast<double>(contents.rows()) * 2 * sizeof(std::int64_t),
+                        fmt::format("the row offsets of a {} matrix", dimensions(contents.shape)));
+  }
   if (wanted.rank && contents.structure == Structure::dense)
     contents = to_rank(file, std::move(contents), *wanted.rank);
   return contents;

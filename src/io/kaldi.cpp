@@ -139,7 +139,7 @@ Contents read_kaldi_text(Input& in, const NumberParser& numbers) {
   if (in.peek() == '\r') in.get();
   if (in.peek() == '\n') in.get();
 
-  Storage list = join_words(in, numbers.type(), {&words, 1});
+  Storage list = join_words(in, numbers.type(), {words});
   if (one_line && lengths.rows == 1) return dense_contents(std::move(list));
   const Operand shape = describe(numbers.type(), 2, 1, lengths.rows, lengths.packed ? lengths.rows : lengths.cols);
   if (lengths.packed) return {Structure::symmetric, shape, std::move(list)};

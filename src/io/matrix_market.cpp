@@ -2,10 +2,9 @@
 #include <array>
 #include <complex>
 
-#include "io/assemble.hpp"
 #include "io/conform.hpp"
 #include "io/formats.hpp"
-#include "io/text.hpp"
+#include "io/market_entries.hpp"
 
 namespace gable::detail::io {
 namespace {
@@ -22,7 +21,7 @@ class LineBlocks {
     std::size_t size = rest_.copy(block.data(), rest_.size());
     std::size_t whole = 0;
     while (whole == 0) {
-      step_ = std::min(4 * step_, static_cast<std::size_t>(thread_count()) << 20);
+      step_ = std::min(4 * step_, static_cast<std::size_t>(std::min(thread_count(), 32)) << 21);
       in_.require_memory(static_cast<double>(size), "one line");
       if (block.size() <= size + step_) block.resize(size + step_ + 1);
       const std::size_t got = in_.read(block.data() + size, step_);
@@ -47,20 +46,6 @@ class LineBlocks {
   int turn_ = 0;
   std::size_t step_ = 1 << 12;
   std::string_view rest_;
-};
-
-constexpr bool opens_comment(char c) { return c == '%' || c == '#'; }
-
-struct MarketHeader {
-  bool coordinate = false;
-  bool integer = false;
-  int value_count = 1;  ///< 0 for a pattern, 2 for complex numbers
-  Symmetry symmetry = Symmetry::general;
-  Operand shape;
-  std::int64_t entries = 0;
-
-  int fields() const { return value_count + (coordinate ? 2 : 0); }
-  int words() const { return std::max(value_count, 1) + (coordinate ? 1 : 0); }
 };
 
 void parse_banner(const File& file, std::string_view line, MarketHeader& header) {
@@ -102,7 +87,7 @@ void parse_sizes(const File& file, std::string_view line, MarketHeader& header) 
   if (header.symmetry != Symmetry::general && *rows != *cols) {
     file.fail("a matrix with a symmetry is square, and this one is {}", dimensions(header.shape));
   }
-  column_bits_for(file, header.shape);
+  header.column_bits = column_bits_for(file, header.shape);
   if (header.coordinate) {
     header.entries = *entries;
     return;
@@ -112,123 +97,6 @@ void parse_sizes(const File& file, std::string_view line, MarketHeader& header) 
   if (header.symmetry == Symmetry::general) return;
   header.entries = (header.entries + (header.symmetry == Symmetry::skew ? -*rows : *rows)) / 2;
 }
-
-struct MarketPiece {
-  std::vector<Word> words;
-  std::int64_t lines = 0;
-  std::optional<TextFault> fault;
-};
-
-/// Turns lines into entries, as `assemble` takes them.
-class EntryParser {
- public:
-  EntryParser(const MarketHeader& header, const NumberParser& numbers, int column_bits)
-      : header_(header), numbers_(numbers), column_bits_(column_bits) {
-    numbers.from_double(1, one_);
-  }
-
-  /// `text` closes with a line end, which stops every scan. More than `room` entries are a fault.
-  MarketPiece parse(std::string_view text, std::int64_t room) const {
-    MarketPiece piece;
-    const char* end = text.data() + text.size();
-    const char* p = text.data();
-    const std::size_t first_line = text.find_first_of("\n\r") + 1;
-    piece.words.reserve(text.size() / std::max<std::size_t>(first_line * 7 / 8, 6) * header_.words());
-    try {
-      for (; p != end; ++piece.lines) {
-        p = after_blanks(p);
-        if (!is_line_end(*p) && !opens_comment(*p)) {
-          if (room-- == 0)
-            throw TextFault{p, fmt::format("there are more than the {} entries announced", header_.entries)};
-          p = parse_entry(p, end, piece.words);
-        }
-        while (!is_line_end(*p)) ++p;
-        if (*p++ == '\r' && p != end && *p == '\n') ++p;
-      }
-    } catch (TextFault& fault) {
-      piece.fault = std::move(fault);
-    }
-    return piece;
-  }
-
- private:
-  static const char* after_blanks(const char* p) {
-    while (is_blank(*p)) ++p;
-    return p;
-  }
-
-  const char* parse_entry(const char* p, const char* end, std::vector<Word>& words) const {
-    bool must_be_zero = false;
-    if (header_.coordinate) {
-      const Word row = index(p, end, header_.shape.rows(), "row");
-      const Word col = index(p, end, header_.shape.cols(), "column");
-      words.push_back(row << column_bits_ | col);
-      must_be_zero = header_.symmetry == Symmetry::skew && row == col;
-    }
-    for (int part = 0; part < std::max(header_.value_count, 1); ++part) {
-      const Word value = header_.value_count == 0 ? one_ : number(p, end, numbers_);
-      words.push_back(value);
-      if (must_be_zero && value << 1 != 0) throw TextFault{p, "a skew-symmetric matrix has zeros on its diagonal"};
-    }
-    if (!is_line_end(*p) && !opens_comment(*p)) throw TextFault{p, wrong_count("more")};
-    return p;
-  }
-
-  Word index(const char*& p, const char* end, std::int64_t size, const char* axis) const {
-    Word value = 0;
-    const char* stop = p;
-    for (; is_digit(*stop); ++stop) value = 10 * value + (*stop - '0');
-    if (is_space(*stop) && stop != p && stop - p < 19) {
-      p = after_blanks(stop);
-    } else {
-      value = unusual_index(p, end, axis);
-    }
-    if (value - 1 >= static_cast<Word>(size)) refuse_index(stop, static_cast<std::int64_t>(value), size, axis);
-    return value - 1;
-  }
-
-  [[gnu::noinline]] Word unusual_index(const char*& p, const char* end, const char* axis) const {
-    const std::string_view text = token(p, end);
-    Word value = 0;
-    if (NumberParser(DType::int64, false).parse(text, value) == Parsed::ok) return value;
-    throw TextFault{text.data(), fmt::format("{} is not a {} index", shown(text), axis)};
-  }
-
-  [[noreturn, gnu::noinline]] static void refuse_index(const char* p, std::int64_t value, std::int64_t size,
-                                                       const char* axis) {
-    throw TextFault{p, fmt::format("{0} index {1} is out of range: {0}s count from 1 to {2}", axis, value, size)};
-  }
-
-  Word number(const char*& p, const char* end, const NumberParser& numbers) const {
-    Word value = 0;
-    if (const char* stop = numbers.scan(p, end, value); stop != nullptr && is_space(*stop)) {
-      p = after_blanks(stop);
-      return value;
-    }
-    const std::string_view text = token(p, end);
-    const Parsed status = numbers.parse(text, value);
-    if (status != Parsed::ok) throw TextFault{text.data(), numbers.explain(status, text)};
-    return value;
-  }
-
-  [[gnu::noinline]] std::string_view token(const char*& p, const char* end) const {
-    if (is_line_end(*p) || opens_comment(*p)) throw TextFault{p, wrong_count("fewer")};
-    std::string_view rest(p, end);
-    const std::string_view text = take_word(rest);
-    p = after_blanks(rest.data());
-    return text;
-  }
-
-  std::string wrong_count(const char* found) const {
-    return fmt::format("by the banner an entry is {}, and this line has {}",
-                       counted(header_.fields(), "number", "numbers"), found);
-  }
-
-  MarketHeader header_;
-  NumberParser numbers_;
-  int column_bits_;
-  Word one_ = 0;
-};
 
 /// The square array whose lower triangle `list` has column by column.
 template <class T>
@@ -279,10 +147,10 @@ class MarketReader {
     const NumberParser numbers(header_.integer ? DType::int64 : bound_for, in_.lossy());
     header_.shape =
         describe(complex ? DType::complex128 : numbers.type(), 2, 1, header_.shape.rows(), header_.shape.cols());
-    auto runs = parse_body(EntryParser(header_, numbers, column_bits_for(in_, header_.shape)));
+    WordRuns runs = parse_body(numbers);
     if (header_.coordinate) return assemble(in_, header_.shape, header_.symmetry, std::move(runs));
 
-    Storage list = join_words(in_, header_.shape.type, runs);
+    Storage list = join_words(in_, header_.shape.type, std::exchange(runs, {}).runs());
     if (header_.symmetry == Symmetry::general)
       return dense_contents(from_fortran_order(in_, std::move(list), header_.shape));
     if (complex) return dense_contents(mirror_triangle<std::complex<double>>(in_, list, header_));
@@ -303,30 +171,32 @@ class MarketReader {
     }
   }
 
-  std::vector<std::vector<Word>> parse_body(const EntryParser& parser) {
-    std::vector<std::vector<Word>> runs;
+  WordRuns parse_body(const NumberParser& numbers) {
+    WordRuns runs;
+    std::vector<MarketPiece> pieces;
     std::int64_t room = header_.entries;
     do {
       const std::vector<std::string_view> texts = split_into_pieces(text_);
-      std::vector<MarketPiece> pieces(texts.size());
+      pieces.resize(std::max(pieces.size(), texts.size()));
       parallel_for(std::ssize(texts) + 1, [&](std::int64_t task) {
         if (task == 0) {
           text_ = blocks_.next();
         } else {
-          pieces[task - 1] = parser.parse(texts[task - 1], room);
+          parse_market_entries(texts[task - 1], header_, numbers, room, pieces[task - 1]);
         }
       });
-      for (std::size_t k = 0; k < pieces.size(); ++k) {
+      std::vector<std::span<Word>> places;
+      for (std::size_t k = 0; k < texts.size(); ++k) {
         MarketPiece& piece = pieces[k];
-        if (std::ssize(piece.words) > room * header_.words()) piece = parser.parse(texts[k], room);
-        if (piece.fault) {
-          line_ += piece.lines + 1;
-          here().fail("{}", piece.fault->cause);
-        }
-        line_ += piece.lines;
+        // Only now is it known which line is one too many.
+        if (std::ssize(piece.words) > room * header_.words())
+          parse_market_entries(texts[k], header_, numbers, room, piece);
+        line_ += piece.lines + (piece.fault ? 1 : 0);
+        if (piece.fault) here().fail("{}", piece.fault->cause);
         room -= std::ssize(piece.words) / header_.words();
-        runs.push_back(std::move(piece.words));
+        places.push_back(runs.add(in_, piece.words.size()));
       }
+      parallel_for(std::ssize(places), [&](std::int64_t k) { std::ranges::copy(pieces[k].words, places[k].begin()); });
     } while (!text_.empty());
     if (room > 0) {
       here().fail("the file is truncated: it ends after {} of {} entries", header_.entries - room, header_.entries);

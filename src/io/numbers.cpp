@@ -2,8 +2,6 @@
 
 #include <fmt/compile.h>
 
-#include <cstring>
-
 #include "io/element_types.hpp"
 #include "io/text.hpp"
 
@@ -57,17 +55,6 @@ std::string NumberParser::explain(Parsed fault, std::string_view text) const {
   if (fault == Parsed::not_whole) return fmt::format("{} is not an integer; --lossy allows it", shown(text));
   return fmt::format("{} is out of range for {}; --lossy allows it", shown(text),
                      single_ ? "float32" : name_of(type()));
-}
-
-Storage join_words(const File& file, DType type, std::span<std::vector<Word>> runs) {
-  std::vector<std::size_t> starts = {0};
-  for (const auto& run : runs) starts.push_back(starts.back() + run.size());
-  Storage list = file.allocate_list(type, static_cast<std::int64_t>(starts.back() * sizeof(Word) / size_of(type)));
-  parallel_for(std::ssize(runs), [&](std::int64_t k) {
-    const std::vector<Word> run = std::move(runs[k]);
-    if (!run.empty()) std::memcpy(data_of<Word>(list) + starts[k], run.data(), run.size() * sizeof(Word));
-  });
-  return list;
 }
 
 void append_integer(std::string& text, std::int64_t value) {

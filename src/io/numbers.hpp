@@ -4,15 +4,11 @@
 
 #include <charconv>
 #include <cmath>
-#include <span>
 
-#include "io/file.hpp"
+#include "io/words.hpp"
 
 // Numbers in text.
 namespace gable::detail::io {
-
-/// The bits of an int64 or a float64, as text readers collect them.
-using Word = std::uint64_t;
 
 enum class Parsed : std::uint8_t { ok, not_a_number, out_of_range, not_whole };
 
@@ -27,10 +23,10 @@ class NumberParser {
   /// All of `text`, which may also have a plus sign or Fortran's D for an exponent.
   Parsed parse(std::string_view text, Word& word) const;
 
-  /// The quick way for a plain, finite number at `first`. Gives its end, or null where it takes `parse`.
+  /// The quick way for a plain, finite number in text that is not empty. Gives its end, or null where it takes `parse`.
   const char* scan(const char* first, const char* last, Word& word) const {
-    if (whole_) return scan_as<std::int64_t, std::int64_t>(first, last, word);
-    return single_ ? scan_as<float, double>(first, last, word) : scan_as<double, double>(first, last, word);
+    if (whole_) return scan_as<std::int64_t>(first, last, word);
+    return single_ ? scan_as<float>(first, last, word) : scan_as<double>(first, last, word);
   }
 
   Parsed from_double(double value, Word& word) const;
@@ -39,28 +35,28 @@ class NumberParser {
   std::string explain(Parsed fault, std::string_view text) const;
 
  private:
-  template <class T, class Wide>
+  template <class T>
   static const char* scan_as(const char* first, const char* last, Word& word) {
     T value{};
-    const char* end = nullptr;
     if constexpr (std::is_integral_v<T>) {
       const auto result = std::from_chars(first, last, value);
-      if (result.ec == std::errc()) end = result.ptr;
+      word = value;
+      return result.ec == std::errc() ? result.ptr : nullptr;
     } else {
+      // Signs are as good as random, so they are taken here, with no branch to mispredict.
+      const Word negative = *first == '-';
+      first += negative;
+      if (first == last || *first == '-') return nullptr;
       const auto result = fast_float::from_chars(first, last, value);
-      if (result.ec == std::errc() && std::isfinite(value)) end = result.ptr;
+      word = std::bit_cast<Word>(static_cast<double>(value)) | negative << 63;
+      return result.ec == std::errc() && std::isfinite(value) ? result.ptr : nullptr;
     }
-    word = std::bit_cast<Word>(static_cast<Wide>(value));
-    return end;
   }
 
   bool whole_;
   bool single_;
   bool lossy_;
 };
-
-/// The words of `runs`, which it empties, as a list of `type`.
-Storage join_words(const File& file, DType type, std::span<std::vector<Word>> runs);
 
 void append_integer(std::string& text, std::int64_t value);
 /// Element k of contiguous `values`, with the fewest digits that give the same number as a double. So a float comes

@@ -46,8 +46,6 @@ Storage place(Contents&& contents, const Placement& where) {
 
 Csr place_sparse(Contents&& contents, const Placement& where) {
   const io::File file("load");
-  file.require_memory(static_cast<double>(contents.rows()) * 2 * sizeof(std::int64_t),
-                      fmt::format("the row offsets of a {} matrix", io::dimensions(contents.shape)));
   const Storage offsets = file.allocate_list(DType::int64, contents.rows() + 1);
   std::int64_t* offset = io::data_of<std::int64_t>(offsets);
   std::int64_t row = 0;

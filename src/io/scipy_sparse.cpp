@@ -44,6 +44,7 @@ class ScipyReader {
     } else {
       file_.fail("SciPy's sparse format {} is unknown", shown(format));
     }
+    close_run();
     data_ = {};
     Contents matrix = assemble(file_, shape_, Symmetry::general, std::move(runs_));
     // Duplicates of bool are ORed. The sum of others may need the wider type.
@@ -77,9 +78,14 @@ class ScipyReader {
     if (row < 0 || row >= shape_.rows() || col < 0 || col >= shape_.cols()) {
       file_.fail("entry {}: the index ({}, {}) is out of range for a {} matrix", k, row, col, dimensions(shape_));
     }
-    if (runs_.empty() || runs_.back().size() >= std::size_t{3} << 15) runs_.emplace_back();
-    runs_.back().push_back(row << column_bits_ | col);
-    for (const Word word : value(k)) runs_.back().push_back(word);
+    pending_.push_back(row << column_bits_ | col);
+    for (const Word word : value(k)) pending_.push_back(word);
+    if (pending_.size() >= std::size_t{1} << 16) close_run();
+  }
+
+  void close_run() {
+    std::ranges::copy(pending_, runs_.add(file_, pending_.size()).begin());
+    pending_.clear();
   }
 
   void read_compressed(bool by_columns, std::int64_t blocks, std::int64_t height, std::int64_t width) {
@@ -144,7 +150,8 @@ class ScipyReader {
   Operand shape_;
   bool is_vector_ = false;
   int column_bits_ = 0;
-  std::vector<std::vector<Word>> runs_;
+  std::vector<Word> pending_;
+  WordRuns runs_;
 };
 
 template <class Index>

@@ -74,6 +74,27 @@ void refuse_lookalikes(std::string_view text) {
   }
 }
 
+/// Where rows have labels, one that opens with a comment's mark would be lost without a word.
+void refuse_labels_as_comments(std::string_view text, const TableLayout& layout) {
+  while (!text.empty() && layout.delimiter != ' ') {
+    const std::string_view line = take_line(text);
+    if (!is_comment_line(line) || line.starts_with("# ") || !is_digit(trimmed(line).back())) continue;
+    if (std::ranges::count(line, layout.delimiter) != layout.width - 1) continue;
+    throw TextFault{line.data(), "this may be a comment or a row: quote its label, or open the comment with '# '"};
+  }
+}
+
+/// Among labelled rows, one of totals would pass for data.
+void refuse_totals(std::string_view body, char delimiter) {
+  body = body.substr(0, body.find_last_not_of(",;\t \r\n") + 1);
+  std::string_view line = body.substr(body.find_last_of("\n\r") + 1);
+  const char* row = line.data();
+  std::string label = lowercase(trimmed(take_until(line, delimiter)));
+  std::erase_if(label, [](char c) { return c == '"' || c == ':'; });
+  if (!is_one_of(label, {"total", "totals", "grand total", "sum"})) return;
+  throw TextFault{row, "this looks like a row of totals: --skip-footer 1 leaves it out, and --row-labels yes keeps it"};
+}
+
 struct TablePiece {
   std::vector<Word> words;
   DecimalEvidence evidence;
@@ -132,10 +153,12 @@ class RowParser {
   }
 
   std::string advice(const char* row, std::int64_t j, std::string_view cell) const {
-    if (cell.find_first_not_of("0123456789+-.,' \xc2\xa0\xe2\x80\xaf") == cell.npos && cell.find('-', 1) == cell.npos &&
+    if (cell.find_first_not_of("0123456789+-.,;' ") == cell.npos && cell.find_first_of(".,;' ") != cell.npos &&
         is_digit(cell.back())) {
       return "; --thousands, --decimal and --delimiter say how numbers are written";
     }
+    const bool has_digit = std::ranges::any_of(cell, [](char c) { return is_digit(c); });
+    if (row != layout_.body.data() && (has_digit || is_sheet_error(cell))) return "";
     if (j != 0) return "; --columns takes only the columns that it lists" + header_advice(row);
     if (row != layout_.body.data())
       return "; --row-labels yes leaves the first column out, and --skip-footer the last lines";
@@ -176,6 +199,8 @@ Contents parse_table(const File& file, std::string_view text, Format format, con
   if (!delimiter) delimiter = find_delimiter(text, format);
   if (!options.delimiter && delimiter == ',' && options.decimal == ',' && text.find('"') == text.npos) delimiter = ' ';
   const TableLayout layout = find_layout(file, text, *delimiter, options);
+  if (std::ranges::min(layout.columns) > 0) refuse_labels_as_comments(text, layout);
+  if (layout.has_labels && !options.row_labels) refuse_totals(layout.body, layout.delimiter);
 
   // A quoted cell may hold a line end, so only text with no quotes can be cut.
   const bool has_quotes = layout.body.find('"') != text.npos;
@@ -185,11 +210,11 @@ Contents parse_table(const File& file, std::string_view text, Format format, con
   parallel_for(std::ssize(texts), [&](std::int64_t k) { pieces[k] = parser.parse(texts[k]); });
 
   DecimalEvidence evidence;
-  std::vector<std::vector<Word>> runs;
-  for (TablePiece& piece : pieces) {
+  std::vector<std::span<const Word>> runs;
+  for (const TablePiece& piece : pieces) {
     evidence.point.merge(piece.evidence.point);
     evidence.comma.merge(piece.evidence.comma);
-    runs.push_back(std::move(piece.words));
+    runs.emplace_back(piece.words);
   }
   evidence.require_clear(layout.delimiter);
   Storage list = join_words(file, numbers.type(), runs);

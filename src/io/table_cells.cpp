@@ -74,10 +74,15 @@ Parsed CellParser::parse_unusual(std::string_view cell, const char* row, Word& w
     if (text == "true" || text == "false") return numbers_.from_double(text == "true" ? 1 : 0, word);
   }
   replace_all(text, "\u2212", "-");
-  if (thousands_ == ' ') {
-    for (const std::string_view space : {"\u00a0", "\u202f", "\xa0"}) replace_all(text, space, " ");
+  // Groups are beyond doubt where they are set off by no-break spaces, or by one mark while the other follows.
+  char separator = thousands_;
+  for (const std::string_view space : {"\u00a0", "\u202f", "\xa0"}) {
+    if (separator == 0 && text.find(space) != text.npos) separator = ' ';
+    if (separator == ' ') replace_all(text, space, " ");
   }
-  if (thousands_ != 0) remove_groups(text, thousands_);
+  const bool both_marks = text.find('.') != text.npos && text.find(',') != text.npos;
+  if (separator == 0 && both_marks) separator = text[text.find_first_of(".,")];
+  if (separator != 0) remove_groups(text, separator);
 
   const std::size_t mark = text.find_first_of(".,");
   const bool comma = mark != text.npos && text[mark] == ',';

@@ -9,8 +9,6 @@
 namespace gable::detail::io {
 namespace {
 
-constexpr std::size_t sampled_rows = 200;
-
 enum class CellKind : std::uint8_t {
   empty,
   number,
@@ -80,6 +78,8 @@ class LayoutFinder {
     auto found = std::find_if(rows_.rbegin(), rows_.rend(), [](const RowSketch& row) { return row.numbers > 0; });
     if (found == rows_.rend()) found = std::find_if(rows_.rbegin(), rows_.rend(), std::mem_fn(&RowSketch::has_figures));
     if (found == rows_.rend()) {
+      const std::int64_t size = rows_.back().size;
+      if (!layout_.columns.empty() && std::ranges::max(layout_.columns) >= size) refuse_width(rows_.back(), size);
       refuse(rows_.front(), fmt::format("found no numbers in {} from {} on; --delimiter or --skip-lines may help",
                                         counted(std::ssize(rows_), "row", "rows"), shown(rows_.front().line)));
     }
@@ -100,25 +100,28 @@ class LayoutFinder {
     }
     layout_.width = options_.missing ? extent : std::min(body.front().size, extent);
 
-    const bool labels = start > 0 && fit_header(rows_[start - 1], body);
+    layout_.has_labels = start > 0 && fit_header(rows_[start - 1], body);
     if (options_.missing) {
       // Empty cells are data then, even where they fill the first rows or the last columns.
       if (!layout_.has_header) layout_.width = longest;
       if (start == 0 || layout_.has_header) layout_.body = start == 0 ? text_ : rows_[start - 1].below;
     }
     if (layout_.columns.empty()) {
-      for (std::int64_t j = options_.row_labels.value_or(labels) ? 1 : 0; j < layout_.width; ++j)
+      for (std::int64_t j = options_.row_labels.value_or(layout_.has_labels) ? 1 : 0; j < layout_.width; ++j)
         layout_.columns.push_back(j);
     }
-    if (layout_.columns.empty() || std::ranges::max(layout_.columns) >= layout_.width) {
-      refuse(body.front(), fmt::format("the row has only {}", counted(layout_.width, "cell", "cells")));
-    }
+    if (layout_.columns.empty() || std::ranges::max(layout_.columns) >= layout_.width)
+      refuse_width(body.front(), layout_.width);
     return std::move(layout_);
   }
 
  private:
   [[noreturn]] static void refuse(const RowSketch& row, std::string cause) {
     throw TextFault{row.line.data(), std::move(cause)};
+  }
+
+  [[noreturn]] static void refuse_width(const RowSketch& row, std::int64_t cells) {
+    refuse(row, fmt::format("the row has only {}", counted(cells, "cell", "cells")));
   }
 
   void sketch_rows() {
@@ -165,7 +168,7 @@ class LayoutFinder {
 
   bool is_title(const RowSketch& row) const {
     if (row.size == typical_.size && (has_named_rows() || (row.has_figures() && !row.gap_below))) return false;
-    return !row.has_figures() || !has_named_rows();
+    return !row.has_figures() || (!has_named_rows() && (row.gap_below || row.numbers <= row.names));
   }
 
   /// Whether a row that has numbers names the columns all the same.
@@ -255,50 +258,7 @@ class LayoutFinder {
   std::size_t typical_index_ = 0;
 };
 
-/// A line's own delimiter, or 0 for a single cell.
-char delimiter_of(std::string_view line, Format format) {
-  std::string bare;
-  bool quoted = false;
-  for (const char c : line) {
-    if (c == '"') quoted = !quoted;
-    if (!quoted && c == '#' && !bare.empty() && bare.back() == ' ') break;
-    if (!quoted) bare += c;
-  }
-  const auto has = [&](std::string_view part) { return bare.find(part) != bare.npos; };
-  if (has("\t") && !has(",\t") && !has(";\t")) {
-    // A plain text file may mix tabs and spaces between its numbers.
-    for (std::string_view rest = bare; format == Format::text && !rest.empty();) {
-      const std::string_view cell = trimmed(take_until(rest, '\t'));
-      if (cell.find(' ') != cell.npos && cell.find_first_not_of("0123456789+-.eE ") == cell.npos) return ' ';
-    }
-    return '\t';
-  }
-  if (has(";")) return ';';
-  if (has("|")) return '|';
-  if (format == Format::tsv) return 0;
-  if (has(",")) return ',';
-  return trimmed(bare).find(' ') != bare.npos ? ' ' : 0;
-}
-
 }  // namespace
-
-char find_delimiter(std::string_view text, Format format) {
-  constexpr std::size_t voters = 9;
-  std::vector<std::string_view> lines;
-  while (!text.empty() && lines.size() < sampled_rows) {
-    const std::string_view line = take_line(text);
-    if (!trimmed(line).empty() && !is_comment_line(line)) lines.push_back(line);
-  }
-  // The last lines vote, since the first may be titles. Only lines with digits do, and a tie goes to the later.
-  std::string votes;
-  for (auto line = lines.rbegin(); line != lines.rend() && votes.size() < voters; ++line) {
-    if (std::ranges::any_of(*line, [](char c) { return is_digit(c); }) || votes.empty())
-      votes += delimiter_of(*line, format);
-  }
-  std::erase(votes, '\0');
-  if (votes.empty()) return format == Format::tsv ? '\t' : ',';
-  return *std::ranges::max_element(votes, {}, [&](char vote) { return std::ranges::count(votes, vote); });
-}
 
 TableLayout find_layout(const File& file, std::string_view text, char delimiter, const TableOptions& options) {
   return LayoutFinder(file, text, delimiter, options).find();

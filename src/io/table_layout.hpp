@@ -6,6 +6,9 @@
 
 namespace gable::detail::io {
 
+/// How many rows at the top of a table decide its layout.
+inline constexpr std::size_t sampled_rows = 200;
+
 /// Where in a table's text the numbers are.
 struct TableLayout {
   char delimiter = ',';
@@ -16,6 +19,8 @@ struct TableLayout {
   /// The cells that are wanted.
   std::vector<std::int64_t> columns;
   bool has_header = false;
+  /// Whether the header shows that the first column names the rows.
+  bool has_labels = false;
 };
 
 /// The delimiter that most of the rows near the top have.

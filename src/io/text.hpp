@@ -14,7 +14,7 @@ inline constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 
 constexpr bool is_blank(int c) { return c == ' ' || c == '\t' || c == '\v' || c == '\f'; }
 constexpr bool is_line_end(int c) { return c == '\n' || c == '\r'; }
-constexpr bool is_space(int c) { return is_blank(c) || is_line_end(c); }
+constexpr bool is_space(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 constexpr bool is_digit(int c) { return c >= '0' && c <= '9'; }
 
 constexpr std::string_view trimmed(std::string_view text) {

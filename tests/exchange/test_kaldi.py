@@ -100,7 +100,7 @@ def test_single_objects_go_both_ways(gable, rng, program, shape, options):
 
 @pytest.mark.parametrize("binary", ["true", "false"])
 def test_finds_the_arrays_of_a_model(gable, binary):
-    model = b"<DiagGMM> <WEIGHTS> [ 1 ] <MEANS_INVVARS> [\n 0.5 0.25 ] <INV_VARS> [\n 2 3 ] </DiagGMM>"
+    model = b"<DiagGMM> <WEIGHTS> [ 1 ] <MEANS_INVVARS> [\n 0.5 0.25 ] <INV_VARS> [\n 2 3 ] </DiagGMM> "
     kaldi("gmm-global-to-fgmm", f"--binary={binary}", "-", "final.mdl", stdin=model)
     _, weights, means, precision = entries(gable, "final.mdl").values()
     assert_array_equal(weights, [1])

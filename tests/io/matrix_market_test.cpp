@@ -75,6 +75,17 @@ TEST_F(MatrixMarket, SumsDuplicatesInTheirOrderOnAnyNumberOfThreads) {
   set_cpu_threads(threads);
 }
 
+TEST_F(MatrixMarket, ReadsIndicesOfEveryLength) {
+  std::string body = "1 999999999999999999 18\n";
+  std::vector<Triplet<double>> expected;
+  for (std::int64_t j = 1, length = 1; length <= 18; j = 10 * j + ++length % 10) {
+    body += "1 " + std::to_string(j) + " -2\n";
+    expected.push_back({0, j - 1, -2});
+  }
+  EXPECT_EQ(load<CsrMatrix<double>>(file("a.mtx", text(general, body))).to_triplets(), expected);
+  EXPECT_TRUE(rejects(general, "2 2 1\n1 1 --1\n", {"line 3", "'--1'"}));
+}
+
 TEST_F(MatrixMarket, KeepsStoredZerosAndAllBitsOfIntegers) {
   EXPECT_EQ(load<CsrMatrix<float>>(file("a.mtx", text(general, "2 2 1\n1 2 0\n"))).entries(), 1);
   const std::string big = text("array integer general", "1 1\n9007199254740993\n");

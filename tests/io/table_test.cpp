@@ -32,6 +32,9 @@ TEST_F(Table, ReadsWhatEachProgramWrites) {
            "x;y\n1,5;-2\n3;4000\n",
            "x\ty\n1,5\t-2\n3\t4000\n",
            "\"1,5\",-2\n3,4000\n",
+           "1.5,-2\n3,\"4,000.0\"\n",
+           "1,5;-2\n3;4.000,0\n",
+           "1,5;-2\n3;4\u00a0000\n",
            "sep=;\n1,5;-2\n3;4000\n",
            "\"a, \"\"b\"\"\nc\",d\n1.5,-2\n3,4000\n",
            "\"1\",\"2\"\n1.5,-2\n3,4000\n",
@@ -61,6 +64,7 @@ TEST_F(Table, ReadsUtf16AndSingleColumns) {
   EXPECT_EQ(read("a.txt", wide), expected);
   EXPECT_EQ(parsed("Total weight\n1\n2\n"), (Rows{{1}, {2}}));
   EXPECT_EQ(read("a.tsv", "1,5\n2\n"), (Rows{{1.5}, {2}}));
+  EXPECT_EQ(read("a.tsv", "1.5,-2\n3,4000\n"), expected);
   EXPECT_EQ(parsed("0,1,2\n3,4,5\n"), (Rows{{0, 1, 2}, {3, 4, 5}}));
 }
 
@@ -89,8 +93,9 @@ TEST_F(Table, EachAmbiguityNamesItsPlaceAndTheOptionThatSettlesIt) {
       {"1.5,-2\n3,4000\nTotal,3998\n", "line 3, column 1", "--skip-footer", {.skip_footer = 1}},
       {"One, two, three\n1.5,-2\n3,4000\n", "line 2", "--skip-lines", {.skip_lines = 1}},
       {"1,5;-2\n3;4.000\n", "line 2", "--thousands", {.thousands = '.'}},
-      {"1.5,-2\n3,\"4,000.0\"\n", "line 2, column 2", "--thousands", {.thousands = ','}},
-      {"1,5;-2\n3;4\u00a0000\n", "line 2, column 2", "--thousands", {.thousands = ' '}},
+      {"1.5,-2\n3,\"4,000\"\n", "line 2", "--thousands", {.thousands = ','}},
+      {"1,5;-2\n3;4 000\n", "line 2, column 2", "--thousands", {.thousands = ' '}},
+      {",x,y\na,1.5,-2\nb,3,4000\nTotal,4.5,3998\n", "line 4", "--skip-footer", {.skip_footer = 1}},
       {"1,500\t-2\n3\t4000\n", "line 1", "--decimal", {.decimal = ','}},
       {"1.500;-2\n3;4000\n", "line 1", "--decimal", {.decimal = '.'}},
       {"1,5 -2\n3,0 4000\n", "line 1", "--delimiter", {.delimiter = ' '}},
@@ -111,6 +116,8 @@ TEST_F(Table, NeverDropsARowOfDataAsATitleOrAComment) {
   EXPECT_TRUE(rejects("1,2\n#DIV/0!,4\n5,6\n", {"line 2", "#DIV/0!"}));
   EXPECT_TRUE(rejects(",x\na,\nb,2\n", {"line 2, column 2", "empty"}));
   EXPECT_TRUE(rejects("x\n1\n\"\"\n2\n", {"line 3", "empty"}));
+  EXPECT_TRUE(rejects(",x\n#1,5\nb,2\n", {"line 2", "comment or a row"}));
+  EXPECT_TRUE(rejects("about 1 2\n3 4\n", {"line"}));
   EXPECT_TRUE(rejects("1,2\nx,y\n3,4\n", {"line 2"}));
   EXPECT_EQ(parsed("x,y\n,\n1,2\n,\n", {.missing = 9}), (Rows{{9, 9}, {1, 2}, {9, 9}}));
 }
