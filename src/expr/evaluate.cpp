@@ -45,6 +45,11 @@ Term bounded(Term scalar) { return scalar->weight > scalar_weight ? materialized
 
 void read_scalar(const Term& scalar, void* value) {
   const Term known = materialized(scalar);
+  if (const void* mirror = known->mirror.data()) {
+    Call("download", known->device, size_of(known->type)).wait();
+    std::memcpy(value, mirror, size_of(known->type));
+    return;
+  }
   if (known->is_array()) return download(known->array, value);
   std::memcpy(value, &known->bits, size_of(known->type));
 }

@@ -59,6 +59,7 @@ struct Node : Form {
 
   Operand array;           ///< of an input; an index uses its strides
   Buffer buffer;           ///< under `array`, if the node owns it
+  Buffer mirror;           ///< pinned memory that gets a reduction's single result too, so reading it takes no copy
   std::uint64_t bits = 0;  ///< of a constant
   Node* next_dead = nullptr;
 };

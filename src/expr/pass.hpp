@@ -72,6 +72,7 @@ struct Reduction {
   std::uint8_t value;     ///< of `type`; for argmin and argmax, of any
   std::uint8_t position;  ///< for argmin and argmax: the index to report, and the smallest wins a tie
   double ddof;
+  void* mirror;  ///< on a GPU, and for a single result: pinned memory that gets it too; else null
 };
 
 struct Pass {

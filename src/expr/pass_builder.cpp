@@ -22,8 +22,9 @@ void PassBuilder::store(const Operand& to, const Term& value) {
   bytes_ += to.bytes();
 }
 
-void PassBuilder::reduce(const Operand& to, Reducer reducer, const Term& value, const Term& position, double ddof) {
-  Reduction reduction{access_to(to, same_axes), reducer, to.type, emit(*value.node(), same_axes), 0, ddof};
+void PassBuilder::reduce(const Operand& to, Reducer reducer, const Term& value, const Term& position, double ddof,
+                         void* mirror) {
+  Reduction reduction{access_to(to, same_axes), reducer, to.type, emit(*value.node(), same_axes), 0, ddof, mirror};
   if (position) reduction.position = emit(*position.node(), same_axes);
   pass_.reductions.add(reduction);
   bytes_ += to.bytes();

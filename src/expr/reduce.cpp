@@ -62,7 +62,7 @@ class PendingReductions final : public Pending {
     for (std::size_t i = first; i < jobs.size() && count < decltype(Pass::reductions)::capacity; ++i) {
       Job& job = jobs[i];
       if (!job.result || weight + job.weight() > pass_weight || (i != first && !lead.shares_pass_with(job))) continue;
-      builder.reduce(job.result->array, job.reducer, job.value, job.position, job.ddof);
+      builder.reduce(job.result->array, job.reducer, job.value, job.position, job.ddof, job.result->mirror.data());
       weight += job.weight();
       ++count;
       results.push_back(std::move(job.result));
@@ -138,6 +138,7 @@ Term reduce(Reducer reducer, Term a, Axes axes, const Statement& /*statement*/, 
     return result;
   }
 
+  if (form.device.is_gpu() && axes == all_axes) node->mirror = Buffer(size_of(form.type), form.device, Memory::pinned);
   Job job{reducer, axes, ddof, {}, {}, result};
   if (gives_position(reducer)) job.position = position_within(*a.node(), axes);
   job.value = within_weight(cast(std::move(a), type), pass_weight - index_weight);

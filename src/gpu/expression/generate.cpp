@@ -22,7 +22,7 @@ class Writer {
     if (!pass_.reductions.empty()) line("#include \"gpu/kernels/expression/reducers.cuh\"");
     open_namespace();
     line("struct Arguments {{ Geometry geometry; ArrayArgument arrays[{}]; uint64_t numbers[{}]; }};",
-         first_result_ + pass_.reductions.size(), larger(pass_.constants.size() + pass_.reductions.size(), 1));
+         first_result_ + pass_.reductions.size(), larger(pass_.constants.size() + 2 * pass_.reductions.size(), 1));
     write_inputs();
     write_outputs();
     write_accumulators();
@@ -91,18 +91,20 @@ class Writer {
   }
 
   void write_accumulators() {
-    std::string merge, finish;
+    std::string merge, fold, finish;
     line("struct alignas(8) Accumulators {{");
     for (int i = 0; i < pass_.reductions.size(); ++i) {
       const Reduction& reduction = pass_.reductions[i];
       line("  reducer::{}<{}> r{};", name_of(reduction.reducer), type_of(reduction.value), i);
       merge += fmt::format("r{0}.merge(other.r{0}); ", i);
+      fold += fmt::format("reducer::fold(&r{}); ", i);
       finish += fmt::format(
-          "write(Pack<{}, 1>{{r{}.result(args.geometry.length - from_bits<double>(args.numbers[{}]))}}, "
-          "args.arrays[{}], p); ",
-          kernel_type(reduction.type), i, pass_.constants.size() + i, first_result_ + i);
+          "write_result(r{}.result(args.geometry.length - from_bits<double>(args.numbers[{}])), args.arrays[{}], p, "
+          "args.numbers[{}]); ",
+          i, pass_.constants.size() + 2 * i, first_result_ + i, pass_.constants.size() + 2 * i + 1);
     }
     line("  __device__ void merge(const Accumulators& other) {{ {}}}", merge);
+    line("  __device__ void fold() {{ {}}}", fold);
     line("  __device__ void finish(const Arguments& args, Position p) const {{ {}}}\n}};", finish);
     line("static_assert(sizeof(Accumulators) == {});", accumulator_bytes(pass_));
   }
@@ -151,6 +153,10 @@ std::size_t accumulator_bytes(const Pass& pass) {
       case Reducer::argmax:
       case Reducer::logsumexp:
         bytes += 16;
+        break;
+      case Reducer::sum:
+      case Reducer::mean:
+        bytes += reduction.type == DType::float64 ? 16 : 8;
         break;
       default:
         bytes += reduction.reducer == Reducer::norm && reduction.type == DType::float64 ? 24 : 8;

@@ -62,8 +62,10 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   for (const Store& store : pass.stores) add_array(store.to.data, store.to.strides, pass.code[store.value].type, true);
   for (const Reduction& result : pass.reductions) add_array(result.to.data, result.to.strides, result.type, false);
   for (const std::uint64_t bits : pass.constants) arguments_.words[word_count_++] = bits;
-  for (const Reduction& result : pass.reductions)
+  for (const Reduction& result : pass.reductions) {
     arguments_.words[word_count_++] = std::bit_cast<std::uint64_t>(result.ddof);
+    arguments_.words[word_count_++] = reinterpret_cast<std::uint64_t>(result.mirror);
+  }
   arguments_.words[word_count_] = 0;
   g.inner = divisor(pass.shape[2], variant_.wide);
   g.middle = divisor(pass.shape[crossing_axis_], variant_.wide);

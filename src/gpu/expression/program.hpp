@@ -55,14 +55,15 @@ class Program {
   struct {
     Geometry geometry;
     std::uint64_t words[4 * (decltype(Pass::inputs)::capacity + decltype(Pass::indices)::capacity + 16) +
-                        decltype(Pass::constants)::capacity + 8];
+                        decltype(Pass::constants)::capacity + 17];
   } arguments_;
 };
 
 /// The size of the generated `Accumulators`.
 std::size_t accumulator_bytes(const Pass& pass);
 
-/// Its arguments' arrays are the inputs, indices, stores and reductions, and its numbers the constants and each ddof.
+/// Its arguments' arrays are the inputs, indices, stores and reductions, and its numbers the constants, then each ddof
+/// and mirror.
 std::string generate_source(const Pass& pass, const Variant& variant);
 
 }  // namespace gable::detail::gpu::fused

@@ -49,4 +49,11 @@ __device__ inline T from_bits(uint64_t bits) {
   return value;
 }
 
+/// `mirror` is the address of a copy for the host, or 0.
+template <class T>
+__device__ inline void write_result(T value, const ArrayArgument& a, Position p, uint64_t mirror) {
+  static_cast<T*>(a.data)[offset_of(a, p)] = value;
+  if (mirror != 0) *reinterpret_cast<T*>(mirror) = value;
+}
+
 }  // namespace gable::detail::gpu::fused

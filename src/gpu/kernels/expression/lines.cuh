@@ -42,10 +42,12 @@ __device__ inline void reduce_run(const Arguments& args, Accumulators& totals, I
   const auto place = [&](Index item) {
     return one_axis ? Position{p.i, p.j, item * Width} : position_of(g, start + item * Width);
   };
-  const Index first = from / Width + split * g.along * depth + (threadIdx.x & (g.along - 1));
+  // A warp's accesses follow each other, so those that straddle cache lines share them.
+  const int rank = threadIdx.x & (g.along - 1);
+  const Index first = from / Width + (split * g.along + rank / warp_size * warp_size) * depth + rank % warp_size;
 #pragma unroll 1
   for (Index item = first; item < to / Width; item += g.splits * g.along * depth) {
-    step<Width, depth>(args, &totals, item, g.along, to / Width, place);
+    step<Width, depth>(args, &totals, item, smaller(g.along, warp_size), to / Width, place);
   }
 }
 

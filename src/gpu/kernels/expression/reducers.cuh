@@ -19,10 +19,33 @@ struct alignas(8) sum {
   __device__ T result(double /*count*/) const { return static_cast<T>(total); }
 };
 
+/// Doubles add up in short runs, each of which starts from what was lost in folding in the one before (Kahan, 1965).
+template <>
+struct sum<double> {
+  double total = 0, run = 0;
+
+  __device__ void add(double x) { run += x; }
+  __device__ void merge(const sum& other) {
+    total += other.total;
+    run += other.run;
+  }
+  __device__ double result(double /*count*/) const { return total + run; }
+};
+
 template <class T>
 struct mean : sum<T> {
-  __device__ T result(double count) const { return static_cast<T>(this->total / count); }
+  __device__ T result(double count) const {
+    return static_cast<T>((is_same<T, double> ? sum<T>::result(count) : this->total) / count);
+  }
 };
+
+/// Ends a run of elements.
+__device__ inline void fold(void* /*other_reducer*/) {}
+__device__ inline void fold(sum<double>* s) {
+  const double total = s->total + s->run;
+  s->run = fabs(total) < op::highest<double>() ? s->run - (total - s->total) : 0;
+  s->total = total;
+}
 
 /// Sums of the distances from a centre, and of their squares. The centre starts at the first element.
 template <class T>
@@ -64,9 +87,9 @@ struct variance {
 };
 
 template <class T>
-struct norm : sum<double> {
-  __device__ void add(double x) { total = fma(x, x, total); }
-  __device__ T result(double /*count*/) const { return static_cast<T>(sqrt(total)); }
+struct norm : sum<T> {
+  __device__ void add(double x) { this->total = fma(x, x, this->total); }
+  __device__ T result(double /*count*/) const { return static_cast<T>(sqrt(this->total)); }
 };
 
 /// Squares that would leave a double's range are summed apart, scaled (Blue, 1978).

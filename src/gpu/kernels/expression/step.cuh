@@ -25,6 +25,8 @@ __device__ inline void step(const Arguments& args, Accumulators* totals, Index f
     for (int v = 0; v < Width; ++v) compute(args, inputs[d], p, v, outputs, totals[Apart ? v : 0]);
     outputs.store(args, p);
   }
+#pragma unroll
+  for (int v = 0; v < (Apart ? Width : 1); ++v) totals[v].fold();
 }
 
 /// Merges the values of each `group` of neighbouring threads, a power of two, into its first. With a commutative

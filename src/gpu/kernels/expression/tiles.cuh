@@ -63,6 +63,7 @@ GABLE_KERNEL(tiles, Arguments, block_threads) {
     if (tile != blockIdx.x) __syncthreads();
     const Index strip = tile / over;
     run_tile(args, staged, {strip / down, strip % down << g.across, tile % over << g.along}, totals);
+    totals.fold();
   }
   if constexpr (reduction_count > 0) finish_line(args, totals, block_threads, 0, blockIdx.x);
 }
