@@ -1,0 +1,20 @@
+# Each C++ block of these pages becomes the body of a test, in which `assert` is an expectation.
+set(pages containers devices kernels migrating)
+
+set(tests "#include \"docs/prelude.hpp\"\n")
+foreach(page IN LISTS pages)
+  set(path ${PROJECT_SOURCE_DIR}/docs/${page}.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  set(number 0)
+  while(text MATCHES "```cpp\n([^`]*)```(.*)")
+    math(EXPR number "${number} + 1")
+    string(APPEND tests "\nTEST(Page_${page}, Block${number}) {\n${CMAKE_MATCH_1}}\n")
+    set(text "${CMAKE_MATCH_2}")
+  endwhile()
+endforeach()
+file(CONFIGURE OUTPUT blocks.cpp CONTENT "@tests@" @ONLY)
+
+gable_add_suite(docs)
+target_sources(test-docs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/blocks.cpp)
+target_compile_options(test-docs PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
