@@ -73,6 +73,30 @@ TEST(Graph, AWaitWhileRecordingThrowsAndLeavesTheDeviceUsable) {
   EXPECT_EQ(v.to_vector(), (std::vector<float>{1, 2}));
 }
 
+TEST(Graph, ABadIndexInAReplayIsThrownAtTheNextWait) {
+  const auto x = Vector<float>::from({1, 2});
+  auto indices = Vector<int>::from({5});
+  Vector<float> picked;
+  const Graph graph = Graph::record([&] { picked = gather(x, indices); });
+  EXPECT_ERROR(IndexError, (graph.replay(), synchronize()), "gather", "5");
+  indices[0] = 1;
+  graph.replay();
+  EXPECT_EQ(picked[0].value(), 2);
+}
+
+TEST(Graph, ASparseMatrixFirstUsedInARecordingAlsoWorksOutsideIt) {
+  const auto s = CsrMatrix<float>::from_triplets(2, 2, {{0, 0, 1}, {0, 1, 2}, {1, 1, 3}});
+  const auto x = Vector<float>::from({1, 10});
+  auto y = Vector<float>::zeros(2);
+  const Graph graph = Graph::record([&] {
+    gemv(1, s, x, 0, y);
+    gemv(1, s.t(), x, 1, y);
+  });
+  EXPECT_EQ(matmul(s.t(), x).to_vector(), (std::vector<float>{1, 32}));
+  graph.replay();
+  EXPECT_EQ(y.to_vector(), (std::vector<float>{22, 62}));
+}
+
 TEST(Graph, TakesInOtherGraphsAndPinnedTransfers) {
   auto staged = Vector<float>::full(4, 1, {.memory = Memory::pinned});
   auto v = Vector<float>::zeros(4);
