@@ -4,7 +4,7 @@
 namespace gable::bench {
 namespace {
 
-// The same 5-point stencil twice. Both take a square row-major matrix, and index it as the spans' type says.
+// The same 5-point stencil twice. The pointers' kernel knows that the matrices are square and contiguous.
 
 template <class Index>
 __global__ void stencil_on_spans(MatrixSpan<ReadOnly<float>, Gpu, Index> in, MatrixSpan<float, Gpu, Index> out) {
@@ -45,8 +45,9 @@ void stencil_case(Case& c) {
              .tolerance = 1e-6});
 }
 
-const Register span_case("gpu/span/read_only", stencil_case<std::int64_t>);
-const Register narrow_span_case("near/gpu/span/read_only/32-bit", stencil_case<std::int32_t>);
+// The matrix fits 32-bit indices, and with those the baseline is at its fastest.
+const Register span_case("gpu/span/read_only", stencil_case<std::int32_t>);
+const Register wide_span_case("near/gpu/span/read_only/64-bit", stencil_case<std::int64_t>);
 
 }  // namespace
 }  // namespace gable::bench
