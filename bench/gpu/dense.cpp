@@ -71,32 +71,36 @@ const Register double_ger_case("near/gpu/ger_f64", [](Case& c) { measure_ger<dou
 
 /// L⁻¹ B, or with `on_right` B L⁻ᵀ.
 template <class T>
-void measure_trsm(Case& c, int n, bool on_right = false) {
+void measure_trsm(Case& c, int n, int sides, bool on_right = false) {
   auto l = random_matrix<T>(n, n, c.device(), -1.0 / n, 1.0 / n);
   l.diagonal() += 1;
-  const auto b = random_matrix<T>(n, n, c.device());
+  const auto b = random_matrix<T>(on_right ? sides : n, on_right ? n : sides, c.device());
   auto x = b.clone(), expected = b.clone();
   // By columns, these matrices are their transposes.
   const auto vendor = [&](Matrix<T>& to) {
     const T one = 1;
     check(for_type<T>(cublasStrsm, cublasDtrsm)(cublas(), on_right ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
                                                 CUBLAS_FILL_MODE_UPPER, on_right ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                                CUBLAS_DIAG_NON_UNIT, n, n, &one, l.data(), n, to.data(), n));
+                                                CUBLAS_DIAG_NON_UNIT, to.cols(), to.rows(), &one, l.data(), n,
+                                                to.data(), to.cols()));
   };
   vendor(expected);
   c.measure({.gable = [&] { on_right ? trsm(1, x, lower(l).t()) : trsm(1, lower(l), x); },
              .baselines = {{"cuBLAS", [&] { vendor(x); }}},
-             .flops = 1.0 * n * n * n,
+             .flops = 1.0 * n * n * sides,
              .reset = [&] { x = b.view(); },
              .error = [&] { return relative_error(x, expected); },
              .tolerance = 100 * std::numeric_limits<T>::epsilon()});
 }
 
-const Register trsm_case("gpu/trsm", [](Case& c) { measure_trsm<float>(c, 8192); });
-const Register right_trsm_case("near/gpu/trsm_right", [](Case& c) { measure_trsm<float>(c, 8192, true); });
-const Register odd_trsm_case("near/gpu/trsm_odd", [](Case& c) { measure_trsm<float>(c, 3001); });
-const Register small_trsm_case("near/gpu/trsm_small", [](Case& c) { measure_trsm<float>(c, 1100); });
-const Register double_trsm_case("near/gpu/trsm_f64", [](Case& c) { measure_trsm<double>(c, 4096); });
+const Register trsm_case("gpu/trsm", [](Case& c) { measure_trsm<float>(c, 8192, 8192); });
+const Register right_trsm_case("near/gpu/trsm_right", [](Case& c) { measure_trsm<float>(c, 8192, 8192, true); });
+const Register odd_trsm_case("near/gpu/trsm_odd", [](Case& c) { measure_trsm<float>(c, 3001, 3001); });
+const Register small_trsm_case("near/gpu/trsm_small", [](Case& c) { measure_trsm<float>(c, 1100, 1100); });
+const Register double_trsm_case("near/gpu/trsm_f64", [](Case& c) { measure_trsm<double>(c, 4096, 4096); });
+const Register few_trsm_case("near/gpu/trsm_few", [](Case& c) { measure_trsm<float>(c, 4096, 4); });
+const Register tiny_trsm_case("near/gpu/trsm_tiny", [](Case& c) { measure_trsm<float>(c, 10, 10); });
+const Register tall_trsm_case("near/gpu/trsm_tall", [](Case& c) { measure_trsm<float>(c, 40, 1 << 20, true); });
 
 }  // namespace
 }  // namespace gable::bench

@@ -99,8 +99,24 @@ TEST(Trsm, SolvesOnEitherSide) {
 }
 
 TEST(Trsm, SolvesByHalves) {
-  const Tuning tuning{{"dense.largest_trsm", 4}};
+  check_solves<float>(161, 9);
+  check_solves<double>(70, 3);
+  const Tuning tuning{{"dense.largest_solve", 4}};
   check_solves<float>(27, 5);
+}
+
+TEST(Trsm, ReachesTheLastOfManyRightHandSides) {
+  const Triangle t(3, true, Diagonal::stored);
+  const SampleMatrix<float> a(t.stored), b(3, on_emulator() ? 7001 : 300001);
+  trsm(2, lower(a), b);
+  expect_solution(t.dense, b, b, b.initial());
+}
+
+TEST(Trsm, GivesInfinityOnlyFromAZeroOnTheDiagonalOn) {
+  const auto a = Matrix<float>::from_rows({{2, 0}, {1, 0}});
+  auto b = Matrix<float>::from_rows({{2, 4}, {3, 1}});
+  trsm(1, lower(a), b);
+  EXPECT_TRUE(equals(b, Reference::from_rows({{1, 2}, {INFINITY, -INFINITY}})));
 }
 
 TEST(Trsm, SplitsRightHandSidesPastTheVendorsIndices) {

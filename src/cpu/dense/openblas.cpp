@@ -52,11 +52,7 @@ struct OpenBlas final : Blas {
   }
 
   BlasLimits limits() const override {
-    constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
-    return {.largest_index = std::numeric_limits<blasint>::max(),
-            .longest_sum = 1 << 13,
-            .narrowest_syrk = 0,
-            .largest_trsm = never};
+    return {.largest_index = std::numeric_limits<blasint>::max(), .longest_sum = 1 << 13, .narrowest_syrk = 0};
   }
 
   void gemm(const Call& /*call*/, std::int64_t count, double alpha, const BlasMatrix& a, const BlasMatrix& b,

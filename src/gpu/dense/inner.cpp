@@ -77,7 +77,8 @@ void multiply_inner(const Call& call, const Product& p) {
   // A block should read well more than the sums that it leaves.
   const std::int64_t fewest_rows = std::max<std::int64_t>(depth, 2 * p.n());
   const std::int64_t blocks =
-      std::min(kernel.resident_blocks(share.threads, shared_bytes), ceil_div(p.k(), fewest_rows));
+      std::min(kernel.resident_blocks(share.threads, shared_bytes) * tuned("dense.inner.quarters", 4) / 4,
+               ceil_div(p.k(), fewest_rows));
   const Buffer partials = call.scratch(blocks * p.m() * p.n() * sizeof(double));
   const InnerArguments arguments{strided(a), strided(b), p.k(), static_cast<double*>(partials.data())};
   kernel.launch({blocks, share.threads, shared_bytes}, arguments);
@@ -88,15 +89,16 @@ void multiply_vector(const Call& call, const Product& p) {
   const bool columnwise = p.a.col_stride() != 1;
   const Operand lines = columnwise ? transposed(p.a) : p.a;
   const std::int64_t pack = 16 / p.a.element_size;
-  const bool is_wide = is_aligned(lines) && lines.cols() % pack == 0 && lines.row_stride() % pack == 0 &&
-                       (columnwise || (is_aligned(p.b) && p.b.row_stride() == 1));
+  const bool is_wide = tuned("dense.gemv.wide", 1) != 0 && is_aligned(lines) && lines.cols() % pack == 0 &&
+                       lines.row_stride() % pack == 0 && (columnwise || (is_aligned(p.b) && p.b.row_stride() == 1));
   const std::int64_t width = is_wide ? pack : 1, ahead = tuned("dense.gemv.ahead", is_wide ? 8 : 16);
   const auto packs = static_cast<std::uint64_t>(lines.cols() / width / (columnwise ? 1 : ahead / gemv_rows));
   const std::int64_t most_lanes = tuned("dense.gemv.lanes", columnwise ? 64 : gemv_threads);
   const std::int64_t lanes = std::clamp<std::int64_t>(std::bit_floor(packs), 32, most_lanes);
   const std::int64_t slices = gemv_threads / lanes;
-  const Kernel kernel(call, "dense/gemv.cu", columnwise ? "gemv_by_columns" : "gemv_by_rows",
-                      {{"T", p.a.type}, {"width", width}, {"lanes", lanes}, {"ahead", ahead}});
+  const Kernel kernel(
+      call, "dense/gemv.cu", columnwise ? "gemv_by_columns" : "gemv_by_rows",
+      {{"T", p.a.type}, {"width", width}, {"lanes", lanes}, {"ahead", ahead}, {"hint", tuned("dense.gemv.hint", 1)}});
 
   // Pieces enough to fill the card, and short enough for a thread to sum in T.
   constexpr std::int64_t most_terms = 1024;

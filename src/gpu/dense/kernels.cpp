@@ -1,3 +1,5 @@
+#include <gable/detail/tuning.hpp>
+
 #include <vector>
 
 #include "gpu/dense/launch.hpp"
@@ -9,6 +11,8 @@ namespace {
 bool suits_gemv(const Product& p) {
   return p.a.type == p.c.type && (p.a.col_stride() == 1 || p.a.row_stride() == 1) && p.m() <= max_blocks;
 }
+
+std::size_t solve_bytes(int order, DType type) { return size_of(type) * order * (solve_pitch(order) + 1); }
 
 struct GpuDenseKernels final : DenseKernels {
   bool try_multiply(const Call& call, const Product& product) const override {
@@ -49,6 +53,24 @@ struct GpuDenseKernels final : DenseKernels {
     Kernel(call, "dense/list.cu", "multiply_listed", {{"T", first.c.type}})
         .launch({std::min(count, max_blocks), 64},
                 ListArguments{static_cast<ListedProduct*>(on_device.data()), count, first.alpha, first.beta});
+  }
+
+  std::int64_t largest_solve(const Call& call, DType type) const override {
+    return tuned("dense.largest_solve", solve_bytes(128, type) <= card(call).shared_bytes ? 128 : 64);
+  }
+
+  void solve(const Call& call, double alpha, const TriangularOperand& a, const Operand& b) const override {
+    // Read backwards, an upper triangle is a lower one.
+    const bool is_upper = a.triangle == Triangle::upper;
+    const Operand l = is_upper ? reversed(reversed(a.matrix, row_axis), col_axis) : a.matrix;
+    const int n = static_cast<int>(b.rows()), order = round_up(n, 32);
+    const std::size_t shared_bytes = solve_bytes(order, b.type);
+    const Kernel kernel(call, "dense/solve.cu", "solve_lower", {{"T", b.type}, {"order", order}});
+    const std::int64_t blocks =
+        std::min(ceil_div(b.cols(), solve_columns), std::int64_t{32} * card(call).multiprocessors);
+    kernel.launch({blocks, solve_threads, shared_bytes},
+                  SolveArguments{strided(l), strided(is_upper ? reversed(b, row_axis) : b), b.cols(), alpha, n, a.unit,
+                                 lies_by_columns(l)});
   }
 
   void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,

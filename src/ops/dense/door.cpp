@@ -26,7 +26,6 @@ VendorDoor::VendorDoor(const Call& call) : call_(call), blas_(call.routines<Blas
   limits_.largest_index = tuned("dense.largest_index", limits_.largest_index);
   limits_.longest_sum = std::min(tuned("dense.longest_sum", limits_.longest_sum), limits_.largest_index);
   limits_.narrowest_syrk = tuned("dense.narrowest_syrk", limits_.narrowest_syrk);
-  limits_.largest_trsm = tuned("dense.largest_trsm", limits_.largest_trsm);
 }
 
 bool VendorDoor::takes_by_columns(const Operand& a) const {

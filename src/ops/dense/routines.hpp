@@ -54,6 +54,12 @@ struct DenseKernels : Routines {
   /// Products of one item each, of one type and with the same factors.
   virtual void multiply_each(const Call& call, std::span<const Product> products) const = 0;
 
+  /// The most rows that `solve` takes; 0 if the vendor's trsm is as good.
+  virtual std::int64_t largest_solve(const Call& /*call*/, DType /*type*/) const { return 0; }
+  /// b = alpha a⁻¹ b, for views with any strides.
+  virtual void solve(const Call& /*call*/, double /*alpha*/, const TriangularOperand& /*a*/,
+                     const Operand& /*b*/) const {}
+
   /// `part` of c = alpha x + beta c, for square matrices of either real type. The elements written are not read as x.
   virtual void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,
                            Part part) const = 0;

@@ -6,6 +6,24 @@
 namespace gable::detail {
 namespace {
 
+/// Solves the half that needs no other, takes it out of the rest by gemm, and solves the rest. That leaves Gable's own
+/// kernel the triangles of up to `leaf` rows.
+void solve_by_halves(const Call& call, std::int64_t leaf, double alpha, const TriangularOperand& a, const Operand& b) {
+  if (b.rows() <= leaf) return call.routines<DenseKernels>().solve(call, alpha, a, b);
+  struct Range {
+    std::int64_t first, count;
+  };
+  const std::int64_t cut = round_up(b.rows() / 2, leaf);
+  Range early{0, cut}, late{cut, b.rows() - cut};
+  if (a.triangle == Triangle::upper) std::swap(early, late);
+
+  const auto rows = [](const Operand& x, Range range) { return range_of(x, row_axis, range.first, range.count); };
+  const auto piece = [&](Range i, Range j) { return range_of(rows(a.matrix, i), col_axis, j.first, j.count); };
+  solve_by_halves(call, leaf, alpha, {piece(early, early), a.triangle, a.unit}, rows(b, early));
+  multiply(call, {{-1}, piece(late, early), rows(b, early), {alpha}, rows(b, late)});
+  solve_by_halves(call, leaf, 1, {piece(late, late), a.triangle, a.unit}, rows(b, late));
+}
+
 /// A matrix with structure, times columns that the vendor takes.
 class StructuredVendor : public VendorDoor {
  public:
@@ -34,7 +52,8 @@ class StructuredVendor : public VendorDoor {
       scale_part(call(), {alpha}, b);
       return blas().trsv(call(), oriented(a, Side::left), vector(b));
     }
-    if (b.rows() > limits().largest_trsm && b.cols() >= limits().largest_trsm) return solve_by_halves(alpha, a, b);
+    const std::int64_t leaf = call().routines<DenseKernels>().largest_solve(call(), b.type);
+    if (leaf > 0) return solve_by_halves(call(), leaf, alpha, a, b);
     const Side side = side_for(b);
     blas().trsm(call(), side, alpha, oriented(a, side), columns(b, side));
   }
@@ -45,22 +64,6 @@ class StructuredVendor : public VendorDoor {
   BlasTriangle oriented(const TriangularOperand& a, Side side) const {
     const TriangularOperand turned = side == Side::left ? a : transposed(a);
     return triangle(turned.matrix, turned.triangle, turned.unit);
-  }
-
-  /// Solves the half that needs no other, takes it out of the rest by gemm, and solves the rest.
-  void solve_by_halves(double alpha, const TriangularOperand& a, const Operand& b) const {
-    struct Range {
-      std::int64_t first, count;
-    };
-    const std::int64_t n = b.rows(), cut = round_up(n / 2, ceil_div(limits().largest_trsm, 4));
-    Range early{0, cut}, late{cut, n - cut};
-    if (a.triangle == Triangle::upper) std::swap(early, late);
-
-    const auto rows = [](const Operand& x, Range range) { return range_of(x, row_axis, range.first, range.count); };
-    const auto piece = [&](Range i, Range j) { return range_of(rows(a.matrix, i), col_axis, j.first, j.count); };
-    solve(alpha, {piece(early, early), a.triangle, a.unit}, rows(b, early));
-    multiply(call(), {{-1}, piece(late, early), rows(b, early), {alpha}, rows(b, late)});
-    solve(1, {piece(late, late), a.triangle, a.unit}, rows(b, late));
   }
 };
 

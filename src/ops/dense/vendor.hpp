@@ -47,7 +47,6 @@ struct BlasLimits {
   std::int64_t largest_index;   ///< of a size or a stride
   std::int64_t longest_sum;     ///< terms that the routines add accurately in float
   std::int64_t narrowest_syrk;  ///< below this order, a long syrk is slower than a gemm of twice the work
-  std::int64_t largest_trsm;    ///< above this order, halving a solve around a gemm is faster
 };
 
 struct Blas : Routines {

@@ -19,9 +19,9 @@ enum Access : int {
   common = 8       ///< all items are the same, so a tile holds one
 };
 
-/// Lines and items of a multiple of 64 bytes get 16 more in shared memory, which spreads them over the banks.
+/// Lines and items of a multiple of 128 bytes get 16 more in shared memory, which spreads them over the banks.
 GABLE_PORTABLE constexpr int padded(int elements, int element_size) {
-  return elements * element_size % 64 == 0 ? elements + 16 / element_size : elements;
+  return elements * element_size % 128 == 0 ? elements + 16 / element_size : elements;
 }
 
 /// Where a tile's elements lie in shared memory. Its size keeps the next tile aligned.
@@ -81,6 +81,17 @@ struct GemvArguments {
   int64_t piece_length;  ///< along k
   double* partials;      ///< null if there is one piece
   Output output;
+};
+
+constexpr int solve_threads = 256, solve_columns = 64;
+GABLE_PORTABLE constexpr int solve_pitch(int order) { return order + 4; }
+
+struct SolveArguments {
+  Strided l, b;
+  int64_t cols;
+  double alpha;
+  int n;
+  bool unit, by_columns;
 };
 
 struct TriangleArguments {

@@ -50,7 +50,7 @@ GABLE_KERNEL(gemv_by_rows, GemvArguments, gemv_threads, 4) {
       const int64_t j = at + step * lanes * width;
       if (j >= task.end) continue;
 #pragma unroll
-      for (int r = 0; r < gemv_rows; ++r) a[step][r] = load_pack<width, Cache::streaming>(rows[r] + j);
+      for (int r = 0; r < gemv_rows; ++r) a[step][r] = load_pack<width, static_cast<Cache>(hint)>(rows[r] + j);
       b[step] = load_pack<width, Cache::read_only>(x + j * (width > 1 ? 1 : args.x.row_stride));
     }
 #pragma unroll
@@ -83,7 +83,7 @@ GABLE_KERNEL(gemv_by_columns, GemvArguments, gemv_threads, 4) {
     for (int step = 0; step < ahead; ++step) {
       const int64_t j = at + step * slices;
       if (j >= task.end) continue;
-      a[step] = load_pack<width, Cache::streaming>(top + j * args.a.col_stride);
+      a[step] = load_pack<width, static_cast<Cache>(hint)>(top + j * args.a.col_stride);
       b[step] = load<Cache::read_only>(x + j * args.x.row_stride);
     }
 #pragma unroll

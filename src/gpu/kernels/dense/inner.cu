@@ -11,16 +11,16 @@ using A = Tile<T, 1, depth, m, a_access, threads>;
 using B = Tile<T, 1, depth, n, b_access, threads>;
 
 template <bool Tensor>
-__device__ inline auto zero_sums() {
-  if constexpr (Tensor) {
-    return TensorSums<A, B, gram != 0, tile_m, tile_n, threads>();
-  } else {
-    return RegisterSums<A, B, Sum, tile_m, tile_n, threads>();
-  }
-}
+struct SumsFor {
+  using type = TensorSums<A, B, gram != 0, tile_m, tile_n, threads>;
+};
+template <>
+struct SumsFor<false> {
+  using type = RegisterSums<A, B, Sum, tile_m, tile_n, threads>;
+};
+using Sums = SumsFor<tensor != 0>::type;
 
 /// Adds up the slices' sums, in their order.
-template <class Sums>
 __device__ inline void leave_sums(const Sums& sums, double* partial) {
   double* const shared = dynamic_shared<double>();
 #pragma unroll
@@ -60,7 +60,7 @@ GABLE_KERNEL(sum_inner, InnerArguments, threads) {
 
 #pragma unroll 1
   for (int stage = 0; stage < stages - 1; ++stage) fetch(first_row + stage * step, stage);
-  auto sums = zero_sums<tensor != 0>();
+  Sums sums;
   int stage = 0;
   for (int64_t row = first_row; row < args.rows; row += step) {
     await_copies<stages - 2>();

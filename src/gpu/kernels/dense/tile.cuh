@@ -37,6 +37,7 @@ class Tile {
       for_each_pack([&](const Place& place) { start_copy<width>(shared + place.in_shared(), address(place)); });
       return;
     }
+#pragma unroll 1
     for (unsigned index = threadIdx.x; index < elements; index += Threads) {
       const Place place(index);
       if (exists(place)) {
@@ -53,6 +54,7 @@ class Tile {
           [&](const Place& place) { store_pack(address(place), load_pack<width>(shared + place.in_shared())); });
       return;
     }
+#pragma unroll 1
     for (unsigned index = threadIdx.x; index < elements; index += Threads) {
       const Place place(index);
       if (exists(place)) *address(place) = shared[place.in_shared()];
