@@ -82,9 +82,14 @@ TEST(SparseProduct, RowsTakenInClusters) {
   check_products<float>(mesh(), {64});
 }
 
-TEST(SparseProduct, PopularColumnsKeptInTheCache) {
-  const Tuning vector("sparse.streamed.hot_kib", 1), matrix("sparse.pieces.hot_kib", 8);
-  check_products<float>(skewed(), {8});
+TEST(SparseProduct, ScatteredColumnsOfWhichSomeArePopular) {
+  const Tuning any_size("sparse.scattered_cols", 0), any_pattern("sparse.scattered_percent", 0);
+  const Tuning panels("sparse.relay.panel", 700), matrix("sparse.pieces.hot_kib", 8);
+  for (const int64_t hot_kib : {0, 4, 64}) {
+    detail::override_tuning("sparse.relay.hot_kib", hot_kib);
+    check_products<float>(skewed(), {8, 64});
+    check_products<double>(mesh(), {});
+  }
 }
 
 TEST(SparseProduct, TakesAnyView) {

@@ -15,15 +15,25 @@ struct PieceList {
   std::int64_t count;
   Buffer long_rows;
   std::int64_t long_row_count;
+  std::int64_t many_part_rows;
   std::int64_t parts;  ///< of all the long rows
 };
 
-struct GradedColumns {
-  Buffer codes;
+/// How often each column occurs.
+struct Popularity {
+  Buffer occurrences;
   std::array<unsigned, grades> columns_of_grade;
 
   /// The lowest grade such that there are at most `room` columns of it and above.
   int grade_that_fits(std::int64_t room) const;
+};
+
+/// What relay.cu and the pass after it read.
+struct Relay {
+  Buffer codes;
+  Buffer places;
+  Storage panel_starts;
+  std::int64_t count;
 };
 
 /// A `Kept` for each pair of sizes that it can be made for.
@@ -47,36 +57,45 @@ class PatternAnalysis final : public SparseAnalysis {
  public:
   static const PatternAnalysis& of(const Call& call, const SparsePattern& pattern);
 
-  /// The most entries that a group of lanes sums.
-  static constexpr int longest_piece = 256;
-
   std::int64_t longest_row() const { return static_cast<std::int64_t>(survey_.longest); }
   /// Whether no row is long, or much longer than the mean.
   bool is_even() const;
+  /// Whether the pattern is large, and few entries have a column near that of another one in the rows around. The
+  /// parts below that code columns by popularity exist only then.
+  bool is_scattered() const { return scattered_; }
+
   /// Null unless the rows are even, and every column is near enough to its row.
   const void* relative_codes(const Call& call) const;
-  /// Null if there are too many columns.
-  const GradedColumns* graded_codes(const Call& call) const;
+  const Popularity& popularity(const Call& call) const;
+  const void* graded_codes(const Call& call) const;
+  /// Relays the entries whose columns are below `hot_grade`, from panels of `panel_size` columns.
+  const Relay& relay(const Call& call, std::int64_t panel_size, int hot_grade) const;
 
   /// Consecutive rows in pieces of up to `capacity` entries.
-  const PieceList& bundles(const Call& call, int capacity) const;
-  /// A piece for each row or part of a long one. Neighbours are about equally long, and the longest come first.
-  const PieceList& pieces(const Call& call) const;
+  const PieceList& bundles(const Call& call, std::int64_t capacity) const;
+  /// A piece for each row of up to `longest` entries, at most `longest_piece`, and for each part of `part` entries of
+  /// the others. The parts go by where their columns are, and neighbouring rows are about equally long.
+  const PieceList& pieces(const Call& call, std::int64_t longest, std::int64_t part) const;
   /// An order for the runs of a square matrix's rows in which neighbours share many columns.
   const void* run_order(const Call& call) const;
 
+  /// The most entries that a group of lanes sums.
+  static constexpr int longest_piece = 256;
+
  private:
   PatternAnalysis(const Call& call, const SparsePattern& pattern);
-  /// Runs a kernel of analysis.cu with up to a thread for each of `count` things.
-  void run(const Call& call, const char* entry, std::int64_t count, void* result, unsigned* occurrences = nullptr,
-           std::int64_t window = 0) const;
+  /// Runs a kernel of analysis.cu with up to a thread for each of `count` things. It fills in the pattern.
+  void run(const Call& call, const char* entry, std::int64_t count, AnalysisArguments arguments) const;
 
   const SparsePattern& pattern_;
   RowSurvey survey_{};
+  bool scattered_;
   Kept<Buffer> relative_;
-  Kept<GradedColumns> graded_;
+  Kept<Popularity> popularity_;
+  Kept<Buffer> graded_;
+  KeptBySizes<Relay> relay_;
   KeptBySizes<PieceList> bundles_;
-  Kept<PieceList> pieces_;
+  KeptBySizes<PieceList> pieces_;
   KeptBySizes<Buffer> run_order_;
 };
 

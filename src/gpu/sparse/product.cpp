@@ -46,12 +46,9 @@ class SparseLaunch {
   }
 
   void run() {
-    if (const void* codes = tuned("sparse.relative", 1) != 0 ? analysis_.relative_codes(call_) : nullptr) {
-      coding_ = relative_columns;
-      args_.columns = codes;
-    }
+    if (args_.cols == 1 && (analysis_.is_scattered() || !analysis_.is_even())) return streamed();
+    if (const void* codes = analysis_.relative_codes(call_)) use_codes(relative_columns, codes);
     if (analysis_.is_even() && args_.cols <= tuned("sparse.staged.lanes", 4) * width_) return staged();
-    if (args_.cols == 1) return streamed();
     pieces();
   }
 
@@ -66,14 +63,39 @@ class SparseLaunch {
     }
   }
 
-  /// Has the rows of B that are used most stay in a cache of `bytes`, if they cannot all.
-  void favour_hot_rows(std::int64_t bytes, std::int64_t row_bytes) {
-    if (bytes == 0 || pattern_.cols * row_bytes <= bytes) return;
-    const GradedColumns* graded = analysis_.graded_codes(call_);
-    if (graded == nullptr) return;
-    coding_ = graded_columns;
-    args_.columns = graded->codes.data();
-    args_.least_hot_code = std::min(grades - 1, graded->grade_that_fits(bytes / row_bytes)) << grade_shift;
+  void use_codes(ColumnCoding coding, const void* codes) {
+    coding_ = coding;
+    args_.columns = codes;
+  }
+
+  /// Has the rows of B that are used most stay in L2, if they cannot all.
+  void favour_hot_rows(std::int64_t row_bytes) {
+    const std::int64_t room =
+        tuned("sparse.pieces.hot_kib", static_cast<std::int64_t>(card(call_).l2_bytes >> 11)) * 1024 / row_bytes;
+    if (!analysis_.is_scattered() || coding_ != plain_columns || pattern_.cols <= room) return;
+    use_codes(graded_columns, analysis_.graded_codes(call_));
+    args_.least_hot_code = std::min(grades - 1, analysis_.popularity(call_).grade_that_fits(room)) << grade_shift;
+  }
+
+  /// Copies the elements of x that the entries of unpopular columns need to where the product finds them in runs.
+  Buffer relay_scattered() {
+    const auto room =
+        static_cast<std::int64_t>(std::min<std::size_t>(std::bit_floor(card(call_).shared_bytes), 128 << 10));
+    const std::int64_t panel_size = tuned("sparse.relay.panel", room / element_size_);
+    const int hot_grade =
+        analysis_.popularity(call_).grade_that_fits(tuned("sparse.relay.hot_kib", 512) * 1024 / element_size_);
+    const Relay& relay = analysis_.relay(call_, panel_size, hot_grade);
+    if (relay.count == 0) return {};
+    Buffer relayed = call_.scratch(relay.count * element_size_);
+    const Kernel kernel(call_, "sparse/relay.cu", "relay", {{"T", type_}});
+    const std::size_t shared_bytes = panel_size * element_size_;
+    kernel.launch({kernel.resident_blocks(relay_threads, shared_bytes), relay_threads, shared_bytes},
+                  RelayArguments{args_.b, relayed.data(), static_cast<const unsigned short*>(relay.places.data()),
+                                 static_cast<const int*>(relay.panel_starts.operand.data), pattern_.cols,
+                                 static_cast<int>(panel_size), static_cast<int>(ceil_div(pattern_.cols, panel_size))});
+    use_codes(relayed_columns, relay.codes.data());
+    args_.relayed = relayed.data();
+    return relayed;
   }
 
   /// Runs `multiply` on a list, and then sums the parts of its long rows.
@@ -87,14 +109,16 @@ class SparseLaunch {
     multiply();
 
     const std::int64_t lanes = args_.cols == 1 ? 1 : args_.cols <= 8 ? 8 : 32;
-    const std::int64_t threads = lanes == 32 ? 128 : 64;
+    const std::int64_t threads = lanes == 1 ? 128 : 512;
     args_.long_rows = static_cast<const LongRow*>(list.long_rows.data());
-    args_.blocks_per_panel = list.long_row_count;
+    args_.long_row_count = list.long_row_count;
+    args_.many_part_rows = list.many_part_rows;
+    args_.blocks_per_panel = list.many_part_rows + ceil_div(list.long_row_count - list.many_part_rows, threads / lanes);
     launch(
         Kernel(
             call_, "sparse/long_rows.cu", "finish_long_rows",
             {{"T", type_}, {"Index", DType::int64}, {"coding", plain_columns}, {"lanes", lanes}, {"threads", threads}}),
-        list.long_row_count * ceil_div(args_.cols, lanes), threads);
+        args_.blocks_per_panel * ceil_div(args_.cols, lanes), threads);
   }
 
   void staged() {
@@ -128,8 +152,8 @@ class SparseLaunch {
   void streamed() {
     const std::int64_t threads = tuned("sparse.streamed.threads", 256);
     const std::int64_t items = tuned("sparse.streamed.items", 8);
-    favour_hot_rows(tuned("sparse.streamed.hot_kib", 0) << 10, element_size_);
-    with_list(analysis_.bundles(call_, static_cast<int>(threads * items)), [&] {
+    const Buffer relayed = analysis_.is_scattered() ? relay_scattered() : Buffer();
+    with_list(analysis_.bundles(call_, threads * items), [&] {
       launch(Kernel(call_, "sparse/streamed.cu", "multiply_streamed",
                     {{"T", type_},
                      {"Index", pattern_.index_type()},
@@ -146,9 +170,9 @@ class SparseLaunch {
     const std::int64_t lanes =
         std::min(power_of_two_from(row_packs), tuned("sparse.pieces.lanes", 32 * 4 / (width_ * element_size_)));
     const std::int64_t packs = std::min(ceil_div(row_packs, lanes), tuned("sparse.pieces.packs", 2));
-    const std::int64_t split = std::max<std::int64_t>(1, tuned("sparse.pieces.group", 4) / lanes);
+    const std::int64_t split = std::max<std::int64_t>(1, tuned("sparse.pieces.group", 8) / lanes);
     const std::int64_t unroll = tuned("sparse.pieces.unroll", 4);
-    const std::int64_t threads = tuned("sparse.pieces.threads", even ? 512 : 128);
+    const std::int64_t threads = tuned("sparse.pieces.threads", even ? 256 : 128);
     const std::int64_t passes =
         std::max<std::int64_t>(1, tuned("sparse.pieces.tile", even ? 128 : 64) * lanes * split / threads);
     const std::int64_t panel = lanes * packs * width_;
@@ -167,14 +191,20 @@ class SparseLaunch {
                      {"held", ceil_div(unroll, lanes)},
                      {"unroll", unroll},
                      {"passes", passes},
+                     {"stream_a", tuned("sparse.pieces.stream_a", even ? 0 : 1)},
+                     {"prefetch", even && coding_ != graded_columns ? tuned("sparse.pieces.prefetch", 0) : 0},
                      {"Stride", stride_type()},
                      {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
              args_.blocks_per_panel * ceil_div(args_.cols, panel), threads);
     };
+    const std::int64_t row_bytes = round_up(std::min(panel, args_.cols) * element_size_, 32);
+    favour_hot_rows(row_bytes);
     if (!even) {
-      favour_hot_rows(tuned("sparse.pieces.hot_kib", 0) << 10,
-                      round_up(std::min(panel, args_.cols) * element_size_, 32));
-      return with_list(analysis_.pieces(call_), multiply);
+      // Short parts span few columns, so that those which run together find their rows of B in L2.
+      const bool finely = coding_ == graded_columns;
+      constexpr std::int64_t whole = PatternAnalysis::longest_piece;
+      const std::int64_t longest = finely ? tuned("sparse.pieces.longest", row_bytes <= 64 ? 32 : 128) : whole;
+      return with_list(analysis_.pieces(call_, longest, finely ? tuned("sparse.pieces.part", 32) : whole), multiply);
     }
     args_.piece_count = round_up(args_.rows, run_length);
     if (pattern_.rows == pattern_.cols && pattern_.rows >= tuned("sparse.clustered_rows", 1 << 16)) {

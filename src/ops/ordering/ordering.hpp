@@ -6,13 +6,13 @@
 namespace gable::detail {
 
 /// Replaces each number with the sum of those before it.
-void exclusive_scan(const Operand& counts);
+GABLE_API void exclusive_scan(const Operand& counts);
 
 /// 0, 1, ..., count - 1.
-Storage positions(DType type, std::int64_t count, Device device);
+GABLE_API Storage positions(DType type, std::int64_t count, Device device);
 
 /// The elements of a contiguous vector of any type but `opaque`, as `order` lists them.
-Storage permuted(const Operand& values, const Operand& order);
+GABLE_API Storage permuted(const Operand& values, const Operand& order);
 
 struct SortedByKey {
   Storage keys;
@@ -22,7 +22,8 @@ struct SortedByKey {
 
 /// Sorts keys in [0, limit) and keeps equal ones in order. `first` and `second` move with them: each is a contiguous
 /// vector of integers or reals as long as the keys, or else empty.
-SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& first, const Operand& second = {});
+GABLE_API SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& first,
+                                  const Operand& second = {});
 
 struct Ordering {
   Storage keys;
@@ -30,9 +31,9 @@ struct Ordering {
 };
 
 /// The same, giving the permutation.
-Ordering sort_keys(const Operand& keys, std::int64_t limit);
+GABLE_API Ordering sort_keys(const Operand& keys, std::int64_t limit);
 
 /// For sorted keys in [0, limit), where the run of each starts, and last their count; in the keys' type.
-Storage offsets_of_sorted(const Operand& keys, std::int64_t limit);
+GABLE_API Storage offsets_of_sorted(const Operand& keys, std::int64_t limit);
 
 }  // namespace gable::detail

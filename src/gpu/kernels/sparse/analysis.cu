@@ -72,18 +72,45 @@ GABLE_KERNEL(code_graded, AnalysisArguments, analysis_threads) {
   });
 }
 
+/// Each entry's panel of columns; for a popular column, which is not relayed, one beyond the last.
+GABLE_KERNEL(find_panels, AnalysisArguments, analysis_threads) {
+  const int size = args.size;
+  over_grid(args.entries, [&](int64_t k) {
+    const int col = column_at(args, k);
+    static_cast<int*>(args.result)[k] =
+        grade_of(args.occurrences[col]) < args.hot_grade ? col / size : ceil_div(args.cols, size);
+  });
+}
+
+GABLE_KERNEL(code_relayed, AnalysisArguments, analysis_threads) {
+  over_grid(args.entries, [&](int64_t i) {
+    const int col = column_at(args, args.order[i]);
+    static_cast<int*>(args.result)[args.order[i]] = i < args.relayed_count ? ~static_cast<int>(i) : col;
+    if (i < args.relayed_count) args.places[i] = col % static_cast<int>(args.size);
+  });
+}
+
+/// Where each of `size` pieces lies, as a share of the columns in 256ths.
+GABLE_KERNEL(locate_pieces, AnalysisArguments, analysis_threads) {
+  over_grid(args.size, [&](int64_t i) {
+    const Piece piece = args.pieces[i];
+    const int64_t middle = (column_at(args, piece.first) + column_at(args, piece.first + piece.count - 1)) / 2;
+    static_cast<unsigned char*>(args.result)[i] = middle / ceil_div(args.cols, 256);
+  });
+}
+
 /// For each run of rows, the other runs of its window that its middle row has columns in, counted from the window's
 /// start.
 GABLE_KERNEL(list_neighbours, AnalysisArguments, analysis_threads) {
   over_grid(ceil_div(args.rows, run_length), [&](int64_t run) {
     unsigned short* const list = static_cast<unsigned short*>(args.result) + run * most_neighbours;
     const int64_t row = smaller(args.rows - 1, run * run_length + run_length / 2);
-    const int64_t start = run - run % args.window;
+    const int64_t start = run - run % args.size;
     int count = 0;
     int64_t previous = -1;
     for (int64_t k = offset_at(args, row); k < offset_at(args, row + 1) && count < most_neighbours; ++k) {
       const int64_t other = column_at(args, k) / run_length;
-      if (other != previous && other != run && other >= start && other < start + args.window)
+      if (other != previous && other != run && other >= start && other < start + args.size)
         list[count++] = other - start;
       previous = other;
     }

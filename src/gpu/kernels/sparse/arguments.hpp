@@ -8,7 +8,8 @@ namespace gable::detail::gpu {
 enum ColumnCoding : int {
   plain_columns,
   relative_columns,  ///< 16 bits each: the column less the row
-  graded_columns     ///< 32 bits each: above the column, a grade that rises with how often that column occurs
+  graded_columns,    ///< 32 bits each: above the column, a grade that rises with how often that column occurs
+  relayed_columns    ///< 32 bits each: the column or, if negative, the complement of an index into `relayed`
 };
 
 constexpr int grade_shift = 26;
@@ -30,6 +31,9 @@ struct LongRow {
   int64_t parts;
 };
 
+/// A long row with more parts than this has a block to itself when they are summed.
+constexpr int few_parts = 24;
+
 /// Rows that stay together when a pattern's rows are put in another order.
 constexpr int run_length = 8;
 
@@ -48,12 +52,25 @@ struct ProductArguments {
 
   const Piece* pieces;  ///< if null, each row is one
   int64_t piece_count;
-  const void* run_order;  ///< if not null, where each run of rows starts, in the order to take them
-  void* partial_sums;     ///< a row of C for each part of a long row
-  const LongRow* long_rows;
+  const void* run_order;     ///< if not null, where each run of rows starts, in the order to take them
+  void* partial_sums;        ///< a row of C for each part of a long row
+  const LongRow* long_rows;  ///< those with many parts first
+  int64_t long_row_count, many_part_rows;
+  const void* relayed;
 
   int64_t first_block;
   int64_t blocks_per_panel;
+};
+
+constexpr int relay_threads = 1024;
+
+struct RelayArguments {
+  const void* x;
+  void* relayed;
+  const unsigned short* places;  ///< within its panel of x, of each element to relay
+  const int* panel_starts;       ///< in `places`, and last their count
+  int64_t cols;
+  int panel_size, panels;
 };
 
 constexpr int analysis_threads = 256;
@@ -65,8 +82,14 @@ struct AnalysisArguments {
   const void* columns;
   int64_t rows, cols, entries;
   void* result;
+  // What only some of the kernels use.
   unsigned* occurrences;  ///< of each column
-  int64_t window;         ///< in runs
+  int64_t size;           ///< of a window of runs, or a panel of columns
+  int hot_grade;
+  const int* order;  ///< of the entries, by panel
+  int64_t relayed_count;
+  unsigned short* places;  ///< as in RelayArguments
+  const Piece* pieces;
 };
 
 /// What `survey_rows` finds.

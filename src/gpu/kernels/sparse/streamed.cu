@@ -19,7 +19,7 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
 #pragma unroll
   for (int i = 0; i < items; ++i) {
     const int k = i * threads + threadIdx.x;
-    codes[i] = k < count ? load<Cache::streaming>(columns + k) : -1;
+    codes[i] = k < count ? load<Cache::streaming>(columns + k) : 0;
     mine[i] = k < count ? load<Cache::streaming>(values + k) : 0;
   }
   const Index* const offsets = static_cast<const Index*>(args.offsets) + piece.target;
@@ -29,8 +29,11 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
   Pack<Index, 2> next = bounds(threadIdx.x);
   T fetched[items];
 #pragma unroll
-  for (int i = 0; i < items; ++i)
-    fetched[i] = codes[i] < 0 ? 0 : RowOfB(args, static_cast<const T*>(args.b), int{sizeof(T)}, codes[i]).fetch<1>()[0];
+  for (int i = 0; i < items; ++i) {
+    const bool relayed = coding == relayed_columns && codes[i] < 0;
+    const T* const from = static_cast<const T*>(relayed ? args.relayed : args.b) + (relayed ? ~codes[i] : codes[i]);
+    fetched[i] = i * threads + threadIdx.x < count ? load<Cache::read_only>(from) : 0;
+  }
 
   if (rows == 0) {
     T sum = 0;
