@@ -2,4 +2,11 @@ gable_add_suite(factor EMULATED)
 
 if(GABLE_BUILD_EXAMPLES)
   add_test(NAME example-kalman COMMAND example-kalman 20000)
+
+  # The variances are NumPy's: numpy.linalg.eigvalsh(numpy.cov(table.T)).
+  add_test(NAME example-principal_components
+           COMMAND sh -c [[test -e "$GABLE_TEST_DATA/$1" || exit 77 && exec "$0" "$GABLE_TEST_DATA/$1"]]
+                   $<TARGET_FILE:example-principal_components> csv/mnist_5k.csv.gz)
+  set_tests_properties(example-principal_components PROPERTIES SKIP_RETURN_CODE 77 PASS_REGULAR_EXPRESSION
+                       "337853\\.757, 9\\.84%.*248169\\.415,.*213324\\.234,.*186661\\.232,.*164243\\.087,")
 endif()
