@@ -54,6 +54,18 @@ TEST(BatchedCholesky, ReproducesEachItemFromItsLowerTriangle) {
   });
 }
 
+TEST(BatchedCholesky, TheVendorFactorsWhatIsTooLargeForABlock) {
+  for (const int64_t count : {2, 9}) {
+    const Reference whole = positive_definite(count, 129, 100);
+    SampleBatch<float> a(lower_part(whole, NAN));
+    const auto factors = cholesky(a);
+    const Reference l = factors.l();
+    EXPECT_TRUE(reproduces(type_of<float>, times(l, l.t()), whole));
+    a(1, 100, 100) = -1;
+    EXPECT_ERROR(NumericalError, cholesky(a), "item 1", "pivot 100");
+  }
+}
+
 TEST(BatchedLu, ReproducesEachItemWithNoMultiplierAboveOne) {
   for_each_item_shape([]<class T>(T, int64_t count, int64_t n, Arrangement how) {
     const SampleBatch<T> a(graded(count, n, n, ill_condition(type_of<T>)), how);

@@ -10,7 +10,8 @@
 namespace gable::detail::gpu {
 namespace {
 
-// Words of a matrix that one lane holds. Cholesky needs about half of them in registers.
+// Words of a matrix that one lane holds. Cholesky needs about half of them in registers. Chosen on an H100, for
+// orders 8 and 32 in float.
 constexpr int cholesky_lane_words = 128;
 constexpr int square_lane_words = 64;
 
@@ -34,7 +35,7 @@ struct ItemPlan {
         std::max(tile_pitch(n, n, width, lanes, bytes).item, tile_pitch(n, chunk, 1, lanes, bytes).item);
     tile_elements = round_up(item_pitch * (warp_size / lanes), 32);
     tile_bytes = std::int64_t{tile_elements} * bytes;
-    warps = std::min<std::int64_t>({tuned("factor.warps", 2), small_factor_threads / warp_size,
+    warps = std::min<std::int64_t>({tuned("factor.warps", 4), small_factor_threads / warp_size,
                                     static_cast<std::int64_t>(card(call).shared_bytes) / tile_bytes});
   }
 
@@ -87,9 +88,7 @@ struct GpuFactorKernels final : FactorKernels {
   }
 
   bool try_large_cholesky(const Call& call, const Operand& l) const override {
-    if (tuned("factor.own_cholesky", 1) == 0) return false;
-    large_cholesky(call, l);
-    return true;
+    return gpu::try_large_cholesky(call, l);
   }
 
   void compose_swaps(const Call& call, std::int64_t count, std::int64_t n, const std::int32_t* swaps,

@@ -11,6 +11,10 @@
 namespace gable::detail::gpu {
 namespace {
 
+/// Rows below the diagonal square that one block solves.
+constexpr int panel_rows = 64;
+constexpr int largest_panel = 128;
+
 class LargeCholesky {
  public:
   LargeCholesky(const Call& call, const Operand& l)
@@ -22,20 +26,20 @@ class LargeCholesky {
 
   void run() const {
     factor_columns(0, l_.cols());
-    kernel("place_squares").launch({l_.cols(), panel_threads(panel_)}, arguments(0));
+    kernel("place_squares").launch({l_.cols(), panel_threads(panel_, panel_rows)}, arguments(0));
   }
 
  private:
   std::size_t shared_bytes(int panel) const { return std::size_t{l_.element_size} * panel * (panel + panel_rows); }
 
   int widest_panel() const {
-    int panel = static_cast<int>(tuned("factor.panel", 128));
+    int panel = static_cast<int>(tuned("factor.panel", largest_panel));
     while (shared_bytes(panel) >= card(call_).shared_bytes) panel /= 2;
     return panel;
   }
 
   Kernel kernel(const char* entry) const {
-    return {call_, "factor/panel.cu", entry, {{"T", l_.type}, {"panel", panel_}}};
+    return {call_, "factor/panel.cu", entry, {{"T", l_.type}, {"panel", panel_}, {"below", panel_rows}}};
   }
   PanelArguments arguments(std::int64_t first) const {
     return {l_.data, squares_.data(), l_.rows(), l_.col_stride(), first, widest_square_};
@@ -51,7 +55,8 @@ class LargeCholesky {
     const std::int64_t n = l_.rows();
     if (last - first <= panel_) {
       const std::int64_t blocks = std::max<std::int64_t>(ceil_div(n - last, panel_rows), 1);
-      return kernel("factor_panel").launch({blocks, panel_threads(panel_), shared_bytes(panel_)}, arguments(first));
+      return kernel("factor_panel")
+          .launch({blocks, panel_threads(panel_, panel_rows), shared_bytes(panel_)}, arguments(first));
     }
     const std::int64_t middle = first + ceil_div(last - first, 2 * panel_) * panel_;
     factor_columns(first, middle);
@@ -74,8 +79,24 @@ class LargeCholesky {
   Buffer squares_;
 };
 
+bool try_block_for_each(const Call& call, const Operand& l) {
+  if (l.rows() > largest_panel) return false;
+  const int n = static_cast<int>(l.rows()), panel = round_up(n, 32);
+  const std::size_t shared_bytes = std::size_t{l.element_size} * panel * panel;
+  if (shared_bytes >= card(call).shared_bytes) return false;
+  Kernel(call, "factor/cholesky_in_block.cu", "cholesky_in_block", {{"T", l.type}, {"panel", panel}, {"below", 0}})
+      .launch({std::min(l.count(), tuned("factor.most_blocks", max_blocks)), panel_threads(panel, 0), shared_bytes},
+              BlockCholeskyArguments{l.data, l.count(), n});
+  return true;
+}
+
 }  // namespace
 
-void large_cholesky(const Call& call, const Operand& l) { LargeCholesky(call, l).run(); }
+bool try_large_cholesky(const Call& call, const Operand& l) {
+  if (tuned("factor.own_cholesky", 1) == 0) return false;
+  if (l.count() > 1) return try_block_for_each(call, l);
+  LargeCholesky(call, l).run();
+  return true;
+}
 
 }  // namespace gable::detail::gpu

@@ -31,8 +31,7 @@ void factor_cholesky(const Call& call, const Operand& a, Factored& f) {
   const std::int64_t stride = a.count() == 1 ? round_up(a.rows(), large_cholesky_padding) : 0;
   f.matrix = allocate(a, {.device = a.device, .layout = Layout::col_major, .stride = stride});
   assign(with_rank(f.matrix.operand, 3), triangle_of({a, Triangle::lower}));
-  if (a.count() == 1 && call.routines<FactorKernels>().try_large_cholesky(call, f.matrix.operand))
-    return find_bad_pivots(f);
+  if (call.routines<FactorKernels>().try_large_cholesky(call, f.matrix.operand)) return find_bad_pivots(f);
   call.routines<Lapack>().potrf(call, f.matrix.operand, integers_of(f.status));
   find_bad_pivots(f, leaf(elements_as_items(f.status.operand)));
 }

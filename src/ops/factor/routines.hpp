@@ -37,8 +37,9 @@ struct FactorKernels : Routines {
   virtual void substitute(const Call& call, const Substitution& substitution) const = 0;
 
   // For any order.
-  /// In place, for one column-major matrix with zeros above the diagonal, whose columns are padded to a multiple of
-  /// `large_cholesky_padding`. False, with nothing done, where LAPACK is the faster.
+  /// In place, for column-major items with zeros above the diagonal. A batch is contiguous; the columns of a single
+  /// item are padded to a multiple of `large_cholesky_padding`. A bad pivot shows on the diagonal. False, with nothing
+  /// done, where LAPACK is the faster.
   virtual bool try_large_cholesky(const Call& call, const Operand& l) const = 0;
   /// The permutations that LAPACK's lists of exchanged rows, counted from 1, amount to.
   virtual void compose_swaps(const Call& call, std::int64_t count, std::int64_t n, const std::int32_t* swaps,

@@ -68,10 +68,13 @@ struct PanelArguments {
   int64_t band;   ///< how far above the diagonal the updates write
 };
 
-/// Rows below the diagonal square that one block solves.
-constexpr int panel_rows = 64;
+struct BlockCholeskyArguments {
+  void* a;
+  int64_t count;
+  int n;
+};
 
 /// One for each 4 × 4 elements of the tallest strip that is updated.
-GABLE_PORTABLE constexpr int panel_threads(int panel) { return 2 * (panel + panel_rows - 32); }
+GABLE_PORTABLE constexpr int panel_threads(int panel, int below) { return 2 * (panel + below - 32); }
 
 }  // namespace gable::detail::gpu
