@@ -42,9 +42,9 @@ struct ColumnMajor {
 
 /// c = a b + beta c by the routine that cuBLAS has for the shape.
 template <class T>
-Job vendor_product(const BatchView<T>& a, const BatchView<T>& b, T beta, const BatchView<T>& c) {
+Job vendor_gemm(const BatchView<T>& a, const BatchView<T>& b, T beta, const BatchView<T>& c) {
   const int count = c.count(), m = c.rows(), n = c.cols(), k = a.cols();
-  if (ColumnMajor(c).is_turned || (m == 1 && n > 1)) return vendor_product(b.t(), a.t(), beta, c.t());
+  if (ColumnMajor(c).is_turned || (m == 1 && n > 1)) return vendor_gemm(b.t(), a.t(), beta, c.t());
   return [=, a = ColumnMajor(a), b = ColumnMajor(b), c = c.data(), one = T{1}] {
     if (n == 1 && count == 1) {
       check(for_type<T>(cublasSgemv, cublasDgemv)(cublas(), a.op, a.rows, a.cols, &one, a.data, a.rows, b.data, 1,
@@ -94,8 +94,8 @@ void measure_product(Case& c, const DenseProduct& p) {
 
   const T beta = p.beta, start = beta == 0 ? std::numeric_limits<T>::quiet_NaN() : 1;
   expected.storage = start;
-  vendor_product(a, b, beta, expected.items)();
-  std::vector<Baseline> baselines = {{"cuBLAS", vendor_product(a, b, beta, out.items)}};
+  vendor_gemm(a, b, beta, expected.items)();
+  std::vector<Baseline> baselines = {{"cuBLAS", vendor_gemm(a, b, beta, out.items)}};
   if (p.tries_syrk) consider_syrk(c, a, out.items.data(), baselines);
 
   const double elements = a.size() + (is_gram ? 0 : b.size()) + out.items.size() * (beta == 0 ? 1 : 2);
