@@ -151,16 +151,16 @@ TEST(BatchedFactors, GiveEachItemsDeterminantAndCondition) {
   EXPECT_TRUE(near(factors.rcond(), Reference::from_rows({{1 / 3.0L, 1 / 3.0L, 0}}), 8));
 }
 
-TEST(BatchedFactors, WarpsLoopWhenTheGridIsTooSmall) {
+TEST(BatchedFactors, TakeSeveralLaunchesWhenOneGridIsTooSmall) {
   const SampleBatch<float> a(positive_definite(300, 8, 100));
   const auto whole = cholesky(a);
   const auto inverted = inverse(a);
-  detail::override_tuning("factor.most_blocks", 2);
-  const auto looped = cholesky(a);
-  const auto looped_inverse = inverse(a);
+  detail::override_tuning("factor.most_blocks", 1);
+  const auto split = cholesky(a);
+  const auto split_inverse = inverse(a);
   detail::reset_tuning();
-  EXPECT_TRUE(same_bits(looped.l(), whole.l()));
-  EXPECT_TRUE(same_bits(looped_inverse, inverted));
+  EXPECT_TRUE(same_bits(split.l(), whole.l()));
+  EXPECT_TRUE(same_bits(split_inverse, inverted));
 }
 
 TEST(BatchedFactors, TakeNoItemsAndEmptyItems) {

@@ -39,10 +39,16 @@ struct ItemPlan {
                                     static_cast<std::int64_t>(card(call).shared_bytes) / tile_bytes});
   }
 
-  Grid grid(std::int64_t count, std::int64_t parts = 1) const {
-    const std::int64_t tiles = ceil_div(count, warp_size / lanes) * parts;
-    return {std::min(ceil_div(tiles, warps), tuned("factor.most_blocks", max_blocks)),
-            static_cast<int>(warps) * warp_size, static_cast<std::size_t>(warps * tile_bytes)};
+  template <class Arguments>
+  void launch(const Kernel& kernel, Arguments arguments, std::int64_t count, std::int64_t parts = 1) const {
+    const std::int64_t blocks = ceil_div(ceil_div(count, warp_size / lanes) * parts, warps);
+    const std::int64_t most = tuned("factor.most_blocks", max_blocks);
+    for (std::int64_t first = 0; first < blocks; first += most) {
+      arguments.tiling = {count, first, tile_elements};
+      kernel.launch({std::min(blocks - first, most), static_cast<int>(warps) * warp_size,
+                     static_cast<std::size_t>(warps * tile_bytes)},
+                    arguments);
+    }
   }
 
   int n, warp_size;
@@ -55,9 +61,9 @@ struct ItemPlan {
 void launch_small_factor(const Call& call, const char* file, const char* entry, int lane_words, const Operand& a,
                          const Operand& factors, std::int32_t* permutation, std::int32_t* status) {
   const ItemPlan plan(call, a, lane_words);
-  Kernel(call, file, entry, {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}})
-      .launch(plan.grid(a.count()), SmallFactorArguments{item_array(a, plan.n), item_array(factors, plan.n),
-                                                         permutation, status, a.count(), plan.tile_elements});
+  plan.launch(Kernel(call, file, entry, {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}}),
+              SmallFactorArguments{{}, item_array(a, plan.n), item_array(factors, plan.n), permutation, status},
+              a.count());
 }
 
 Grid thread_for_each(std::int64_t elements) {
@@ -81,10 +87,17 @@ struct GpuFactorKernels final : FactorKernels {
     const Kernel kernel(
         call, "factor/substitute.cu", "substitute",
         {{"T", s.a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}, {"chunk", chunk}});
-    kernel.launch(
-        plan.grid(count, ceil_div(cols, chunk)),
-        SubstituteArguments{item_array(s.a, plan.n), item_array(s.b, chunk), item_array(s.x, chunk), s.permutation,
-                            s.alpha, s.lower, s.upper, s.mirrored, count, cols, plan.tile_elements});
+    const SubstituteArguments arguments{{},
+                                        item_array(s.a, plan.n),
+                                        item_array(s.b, chunk),
+                                        item_array(s.x, chunk),
+                                        s.permutation,
+                                        s.alpha,
+                                        s.lower,
+                                        s.upper,
+                                        s.mirrored,
+                                        cols};
+    plan.launch(kernel, arguments, count, ceil_div(cols, chunk));
   }
 
   bool try_large_cholesky(const Call& call, const Operand& l) const override {

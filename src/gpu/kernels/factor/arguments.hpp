@@ -28,22 +28,27 @@ GABLE_PORTABLE constexpr TilePitch tile_pitch(int rows, int cols, int width, int
   return {row * width, item * width};
 }
 
+struct Tiling {
+  int64_t count;        ///< of items
+  int64_t first_block;  ///< of this launch, where one grid does not hold them all
+  int elements;         ///< of each warp's tile
+};
+
 struct SmallFactorArguments {
+  Tiling tiling;
   ItemArray a, factors;
   int32_t* permutation;
   int32_t* status;
-  int64_t count;
-  int tile_elements;  ///< of each warp
 };
 
 struct SubstituteArguments {
+  Tiling tiling;
   ItemArray a, b, x;
   const int32_t* permutation;
   Coefficient alpha;
   Sweep lower, upper;
   bool mirrored;
-  int64_t count, cols;
-  int tile_elements;
+  int64_t cols;
 };
 
 struct ComposeSwapsArguments {

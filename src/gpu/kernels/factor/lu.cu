@@ -34,64 +34,67 @@ __device__ inline PivotRow find_pivot(const T (&a)[slots][n], const int (&positi
 }
 
 GABLE_KERNEL(lu, SmallFactorArguments, small_factor_threads) {
-  const Tile<n, width> tile(args.tile_elements);
-  for_each_tile(args.count, 1, [&](int64_t first, int items, int64_t /*part*/) {
-    tile.fetch(args.a, first, items);
-    T a[slots][n];
-    int position[slots];
+  const Tile<n, width> tile(args.tiling);
+  const Share share = own_share(args.tiling);
+  const int64_t first = share.first;
+  const int items = share.items;
+  if (items <= 0) return;
+
+  tile.fetch(args.a, first, items);
+  T a[slots][n];
+  int position[slots];
+#pragma unroll
+  for (int s = 0; s < slots; ++s) {
+    tile.read_row(smaller(row_of(s), n - 1), a[s]);
+    position[s] = row_of(s) < n ? unplaced : n;
+  }
+  sync_warp();
+
+  int status = 0;
+#pragma unroll
+  for (int k = 0; k < n; ++k) {
+    const PivotRow row = find_pivot(a, position, k);
+    const auto of_pivot_row = [&](int j) {
+      T element = a[0][j];
+#pragma unroll
+      for (int s = 1; s < slots; ++s) element = row.slot == s ? a[s][j] : element;
+      return from_member(element, row.owner);
+    };
+    const T pivot = of_pivot_row(k);
+    if (status == 0 && !(pivot != 0 && fabs(pivot) < infinity())) status = k + 1;
+
+    // A true division, so that equal rows cancel exactly and are found singular.
+    T multiplier[slots];
 #pragma unroll
     for (int s = 0; s < slots; ++s) {
-      tile.read_row(smaller(row_of(s), n - 1), a[s]);
-      position[s] = row_of(s) < n ? unplaced : n;
+      if (member() == row.owner && s == row.slot) position[s] = k;
+      const T quotient = a[s][k] / (pivot == 0 ? 1 : pivot);
+      multiplier[s] = position[s] == unplaced ? quotient : 0;
+      a[s][k] = position[s] == unplaced ? quotient : a[s][k];
     }
-    sync_warp();
-
-    int status = 0;
 #pragma unroll
-    for (int k = 0; k < n; ++k) {
-      const PivotRow row = find_pivot(a, position, k);
-      const auto of_pivot_row = [&](int j) {
-        T element = a[0][j];
+    for (int j = k + 1; j < n; ++j) {
+      const T top = of_pivot_row(j);
 #pragma unroll
-        for (int s = 1; s < slots; ++s) element = row.slot == s ? a[s][j] : element;
-        return from_member(element, row.owner);
-      };
-      const T pivot = of_pivot_row(k);
-      if (status == 0 && !(pivot != 0 && fabs(pivot) < infinity())) status = k + 1;
-
-      // A true division, so that equal rows cancel exactly and are found singular.
-      T multiplier[slots];
-#pragma unroll
-      for (int s = 0; s < slots; ++s) {
-        if (member() == row.owner && s == row.slot) position[s] = k;
-        const T quotient = a[s][k] / (pivot == 0 ? 1 : pivot);
-        multiplier[s] = position[s] == unplaced ? quotient : 0;
-        a[s][k] = position[s] == unplaced ? quotient : a[s][k];
-      }
-#pragma unroll
-      for (int j = k + 1; j < n; ++j) {
-        const T top = of_pivot_row(j);
-#pragma unroll
-        for (int s = 0; s < slots; ++s) a[s][j] -= multiplier[s] * top;
-      }
+      for (int s = 0; s < slots; ++s) a[s][j] -= multiplier[s] * top;
     }
+  }
 
 #pragma unroll
-    for (int s = 0; s < slots; ++s) {
-      if (row_of(s) < n) tile.write_row(position[s], [&](int j) { return a[s][j]; });
-    }
-    tile.flush(args.factors, first, items);
-    if (member() == 0 && own_item() < items) args.status[first + own_item()] = status;
+  for (int s = 0; s < slots; ++s) {
+    if (row_of(s) < n) tile.write_row(position[s], [&](int j) { return a[s][j]; });
+  }
+  tile.flush(args.factors, first, items);
+  if (member() == 0 && own_item() < items) args.status[first + own_item()] = status;
 
-    sync_warp();
-    auto* order = reinterpret_cast<int32_t*>(tile.data());
+  sync_warp();
+  auto* order = reinterpret_cast<int32_t*>(tile.data());
 #pragma unroll
-    for (int s = 0; s < slots; ++s) {
-      if (row_of(s) < n) order[own_item() * n + position[s]] = row_of(s);
-    }
-    sync_warp();
-    for (int i = lane_id(); i < items * n; i += warp_size) args.permutation[first * n + i] = order[i];
-  });
+  for (int s = 0; s < slots; ++s) {
+    if (row_of(s) < n) order[own_item() * n + position[s]] = row_of(s);
+  }
+  sync_warp();
+  for (int i = lane_id(); i < items * n; i += warp_size) args.permutation[first * n + i] = order[i];
 }
 
 }  // namespace gable::detail::gpu

@@ -28,48 +28,50 @@ __device__ inline ItemArray from_column(ItemArray array, int64_t column) {
 }
 
 GABLE_KERNEL(substitute, SubstituteArguments, small_factor_threads) {
-  const Tile<n, width> matrix(args.tile_elements);
-  const Tile<chunk, 1> columns(args.tile_elements);
+  const Tile<n, width> matrix(args.tiling);
+  const Tile<chunk, 1> columns(args.tiling);
   const T alpha = args.alpha.as<T>();
   const bool identity = args.b.data == nullptr;
 
-  for_each_tile(args.count, ceil_div(args.cols, chunk), [&](int64_t first, int items, int64_t part) {
-    matrix.fetch(args.a, first, items, args.mirrored || args.upper == Sweep::none);
-    T a[slots][n], scale[slots];
-    int source[slots];
+  const Share share = own_share(args.tiling, ceil_div(args.cols, chunk));
+  const int64_t first = share.first;
+  const int items = share.items;
+  if (items <= 0) return;
+
+  matrix.fetch(args.a, first, items, args.mirrored || args.upper == Sweep::none);
+  T a[slots][n], scale[slots];
+  int source[slots];
+#pragma unroll
+  for (int s = 0; s < slots; ++s) {
+    const int i = smaller(row_of(s), n - 1);
+    if (args.mirrored) {
+#pragma unroll
+      for (int j = 0; j < n; ++j) a[s][j] = matrix.row(larger(i, j))[smaller(i, j)];
+    } else {
+      matrix.read_row(i, a[s]);
+    }
+    scale[s] = 1 / matrix.row(i)[i];
+    source[s] = args.permutation != nullptr && own_item() < items ? args.permutation[(first + own_item()) * n + i] : i;
+  }
+  sync_warp();
+
+  const int64_t left = share.part * chunk;
+  const int cols = static_cast<int>(smaller<int64_t>(args.cols - left, chunk));
+  if (!identity) columns.fetch(from_column(args.b, left), first, items, false, cols);
+#pragma unroll 1
+  for (int c = 0; c < cols; ++c) {
+    T x[slots];
+#pragma unroll
+    for (int s = 0; s < slots; ++s) x[s] = identity ? T(source[s] == left + c) : alpha * columns.row(source[s])[c];
+    sweep<true>(args.lower, a, scale, x);
+    sweep<false>(args.upper, a, scale, x);
+    sync_warp();
 #pragma unroll
     for (int s = 0; s < slots; ++s) {
-      const int i = smaller(row_of(s), n - 1);
-      if (args.mirrored) {
-#pragma unroll
-        for (int j = 0; j < n; ++j) a[s][j] = matrix.row(larger(i, j))[smaller(i, j)];
-      } else {
-        matrix.read_row(i, a[s]);
-      }
-      scale[s] = 1 / matrix.row(i)[i];
-      source[s] =
-          args.permutation != nullptr && own_item() < items ? args.permutation[(first + own_item()) * n + i] : i;
+      if (row_of(s) < n) columns.row(row_of(s))[c] = x[s];
     }
-    sync_warp();
-
-    const int64_t left = part * chunk;
-    const int cols = static_cast<int>(smaller<int64_t>(args.cols - left, chunk));
-    if (!identity) columns.fetch(from_column(args.b, left), first, items, false, cols);
-#pragma unroll 1
-    for (int c = 0; c < cols; ++c) {
-      T x[slots];
-#pragma unroll
-      for (int s = 0; s < slots; ++s) x[s] = identity ? T(source[s] == left + c) : alpha * columns.row(source[s])[c];
-      sweep<true>(args.lower, a, scale, x);
-      sweep<false>(args.upper, a, scale, x);
-      sync_warp();
-#pragma unroll
-      for (int s = 0; s < slots; ++s) {
-        if (row_of(s) < n) columns.row(row_of(s))[c] = x[s];
-      }
-    }
-    columns.flush(from_column(args.x, left), first, items, cols);
-  });
+  }
+  columns.flush(from_column(args.x, left), first, items, cols);
 }
 
 }  // namespace gable::detail::gpu

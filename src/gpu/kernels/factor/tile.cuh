@@ -28,23 +28,25 @@ __device__ inline T from_member(T value, int owner) {
 
 __device__ inline T infinity() { return __int_as_float(0x7f800000); }
 
-/// Calls `work(first item, items, part)` for the warp's share of `count` items that each have `parts` parts.
-template <class Work>
-__device__ inline void for_each_tile(int64_t count, int64_t parts, Work work) {
-  const int warps = blockDim.x / warp_size;
-  for (int64_t tile = int64_t{blockIdx.x} * warps + warp_id(); tile < ceil_div(count, warp_items) * parts;
-       tile += int64_t{gridDim.x} * warps) {
-    const int64_t first = (parts == 1 ? tile : tile / parts) * warp_items;
-    work(first, static_cast<int>(smaller<int64_t>(count - first, warp_items)), parts == 1 ? 0 : tile % parts);
-    sync_warp();
-  }
+struct Share {
+  int64_t first;
+  int items;  ///< 0 or less for a warp with nothing to do
+  int64_t part;
+};
+
+/// The warp's share of items that each have `parts` parts. There is no loop over tiles, since the compiler would spend
+/// many registers on what it could hoist out of one.
+__device__ inline Share own_share(const Tiling& tiling, int64_t parts = 1) {
+  const int64_t tile = (tiling.first_block + blockIdx.x) * (blockDim.x / warp_size) + warp_id();
+  const int64_t first = (parts == 1 ? tile : tile / parts) * warp_items;
+  return {first, static_cast<int>(smaller<int64_t>(tiling.count - first, warp_items)), parts == 1 ? 0 : tile % parts};
 }
 
 /// A warp's items of n × Cols in shared memory.
 template <int Cols, int Width>
 class Tile {
  public:
-  __device__ explicit Tile(int tile_elements) : data_(dynamic_shared<T>() + warp_id() * tile_elements) {}
+  __device__ explicit Tile(const Tiling& tiling) : data_(dynamic_shared<T>() + warp_id() * tiling.elements) {}
 
   __device__ T* data() const { return data_; }
   /// Of this lane's item.
