@@ -53,7 +53,8 @@ class OutputMap {
   }
 
   const Extent* find_before(std::vector<Extent>::const_iterator last, const Operand& a, std::uintptr_t begin) const {
-    while (last != extents_.begin() && (--last)->reach > begin) {
+    while (last != extents_.begin() && std::prev(last)->reach > begin) {
+      --last;
       if (last->end > begin && overlaps(a, outputs_[last->index])) return &*last;
     }
     return nullptr;

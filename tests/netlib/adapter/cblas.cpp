@@ -117,9 +117,11 @@ struct Routines {
 }  // namespace
 
 // Each C name is an indirect function, which the loader resolves to the routine above. That spells each signature once.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define GABLE_EXPORT_AS(symbol, routine)                     \
   extern "C" auto* resolve_##symbol() { return &(routine); } \
   extern "C" [[gnu::ifunc("resolve_" #symbol), gnu::visibility("default")]] decltype(routine) symbol
+// NOLINTEND(bugprone-macro-parentheses)
 #define GABLE_EXPORT_ROUTINE(name)                       \
   GABLE_EXPORT_AS(cblas_s##name, Routines<float>::name); \
   GABLE_EXPORT_AS(cblas_d##name, Routines<double>::name)
