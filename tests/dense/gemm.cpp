@@ -2,6 +2,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "common.hpp"
 
 namespace gable::test {
@@ -132,6 +134,36 @@ TEST(Gemm, RefusesBadArgumentsBeforeWriting) {
   }
   EXPECT_TRUE(equals(c, c.initial()));
   EXPECT_TRUE(equals(y, y.initial()));
+}
+
+TEST(Gemm, RunsOnEachThreadsOwnStream) {
+  const SampleMatrix<float> a(90, 70), b(70, 80);
+  std::vector<Matrix<float>> results(6);
+  // In two waves, so that the second takes over the handles of the first.
+  for (const int first : {0, 3}) {
+    std::vector<std::jthread> threads;
+    for (int i = first; i < first + 3; ++i) {
+      threads.emplace_back([&, i] {
+        const StreamScope scope(Stream::create());
+        const Matrix<float> scaled = a * i;
+        results[i] = matmul(scaled, b);
+      });
+    }
+  }
+  for (int i = 0; i < 6; ++i) EXPECT_TRUE(matches(results[i], product(i, a, b))) << i;
+}
+
+TEST(Gemm, CanBeRecordedInAGraph) {
+  if (on_emulator()) GTEST_SKIP() << "the emulated GPU borrows the CPU's BLAS, which runs at once";
+  const SampleMatrix<float> a(5000, 13), b(13, 7), gram(13, 13), c(13, 7);
+  const Graph graph = Graph::record([&] {
+    syrk(1, a.t(), 0, gram);
+    gemm(1, gram, b, 0, c);
+  });
+  EXPECT_TRUE(equals(c, c.initial()));
+  graph.replay();
+  EXPECT_TRUE(matches(gram, product(1, a.initial().t(), a)));
+  EXPECT_TRUE(matches(c, product(1, gram, b)));
 }
 
 TEST(Gemm, WorksInAForkedChild) {
