@@ -77,9 +77,15 @@ TEST(SparseProduct, WideIndices) {
   check_products<float>(skewed(), {8});
 }
 
-TEST(SparseProduct, RowsTakenInClusters) {
-  const Tuning always("sparse.clustered_rows", 0), window("sparse.window", 256), cluster("sparse.cluster", 40);
-  check_products<float>(mesh(), {64});
+TEST(SparseProduct, RowsTakenInClustersAndMerged) {
+  const Tuning always("sparse.large_rows", 0), window("sparse.window", 256), cluster("sparse.cluster", 40);
+  check_products<float>(banded_sparse(603, {-90, -9, 0, 9, 90}), {64});
+  const SparseReference alike = banded_sparse(603, {-91, -90, -89, -10, -9, -8, -1, 0, 1, 8, 9, 10, 89, 90, 91});
+  check_products<float>(alike, {7, 64, 100});
+  check_products<double>(alike, {34});
+  SampleMatrix<float> b(alike.cols, 64);
+  b.row(0) = b.row(300) = std::numeric_limits<float>::infinity();
+  EXPECT_TRUE(matches(matmul(alike.as<float>(), b), product(1, alike, b)));
 }
 
 TEST(SparseProduct, ScatteredColumnsOfWhichSomeArePopular) {

@@ -78,6 +78,27 @@ const void* PatternAnalysis::relative_codes(const Call& outer) const {
   return relative_.get(outer, make).data();
 }
 
+std::int64_t PatternAnalysis::longest_list(const Call& outer) const {
+  return longest_list_.get(outer, [&](const Call& call) {
+    int longest = 0;
+    const Buffer found = call.scratch(sizeof longest);
+    call.zero(found.data(), sizeof longest);
+    run(call, "find_longest_list", ceil_div(pattern_.rows, merged_rows), {.result = found.data()});
+    call.download(&longest, found.data(), sizeof longest);
+    return longest;
+  });
+}
+
+const void* PatternAnalysis::merged_codes(const Call& outer, std::int64_t size) const {
+  const auto make = [&](const Call& call) {
+    const std::int64_t lists = ceil_div(pattern_.rows, merged_rows);
+    Buffer codes(lists * size * sizeof(unsigned), call.device());
+    run(call, "code_merged", lists, {.result = codes.data(), .size = size});
+    return codes;
+  };
+  return merged_.get(outer, {size, 0}, make).data();
+}
+
 const Popularity& PatternAnalysis::popularity(const Call& outer) const {
   return popularity_.get(outer, [&](const Call& call) {
     Popularity found{Buffer((pattern_.cols + grades) * sizeof(unsigned), call.device())};

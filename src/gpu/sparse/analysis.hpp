@@ -66,6 +66,10 @@ class PatternAnalysis final : public SparseAnalysis {
 
   /// Null unless the rows are even, and every column is near enough to its row.
   const void* relative_codes(const Call& call) const;
+  /// The most columns that `merged_rows` consecutive rows have between them.
+  std::int64_t longest_list(const Call& call) const;
+  /// A list of `size` codes for each `merged_rows` rows.
+  const void* merged_codes(const Call& call, std::int64_t size) const;
   const Popularity& popularity(const Call& call) const;
   const void* graded_codes(const Call& call) const;
   /// Relays the entries whose columns are below `hot_grade`, from panels of `panel_size` columns.
@@ -91,6 +95,8 @@ class PatternAnalysis final : public SparseAnalysis {
   RowSurvey survey_{};
   bool scattered_;
   Kept<Buffer> relative_;
+  Kept<int> longest_list_;
+  KeptBySizes<Buffer> merged_;
   Kept<Popularity> popularity_;
   Kept<Buffer> graded_;
   KeptBySizes<Relay> relay_;

@@ -47,8 +47,10 @@ class SparseLaunch {
 
   void run() {
     if (args_.cols == 1 && (analysis_.is_scattered() || !analysis_.is_even())) return streamed();
+    const bool narrow = args_.cols <= tuned("sparse.staged.lanes", 4) * width_;
+    if (!narrow && merging_pays()) return merged();
     if (const void* codes = analysis_.relative_codes(call_)) use_codes(relative_columns, codes);
-    if (analysis_.is_even() && args_.cols <= tuned("sparse.staged.lanes", 4) * width_) return staged();
+    if (analysis_.is_even() && narrow) return staged();
     pieces();
   }
 
@@ -119,6 +121,51 @@ class SparseLaunch {
             call_, "sparse/long_rows.cu", "finish_long_rows",
             {{"T", type_}, {"Index", DType::int64}, {"coding", plain_columns}, {"lanes", lanes}, {"threads", threads}}),
         args_.blocks_per_panel * ceil_div(args_.cols, lanes), threads);
+  }
+
+  bool is_large() const { return pattern_.rows >= tuned("sparse.large_rows", 1 << 16); }
+
+  void take_rows_in_clusters() {
+    args_.piece_count = round_up(args_.rows, run_length);
+    if (pattern_.rows == pattern_.cols && is_large()) args_.run_order = analysis_.run_order(call_);
+  }
+
+  bool merging_pays() const {
+    if (!analysis_.is_even() || analysis_.is_scattered() || !is_large() || pattern_.cols >> (32 - merged_rows) != 0)
+      return false;
+    const std::int64_t longest = analysis_.longest_list(call_);
+    return longest <= 128 &&
+           100 * longest * pattern_.rows <= tuned("sparse.merged.percent", 80) * merged_rows * pattern_.entries();
+  }
+
+  void merged() {
+    const std::int64_t row_packs = args_.cols / width_;
+    const std::int64_t lanes = std::min(power_of_two_from(row_packs), tuned("sparse.merged.lanes", 16));
+    const std::int64_t packs = std::min(ceil_div(row_packs, lanes), 256 / (lanes * width_ * element_size_));
+    const std::int64_t unroll = tuned("sparse.merged.unroll", 8);
+    const std::int64_t list_size = round_up(analysis_.longest_list(call_), unroll);
+    const std::int64_t list_bytes = list_size * (merged_rows * element_size_ + 4) + 32;
+    std::int64_t threads = tuned("sparse.merged.threads", 256);
+    while (threads / lanes * list_bytes > 48 << 10) threads /= 2;
+    const std::int64_t panel = lanes * packs * width_;
+    args_.columns = analysis_.merged_codes(call_, list_size);
+    take_rows_in_clusters();
+    args_.blocks_per_panel = ceil_div(args_.piece_count, threads / lanes * merged_rows);
+    launch(Kernel(call_, "sparse/merged.cu", "multiply_merged",
+                  {{"T", type_},
+                   {"Index", pattern_.index_type()},
+                   {"Stride", stride_type()},
+                   {"coding", plain_columns},
+                   {"threads", threads},
+                   {"least_blocks", std::max<std::int64_t>(
+                                        1, tuned("sparse.merged.resident", packs * unroll > 8 ? 512 : 768) / threads)},
+                   {"width", width_},
+                   {"packs", packs},
+                   {"lanes", lanes},
+                   {"unroll", unroll},
+                   {"list_size", list_size},
+                   {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
+           args_.blocks_per_panel * ceil_div(args_.cols, panel), threads, threads / lanes * list_bytes);
   }
 
   void staged() {
@@ -206,10 +253,7 @@ class SparseLaunch {
       const std::int64_t longest = finely ? tuned("sparse.pieces.longest", row_bytes <= 64 ? 32 : 128) : whole;
       return with_list(analysis_.pieces(call_, longest, finely ? tuned("sparse.pieces.part", 32) : whole), multiply);
     }
-    args_.piece_count = round_up(args_.rows, run_length);
-    if (pattern_.rows == pattern_.cols && pattern_.rows >= tuned("sparse.clustered_rows", 1 << 16)) {
-      args_.run_order = analysis_.run_order(call_);
-    }
+    take_rows_in_clusters();
     multiply();
   }
 

@@ -72,6 +72,50 @@ GABLE_KERNEL(code_graded, AnalysisArguments, analysis_threads) {
   });
 }
 
+/// Calls `visit(i, code)` for each column of the `merged_rows` rows from `first_row` on, and returns their number.
+template <class Visit>
+__device__ inline int merge_rows(const AnalysisArguments& args, int64_t first_row, const Visit& visit) {
+  int64_t next[merged_rows], end[merged_rows], column[merged_rows];
+#pragma unroll
+  for (int r = 0; r < merged_rows; ++r) {
+    next[r] = offset_at(args, smaller(first_row + r, args.rows));
+    end[r] = offset_at(args, smaller(first_row + r + 1, args.rows));
+  }
+  for (int count = 0;; ++count) {
+    int64_t least = args.cols;
+#pragma unroll
+    for (int r = 0; r < merged_rows; ++r) {
+      column[r] = next[r] < end[r] ? column_at(args, next[r]) : args.cols;
+      least = smaller(least, column[r]);
+    }
+    if (least == args.cols) return count;
+    unsigned code = least << merged_rows;
+#pragma unroll
+    for (int r = 0; r < merged_rows; ++r) {
+      if (column[r] == least) code |= 1U << r, ++next[r];
+    }
+    visit(count, code);
+  }
+}
+
+GABLE_KERNEL(find_longest_list, AnalysisArguments, analysis_threads) {
+  int longest = 0;
+  over_grid(ceil_div(args.rows, merged_rows),
+            [&](int64_t i) { longest = larger(longest, merge_rows(args, i * merged_rows, [](int, unsigned) {})); });
+  longest = reduce_lanes(longest, [](int a, int b) { return larger(a, b); });
+  if (lane_id() == 0) atomicMax(static_cast<int*>(args.result), longest);
+}
+
+/// Places that are left over repeat the last column, for no row.
+GABLE_KERNEL(code_merged, AnalysisArguments, analysis_threads) {
+  over_grid(ceil_div(args.rows, merged_rows), [&](int64_t i) {
+    unsigned* const list = static_cast<unsigned*>(args.result) + i * args.size;
+    unsigned last = 0;
+    int count = merge_rows(args, i * merged_rows, [&](int place, unsigned code) { list[place] = last = code; });
+    while (count < args.size) list[count++] = last >> merged_rows << merged_rows;
+  });
+}
+
 /// Each entry's panel of columns; for a popular column, which is not relayed, one beyond the last.
 GABLE_KERNEL(find_panels, AnalysisArguments, analysis_threads) {
   const int size = args.size;

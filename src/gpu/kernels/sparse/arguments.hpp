@@ -37,6 +37,9 @@ constexpr int few_parts = 24;
 /// Rows that stay together when a pattern's rows are put in another order.
 constexpr int run_length = 8;
 
+/// Consecutive rows that have one list of columns. Each of its codes is a column above a bit for each row that has it.
+constexpr int merged_rows = 4;
+
 struct ProductArguments {
   const void* offsets;
   const void* columns;
@@ -84,7 +87,7 @@ struct AnalysisArguments {
   void* result;
   // What only some of the kernels use.
   unsigned* occurrences;  ///< of each column
-  int64_t size;           ///< of a window of runs, or a panel of columns
+  int64_t size;           ///< of a window of runs, a panel of columns, or a list
   int hot_grade;
   const int* order;  ///< of the entries, by panel
   int64_t relayed_count;

@@ -26,9 +26,7 @@ __device__ inline Work find_work(const ProductArguments& args, int64_t index) {
     const Piece piece = load<Cache::streaming>(args.pieces + index);
     return {static_cast<Index>(piece.first), static_cast<Index>(piece.target), static_cast<int>(piece.count)};
   }
-  Index row = index;
-  if (args.run_order != nullptr)
-    row = static_cast<const Index*>(args.run_order)[index / run_length] + index % run_length;
+  const Index row = row_in_order(args, index);
   if (row >= args.rows) return {0, -1, 0};
   const Index* const offsets = static_cast<const Index*>(args.offsets) + row;
   return {offsets[0], row, static_cast<int>(offsets[1] - offsets[0])};
@@ -105,22 +103,16 @@ __device__ inline void prefetch_newest(const ProductArguments& args, const Work&
 
 GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
   __shared__ Work tile[tile_pieces];
-  int64_t block = args.first_block + blockIdx.x;
-  const int64_t panel = block < args.blocks_per_panel ? 0 : block / args.blocks_per_panel;
-  block -= panel * args.blocks_per_panel;
-  for (int i = threadIdx.x; i < tile_pieces; i += threads) tile[i] = find_work(args, block * tile_pieces + i);
+  const Panel panel(args, lanes, packs, width, whole_panels);
+  for (int i = threadIdx.x; i < tile_pieces; i += threads) tile[i] = find_work(args, panel.block * tile_pieces + i);
   __syncthreads();
 
-  const int64_t col = (panel * packs * lanes + threadIdx.x % lanes) * width;
-  const T* const b = static_cast<const T*>(args.b) + col;
-  const int my_packs = whole_panels ? packs : smaller<int64_t>(packs, ceil_div(args.cols - col, lanes * width));
-
+  const T* const b = static_cast<const T*>(args.b) + panel.col;
   const Work* work = tile + threadIdx.x / group;
   Held ahead;
   ahead.load_from(args, *work, 0);
   if constexpr (prefetch != 0) {
-    for (int i = threadIdx.x; i < tile_pieces; i += threads)
-      prefetch_newest(args, tile[i], panel * packs * lanes * width);
+    for (int i = threadIdx.x; i < tile_pieces; i += threads) prefetch_newest(args, tile[i], panel.first_col);
   }
 #pragma unroll 1
   for (int pass = 0; pass < passes; ++pass, work += groups) {
@@ -134,13 +126,13 @@ GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
       more = ballot(done + step_entries < count) != 0;
       if (more || pass + 1 < passes)
         ahead.load_from(args, more ? work[0] : work[groups], more ? done + step_entries : 0);
-      add_step(sums, args, b, my_packs, entries, target, count - done);
+      add_step(sums, args, b, panel.packs, entries, target, count - done);
     }
 #pragma unroll
     for (int p = 0; p < packs; ++p) {
       join_split<lanes, split>(sums[p]);
-      if (target >= 0 && threadIdx.x % group < lanes && p < my_packs)
-        write_piece(args, target, col + p * lanes * width, sums[p]);
+      if (target >= 0 && threadIdx.x % group < lanes && p < panel.packs)
+        write_piece(args, target, panel.col + p * lanes * width, sums[p]);
     }
   }
 }

@@ -1,0 +1,101 @@
+#include "gpu/kernels/sparse/product.cuh"
+
+// Rows that share many columns with their neighbours, times a panel of `lanes` × `packs` × `width` columns. A group of
+// `lanes` threads has `merged_rows` consecutive rows, and fetches each row of B that any of them uses once, `unroll` at
+// a time. That spares L1, which otherwise sets the pace. First it lays its values out in shared memory by the list of
+// those columns, which has `list_size` places. A and C move once, and B comes through L1.
+namespace gable::detail::gpu {
+
+constexpr int groups = threads / lanes;
+constexpr int chunks = ceil_div(list_size, lanes);
+static_assert(list_size % unroll == 0 && unroll % 4 == 0);
+
+/// A group's list. The padding puts those of a warp's groups in different banks.
+struct List {
+  Pack<T, merged_rows> values[list_size];
+  Pack<unsigned, 4> codes[list_size / 4];
+  Pack<unsigned, 4> padding[list_size / 4 % 2 + 1];
+};
+
+/// A row's values are in the order of the list, so each lane finds its own by counting the users before it.
+__device__ inline void fill_list(List& list, const ProductArguments& args, Index first_row) {
+  const int lane = threadIdx.x % lanes;
+  const unsigned* const listed =
+      static_cast<const unsigned*>(args.columns) + int64_t{first_row / merged_rows} * list_size;
+  unsigned codes[chunks];
+#pragma unroll
+  for (int c = 0; c < chunks; ++c) {
+    codes[c] =
+        first_row < args.rows && c * lanes + lane < list_size ? load<Cache::streaming>(listed + c * lanes + lane) : 0;
+  }
+  Index next[merged_rows];
+#pragma unroll
+  for (int r = 0; r < merged_rows; ++r)
+    next[r] = static_cast<const Index*>(args.offsets)[smaller<Index>(first_row + r, args.rows)];
+
+  Pack<T, merged_rows> values[chunks];
+#pragma unroll
+  for (int c = 0; c < chunks; ++c) {
+#pragma unroll
+    for (int r = 0; r < merged_rows; ++r) {
+      const bool used = (codes[c] >> r & 1) != 0;
+      const unsigned users = ballot(used) >> (lane_id() - lane) & ~0U >> (32 - lanes);
+      const T* const value = static_cast<const T*>(args.values) + (next[r] + __popc(users & ((1U << lane) - 1)));
+      values[c][r] = used ? load<Cache::read_only>(value) : 0;
+      next[r] += __popc(users);
+    }
+  }
+#pragma unroll
+  for (int c = 0; c < chunks; ++c) {
+    const int place = c * lanes + lane;
+    if (place < list_size) list.values[place] = values[c], list.codes[place / 4][place % 4] = codes[c];
+  }
+  sync_warp();
+}
+
+GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
+  const Panel panel(args, lanes, packs, width, whole_panels);
+  const int64_t position = (panel.block * groups + threadIdx.x / lanes) * merged_rows;
+  const Index first_row = position < args.piece_count ? row_in_order(args, position) : args.rows;
+  List& list = dynamic_shared<List>()[threadIdx.x / lanes];
+  fill_list(list, args, first_row);
+
+  const T* const b = static_cast<const T*>(args.b) + panel.col;
+  Pack<T, width> sums[merged_rows][packs] = {};
+#pragma unroll 1
+  for (int first = 0; first < list_size; first += unroll) {
+    Pack<unsigned, 4> codes[unroll / 4];
+    Pack<T, width> fetched[unroll][packs];
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) {
+      if (i % 4 == 0) codes[i / 4] = list.codes[(first + i) / 4];
+      const RowOfB from(args, b, static_cast<Stride>(args.b_row_bytes), codes[i / 4][i % 4] >> merged_rows);
+#pragma unroll
+      for (int p = 0; p < packs; ++p) {
+        if (p < panel.packs) fetched[i][p] = from.fetch<width>(p * lanes * width);
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) {
+      const Pack<T, merged_rows> values = list.values[first + i];
+#pragma unroll
+      for (int r = 0; r < merged_rows; ++r) {
+#pragma unroll
+        for (int p = 0; p < packs; ++p) {
+          // Adding 0 times the others instead would let an infinity in B reach rows that do not use it.
+          if ((codes[i / 4][i % 4] >> r & 1) != 0 && p < panel.packs) add_product(sums[r][p], values[r], fetched[i][p]);
+        }
+      }
+    }
+  }
+#pragma unroll
+  for (int r = 0; r < merged_rows; ++r) {
+#pragma unroll
+    for (int p = 0; p < packs; ++p) {
+      if (first_row + r < args.rows && p < panel.packs)
+        write_result(args, first_row + r, panel.col + p * lanes * width, sums[r][p]);
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu
