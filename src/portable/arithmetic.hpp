@@ -20,7 +20,7 @@ GABLE_PORTABLE auto as_unsigned(T a) {
 
 template <class T>
 GABLE_PORTABLE bool isnan(T a) {
-  return a != a;  // NOLINT(misc-redundant-expression)
+  return a != a;  // NOLINT(misc-redundant-expression)  // NOLINT(misc-redundant-expression)
 }
 
 /// The ends of a type's range: infinities, where it has them.
