@@ -68,7 +68,7 @@ void list_keys(const Request& request, Source& source) {
 void info(const Request& request) {
   Source source(request, request.inputs[0]);
   if (source.is_archive() && request.load.key.empty()) return list_keys(request, source);
-  detail::Contents a = source.read();
+  detail::Contents a = source.read({request.type});
   constexpr const char* structures[] = {"dense", "sparse", "packed", "packed"};
   Report report = {{"format", source.format()},
                    {"storage", structures[static_cast<int>(a.structure)]},

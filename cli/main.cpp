@@ -89,11 +89,13 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
   const auto add = [&](const char* name, Command command, const char* help) -> CLI::App& {
     return *app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
   };
+  const std::vector all_types = {float32, float64, complex64, complex128, int32, int64, boolean};
   const std::string matrix = "A file, - for standard input, or poisson:N";
   add("devices", list_devices, "List the devices, and say why a back end has none");
 
   CLI::App& info_line = add("info", info, "Give a matrix's shape, entries, sum and norm, or an archive's keys");
   add_input(info_line, request, "FILE", matrix)->required();
+  add_type(info_line, request, all_types);
   add_reading_options(info_line, request);
 
   CLI::App& show_line = add("show", show, "Print the corners of a dense matrix, or draw a sparse one's pattern");
@@ -104,7 +106,7 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
   CLI::App& convert_line = add("convert", convert, "Write a matrix or an archive in another format or element type");
   add_input(convert_line, request, "IN", matrix)->required();
   convert_line.add_option("OUT", request.output, "A file, or - for standard output")->required()->type_name("");
-  add_type(convert_line, request, {float32, float64, complex64, complex128, int32, int64, boolean});
+  add_type(convert_line, request, all_types);
   add_reading_options(convert_line, request);
   add_writing_options(convert_line, request);
   convert_line.add_option("--index", request.save.index, "Write this .scp along with an .ark");

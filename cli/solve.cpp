@@ -90,8 +90,9 @@ void solve(const Request& request) {
     throw NumericalError("solve: " + attempt.shortfall);
   }
   if (attempt.rcond && !(*attempt.rcond >= std::numeric_limits<double>::epsilon())) {
-    warn(fmt::format("rcond is {:.2g}: A lacks full rank to working precision, and X may have no correct digit",
-                     *attempt.rcond));
+    warn(fmt::format(
+        "rcond is {:.2g}: A lacks full rank to working precision, so X {}", *attempt.rcond,
+        system.rows() == system.cols() ? "may have no correct digit" : "is the shortest of many solutions"));
   }
   if (writer)
     write_result(request, *writer,

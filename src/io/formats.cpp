@@ -68,7 +68,7 @@ class OnlyEntryWriter : public EntryWriter {
 
   void write(const std::string& /*key*/, Contents contents) override {
     const Format format = options_.format;
-    if (std::exchange(written_, true)) out_.fail("a file of the format {} holds only one array", name_of(format));
+    if (out_.position() > 0) out_.fail("a file of the format {} holds only one array", name_of(format));
     if (format == Format::matrix_market) return write_matrix_market(out_, std::move(contents));
     if (format == Format::npy) return write_npy(out_, std::move(contents));
     if (format == Format::kaldi) return write_kaldi(out_, prepare_for_kaldi(out_, std::move(contents)), options_);
@@ -76,13 +76,12 @@ class OnlyEntryWriter : public EntryWriter {
   }
 
   void finish() override {
-    if (!written_) out_.fail("there is no array to write");
+    if (out_.position() == 0) out_.fail("there is no array to write");
   }
 
  private:
   Output& out_;
   SaveOptions options_;
-  bool written_ = false;
 };
 
 SaveOptions settled(const File& file, SaveOptions options, std::string_view path) {
@@ -212,7 +211,14 @@ bool Writer::is_archive() const { return format() == Format::ark || format() == 
 
 void Writer::write(const std::string& key, Contents contents) {
   state_->begin_step();
-  state_->entries->write(key, std::move(contents));
+  const std::int64_t before = state_->out.position();
+  try {
+    state_->entries->write(key, std::move(contents));
+  } catch (const FileError&) {
+    // An entry that was refused whole costs none of the others.
+    state_->open = state_->out.position() == before;
+    throw;
+  }
   state_->open = true;
 }
 

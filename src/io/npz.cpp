@@ -143,9 +143,10 @@ class NpzWriter : public EntryWriter {
     }
     if (key.find('\0') != key.npos) out_.fail("the key {} has a NUL in it", shown(key));
     if (!sparse) return add(key.empty() ? "arr_0" : key, to_structure(out_, std::move(contents), Structure::dense));
+    const auto arrays = to_scipy_arrays(out_, std::move(contents));
     holds_sparse_ = true;
     add("format", npy_header("|S3", describe(DType::opaque, 0, 1, 1, 1)), "csr");
-    for (const auto& [name, array] : to_scipy_arrays(out_, std::move(contents))) add(name, array);
+    for (const auto& [name, array] : arrays) add(name, array);
   }
 
   void finish() override {

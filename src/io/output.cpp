@@ -150,11 +150,13 @@ std::unique_ptr<Sink> open_sink(const File& file, const std::string& path) {
     if (errno != ENOENT) file.fail_system("create");
     return std::make_unique<ReplacingSink>(file, link_target(path), nullptr);
   }
-  if (S_ISREG(old.st_mode)) {
+  // Whoever opened a descriptor for this process has already chosen to truncate its file, or to add to it.
+  const bool is_descriptor = path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
+  if (S_ISREG(old.st_mode) && !is_descriptor) {
     if (access(path.c_str(), W_OK) != 0) file.fail_system("replace");
     return std::make_unique<ReplacingSink>(file, link_target(path), &old);
   }
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC | (is_descriptor ? O_APPEND : 0));
   if (descriptor < 0) file.fail_system("write");
   return std::make_unique<DescriptorSink>(file, descriptor);
 }

@@ -65,6 +65,7 @@ TEST_F(Numpy, ArraysFollowEachOtherInAStream) {
 TEST_F(Numpy, AnArchiveHasKeysAndChecksums) {
   ArchiveWriter writer(at("a.npz"));
   writer.save("first", Vector<double>::from({1.5}));
+  EXPECT_ERROR(FileError, writer.save("first", Vector<double>::zeros(1)), "twice");
   writer.save("second", Vector<double>::from({2.5}));
   writer.close();
   std::string bytes = bytes_in(at("a.npz"));

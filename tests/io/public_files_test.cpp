@@ -28,14 +28,16 @@ struct Checksums {
   }
 };
 
-Checksums checksums_of(const std::string& path, const std::string& key, bool sparse) {
-  if (sparse) {
-    const auto a = load<CsrMatrix<Z>>(path);
-    Checksums sums{a.rows(), a.cols()};
-    for (const auto& entry : a.to_triplets()) sums.add(entry.row, entry.value);
-    return sums;
-  }
-  const auto a = load<Batch<Z>>(path, {.key = key});
+Checksums sparse_checksums(const std::string& path) {
+  const auto a = load<CsrMatrix<Z>>(path);
+  Checksums sums{a.rows(), a.cols()};
+  for (const auto& entry : a.to_triplets()) sums.add(entry.row, entry.value);
+  return sums;
+}
+
+template <class T>
+Checksums dense_checksums(const std::string& path, const std::string& key) {
+  const auto a = load<Batch<T>>(path, {.key = key});
   Checksums sums{a.count() * a.rows(), a.cols()};
   for (const Z z : a.to_vector()) sums.add(sums.entries / sums.cols, z);
   return sums;
@@ -68,13 +70,15 @@ TEST_F(Parsing, MatchesOrRefusesEveryPublicFile) {
       EXPECT_ERROR(FileError, load<Batch<double>>(path), name, name.ends_with(".npy") ? "structured" : "integers");
       continue;
     }
-    const Checksums sums = checksums_of(path, key == "-" ? "" : key, entries != "-");
+    const std::string wanted = key == "-" ? "" : key;
+    // Kaldi reads its text as float.
+    const Checksums sums = entries != "-"             ? sparse_checksums(path)
+                           : note.starts_with("text") ? dense_checksums<float>(path, wanted)
+                                                      : dense_checksums<Z>(path, wanted);
     EXPECT_EQ(std::to_string(sums.rows), rows);
     EXPECT_EQ(std::to_string(sums.cols), cols);
     EXPECT_EQ(sums.entries, entries == "-" ? sums.rows * sums.cols : std::stoll(entries));
-    // The list has Kaldi's text as float32, and compressed matrices as another decoder rounds them.
-    const bool single = name.starts_with("kaldi") && (note.starts_with("text") || note.starts_with("CM"));
-    const long double tolerance = (single ? 1e-7 : 1e-13) * sums.sizes;
+    const long double tolerance = 1e-13 * sums.sizes;
     expect_close(sums.real, real, tolerance);
     expect_close(sums.imaginary, imaginary, tolerance);
     expect_close(std::sqrt(sums.squares), frobenius, tolerance);
