@@ -138,7 +138,8 @@ Term reduce(Reducer reducer, Term a, Axes axes, const Statement& /*statement*/, 
     return result;
   }
 
-  if (form.device.is_gpu() && axes == all_axes) node->mirror = Buffer(size_of(form.type), form.device, Memory::pinned);
+  if (form.device.is_gpu() && axes == all_axes)
+    node->mirror = Buffer::scratch(size_of(form.type), form.device, Memory::pinned);
   Job job{reducer, axes, ddof, {}, {}, result};
   if (gives_position(reducer)) job.position = position_within(*a.node(), axes);
   job.value = within_weight(cast(std::move(a), type), pass_weight - index_weight);

@@ -50,9 +50,9 @@ Buffer::Buffer(std::size_t bytes, Device device, Memory memory) {
   }
 }
 
-Buffer Buffer::scratch(std::size_t bytes, Device device) {
+Buffer Buffer::scratch(std::size_t bytes, Device device, Memory memory) {
   Buffer buffer;
-  buffer.block_ = block_for_buffer(bytes, device, Memory::device, true);
+  buffer.block_ = block_for_buffer(bytes, device, memory, true);
   return buffer;
 }
 

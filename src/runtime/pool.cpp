@@ -1,6 +1,7 @@
 #include "runtime/pool.hpp"
 
 #include "runtime/fail.hpp"
+#include "runtime/profile.hpp"
 
 namespace gable::detail {
 namespace {
@@ -26,6 +27,7 @@ Block* Pool::take(std::size_t bytes, bool scratch) {
     if (memory_ == Memory::pinned && !scratch && block->last_use.by_any + block->last_use.by_one != 0) {
       const EnteredDevice entered(backend_);
       backend_.wait(user.handle);
+      record_event(Event::host_wait);
     }
   } catch (...) {
     give_back(block);

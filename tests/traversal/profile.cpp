@@ -7,8 +7,8 @@ namespace {
 
 void add_twice_and_sum() {
   auto a = Matrix<float>::zeros(300, 200);
-  for (int i = 0; i < 2; ++i) a += 1;
-  ASSERT_EQ(sum(a).value(), 2 * 300 * 200);
+  for (int i = 0; i < 2; ++i) a += max(a) + 1;
+  ASSERT_EQ(sum(a).value(), 3 * 300 * 200);
 }
 
 TEST(Profile, GivesEachOperationsCallsAndBandwidthAtExit) {

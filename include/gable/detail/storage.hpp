@@ -14,7 +14,7 @@ class GABLE_API Buffer {
   Buffer() = default;
   Buffer(std::size_t bytes, Device device, Memory memory = Memory::device);
   /// Memory that only the current stream ever touches, so that stream can take it again with no ordering.
-  static Buffer scratch(std::size_t bytes, Device device);
+  static Buffer scratch(std::size_t bytes, Device device, Memory memory = Memory::device);
 
   Buffer(Buffer&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
   Buffer& operator=(Buffer&& other) noexcept {

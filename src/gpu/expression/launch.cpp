@@ -17,8 +17,7 @@ int group_of(std::int64_t wanted, int most) {
 /// Blocks to share each of `groups` pieces of `rounds` steps, so that the card is full and none has under two steps.
 int splits_for(const Kernel& kernel, std::size_t shared_bytes, std::int64_t groups, std::int64_t rounds) {
   if (rounds < 4 || groups > max_counters) return 1;
-  const std::int64_t blocks =
-      kernel.resident_blocks(block_threads, shared_bytes) * tuned("fused.fill_percent", 100) / 100;
+  const std::int64_t blocks = kernel.resident_blocks(block_threads, shared_bytes);
   return static_cast<int>(std::clamp<std::int64_t>(blocks / groups, 1, rounds / 2));
 }
 
@@ -80,9 +79,9 @@ void run_line_reduction(const Call& call, const Pass& pass) {
 }
 
 /// Shares a block between `g.across` of the `columns` and `g.along` threads on each, which take `depth` rows at a time.
-void divide_block(const Call& call, Geometry& g, std::int64_t columns, std::int64_t row_width, int depth) {
+void divide_block(const Call& call, Geometry& g, std::int64_t columns, std::int64_t row_width, int depth, int lanes) {
   const bool plenty = columns >= 2 * block_threads * card(call).multiprocessors;
-  const std::int64_t across = plenty ? block_threads : row_width <= 64 ? row_width : tuned("fused.column_lanes", 32);
+  const std::int64_t across = plenty ? block_threads : row_width <= larger(64, lanes) ? row_width : lanes;
   g.along = static_cast<int>(smaller(block_threads / across, ceil_div(g.length, depth)));
   g.across = g.along == block_threads / across ? static_cast<int>(across) : block_threads / g.along;
 }
@@ -91,7 +90,9 @@ void run_column_reduction(const Call& call, const Pass& pass) {
   Program program(call, pass, Traversal::columns);
   Geometry& g = program.geometry();
   const int depth = program.depth();
-  divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth);
+  // Chosen on an H100 with 65536 rows of 4096 and 4093: reads that straddle cache lines want wider tiles.
+  const auto lanes = static_cast<int>(tuned("fused.column_lanes", g.packed != 0 ? 32 : block_threads));
+  divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth, lanes);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
   const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads;
@@ -106,9 +107,9 @@ void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
   const std::int64_t threads = ceil_div(g.length, softmax_bytes / size_of(pass.code[pass.stores[0].value].type));
   const bool fits = threads <= max_softmax_threads;
   if (threads > warp) {
-    g.along = static_cast<int>(fits ? round_up(threads, warp) : tuned("fused.sweep_threads", max_softmax_threads));
+    g.along = static_cast<int>(fits ? round_up(threads, warp) : max_softmax_threads);
   } else {
-    // More threads than the registers call for make each access of a short line longer.
+    // More threads than the registers call for make each access longer. Chosen on an H100 with rows of 10 and 40.
     g.along = group_of(larger(threads, ceil_div(g.length, program.width() * tuned("fused.softmax_accesses", 8))), warp);
     g.across = block_threads / g.along;
   }
@@ -121,7 +122,7 @@ void run_cumsum(const Call& call, const Pass& pass) {
   Program program(call, pass, across_memory ? Traversal::cumsum_across : Traversal::cumsum_along);
   Geometry& g = program.geometry();
   if (across_memory) {
-    divide_block(call, g, g.lines, g.inner.value, scan_items);
+    divide_block(call, g, g.lines, g.inner.value, scan_items, 64);
   } else {
     g.along = group_of(ceil_div(g.length, scan_items), block_threads);
     g.across = block_threads / g.along;
