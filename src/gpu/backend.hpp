@@ -60,6 +60,10 @@ class GpuBackend : public Backend {
 
   /// The kernel's one parameter is copied from `arguments`.
   virtual void launch(Function function, const Grid& grid, const void* arguments, StreamHandle stream) = 0;
+  /// Queues a write of a few aligned bytes for less than a launch costs. False if there is no such way.
+  virtual bool write_word(void* /*to*/, const void* /*value*/, std::size_t /*bytes*/, StreamHandle /*stream*/) {
+    return false;
+  }
   /// Blocks that one multiprocessor holds at once.
   virtual int occupancy(Function function, int threads, std::size_t shared_bytes) = 0;
 

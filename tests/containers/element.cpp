@@ -1,5 +1,6 @@
 #include <complex>
 #include <sstream>
+#include <thread>
 
 #include "support/support.hpp"
 
@@ -43,6 +44,16 @@ TEST(Element, IsMadeFromARawPointer) {
   Element{v.data() + 1} = 4;
   Element(v.data(), v.device()) -= Element{v.data() + 1};
   EXPECT_EQ(v.to_vector(), (std::vector<double>{-4, 4}));
+}
+
+TEST(Element, ReachesAnyMemoryThroughAPointerAndFromANewThread) {
+  for (const Memory memory : {Memory::device, Memory::managed, Memory::pinned}) {
+    auto v = Vector<double>::zeros(2, {.memory = memory});
+    std::jthread([&] { Element{v.data() + 1} = 0.1; }).join();
+    v *= 2;
+    Element{v.data()} = 0.3;
+    EXPECT_EQ(v.to_vector(), (std::vector{0.3, 0.2}));
+  }
 }
 
 /// Applies each operator to an element and to a plain variable, between neighbours that must not change.

@@ -7,6 +7,7 @@
 
 #include "gpu/cuda/compiler.hpp"
 #include "gpu/cuda/status.hpp"
+#include "gpu/cuda/stream_write.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -153,6 +154,10 @@ class CudaBackend final : public GpuBackend {
     check(launcher(function, dim3(static_cast<unsigned>(grid.blocks)), dim3(grid.threads), parameters,
                    grid.shared_bytes, cuda_stream(stream)),
           "launch");
+  }
+
+  bool write_word(void* to, const void* value, std::size_t bytes, StreamHandle stream) override {
+    return write_through_stream(to, value, bytes, stream);
   }
 
   int occupancy(Function function, int threads, std::size_t shared_bytes) override {

@@ -1,3 +1,5 @@
+#include <gable/detail/tuning.hpp>
+
 #include "gpu/kernel.hpp"
 #include "ops/element/routines.hpp"
 
@@ -6,6 +8,13 @@ namespace {
 
 struct GpuElement final : ElementRoutines {
   void update(const Call& call, const ElementUpdate& update) const override {
+    const auto [sort, size] = update.target_type;
+    const bool plain =
+        update.op == '=' && update.value == nullptr && update.value_type.sort == sort && update.value_type.size == size;
+    if (plain && !call.is_recorded() && tuned("element.write_word", 1) != 0 &&
+        backend(call).write_word(update.target, update.bytes, size, call.stream())) {
+      return;
+    }
     Kernel(call, "element.cu", "update_element").launch({1, 1}, update);
   }
 };
