@@ -51,7 +51,7 @@ bool run(std::vector<std::string> words, const fs::path& log) {
 std::string compiler_identity() {
   std::string identity = fmt::format("g++ {}", options);
   for (const char* file : {"machine.hpp", "intrinsics.hpp", "prelude.hpp"}) {
-    identity += " " + digest(read_file(fs::path(GABLE_PRELUDE_DIR) / file));
+    identity += digest(read_file(fs::path(GABLE_PRELUDE_DIR) / file));
   }
   return identity;
 }

@@ -13,7 +13,9 @@ namespace {
 
 /// Rows below the diagonal square that one block solves.
 constexpr int panel_rows = 64;
+// Chosen on an H100, for order 8192 in float. In double, cuSOLVER is the faster there.
 constexpr int largest_panel = 128;
+constexpr int widest_full_square = 512;
 
 class LargeCholesky {
  public:
@@ -21,7 +23,7 @@ class LargeCholesky {
       : call_(call),
         l_(l),
         panel_(widest_panel()),
-        widest_square_(tuned("factor.widest_square", 1024)),
+        widest_square_(tuned("factor.widest_square", widest_full_square)),
         squares_(call.scratch(l.cols() * panel_ * l.element_size)) {}
 
   void run() const {
@@ -93,8 +95,8 @@ bool try_block_for_each(const Call& call, const Operand& l) {
 }  // namespace
 
 bool try_large_cholesky(const Call& call, const Operand& l) {
-  if (tuned("factor.own_cholesky", 1) == 0) return false;
   if (l.count() > 1) return try_block_for_each(call, l);
+  if (l.type != DType::float32) return false;
   LargeCholesky(call, l).run();
   return true;
 }

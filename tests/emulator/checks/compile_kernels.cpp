@@ -57,7 +57,7 @@ std::string label_of(const Recorded& source) {
   std::istringstream lines(source.text.substr(source.text.find("#line 1 \"generated\"") + 1));
   std::string label, line;
   for (std::getline(lines, line); std::getline(lines, line) && !line.starts_with("#line");) {
-    if (line.ends_with(';')) label += " " + line.substr(line.starts_with("constexpr int ") ? 14 : 0);
+    if (line.ends_with(';')) label.append(" ").append(line, line.starts_with("constexpr int ") ? 14 : 0);
   }
   return label.substr(0, longest);
 }
