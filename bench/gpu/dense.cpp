@@ -99,6 +99,7 @@ const Register odd_trsm_case("near/gpu/trsm_odd", [](Case& c) { measure_trsm<flo
 const Register small_trsm_case("near/gpu/trsm_small", [](Case& c) { measure_trsm<float>(c, 1100, 1100); });
 const Register double_trsm_case("near/gpu/trsm_f64", [](Case& c) { measure_trsm<double>(c, 4096, 4096); });
 const Register few_trsm_case("near/gpu/trsm_few", [](Case& c) { measure_trsm<float>(c, 4096, 4); });
+const Register leaf_trsm_case("near/gpu/trsm_leaf", [](Case& c) { measure_trsm<float>(c, 128, 8192); });
 const Register tiny_trsm_case("near/gpu/trsm_tiny", [](Case& c) { measure_trsm<float>(c, 10, 10); });
 const Register tall_trsm_case("near/gpu/trsm_tall", [](Case& c) { measure_trsm<float>(c, 40, 1 << 20, true); });
 

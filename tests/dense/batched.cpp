@@ -17,6 +17,7 @@ void check_batch(int64_t count, const Shape& s) {
 TEST(BatchedGemm, IsRightOnBothSidesOfEachTile) {
   check_batch<float>(777, {3, 3, 3});
   check_batch<float>(101, {8, 8, 8, row_major, row_major, row_major, 0.5});
+  check_batch<float>(40, {4, 4, 4, offset, offset, offset, -2});
   check_batch<float>(9, {32, 32, 32});
   check_batch<double>(70, {5, 7, 6, col_major, row_major, row_major, -1});
   check_batch<float>(7, {17, 33, 9, row_major, col_major, col_major, 0});

@@ -112,12 +112,12 @@ TEST(TallApply, IsRightOnBothSidesOfEachTile) {
   check_gemm<double>({1000, 128, 16});
 }
 
-TEST(LargeGemv, IsRightAlongRowsAndColumns) {
+TEST(LargeGemv, IsRightInOnePieceAndInMany) {
   const Tuning tuning{{"dense.method", by_gemv}};
   check_gemm<float>({301, 1, 600});
-  check_gemm<float>({300, 1, 601, col_major, strided, reversed, 2});
+  check_gemm<float>({300, 1, 601, offset, strided, reversed, 2});
   check_gemm<double>({3, 1, 9001, padded, padded, strided, -1});
-  check_gemm<double>({1, 131, 5000, row_major, offset, row_major, 0});
+  check_gemm<double>({1, 131, 5000, row_major, col_major, row_major, 0});
   check_gemm<float>({8, 1, 20, strided});
 }
 

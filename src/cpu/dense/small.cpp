@@ -98,6 +98,36 @@ void multiply_squares(const Product& product, int64_t first, int64_t last) {
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+template <class Tag>
+HWY_INLINE auto load_in_each_block(Tag tag, const float* from) {
+  alignas(16) const float aligned[] = {from[0], from[1], from[2], from[3]};
+  return hn::LoadDup128(tag, aligned);
+}
+
+/// A row of 4 floats is one block of a vector, so a vector holds several rows, and shuffles within blocks spread a.
+template <>
+void multiply_squares<float, 4>(const Product& product, int64_t first, int64_t last) {
+  const Product p = product;
+  const hn::CappedTag<float, 16> tag;
+  const float alpha = p.alpha.as<float>(), beta = p.beta.as<float>();
+  for (int64_t item = first; item < last; ++item) {
+    const float *a = item_of<float>(p.a, item), *b = item_of<float>(p.b, item);
+    float* c = item_of<float>(p.c, item);
+    for (const float* x : {a, b, static_cast<const float*>(c)}) prefetch_ahead(x, 16);
+    for (std::size_t at = 0; at < 16; at += hn::Lanes(tag)) {
+      const auto rows = hn::LoadU(tag, a + at);
+      auto sum = hn::Mul(hn::Broadcast<0>(rows), load_in_each_block(tag, b));
+      sum = hn::MulAdd(hn::Broadcast<1>(rows), load_in_each_block(tag, b + 4), sum);
+      sum = hn::MulAdd(hn::Broadcast<2>(rows), load_in_each_block(tag, b + 8), sum);
+      sum = hn::MulAdd(hn::Broadcast<3>(rows), load_in_each_block(tag, b + 12), sum);
+      sum = hn::Mul(hn::Set(tag, alpha), sum);
+      hn::StoreU(beta == 0 ? sum : hn::MulAdd(hn::Set(tag, beta), hn::LoadU(tag, c + at), sum), tag, c + at);
+    }
+  }
+}
+#endif
+
 template <class T>
 void copy_strided(T* to, int64_t to_row, int64_t to_col, const T* from, int64_t from_row, int64_t from_col,
                   int64_t rows, int64_t cols) {

@@ -46,7 +46,10 @@ struct Cublas final : Blas {
   static cublasSideMode_t hand(Side side) { return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
 
   BlasLimits limits() const override {
-    return {.largest_index = std::numeric_limits<std::int64_t>::max(), .longest_sum = 1 << 17, .narrowest_syrk = 1536};
+    return {.largest_index = std::numeric_limits<std::int64_t>::max(),
+            .longest_sum = 1 << 17,
+            .longest_gemv = std::numeric_limits<std::int64_t>::max(),
+            .narrowest_syrk = 1536};
   }
 
   void gemm(const Call& call, std::int64_t count, double alpha, const BlasMatrix& a, const BlasMatrix& b, double beta,

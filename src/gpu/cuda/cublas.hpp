@@ -21,7 +21,9 @@ inline cublasHandle_t cublas(const Call& call) {
     check(cublasCreate(&made), call.operation());
     return made;
   });
-  check(cublasSetStream(handle, cuda_stream(call.stream())), call.operation());
+  cudaStream_t current = nullptr;
+  check(cublasGetStream(handle, &current), call.operation());
+  if (current != call.stream()) check(cublasSetStream(handle, cuda_stream(call.stream())), call.operation());
   return handle;
 }
 

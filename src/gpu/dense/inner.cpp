@@ -43,11 +43,9 @@ void multiply_inner(const Call& call, const Product& p) {
   const InnerShare share = tensor ? tensor_share(p) : register_share(p);
   const int element_size = static_cast<int>(p.a.element_size);
   const std::int64_t row_bytes = (p.m() + (p.gram ? 0 : p.n())) * element_size;
-  // Each column of a tile that lies by columns should be a whole cache line, or several.
-  const bool has_columns = (p.m() > 1 && lies_by_columns(transposed(p.a))) || (p.n() > 1 && lies_by_columns(p.b));
-  const std::int64_t stage_limit = card(call).shared_bytes / 3;
+  // Where they fit, tiles start on a cache line, and so does each column of one that lies by columns.
   const int line_rows = 128 / element_size;
-  const int step = std::max(share.row_step, has_columns && line_rows * row_bytes < stage_limit ? line_rows : 1);
+  const int step = line_rows * row_bytes <= 20 * 1024 ? std::max(share.row_step, line_rows) : share.row_step;
   const int depth =
       step * static_cast<int>(std::max<std::int64_t>(tuned("dense.inner.kib", 16) * 1024 / row_bytes / step, 1));
 
@@ -86,27 +84,21 @@ void multiply_inner(const Call& call, const Product& p) {
 }
 
 void multiply_vector(const Call& call, const Product& p) {
-  const bool columnwise = p.a.col_stride() != 1;
-  const Operand lines = columnwise ? transposed(p.a) : p.a;
   const std::int64_t pack = 16 / p.a.element_size;
-  const bool is_wide = tuned("dense.gemv.wide", 1) != 0 && is_aligned(lines) && lines.cols() % pack == 0 &&
-                       lines.row_stride() % pack == 0 && (columnwise || (is_aligned(p.b) && p.b.row_stride() == 1));
-  const std::int64_t width = is_wide ? pack : 1, ahead = tuned("dense.gemv.ahead", is_wide ? 8 : 16);
-  const auto packs = static_cast<std::uint64_t>(lines.cols() / width / (columnwise ? 1 : ahead / gemv_rows));
-  const std::int64_t most_lanes = tuned("dense.gemv.lanes", columnwise ? 64 : gemv_threads);
-  const std::int64_t lanes = std::clamp<std::int64_t>(std::bit_floor(packs), 32, most_lanes);
-  const std::int64_t slices = gemv_threads / lanes;
-  const Kernel kernel(
-      call, "dense/gemv.cu", columnwise ? "gemv_by_columns" : "gemv_by_rows",
-      {{"T", p.a.type}, {"width", width}, {"lanes", lanes}, {"ahead", ahead}, {"hint", tuned("dense.gemv.hint", 1)}});
+  const bool is_wide =
+      is_aligned(p.a) && is_aligned(p.b) && p.k() % pack == 0 && p.a.row_stride() % pack == 0 && p.b.row_stride() == 1;
+  // Chosen on an H100, at 16384 × 16384.
+  const std::int64_t width = is_wide ? pack : 1, steps = tuned("dense.gemv.steps", is_wide ? 2 : 8);
+  const std::int64_t lanes = std::clamp<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(p.k() / width / steps)),
+                                                      32, tuned("dense.gemv.lanes", gemv_threads));
+  const Kernel kernel(call, "dense/gemv.cu", "multiply_rows",
+                      {{"T", p.a.type}, {"width", width}, {"lanes", lanes}, {"steps", steps}});
 
   // Pieces enough to fill the card, and short enough for a thread to sum in T.
   constexpr std::int64_t most_terms = 1024;
-  const std::int64_t groups = ceil_div(p.m(), columnwise ? lanes * width : slices * gemv_rows);
-  const std::int64_t round = columnwise ? ahead * slices : ahead / gemv_rows * lanes * width;
-  const std::int64_t wanted = kernel.resident_blocks(gemv_threads) * tuned("dense.gemv.waves", 1) / groups;
-  const std::int64_t length = std::min(round_up(ceil_div(p.k(), std::max<std::int64_t>(wanted, 1)), round),
-                                       most_terms * (columnwise ? slices : lanes));
+  const auto groups = static_cast<unsigned>(ceil_div(p.m(), gemv_threads / lanes * gemv_rows));
+  const std::int64_t wanted = std::max<std::int64_t>(kernel.resident_blocks(gemv_threads) / groups, 1);
+  const std::int64_t length = std::min(round_up(ceil_div(p.k(), wanted), steps * lanes * width), most_terms * lanes);
   const std::int64_t pieces = ceil_div(p.k(), length);
 
   const Buffer partials = pieces > 1 ? call.scratch(pieces * p.m() * sizeof(double)) : Buffer();

@@ -8,9 +8,7 @@ namespace gable::detail::gpu::dense {
 namespace {
 
 /// Whether gemv.cu can take the matrix. It has one block for 2 rows at least.
-bool suits_gemv(const Product& p) {
-  return p.a.type == p.c.type && (p.a.col_stride() == 1 || p.a.row_stride() == 1) && p.m() <= max_blocks;
-}
+bool suits_gemv(const Product& p) { return p.a.type == p.c.type && p.a.col_stride() == 1 && p.m() <= max_blocks; }
 
 std::size_t solve_bytes(int order, DType type) { return size_of(type) * order * (solve_pitch(order) + 1); }
 

@@ -7,6 +7,8 @@ namespace {
 /// The elements that `call_vendor` is sure to compute.
 Part computed_part(const Product& p) { return p.gram && p.part == Part::all ? Part::lower : p.part; }
 
+bool is_gemv(const Product& p) { return p.count() == 1 && std::min(p.m(), p.n()) == 1; }
+
 void mirror_lower(const Call& call, const Operand& c) {
   if (c.rows() > 1) update(call, {1}, transposed(c), {0}, c, Part::above);
 }
@@ -17,7 +19,7 @@ void call_vendor(const VendorDoor& door, const Product& p) {
   const Blas& blas = door.blas();
   const double alpha = p.alpha.value, beta = p.beta.value;
   const bool by_syrk = p.gram && !door.shuns_syrk(p.n(), p.k());
-  const bool by_gemv = p.count() == 1 && std::min(p.m(), p.n()) == 1;
+  const bool by_gemv = is_gemv(p);
   if (!by_syrk && (by_gemv ? p.n() > 1 : !door.takes_by_columns(p.c))) return call_vendor(door, transposed(p));
 
   const Storage a = door.fitted(p.a);
@@ -44,7 +46,8 @@ bool is_direct(const VendorDoor& door, const Product& p) {
 /// Whether the sums must be made in pieces. For accuracy alone, the scratch has to be small beside the inputs.
 bool needs_pieces(const VendorDoor& door, const Product& p) {
   if (p.a.type != p.c.type || p.k() > door.limits().largest_index) return true;
-  return p.a.type == DType::float32 && p.k() > door.limits().longest_sum && p.k() / 4 >= std::min(p.m(), p.n());
+  const std::int64_t longest = is_gemv(p) ? door.limits().longest_gemv : door.limits().longest_sum;
+  return p.a.type == DType::float32 && p.k() > longest && p.k() / 4 >= std::min(p.m(), p.n());
 }
 
 std::int64_t piece_length(const VendorDoor& door, const Product& p) {

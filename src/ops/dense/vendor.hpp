@@ -46,6 +46,7 @@ enum class Side : std::uint8_t { left, right };
 struct BlasLimits {
   std::int64_t largest_index;   ///< of a size or a stride
   std::int64_t longest_sum;     ///< terms that the routines add accurately in float
+  std::int64_t longest_gemv;    ///< and that gemv does
   std::int64_t narrowest_syrk;  ///< below this order, a long syrk is slower than a gemm of twice the work
 };
 

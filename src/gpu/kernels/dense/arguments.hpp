@@ -19,19 +19,18 @@ enum Access : int {
   common = 8       ///< all items are the same, so a tile holds one
 };
 
-/// Lines and items of a multiple of 128 bytes get 16 more in shared memory, which spreads them over the banks.
-GABLE_PORTABLE constexpr int padded(int elements, int element_size) {
-  return elements * element_size % 128 == 0 ? elements + 16 / element_size : elements;
-}
-
-/// Where a tile's elements lie in shared memory. Its size keeps the next tile aligned.
+/// Where a tile's elements lie in shared memory. Lines of a multiple of 128 bytes get 16 more, which spreads them over
+/// the banks. Nothing else is padded: on an H100, padding lines of 64 bytes slowed batches of 16 × 16 by 6%.
 struct TileLayout {
   int line_pitch, item_pitch, size;
 
   GABLE_PORTABLE constexpr TileLayout(int items, int rows, int cols, int access, int element_size)
-      : line_pitch(padded(access & by_columns ? rows : cols, element_size)),
-        item_pitch(padded(line_pitch * (access & by_columns ? cols : rows), element_size)),
-        size(round_up(item_pitch * (access & common ? 1 : items), 16 / element_size)) {}
+      : line_pitch(access & by_columns ? rows : cols), item_pitch(0), size(0) {
+    const int lines = access & by_columns ? cols : rows;
+    if (line_pitch * element_size % 128 == 0 && lines * items > 1) line_pitch += 16 / element_size;
+    item_pitch = lines * line_pitch;
+    size = round_up(item_pitch * (access & common ? 1 : items), 128 / element_size);
+  }
 };
 
 struct SmallArguments {
@@ -77,7 +76,7 @@ constexpr int gemv_threads = 256, gemv_rows = 2;
 struct GemvArguments {
   Strided a, x;
   int64_t m, k;
-  int64_t groups;        ///< blocks that it takes to cover the output
+  unsigned groups;       ///< blocks that it takes to cover the output
   int64_t piece_length;  ///< along k
   double* partials;      ///< null if there is one piece
   Output output;

@@ -11,7 +11,7 @@ GABLE_KERNEL(finish_sums, FinishArguments, 256) {
   __shared__ double sums[slices][width];
   const int lane = threadIdx.x % width, slice = threadIdx.x / width;
   const int64_t size = args.m * args.n, index = int64_t{blockIdx.x} * width + lane;
-  const int64_t i = index / args.n, j = index % args.n;
+  const int64_t i = index / args.n, j = index - i * args.n;
   const bool exists = index < size && !(args.gram && j < i);
 
   double sum = 0;
@@ -22,6 +22,7 @@ GABLE_KERNEL(finish_sums, FinishArguments, 256) {
   sums[slice][lane] = sum;
   __syncthreads();
   if (!exists || slice != 0) return;
+#pragma unroll
   for (int other = 1; other < slices; ++other) sum += sums[other][lane];
   if (contains(args.part, i, j)) args.output.write(i, j, static_cast<T>(sum));
   if (args.gram && i != j && contains(args.part, j, i)) args.output.write(j, i, static_cast<T>(sum));

@@ -3,6 +3,7 @@
 // once, and with `gram` B is A and is not read at all. A block leaves its m × n sums, in double, for finish.cu.
 //
 // Parameters: T, Sum, m, n, gram, tensor, tile_m, tile_n, depth, stages, threads, a_access, b_access.
+#include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/dense/inner_sums.cuh"
 
 namespace gable::detail::gpu::dense {
@@ -20,8 +21,9 @@ struct SumsFor<false> {
 };
 using Sums = SumsFor<tensor != 0>::type;
 
-/// Adds up the slices' sums, in their order.
+/// Adds up the slices' sums, in a fixed order.
 __device__ inline void leave_sums(const Sums& sums, double* partial) {
+  constexpr int helpers = Sums::slices >= 32 ? 16 : 1;
   double* const shared = dynamic_shared<double>();
 #pragma unroll
   for (int first = 0; first < Sums::count; first += sums_at_once) {
@@ -31,15 +33,20 @@ __device__ inline void leave_sums(const Sums& sums, double* partial) {
       if (first + e < Sums::count) shared[e * threads + threadIdx.x] = sums.total(first + e);
     }
     __syncthreads();
-    const int tasks = smaller(sums_at_once, Sums::count - first) * Sums::owners;
-    for (int task = threadIdx.x; task < tasks; task += threads) {
-      const int e = task / Sums::owners, owner = task % Sums::owners;
-      const Cell cell = Sums::cell(owner, first + e);
-      if (cell.i >= m || cell.j >= n || (gram && cell.j < cell.i)) continue;
+    const int tasks = smaller(sums_at_once, Sums::count - first) * Sums::owners, helper = threadIdx.x % helpers;
+#pragma unroll 1
+    for (int round = 0; round < tasks; round += threads / helpers) {
+      const int task = round + threadIdx.x / helpers, e = task / Sums::owners, owner = task % Sums::owners;
       double total = 0;
+      if (task < tasks) {
 #pragma unroll 8
-      for (int slice = 0; slice < Sums::slices; ++slice) total += shared[e * threads + slice * Sums::owners + owner];
-      partial[cell.i * n + cell.j] = total;
+        for (int slice = helper; slice < Sums::slices; slice += helpers)
+          total += shared[e * threads + slice * Sums::owners + owner];
+      }
+      total = reduce_lanes<helpers>(total);
+      const Cell cell = Sums::cell(owner, first + e);
+      if (task < tasks && helper == 0 && cell.i < m && cell.j < n && !(gram && cell.j < cell.i))
+        partial[cell.i * n + cell.j] = total;
     }
   }
 }

@@ -100,7 +100,8 @@ class TensorSums {
   __device__ void add(const T* a, const T* b) {
     static_assert(Threads % owners == 0 && A::rows % (4 * slices) == 0);
     const int group = threadIdx.x / 32 % groups, first_row = threadIdx.x / owners * 4 + threadIdx.x % 4;
-#pragma unroll 2
+    [[maybe_unused]] constexpr int steps_at_once = count <= 8 ? 8 : 2;
+#pragma unroll steps_at_once
     for (int step = 0; step < A::rows / (4 * slices); ++step) {
       const int row = first_row + step * 4 * slices;
       double left[TileM], right[TileN];

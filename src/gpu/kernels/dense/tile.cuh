@@ -76,10 +76,7 @@ class Tile {
           position(index % length) {}
 
     /// As the index plus padding, so that without padding no division is left.
-    __device__ unsigned in_shared() const {
-      constexpr unsigned item_padding = items == 1 ? 0 : item_pitch - lines * line_pitch;
-      return index + index / length * (line_pitch - length) + item * item_padding;
-    }
+    __device__ unsigned in_shared() const { return index + index / length * (line_pitch - length); }
   };
 
   __device__ bool is_whole() const { return items_ >= items && rows_ >= Rows; }
