@@ -13,7 +13,7 @@ namespace {
 /// Adds an option whose text `take` stores, or refuses by giving false.
 template <class Take>
 CLI::Option* add_parsed(CLI::App& app, const std::string& name, const std::string& values, const std::string& help,
-                        Take take) {
+                        const Take& take) {
   const auto store = [=](const std::string& text) {
     if (!take(text)) throw CLI::ValidationError(name, "expected " + values + ", not '" + text + "'");
   };

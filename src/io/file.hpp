@@ -58,6 +58,9 @@ T* data_of(const Storage& storage) {
   return static_cast<T*>(storage.operand.data);
 }
 
+/// Where a view lies in its text, which need not end in a NUL.
+constexpr const char* start_of(std::string_view text) { return text.data(); }
+
 inline std::string_view bytes_of(const Storage& storage) {
   return {data_of<const char>(storage), static_cast<std::size_t>(storage.operand.bytes())};
 }

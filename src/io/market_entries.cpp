@@ -40,7 +40,7 @@ class EntryParser {
           p = parse_entry(p, end, piece.words);
         }
         while (!is_line_end(*p)) ++p;
-        if (*p++ == '\r' && p != end && *p == '\n') ++p;
+        p += p[0] == '\r' && p + 1 != end && p[1] == '\n' ? 2 : 1;
       }
     } catch (TextFault& fault) {
       piece.fault = std::move(fault);
@@ -88,7 +88,7 @@ class EntryParser {
     const std::string_view text = token(p, end);
     Word value = 0;
     if (NumberParser(DType::int64, false).parse(text, value) == Parsed::ok) return value;
-    throw TextFault{text.data(), fmt::format("{} is not a {} index", shown(text), axis)};
+    throw TextFault{start_of(text), fmt::format("{} is not a {} index", shown(text), axis)};
   }
 
   [[noreturn, gnu::noinline]] static void refuse_index(const char* p, std::int64_t value, std::int64_t size,
@@ -104,7 +104,7 @@ class EntryParser {
     }
     const std::string_view text = token(p, end);
     const Parsed status = numbers_.parse(text, value);
-    if (status != Parsed::ok) throw TextFault{text.data(), numbers_.explain(status, text)};
+    if (status != Parsed::ok) throw TextFault{start_of(text), numbers_.explain(status, text)};
     return value;
   }
 
@@ -112,7 +112,7 @@ class EntryParser {
     if (is_line_end(*p) || opens_comment(*p)) throw TextFault{p, wrong_count("fewer")};
     std::string_view rest(p, end);
     const std::string_view text = take_word(rest);
-    p = after_blanks(rest.data());
+    p = after_blanks(start_of(rest));
     return text;
   }
 

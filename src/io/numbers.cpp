@@ -12,7 +12,7 @@ template <class T>
 Parsed parse_real(std::string_view text, bool lossy, double& wide) {
   T value{};
   const char* last = text.data() + text.size();
-  const auto result = fast_float::from_chars(text.data(), last, value);
+  const auto result = fast_float::from_chars(start_of(text), last, value);
   if (result.ec == std::errc::invalid_argument || result.ptr != last) return Parsed::not_a_number;
   wide = value;
   const bool in_digits = is_digit(text.back()) || text.back() == '.';

@@ -88,7 +88,7 @@ class StreamSink : public Sink {
   StreamSink(File file, std::ostream& stream) : file_(std::move(file)), stream_(stream) {}
 
   void write(std::string_view bytes) override {
-    if (!stream_.write(bytes.data(), std::ssize(bytes))) file_.fail("cannot write");
+    if (!stream_.write(bytes.data(), static_cast<std::streamsize>(bytes.size()))) file_.fail("cannot write");
   }
   void finish() override {
     if (!stream_.flush()) file_.fail("cannot write");

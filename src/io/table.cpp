@@ -58,10 +58,10 @@ std::string_view without_margins(std::string_view text, const TableOptions& opti
 /// Other formats would pass for a table below their comments, with another meaning.
 void refuse_lookalikes(std::string_view text) {
   if (text.substr(0, 1024).find('\0') != text.npos || text.starts_with("PK\3\4")) {
-    throw TextFault{text.data(), "this is a binary file, not a table of text; a workbook has to be saved as CSV"};
+    throw TextFault{start_of(text), "this is a binary file, not a table of text; a workbook has to be saved as CSV"};
   }
   if (text.starts_with('%') && lowercase(text.substr(0, 16)).find("matrixmarket") != std::string::npos) {
-    throw TextFault{text.data(), "this is Matrix Market, not a table: give --format mtx"};
+    throw TextFault{start_of(text), "this is Matrix Market, not a table: give --format mtx"};
   }
   constexpr std::string_view octave_type = "\n# type: ";
   const std::size_t first = text.substr(0, 1024).find(octave_type);
@@ -80,7 +80,7 @@ void refuse_labels_as_comments(std::string_view text, const TableLayout& layout)
     const std::string_view line = take_line(text);
     if (!is_comment_line(line) || line.starts_with("# ") || !is_digit(trimmed(line).back())) continue;
     if (std::ranges::count(line, layout.delimiter) != layout.width - 1) continue;
-    throw TextFault{line.data(), "this may be a comment or a row: quote its label, or open the comment with '# '"};
+    throw TextFault{start_of(line), "this may be a comment or a row: quote its label, or open the comment with '# '"};
   }
 }
 

@@ -34,7 +34,7 @@ class CellParser {
   /// Where the options leave the decimal mark open either is taken, and `evidence` records which.
   Parsed parse(std::string_view cell, const char* row, Word& word) {
     const char* end = cell.data() + cell.size();
-    if (decimal_ == ',' || numbers_.scan(cell.data(), end, word) != end) return parse_unusual(cell, row, word);
+    if (decimal_ == ',' || numbers_.scan(start_of(cell), end, word) != end) return parse_unusual(cell, row, word);
     if (decimal_ == 0 && !evidence.point.certain) evidence.point.note(row, cell, cell.find('.'));
     return Parsed::ok;
   }

@@ -18,7 +18,7 @@ enum class CellKind : std::uint8_t {
 
 CellKind kind_of(std::string_view cell, CellParser& parser) {
   if (cell.empty()) return CellKind::empty;
-  if (Word word = 0; parser.parse(cell, cell.data(), word) == Parsed::ok) return CellKind::number;
+  if (Word word = 0; parser.parse(cell, start_of(cell), word) == Parsed::ok) return CellKind::number;
   const std::string text = lowercase(cell);
   const auto is_letter = [](unsigned char c) { return (c >= 'a' && c <= 'z') || c > 0x7f; };
   const std::size_t start = text.find_first_not_of("+-.,($<>~ \"'");
@@ -44,6 +44,7 @@ struct RowSketch {
   std::optional<std::int64_t> first_count;
   bool counts_from_zero = false;  ///< 0, 1, 2..., after an empty cell or not: pandas' default names
   bool has_fraction = false;
+  bool may_be_split = false;  ///< two cells like "1,05", which no number would be written as
   bool gap_below = false;
 
   bool has_figures() const { return numbers + damaged > 0; }
@@ -101,6 +102,7 @@ class LayoutFinder {
     layout_.width = options_.missing ? extent : std::min(body.front().size, extent);
 
     layout_.has_labels = start > 0 && fit_header(rows_[start - 1], body);
+    if (!layout_.has_header) examine_bare(body);
     if (options_.missing) {
       // Empty cells are data then, even where they fill the first rows or the last columns.
       if (!layout_.has_header) layout_.width = longest;
@@ -117,7 +119,7 @@ class LayoutFinder {
 
  private:
   [[noreturn]] static void refuse(const RowSketch& row, std::string cause) {
-    throw TextFault{row.line.data(), std::move(cause)};
+    throw TextFault{start_of(row.line), std::move(cause)};
   }
 
   [[noreturn]] static void refuse_width(const RowSketch& row, std::int64_t cells) {
@@ -136,6 +138,7 @@ class LayoutFinder {
           rows_.emplace_back(RowSketch{.line = records.line(), .below = records.rest(), .size = std::ssize(cells)});
       row.first = kind_of(cells[0], parser);
       row.first_count = to_count(cells[0]);
+      row.may_be_split = row.size == 2 && cells[1].size() > 1 && cells[1][0] == '0' && to_count(cells[1]);
       row.counts_from_zero = row.size > 1;
       for (std::int64_t j = 0, corner = cells[0].empty(); j < row.size; ++j) {
         const CellKind kind = kind_of(cells[j], parser);
@@ -207,6 +210,18 @@ class LayoutFinder {
     std::size_t header = 0;
     while (header + 1 < typical_index_ && is_above_header(rows_[header])) ++header;
     return header + 1;
+  }
+
+  /// What the rows alone can show, with no header to check them against.
+  void examine_bare(std::span<const RowSketch> body) {
+    // R quotes labels, and never numbers.
+    layout_.has_labels = std::ranges::all_of(body, [](const RowSketch& row) {
+      return row.first_count && row.opens_with_quote() && !row.closes_with_quote();
+    });
+    if (options_.delimiter || layout_.delimiter != ',' || std::ranges::any_of(body, &RowSketch::has_fraction)) return;
+    if (const auto row = std::ranges::find_if(body, &RowSketch::may_be_split); row != body.end()) {
+      refuse(*row, fmt::format("{} may be one number or two: give --decimal , or --delimiter ,", shown(row->line)));
+    }
   }
 
   /// Checks the row above the body against it. Gives whether the first column holds row labels.

@@ -19,7 +19,7 @@ struct TableLayout {
   /// The cells that are wanted.
   std::vector<std::int64_t> columns;
   bool has_header = false;
-  /// Whether the header shows that the first column names the rows.
+  /// Whether the file shows that the first column names the rows.
   bool has_labels = false;
 };
 

@@ -93,7 +93,7 @@ bool RecordReader::split_quoted() {
     }
     if (row_closed_ || rest_.empty()) break;
   }
-  if (!row_closed_) throw TextFault{line_.data(), "a quote opens a cell and does not close it"};
+  if (!row_closed_) throw TextFault{start_of(line_), "a quote opens a cell and does not close it"};
   for (const std::string& cell : unquoted_) cells_.push_back(trimmed(cell));
   return true;
 }

@@ -20,7 +20,7 @@ std::optional<std::int64_t> to_count(std::string_view digits) {
   if (digits.empty() || !is_digit(digits.front())) return std::nullopt;
   std::int64_t count = 0;
   const char* last = digits.data() + digits.size();
-  const auto [end, error] = std::from_chars(digits.data(), last, count);
+  const auto [end, error] = std::from_chars(start_of(digits), last, count);
   if (end != last || error != std::errc()) return std::nullopt;
   return count;
 }

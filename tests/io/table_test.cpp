@@ -24,8 +24,7 @@ TEST_F(Table, ReadsWhatEachProgramWrites) {
            "   1.5000000e+00  -2.0000000e+00\n   3.0000000e+00   4.0000000e+03\n",
            "1.5 | -2\n3 | 4D3\n",
            "1.5,\t-2\n3,\t+4000\n",
-           "\xef\xbb\xbf"
-           "1.5,−2\n3,4000\n",
+           "\ufeff1.5,−2\n3,4000\n",
            "# x,y\n1.5,-2 # first\n\n  \n% second\n3,4000\n",
            "x,y\n\"1.5\",\"-2\"\n3, \"4000\"\n",
            "x,y,\n1.5,-2,\n,,\n3,4000,\n,,\n",
@@ -50,6 +49,7 @@ TEST_F(Table, ReadsWhatEachProgramWrites) {
            "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",3,4000\n",
            "\"\";\"V1\";\"V2\"\n\"1\";1,5;-2\n\"2\";3;4000\n",
            "\"V1\" \"V2\"\n\"Mazda RX4\" 1.5 -2\n\"7\" 3 4000\n",
+           "\"1\" 1.5 -2\n\"2\" 3 4000\n",
            "V1\tV2\nMazda RX4\t1.5\t-2\nValiant\t3\t4000\n",
            "Exported by,me\nRows,2\n,x,y\n0,1.5,-2\n1,3,4000\n",
        }) {
@@ -124,6 +124,8 @@ TEST_F(Table, NeverDropsARowOfDataAsATitleOrAComment) {
 
 TEST_F(Table, NeverTakesDecimalCommasForColumns) {
   EXPECT_TRUE(rejects("weight\n1,5\n2,25\n", {"line 1", "decimals"}));
+  EXPECT_TRUE(rejects("1,5\n2,05\n", {"line 2", "--decimal"}));
+  EXPECT_EQ(parsed("1,5\n2,05\n", {.delimiter = ','}), (Rows{{1, 5}, {2, 5}}));
   EXPECT_TRUE(rejects("x,y\n1,5,2,5\n3,5,4,5\n", {"line 2", "4 cells"}));
   EXPECT_EQ(parsed("weight\n1,5\n2,25\n", {.decimal = ','}), (Rows{{1.5}, {2.25}}));
   EXPECT_TRUE(rejects("1;2.5\n", {"'2.5'"}, {.thousands = '.'}));
