@@ -1,3 +1,4 @@
+#include "ops/sparse/routines.hpp"
 #include "solvers/method.hpp"
 #include "solvers/routines.hpp"
 
@@ -6,7 +7,7 @@
 namespace gable::detail::krylov {
 namespace {
 
-/// A product and three passes an iteration.
+/// A product and two or three passes an iteration.
 class Cg final : public GuardedMethod {
  public:
   explicit Cg(const System& system) : GuardedMethod(system), p_(system.new_vector()), q_(system.new_vector()) {}
@@ -29,10 +30,22 @@ class Cg final : public GuardedMethod {
     return system_.precondition ? system_.preconditioned(cycle_.r, q_) : system_.scaled(cycle_.r);
   }
 
+  /// Sets q = A p, and returns pᵀq.
+  Formula multiply_and_measure() const {
+    Storage parts;
+    if (const CsrState* a = system_.sparse; a != nullptr && a->pattern->entries() > 0) {
+      const Call call("cg", system_.x.device, a->pattern->bytes() + a->values.operand.bytes() + 2 * p_.operand.bytes());
+      call.routines<SparseRoutines>().multiply(
+          call, {*a->pattern, a->values.operand, transposed(p_.operand), transposed(q_.operand), {1}, {0}, &parts});
+    } else {
+      system_.multiply(p_.operand, q_.operand);
+    }
+    return fused({}, parts.operand.empty() ? Formula(p_) * q_ : Formula(parts))[0];
+  }
+
   Formula iterate() override {
     const Formula x = system_.x, r = cycle_.r, p = p_, q = q_;
-    system_.multiply(p_.operand, q_.operand);
-    divisor_ = fused({}, p * q)[0].settled();
+    divisor_ = multiply_and_measure().settled();
     if (!first_curvature_) first_curvature_ = divisor_;
     const Formula go = ((squared_norm_ > cycle_.target * cycle_.target) & (divisor_ * sign(*first_curvature_) > 0) &
                         (rz_ * sign(first_rz_) > 0))

@@ -23,10 +23,11 @@ void scan_in_parts(Index* counts, std::int64_t count) {
   });
 }
 
-/// Moves one array's elements in [first, last) to the places that `next` has for their digits.
+/// Moves one array's elements in [first, last) to where `places` says that their digits start.
 template <int Size, class Key>
 void distribute(const RadixPass pass, const RadixPass::Array array, std::int64_t first, std::int64_t last,
-                std::vector<std::int64_t> next) {
+                const std::vector<std::int64_t>& places) {
+  std::vector<std::int64_t> next(places.begin(), places.end());
   const auto* keys = static_cast<const Key*>(pass.arrays[0].from);
   for (std::int64_t i = first; i < last; ++i) {
     std::memcpy(static_cast<char*>(array.to) + Size * next[pass.digit(keys[i])]++,

@@ -26,6 +26,7 @@ class SparseLaunch {
       : call_(call),
         pattern_(p.pattern),
         analysis_(PatternAnalysis::of(call, p.pattern)),
+        quadratic_parts_(p.quadratic_parts),
         type_(p.values.type),
         element_size_(p.values.element_size),
         width_(16 / element_size_),
@@ -183,8 +184,13 @@ class SparseLaunch {
     const std::int64_t unroll =
         ceil_div(per_lane, ceil_div(per_lane, tuned("sparse.staged.unroll", width_ * element_size_ == 16 ? 4 : 9)));
     args_.tile_entries = static_cast<int>(round_up(tile_rows * longest + 8, 8));
+    if (quadratic_parts_ != nullptr) {
+      *quadratic_parts_ = allocate_scratch(describe(type_, 1, 1, 1, ceil_div(args_.rows, tile_rows)), call_.device());
+      args_.quadratic_parts = quadratic_parts_->operand.data;
+    }
     launch(Kernel(call_, "sparse/staged.cu", "multiply_staged",
-                  {{"T", type_},
+                  {{"quadratic", quadratic_parts_ != nullptr ? 1 : 0},
+                   {"T", type_},
                    {"Index", pattern_.index_type()},
                    {"coding", coding_},
                    {"threads", threads},
@@ -260,6 +266,7 @@ class SparseLaunch {
   const Call& call_;
   const SparsePattern& pattern_;
   const PatternAnalysis& analysis_;
+  Storage* quadratic_parts_;
   DType type_;
   std::int64_t element_size_;
   std::int64_t width_;  ///< the elements of B that a thread fetches at once

@@ -110,7 +110,7 @@ void require_one_real_type(const char* operation, std::initializer_list<DType> t
   }
 }
 
-const Operand& indices_as(const char* operation, const Operand& indices, DType type) {
+Operand indices_as(const char* operation, const Operand& indices, DType type) {
   if (indices.type != type) {
     fail<ArgumentError>("{}: this matrix's indices are {}, not {}", operation, name_of(indices.type), name_of(type));
   }

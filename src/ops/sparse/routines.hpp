@@ -15,6 +15,8 @@ struct SparseProduct {
   Operand c;
   Coefficient alpha;
   Coefficient beta;
+  /// For a square A and a vector x: a back end that can do so at no cost leaves here numbers whose sum is xᵀAx.
+  Storage* quadratic_parts = nullptr;
 };
 
 struct SparseRoutines : Routines {

@@ -60,6 +60,7 @@ struct ProductArguments {
   const LongRow* long_rows;  ///< those with many parts first
   int64_t long_row_count, many_part_rows;
   const void* relayed;
+  void* quadratic_parts;  ///< one for each block
 
   int64_t first_block;
   int64_t blocks_per_panel;

@@ -80,6 +80,10 @@ GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
   }
   join_split<lanes, split>(sums);
   if (part == 0 && row < rows && col < args.cols) write_result(args, row, col, sums);
+  if constexpr (quadratic) {
+    const T total = reduce_threads<threads>(part == 0 && row < rows ? b[row] * sums[0] : 0);
+    if (threadIdx.x == 0) static_cast<T*>(args.quadratic_parts)[args.first_block + blockIdx.x] = total;
+  }
 }
 
 }  // namespace gable::detail::gpu
