@@ -78,7 +78,7 @@ TEST(SparseProduct, WideIndices) {
 }
 
 TEST(SparseProduct, RowsTakenInClustersAndMerged) {
-  const Tuning always("sparse.large_rows", 0), window("sparse.window", 256), cluster("sparse.cluster", 40);
+  const Tuning always("sparse.large_rows", 0), strips("sparse.strip", 40), cluster("sparse.cluster", 40);
   check_products<float>(banded_sparse(603, {-90, -9, 0, 9, 90}), {64});
   const SparseReference alike = banded_sparse(603, {-91, -90, -89, -10, -9, -8, -1, 0, 1, 8, 9, 10, 89, 90, 91});
   check_products<float>(alike, {7, 64, 100});

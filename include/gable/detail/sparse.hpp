@@ -90,7 +90,7 @@ GABLE_API Csr wrap_csr(const SparseArrays& arrays);
 GABLE_API SparseStorage export_arrays(const char* operation, const SparseOperand& a, SparseFormat format,
                                       DType index_type, IndexBase base);
 /// `indices`, if they have that type; otherwise throws ArgumentError.
-GABLE_API Operand indices_as(const char* operation, const Operand& indices, DType type);
+GABLE_API const Operand& indices_as(const char* operation, const Operand& indices, DType type);
 
 GABLE_API Csr copy_csr(const SparseOperand& a, const Placement& where);
 /// The pattern of `a` and its analysis, shared, with a copy of `values`, which may have another type.

@@ -81,7 +81,7 @@ class PatternAnalysis final : public SparseAnalysis {
   /// the others. The parts go by where their columns are, and neighbouring rows are about equally long.
   const PieceList& pieces(const Call& call, std::int64_t longest, std::int64_t part) const;
   /// An order for the runs of a square matrix's rows in which neighbours share many columns.
-  const void* run_order(const Call& call) const;
+  const int* run_order(const Call& call) const;
 
   /// The most entries that a group of lanes sums.
   static constexpr int longest_piece = 256;

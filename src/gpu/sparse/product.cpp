@@ -82,11 +82,10 @@ class SparseLaunch {
 
   /// Copies the elements of x that the entries of unpopular columns need to where the product finds them in runs.
   Buffer relay_scattered() {
-    const auto room =
-        static_cast<std::int64_t>(std::min<std::size_t>(std::bit_floor(card(call_).shared_bytes), 128 << 10));
+    const auto room = static_cast<std::int64_t>(card(call_).shared_bytes / 1024 * 1024);
     const std::int64_t panel_size = tuned("sparse.relay.panel", room / element_size_);
     const int hot_grade =
-        analysis_.popularity(call_).grade_that_fits(tuned("sparse.relay.hot_kib", 512) * 1024 / element_size_);
+        analysis_.popularity(call_).grade_that_fits(tuned("sparse.relay.hot_kib", 256) * 1024 / element_size_);
     const Relay& relay = analysis_.relay(call_, panel_size, hot_grade);
     if (relay.count == 0) return {};
     Buffer relayed = call_.scratch(relay.count * element_size_);
@@ -128,7 +127,8 @@ class SparseLaunch {
 
   void take_rows_in_clusters() {
     args_.piece_count = round_up(args_.rows, run_length);
-    if (pattern_.rows == pattern_.cols && is_large()) args_.run_order = analysis_.run_order(call_);
+    if (pattern_.rows == pattern_.cols && is_large() && pattern_.rows <= INT32_MAX)
+      args_.run_order = analysis_.run_order(call_);
   }
 
   bool merging_pays() const {
@@ -244,8 +244,7 @@ class SparseLaunch {
                      {"held", ceil_div(unroll, lanes)},
                      {"unroll", unroll},
                      {"passes", passes},
-                     {"stream_a", tuned("sparse.pieces.stream_a", even ? 0 : 1)},
-                     {"prefetch", even && coding_ != graded_columns ? tuned("sparse.pieces.prefetch", 0) : 0},
+
                      {"Stride", stride_type()},
                      {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
              args_.blocks_per_panel * ceil_div(args_.cols, panel), threads);

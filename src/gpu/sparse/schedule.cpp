@@ -78,20 +78,27 @@ void append_longest_first(const std::vector<Piece>& pieces, std::int64_t longest
   append_sorted(pieces, longest + 1, [&](std::size_t i) { return longest - pieces[i].count; }, sorted);
 }
 
-/// Orders one window's runs into clusters of `size`, each grown breadth first from the first run that is left.
-void cluster_runs(const unsigned short* neighbours, int runs, int size, std::vector<int>& order) {
-  std::vector<char> taken(runs);
+/// Runs in the order of clusters of `size`, each grown breadth first from the first run that is left.
+std::vector<int> clustered(const std::vector<int>& runs, const int* neighbours, std::int64_t all_runs,
+                           std::size_t size) {
+  std::vector<bool> left(all_runs);
+  for (const int run : runs) left[run] = true;
+  std::vector<int> order;
+  order.reserve(runs.size());
   const auto take = [&](int run) {
-    if (run < runs && std::exchange(taken[run], 1) == 0) order.push_back(run);
+    if (run < 0 || !left[run]) return;
+    left[run] = false;
+    order.push_back(run);
   };
-  for (int seed = 0; std::ssize(order) < runs;) {
-    const std::size_t end = std::min<std::size_t>(runs, order.size() + size);
+  for (auto seed = runs.begin(); order.size() < runs.size();) {
+    const std::size_t end = std::min(runs.size(), order.size() + size);
     for (std::size_t next = order.size(); order.size() < end; ++next) {
-      while (next == order.size()) take(seed++);
+      while (next == order.size()) take(*seed++);
       for (int i = 0; i < most_neighbours && order.size() < end; ++i)
-        take(neighbours[order[next] * most_neighbours + i]);
+        take(neighbours[std::int64_t{order[next]} * most_neighbours + i]);
     }
   }
+  return order;
 }
 
 }  // namespace
@@ -152,30 +159,39 @@ const PieceList& PatternAnalysis::pieces(const Call& outer, std::int64_t longest
   });
 }
 
-const void* PatternAnalysis::run_order(const Call& outer) const {
-  // Clusters stay within windows of rows, so that what they share with other clusters is still in L2.
-  const std::int64_t window = tuned("sparse.window", 65536) / run_length;
-  const auto cluster = static_cast<int>(tuned("sparse.cluster", 128) / run_length);
+const int* PatternAnalysis::run_order(const Call& outer) const {
+  const std::int64_t strip_rows = tuned("sparse.strip", 4096);
+  const std::int64_t cluster = tuned("sparse.cluster", 128) / run_length;
   const auto make = [&](const Call& call) {
     const std::int64_t runs = ceil_div(pattern_.rows, run_length);
-    const std::size_t bytes = runs * most_neighbours * sizeof(short);
+    const std::size_t bytes = runs * most_neighbours * sizeof(int);
     const Buffer listed = call.scratch(bytes);
     const Buffer neighbours(bytes, Device::cpu());
-    run(call, "list_neighbours", runs, {.result = listed.data(), .size = window});
+    run(call, "list_neighbours", runs, {.result = listed.data()});
     call.download(neighbours.data(), listed.data(), bytes);
 
-    const Storage starts = new_list(pattern_.index_type(), runs, Device::cpu());
-    parallel_ranges(runs, window, [&](std::int64_t first, std::int64_t last) {
-      std::vector<int> order;
-      cluster_runs(static_cast<const unsigned short*>(neighbours.data()) + first * most_neighbours,
-                   static_cast<int>(last - first), cluster, order);
-      for (std::int64_t i = first; i < last; ++i) indices_of(starts).set(i, (first + order[i - first]) * run_length);
+    // Rows a bandwidth apart share rows of B, which would leave L2 in between. So the rows go in strips: the same
+    // stretch of each bandwidth's worth of them. Within a strip they go in clusters, which share B's rows in L1.
+    const auto band = std::max<std::int64_t>(1, static_cast<std::int64_t>(survey_.bandwidth));
+    const std::int64_t count = std::min<std::int64_t>(ceil_div(band, strip_rows), 256);
+    const std::int64_t stretch = ceil_div(band, count);
+    std::vector<std::vector<int>> strips(count);
+    for (std::int64_t i = 0; i < runs; ++i) strips[i * run_length % band / stretch].push_back(static_cast<int>(i));
+    parallel_for(count, [&](std::int64_t i) {
+      strips[i] = clustered(strips[i], static_cast<const int*>(neighbours.data()), runs, cluster);
     });
-    Buffer order(starts.operand.bytes(), call.device());
-    call.upload(order.data(), starts.operand.data, starts.operand.bytes());
-    return order;
+
+    // What each strip has beyond whole clusters goes last, so that blocks keep in step with clusters.
+    std::vector<int> order, rest;
+    for (const std::vector<int>& strip : strips) {
+      const auto whole_end = strip.end() - std::ssize(strip) % cluster;
+      order.insert(order.end(), strip.begin(), whole_end);
+      rest.insert(rest.end(), whole_end, strip.end());
+    }
+    order.insert(order.end(), rest.begin(), rest.end());
+    return uploaded(call, order);
   };
-  return run_order_.get(outer, {window, cluster}, make).data();
+  return static_cast<const int*>(run_order_.get(outer, {strip_rows, cluster}, make).data());
 }
 
 }  // namespace gable::detail::gpu

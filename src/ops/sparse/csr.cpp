@@ -110,11 +110,11 @@ void require_one_real_type(const char* operation, std::initializer_list<DType> t
   }
 }
 
-Operand indices_as(const char* operation, const Operand& indices, DType type) {
+const Operand& indices_as(const char* operation, const Operand& indices, DType type) {
   if (indices.type != type) {
     fail<ArgumentError>("{}: this matrix's indices are {}, not {}", operation, name_of(indices.type), name_of(type));
   }
-  return indices;
+  return indices;  // NOLINT(bugprone-return-const-ref-from-parameter): they are a matrix's own
 }
 
 Csr copy_csr(const SparseOperand& a, const Placement& where) {

@@ -143,22 +143,19 @@ GABLE_KERNEL(locate_pieces, AnalysisArguments, analysis_threads) {
   });
 }
 
-/// For each run of rows, the other runs of its window that its middle row has columns in, counted from the window's
-/// start.
+/// For each run of rows, other runs that its middle row has columns in, and then -1s.
 GABLE_KERNEL(list_neighbours, AnalysisArguments, analysis_threads) {
   over_grid(ceil_div(args.rows, run_length), [&](int64_t run) {
-    unsigned short* const list = static_cast<unsigned short*>(args.result) + run * most_neighbours;
+    int* const list = static_cast<int*>(args.result) + run * most_neighbours;
     const int64_t row = smaller(args.rows - 1, run * run_length + run_length / 2);
-    const int64_t start = run - run % args.size;
     int count = 0;
     int64_t previous = -1;
     for (int64_t k = offset_at(args, row); k < offset_at(args, row + 1) && count < most_neighbours; ++k) {
       const int64_t other = column_at(args, k) / run_length;
-      if (other != previous && other != run && other >= start && other < start + args.size)
-        list[count++] = other - start;
+      if (other != previous && other != run) list[count++] = other;
       previous = other;
     }
-    while (count < most_neighbours) list[count++] = no_neighbour;
+    while (count < most_neighbours) list[count++] = -1;
   });
 }
 

@@ -55,7 +55,7 @@ struct ProductArguments {
 
   const Piece* pieces;  ///< if null, each row is one
   int64_t piece_count;
-  const void* run_order;     ///< if not null, where each run of rows starts, in the order to take them
+  const int* run_order;      ///< if not null, the runs of rows in the order to take them
   void* partial_sums;        ///< a row of C for each part of a long row
   const LongRow* long_rows;  ///< those with many parts first
   int64_t long_row_count, many_part_rows;
@@ -78,8 +78,7 @@ struct RelayArguments {
 };
 
 constexpr int analysis_threads = 256;
-constexpr int most_neighbours = 12;
-constexpr unsigned short no_neighbour = 0xffff;
+constexpr int most_neighbours = 8;
 
 struct AnalysisArguments {
   const void* offsets;
@@ -88,7 +87,7 @@ struct AnalysisArguments {
   void* result;
   // What only some of the kernels use.
   unsigned* occurrences;  ///< of each column
-  int64_t size;           ///< of a window of runs, a panel of columns, or a list
+  int64_t size;           ///< of a panel of columns, or of a list
   int hot_grade;
   const int* order;  ///< of the entries, by panel
   int64_t relayed_count;

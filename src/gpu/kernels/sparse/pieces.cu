@@ -12,7 +12,8 @@ constexpr int tile_pieces = groups * passes;
 constexpr int step_entries = group * held;
 static_assert(lanes * held % unroll == 0);
 
-constexpr Cache a_hint = stream_a ? Cache::streaming : Cache::read_only;
+/// Where B competes for L2, A must not.
+constexpr Cache a_hint = coding == graded_columns ? Cache::streaming : Cache::read_only;
 
 struct Work {
   Index first;
@@ -86,21 +87,6 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
   }
 }
 
-/// Has L2 fetch the row of B that a piece's last entry names, which in a mesh no earlier row has used.
-__device__ inline void prefetch_newest(const ProductArguments& args, const Work& work, int64_t col) {
-#ifdef __CUDA_ARCH__
-  if (work.count == 0) return;
-  const Index last = work.first + work.count - 1;
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(static_cast<const T*>(args.values) + last));
-  const int64_t row = decoded(load<Cache::read_only>(static_cast<const Code*>(args.columns) + last), work.target);
-  const T* const b = reinterpret_cast<const T*>(static_cast<const char*>(args.b) + row * args.b_row_bytes) + col;
-#pragma unroll
-  for (int i = 0; i < lanes * packs * width; i += larger<int>(1, prefetch / sizeof(T))) {
-    if (col + i < args.cols) asm volatile("prefetch.global.L2 [%0];" : : "l"(b + i));
-  }
-#endif
-}
-
 GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
   __shared__ Work tile[tile_pieces];
   const Panel panel(args, lanes, packs, width, whole_panels);
@@ -111,9 +97,6 @@ GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
   const Work* work = tile + threadIdx.x / group;
   Held ahead;
   ahead.load_from(args, *work, 0);
-  if constexpr (prefetch != 0) {
-    for (int i = threadIdx.x; i < tile_pieces; i += threads) prefetch_newest(args, tile[i], panel.first_col);
-  }
 #pragma unroll 1
   for (int pass = 0; pass < passes; ++pass, work += groups) {
     const int count = work->count;

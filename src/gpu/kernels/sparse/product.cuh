@@ -63,7 +63,7 @@ __device__ inline void add_product(Pack<T, Width>& sums, T value, const Pack<T, 
 /// The row at a position of the order in which rows are taken.
 __device__ inline Index row_in_order(const ProductArguments& args, int64_t position) {
   if (args.run_order == nullptr) return position;
-  return static_cast<const Index*>(args.run_order)[position / run_length] + position % run_length;
+  return Index{args.run_order[position / run_length]} * run_length + position % run_length;
 }
 
 /// A thread's share of C's columns, where blocks take one panel of them after another.
@@ -72,14 +72,12 @@ struct Panel {
     block = args.first_block + blockIdx.x;
     const int64_t index = block < args.blocks_per_panel ? 0 : block / args.blocks_per_panel;
     block -= index * args.blocks_per_panel;
-    first_col = index * most_packs * lanes * width;
-    col = first_col + threadIdx.x % lanes * width;
+    col = (index * most_packs * lanes + threadIdx.x % lanes) * width;
     packs = whole ? most_packs : smaller<int64_t>(most_packs, ceil_div(args.cols - col, lanes * width));
   }
 
   int64_t block;  ///< counted within the panel
-  int64_t first_col;
-  int64_t col;  ///< of the thread's first pack; the others follow `lanes` packs apart
+  int64_t col;    ///< of the thread's first pack; the others follow `lanes` packs apart
   int packs;
 };
 
