@@ -31,6 +31,8 @@ TYPED_TEST(PackedVectors, SpmvAgreesWithAPlainProduct) {
     SampleVector<TypeParam> x(n, how), y(n, how);
     spmv(2, p.symmetric(), x, -0.5, y);
     EXPECT_TRUE(matches(y, product(2, p.dense(Form::symmetric), column(x), -0.5, column(y))));
+    spmv(2, p.symmetric(), x, -0.5, x);
+    EXPECT_TRUE(matches(x, product(2, p.dense(Form::symmetric), column(x), -0.5, column(x))));
   });
 }
 
@@ -41,10 +43,13 @@ TYPED_TEST(PackedVectors, TpmvAgreesWithAPlainProduct) {
     const auto l = unit ? p.lower().unit_diagonal() : TriangularPackedView<const TypeParam>(p.lower());
     const Reference dense = p.dense(unit ? Form::unit_lower : Form::lower);
     SampleVector<TypeParam> x(n, how), y(n, how);
+    const Expected lower = product(1, dense, column(x)), upper = product(1, dense.t(), column(y));
+    EXPECT_TRUE(matches(matmul(l, x), lower));
+    EXPECT_TRUE(matches(matmul(l.t(), y), upper));
     tpmv(l, x);
-    EXPECT_TRUE(matches(x, product(1, dense, column(x))));
+    EXPECT_TRUE(matches(x, lower));
     tpmv(l.t(), y);
-    EXPECT_TRUE(matches(y, product(1, dense.t(), column(y))));
+    EXPECT_TRUE(matches(y, upper));
   });
 }
 
@@ -85,6 +90,7 @@ TEST(PackedVectors, ProductsAreRightInTilesOfEveryHeight) {
   const SamplePacked<float> p(777);
   const SampleVector<float> x(777);
   const Expected expected = product(1, p.dense(Form::symmetric), column(x));
+  detail::override_tuning("packed.small", 0);
   for (const int band : {32, 64, 128, 256}) {
     detail::override_tuning("packed.band", band);
     EXPECT_TRUE(matches(matmul(p.symmetric(), x), expected)) << band;
@@ -110,12 +116,17 @@ TEST(PackedVectors, FactorsMayBeScalarsAndABetaOfZeroNeverReads) {
 }
 
 TEST(PackedVectors, TheOtherTriangleAndAUnitDiagonalAreNeverMultiplied) {
-  const auto l = TriangularPacked<float>(Vector<float>::from({NAN, 2, NAN}));
-  auto x = Vector<float>::from({1, INFINITY});
-  tpmv(l.unit_diagonal(), x);
-  EXPECT_EQ(x.to_vector(), (std::vector<float>{1, INFINITY}));
-  tpsv(l.unit_diagonal(), x);
-  EXPECT_EQ(x.to_vector(), (std::vector<float>{1, INFINITY}));
+  for (const int64_t n : {2, 100}) {
+    auto l = TriangularPacked<float>::zeros(n);
+    add_to_diagonal(NAN, l);
+    std::vector<float> values(n, 1);
+    values.back() = INFINITY;
+    auto x = Vector<float>::from(values);
+    tpmv(l.unit_diagonal(), x);
+    EXPECT_EQ(x.to_vector(), values);
+    tpsv(l.unit_diagonal(), x);
+    EXPECT_EQ(x.to_vector(), values);
+  }
 }
 
 TEST(PackedVectors, TpsvEndsWhateverTheVectorHolds) {

@@ -95,11 +95,10 @@ void Evaluator::evaluate(const Tile& tile, void* last_value) {
   }
   tile_ = tile;
 
-  Lookahead ahead;
-  ahead.fill(workspace_.data());
+  ahead_.fill(workspace_.data());
   for (int s = 0; s < program_.streams_.size(); ++s) {
     const TiledArray& input = program_.steps_[program_.streams_[s]].array;
-    ahead[s] = input.at(tile) + tile.size() * input.element_size;
+    ahead_[s] = input.at(tile) + tile.size() * input.element_size;
   }
 
   const Pass& pass = program_.pass_;
@@ -114,7 +113,7 @@ void Evaluator::evaluate(const Tile& tile, void* last_value) {
       if (last_value != nullptr && index + 1 == pass.code.size() && (step.stale_when & Program::any_tile) != 0) {
         out = last_value;
       }
-      const void* third = pass.code[index].op == Op::where ? values_[step.operands[2]] : &ahead;
+      const void* third = pass.code[index].op == Op::where ? values_[step.operands[2]] : &ahead_;
       step.kernel(out, values_[step.operands[0]], values_[step.operands[1]], third, extent.size());
     } else if (step.borrows && step.array.is_dense(extent)) {
       out = step.array.at(extent);

@@ -61,6 +61,7 @@ class Evaluator {
   /// Computes every value. The last goes to `last_value`, if that is given and the value is not already somewhere.
   void evaluate(const Tile& tile, void* last_value = nullptr);
   const void* value(int index) const { return values_[index]; }
+  const Lookahead& ahead() const { return ahead_; }
   /// Does the pass's stores of the tile just evaluated.
   void store() const;
 
@@ -69,6 +70,7 @@ class Evaluator {
   Workspace workspace_;
   const void* values_[decltype(Pass::code)::capacity];
   Tile tile_{};
+  Lookahead ahead_;
 };
 
 void run_reductions(const Pass& pass);

@@ -52,6 +52,7 @@ struct Columns {
   const void* values;
   const int64_t* positions;  ///< for argmin and argmax
   int64_t depth, width;
+  Lookahead ahead = {};
 };
 
 struct ReduceKernels {

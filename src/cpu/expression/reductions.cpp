@@ -19,7 +19,7 @@ int64_t reduced_size(const Pass& pass) {
 
 Extents reduction_tile_shape(const Pass& pass) {
   if (const int axis = crosswise_axis(pass); axis >= 0) return square_tile_shape(pass, axis);
-  if ((pass.reduced & 0b100) == 0) return tile_shape(pass, pass.shape[2] < 256 ? 4096 : 8192, 1024);
+  if ((pass.reduced & 0b100) == 0) return tile_shape(pass, 4096, 512);
   // Short lines are transposed into columns, many to a tile. A long one has tiles to itself.
   if (const int64_t length = reduced_size(pass); length < 1024) {
     return tile_shape(pass, larger<int64_t>(4096, 16 * length), 4096);
@@ -72,7 +72,7 @@ class Reductions {
     widest_ = tiling_.width(tiling_.largest());
     // More lanes hide more latency, but take longer to merge.
     const int64_t depth = tiling_.largest().size() / widest_;
-    const int64_t wanted = tiling_.steps() > 1 ? 128 : 32;
+    const int64_t wanted = tiling_.steps() > 1 ? 64 : 32;
     while (fold_ * widest_ < wanted && fold_ * 8 <= depth) fold_ *= 2;
     pitch_ = round_up(fold_ * widest_, 16);
   }
@@ -123,7 +123,8 @@ class Reductions {
       const auto* values = static_cast<const std::byte*>(evaluator.value(reduction.value));
       const bool finds = reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax;
       return {values + first * size_of(job.pass_.code[reduction.value].type),
-              finds ? static_cast<const int64_t*>(evaluator.value(reduction.position)) + first : nullptr, depth, width};
+              finds ? static_cast<const int64_t*>(evaluator.value(reduction.position)) + first : nullptr, depth, width,
+              evaluator.ahead()};
     }
 
     const Reductions& job;

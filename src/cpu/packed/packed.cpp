@@ -125,7 +125,7 @@ void with_host_packed(const PackedOperand& p, const Body& body) {
 
 struct CpuPacked final : PackedRoutines {
   void multiply(const Call& /*call*/, Coefficient alpha, const PackedOperand& p, const Operand& x, Coefficient beta,
-                const Operand& y) const override {
+                const Operand& y, bool /*in_place*/) const override {
     with_host_packed(p, [&](const auto& host) { host.multiply(alpha, x, beta, y); });
   }
   void solve(const Call& /*call*/, const PackedOperand& p, const Operand& x) const override {

@@ -24,16 +24,18 @@ struct GpuIndexing final : IndexingRoutines {
   void gather(const Call& call, DType type, const Indexed& job) const override {
     const bool across_entries = job.listed_pitch == 1 && job.width > 1;
     const int64_t width = across_entries ? 1 : gather_width(job, size_of(type));
-    const int64_t inner = across_entries ? job.count : job.width / width;
+    // Long lines that cannot move in wide accesses make up for it in number.
+    const int64_t repeats = !across_entries && job.width >= 128 ? 16 / larger<int64_t>(width * size_of(type), 4) : 1;
+    const int64_t inner = across_entries ? job.count : ceil_div(job.width / width, repeats);
     const int64_t outer = across_entries ? job.width : job.count;
-    const int64_t depth = tuned("gather.depth", width * size_of(type) < 16 ? 8 : 4);
+    const int64_t depth = tuned("gather.depth", 4);
     // A block spans whole lines, unless that would leave a quarter of its threads idle.
     const int64_t widest = 3 * round_up(inner, indexing_threads) <= 4 * inner ? indexing_threads : 64;
     const int64_t lanes = std::bit_ceil<uint64_t>(smaller(inner, widest));
     const int64_t across = ceil_div(inner, lanes), tiles = across * ceil_div(outer, indexing_threads / lanes * depth);
     const DType word = size_of(type) == 8 ? DType::int64 : size_of(type) == 4 ? DType::int32 : DType::boolean;
     Kernel(call, "indexing/gather.cu", "gather",
-           {{"T", word}, {"width", width}, {"depth", depth}, {"across_entries", across_entries}})
+           {{"T", word}, {"width", width}, {"depth", depth}, {"repeats", repeats}, {"across_entries", across_entries}})
         .launch({smaller(tiles, max_blocks), indexing_threads},
                 GatherArguments{job, call.fault_report(), std::countr_zero<uint64_t>(lanes), across, tiles});
   }
@@ -48,11 +50,12 @@ struct GpuIndexing final : IndexingRoutines {
                 const int64_t* entries) const override {
     const int64_t chunk_sums = job.count / scatter_chunk * job.width;
     const Buffer sums = call.scratch(chunk_sums * 8);
-    const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data()};
+    const int64_t lanes = smaller(job.width, round_up(ceil_div(job.width, scatter_span), 32));
+    const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data(), lanes};
     if (chunk_sums > 0) {
       Kernel(call, "indexing/scatter.cu", "sum_chunks", {{"T", type}}).launch(a_thread_each(chunk_sums), args);
     }
-    Kernel(call, "indexing/scatter.cu", "add_runs", {{"T", type}}).launch(a_thread_each(job.count * job.width), args);
+    Kernel(call, "indexing/scatter.cu", "add_runs", {{"T", type}}).launch(a_thread_each(job.count * lanes), args);
   }
 };
 

@@ -10,10 +10,10 @@ namespace {
 PackedVector packed_vector(const Operand& x) { return {x.data, x.col_stride()}; }
 
 /// Tall tiles leave fewer partial sums of columns, and short ones share the work out more evenly. Chosen on an H100,
-/// at n = 16384.
+/// at n = 5001 and 16384.
 int product_band(const Call& call, int64_t n, bool by_columns) {
   int64_t band = by_columns ? packed_strip : 64;
-  while (band > 32 && packed_offset(n) / (band * packed_strip) < 8 * card(call).multiprocessors) band /= 2;
+  while (band > 32 && packed_offset(n) / (band * packed_strip) < 4 * card(call).multiprocessors) band /= 2;
   return static_cast<int>(tuned("packed.band", band));
 }
 
@@ -34,30 +34,29 @@ void launch_on_diagonal(const Call& call, const char* entry, const PackedOperand
 
 struct GpuPacked final : PackedRoutines {
   void multiply(const Call& call, Coefficient alpha, const PackedOperand& p, const Operand& x, Coefficient beta,
-                const Operand& y) const override {
+                const Operand& y, bool in_place) const override {
     const bool by_rows = !p.transposed, by_columns = p.transposed || p.packing == Packing::symmetric;
-    const int band = product_band(call, p.n, by_columns);
-    const int64_t bands = ceil_div(p.n, band), strips = ceil_div(p.n, packed_strip);
-    const int64_t row_bytes = by_rows ? strips * x.bytes() : 0;
+    PackedProductArguments args{p.elements.data, p.n, packed_vector(x), packed_vector(y), alpha, beta, p.unit};
+    const int64_t results = p.n <= 64 ? 64 : tuned("packed.small_results", 8);
+    if (p.n <= results || (p.n <= tuned("packed.small", 2560) && !in_place)) {
+      return Kernel(call, "packed/small_product.cu", "multiply_small",
+                    {{"T", x.type}, {"by_rows", by_rows}, {"by_columns", by_columns}, {"results", results}})
+          .launch({ceil_div(p.n, results), packed_small_threads}, args);
+    }
+
+    args.band = product_band(call, p.n, by_columns);
+    args.strips = static_cast<int>(ceil_div(p.n, packed_strip));
+    const int64_t bands = ceil_div(p.n, args.band), row_bytes = by_rows ? args.strips * x.bytes() : 0;
     const Buffer sums = call.scratch(row_bytes + (by_columns ? bands * x.bytes() : 0));
-    const PackedProductArguments args{p.elements.data,
-                                      p.n,
-                                      packed_vector(x),
-                                      packed_vector(y),
-                                      alpha,
-                                      beta,
-                                      band,
-                                      static_cast<int>(strips),
-                                      p.unit,
-                                      sums.data(),
-                                      static_cast<std::byte*>(sums.data()) + row_bytes};
+    args.row_sums = sums.data();
+    args.column_sums = static_cast<std::byte*>(sums.data()) + row_bytes;
     const std::initializer_list<Parameter> parameters = {
         {"T", x.type},
         {"by_rows", by_rows},
         {"by_columns", by_columns},
         {"depth", tuned("packed.depth", 16 / x.element_size)},
         {"blocks", tuned("packed.blocks", x.element_size == 4 ? 3 : 2)}};
-    Kernel(call, "packed/product.cu", "multiply_tiles", parameters).launch({bands * strips, packed_threads}, args);
+    Kernel(call, "packed/product.cu", "multiply_tiles", parameters).launch({bands * args.strips, packed_threads}, args);
     Kernel(call, "packed/product.cu", "add_partial_sums", parameters)
         .launch({ceil_div(p.n, packed_results), packed_threads}, args);
   }
@@ -66,17 +65,16 @@ struct GpuPacked final : PackedRoutines {
     const int64_t blocks = ceil_div(p.n, packed_solve_rows);
     const int64_t solved_bytes = blocks * packed_solve_rows * x.element_size, bytes = solved_bytes + sizeof(unsigned);
     const Buffer board = call.scratch(bytes);
-    call.backend().set_bytes(board.data(), 0xff, bytes, call.stream());
+    if (blocks > 1) call.backend().set_bytes(board.data(), 0xff, bytes, call.stream());
     auto* ticket = reinterpret_cast<unsigned*>(static_cast<std::byte*>(board.data()) + solved_bytes);
-    const auto pause = static_cast<unsigned>(tuned("packed.pause", 100));
     Kernel(call, "packed/solve.cu", "solve", {{"T", x.type}, {"transposed", p.transposed}})
         .launch({blocks, packed_threads},
-                PackedSolveArguments{p.elements.data, p.n, packed_vector(x), p.unit, pause, ticket, board.data()});
+                PackedSolveArguments{p.elements.data, p.n, packed_vector(x), p.unit, ticket, board.data()});
   }
 
   void update(const Call& call, Coefficient alpha, const Operand& x, const Operand* y,
               const PackedOperand& p) const override {
-    const int64_t depth = tuned("packed.update_depth", 2), size = p.elements.size();
+    const int64_t depth = tuned("packed.update_depth", 1), size = p.elements.size();
     const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(p.elements.data) % 16 / x.element_size);
     const int64_t tiles = ceil_div((lead + size) * x.element_size, packed_threads * depth * 16);
     Kernel(call, "packed/update.cu", "update", {{"T", x.type}, {"two_vectors", y != nullptr}, {"depth", depth}})

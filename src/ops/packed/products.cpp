@@ -106,7 +106,8 @@ void gemv(const char* operation, const Factor& alpha, const PackedOperand& p, co
   const ReadyFactor a = ready(operation, alpha, y.device), b = ready(operation, beta, y.device);
   if (a.is(0)) return scale_output(beta, y);
   const Call call(operation, y.device, p.elements.bytes() + 2 * y.bytes());
-  call.routines<PackedRoutines>().multiply(call, a, ContiguousPacked(p), x, b, y);
+  call.routines<PackedRoutines>().multiply(call, a, ContiguousPacked(p), x, b, y,
+                                           overlaps(x, y) || overlaps(p.elements, y));
 }
 
 void tpsv(const PackedOperand& p, const Operand& x) {

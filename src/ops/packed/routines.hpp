@@ -13,9 +13,9 @@ namespace gable::detail {
 struct PackedRoutines : Routines {
   static constexpr const char* name = "packed";
 
-  /// y = alpha P x + beta y. The inputs may overlap y.
+  /// y = alpha P x + beta y. With `in_place`, the inputs may overlap y.
   virtual void multiply(const Call& call, Coefficient alpha, const PackedOperand& p, const Operand& x, Coefficient beta,
-                        const Operand& y) const = 0;
+                        const Operand& y, bool in_place) const = 0;
   /// x = P⁻¹ x, for a triangular P.
   virtual void solve(const Call& call, const PackedOperand& p, const Operand& x) const = 0;
   /// P += alpha x xᵀ, or with `y` alpha (x yᵀ + y xᵀ).

@@ -16,6 +16,8 @@ struct GatherArguments {
 
 /// Sorted entries whose sum is made ahead of time, if they all go to one place.
 constexpr int scatter_chunk = 256;
+/// The most elements of a line that one thread sums.
+constexpr int scatter_span = 8;
 
 struct ScatterArguments {
   Indexed job;
@@ -23,6 +25,7 @@ struct ScatterArguments {
   int64_t* keys;
   const int64_t* entries;
   void* chunk_sums;  ///< a line for each whole chunk
+  int64_t lanes;     ///< the threads that share a line
 };
 
 }  // namespace gable::detail::gpu

@@ -1,4 +1,4 @@
-// Scatter-add of T over sorted keys, with no atomics. A thread takes one element of one sorted entry, and if that
+// Scatter-add of T over sorted keys, with no atomics. A thread takes some elements of one sorted entry, and if that
 // starts a run of equal keys, sums the run. Whole chunks inside a run are summed beforehand, so a long run is walked
 // in long steps. Each value is read once, and each element that they reach is read and written once.
 #include "gpu/kernels/indexing/arguments.hpp"
@@ -13,9 +13,8 @@ __device__ inline void for_each_index(int64_t count, Body body) {
   for (int64_t at = int64_t{blockIdx.x} * indexing_threads + threadIdx.x; at < count; at += step) body(at);
 }
 
-__device__ inline Sum sorted_value(const ScatterArguments& args, int64_t n, int64_t element) {
-  const Indexed& job = args.job;
-  return static_cast<const T*>(job.listed)[args.entries[n] * job.listed_pitch + element * job.listed_stride];
+__device__ inline const T* sorted_line(const ScatterArguments& args, int64_t n) {
+  return static_cast<const T*>(args.job.listed) + args.entries[n] * args.job.listed_pitch;
 }
 
 GABLE_KERNEL(find_keys, ScatterArguments, indexing_threads) {
@@ -32,29 +31,41 @@ GABLE_KERNEL(sum_chunks, ScatterArguments, indexing_threads) {
     if (args.keys[first] != args.keys[first + scatter_chunk - 1] || args.keys[first] == job.no_key()) return;
     Sum sum = 0;
 #pragma unroll 16
-    for (int n = 0; n < scatter_chunk; ++n) sum += sorted_value(args, first + n, element);
+    for (int n = 0; n < scatter_chunk; ++n) sum += sorted_line(args, first + n)[element * job.listed_stride];
     static_cast<Sum*>(args.chunk_sums)[at] = sum;
   });
 }
 
 GABLE_KERNEL(add_runs, ScatterArguments, indexing_threads) {
   const Indexed& job = args.job;
-  for_each_index(job.count * job.width, [&](int64_t at) {
-    int64_t n = at / job.width;
-    const int64_t element = at - n * job.width, key = args.keys[n];
+  for_each_index(job.count * args.lanes, [&](int64_t at) {
+    int64_t n = at / args.lanes;
+    const int64_t lane = at - n * args.lanes, key = args.keys[n];
     if (key == job.no_key() || (n > 0 && args.keys[n - 1] == key)) return;
     const auto in_run = [&](int64_t position) { return position < job.count && args.keys[position] == key; };
-    Sum sum = 0;
+    Sum sums[scatter_span] = {};
+    const auto add = [&](const auto* line, int64_t stride) {
+#pragma unroll
+      for (int k = 0; k < scatter_span; ++k) {
+        const int64_t element = lane + k * args.lanes;
+        sums[k] += element < job.width ? line[element * stride] : 0;
+      }
+    };
     do {
       if (n % scatter_chunk == 0 && in_run(n + scatter_chunk - 1)) {
-        sum += static_cast<const Sum*>(args.chunk_sums)[n / scatter_chunk * job.width + element];
+        add(static_cast<const Sum*>(args.chunk_sums) + n / scatter_chunk * job.width, 1);
         n += scatter_chunk;
       } else {
-        sum += sorted_value(args, n++, element);
+        add(sorted_line(args, n++), job.listed_stride);
       }
     } while (in_run(n));
-    T& out = static_cast<T*>(job.array)[job.offset_of_key(key) + element * job.array_stride];
-    out = static_cast<T>(out + sum);
+    T* out = static_cast<T*>(job.array) + job.offset_of_key(key);
+    add(out, job.array_stride);
+#pragma unroll
+    for (int k = 0; k < scatter_span; ++k) {
+      const int64_t element = lane + k * args.lanes;
+      if (element < job.width) out[element * job.array_stride] = static_cast<T>(sums[k]);
+    }
   });
 }
 

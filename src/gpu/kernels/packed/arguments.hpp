@@ -6,6 +6,7 @@
 namespace gable::detail::gpu {
 
 constexpr int packed_threads = 256;
+constexpr int packed_small_threads = 512;
 
 /// A vector in device memory.
 struct PackedVector {
@@ -28,11 +29,18 @@ struct PackedProductArguments {
   int64_t n;
   PackedVector x, y;
   Coefficient alpha, beta;
-  int band;    ///< the rows of a tile: a multiple of 32 that divides `packed_strip`
-  int strips;  ///< of the whole matrix
   bool unit;
+  // For products in tiles:
+  int band;           ///< the rows of a tile: a multiple of 32 that divides `packed_strip`
+  int strips;         ///< of the whole matrix
   void* row_sums;     ///< n for each strip
   void* column_sums;  ///< n for each band
+
+  template <class T>
+  GABLE_PORTABLE void write(int i, T product) const {
+    const T scale = beta.as<T>();
+    y.at<T>(i) = scale == 0 ? alpha.as<T>() * product : alpha.as<T>() * product + scale * y.at<T>(i);
+  }
 };
 
 struct PackedUpdateArguments {
@@ -51,8 +59,7 @@ struct PackedSolveArguments {
   int64_t n;
   PackedVector x;
   bool unit;
-  unsigned pause;  ///< nanoseconds between two looks at what a block waits for, for each block ahead of it
-  // These two start with every bit set.
+  // These two start with every bit set. A single block needs neither.
   unsigned* ticket;
   void* solved;  ///< `packed_solve_rows` elements for each block
 };

@@ -120,9 +120,7 @@ GABLE_KERNEL(add_partial_sums, PackedProductArguments, packed_threads) {
   if (group != 0 || i >= args.n) return;
 #pragma unroll
   for (int other = 1; other < groups; ++other) sum += of_group[other][lane];
-  const T alpha = args.alpha.as<T>(), beta = args.beta.as<T>();
-  T& y = args.y.at<T>(i);
-  y = beta == 0 ? alpha * sum : alpha * sum + beta * y;
+  args.write(i, sum);
 }
 
 }  // namespace gable::detail::gpu

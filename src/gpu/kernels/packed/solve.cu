@@ -34,18 +34,15 @@ __device__ inline bool is_pending(T value) {
 __device__ inline void publish(const PackedSolveArguments& args, int i, T value) {
   const int64_t another_nan = -2;
   if (is_pending(value)) memcpy(&value, &another_nan, sizeof value);
-  static_cast<volatile T*>(args.solved)[i] = value;
+  if (gridDim.x > 1) static_cast<volatile T*>(args.solved)[i] = value;
   if (i < args.n) vector_element(args, i) = value;
 }
 
-/// Blocks that are far from their turn look less often, to leave the cache line to the one that is next.
-__device__ inline T await(const PackedSolveArguments& args, int i, int blocks_ahead) {
+__device__ inline T await(const PackedSolveArguments& args, int i) {
   while (true) {
     const T value = static_cast<const volatile T*>(args.solved)[i];
     if (!is_pending(value)) return value;
-#ifdef __CUDA_ARCH__
-    if (blocks_ahead > 0) __nanosleep(args.pause * smaller(blocks_ahead, 8));
-#else
+#ifndef __CUDA_ARCH__
     __threadfence();
 #endif
   }
@@ -64,7 +61,7 @@ __device__ inline void each(Body body) {
 GABLE_KERNEL(solve, PackedSolveArguments, packed_threads, 2) {
   __shared__ T diagonal[side][side + 1], pivots[side], partial[square][side + 1], known[2][side];
   __shared__ int ticket;
-  if (threadIdx.x == 0) ticket = static_cast<int>(atomicAdd(args.ticket, 1U) + 1);
+  if (threadIdx.x == 0) ticket = gridDim.x == 1 ? 0 : static_cast<int>(atomicAdd(args.ticket, 1U) + 1);
   __syncthreads();
   const int block = ticket, top = block * side;
   // Neighbouring threads read neighbouring memory.
@@ -97,7 +94,7 @@ GABLE_KERNEL(solve, PackedSolveArguments, packed_threads, 2) {
   for (int step = 0; step < block; ++step) {
     each([&](int r, int c) { tile[r][c] = next[r][c]; });
     fetch(step + 1);
-    if (threadIdx.x < side) known[step % 2][threadIdx.x] = await(args, step * side + threadIdx.x, block - 1 - step);
+    if (threadIdx.x < side) known[step % 2][threadIdx.x] = await(args, step * side + threadIdx.x);
     __syncthreads();
     each([&](int r, int c) { sums[r] -= tile[r][c] * known[step % 2][col + c * square]; });
   }

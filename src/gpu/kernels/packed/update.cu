@@ -5,7 +5,7 @@
 
 namespace gable::detail::gpu {
 
-constexpr int width = 16 / sizeof(T);
+constexpr int width = 16 / sizeof(T), tile = packed_threads * depth * width;
 
 struct PackedPosition {
   int row, col;
@@ -28,17 +28,29 @@ __device__ inline T change_at(const PackedUpdateArguments& args, T factor, int r
   return two_vectors ? change + factor * args.y.at<T>(row) * args.x.at<T>(col) : change;
 }
 
+/// A tile that reaches past either end of the array.
+__device__ inline void update_edge(const PackedUpdateArguments& args, T factor, int64_t start) {
+  T* p = static_cast<T*>(args.p);
+  const auto index = [&](int k) { return start + k * packed_threads + threadIdx.x; };
+  T values[depth * width];
+#pragma unroll
+  for (int k = 0; k < depth * width; ++k) {
+    const int64_t at = smaller(larger<int64_t>(index(k), 0), args.size - 1);
+    const PackedPosition position(at);
+    values[k] = at == index(k) ? p[at] + change_at(args, factor, position.row, position.col) : 0;
+  }
+#pragma unroll
+  for (int k = 0; k < depth * width; ++k) {
+    if (index(k) >= 0 && index(k) < args.size) p[index(k)] = values[k];
+  }
+}
+
 GABLE_KERNEL(update, PackedUpdateArguments, packed_threads) {
-  constexpr int tile = packed_threads * depth * width;
   T* p = static_cast<T*>(args.p);
   const T factor = args.factor.as<T>();
   for (int64_t start = int64_t{blockIdx.x} * tile - args.lead; start < args.size; start += int64_t{gridDim.x} * tile) {
     if (start < 0 || start + tile > args.size) {
-      for (int64_t at = larger<int64_t>(start, 0) + threadIdx.x; at < smaller(start + tile, args.size);
-           at += packed_threads) {
-        const PackedPosition position(at);
-        p[at] += change_at(args, factor, position.row, position.col);
-      }
+      update_edge(args, factor, start);
       continue;
     }
     const auto pack_start = [&](int d) { return start + (d * packed_threads + threadIdx.x) * width; };
