@@ -25,18 +25,21 @@ void measure_square_products(Case& c, std::int64_t count, int n) {
   openblas_set_num_threads(cpu_threads());
   const auto a = random_batch<T>(count, n, n, c.device()), b = random_batch<T>(count, n, n, c.device());
   auto out = zeros_like(a), expected = zeros_like(a);
-  const auto vendor = [&](Batch<T>& result) {
+  const auto vendor = [&](Batch<T>& result, std::int64_t grain) {
     const T *left = a.data(), *right = b.data();
     T* to = result.data();
-    detail::parallel_ranges(count, 1024, [&](std::int64_t first, std::int64_t last) {
+    detail::parallel_ranges(count, grain, [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t at = first * n * n; at < last * n * n; at += n * n) {
         openblas_square(n, left + at, right + at, to + at);
       }
     });
   };
-  vendor(expected);
+  vendor(expected, count);
+  std::vector<Baseline> baselines = {{"OpenBLAS", [&] { vendor(out, 1024); }}};
+  // On some processors each call takes a lock, and then a loop on one thread is the faster.
+  if (count > 1) baselines.push_back({"OpenBLAS, serial", [&] { vendor(out, count); }});
   c.measure({.gable = [&] { count == 1 ? gemm(1, a[0], b[0], 0, out[0]) : gemm(1, a, b, 0, out); },
-             .baselines = {{"OpenBLAS", [&] { vendor(out); }}},
+             .baselines = baselines,
              .flops = 2.0 * a.size() * n,
              .prepare = [&] { out = std::numeric_limits<T>::quiet_NaN(); },
              .error = [&] { return relative_error(out, expected); },

@@ -59,7 +59,7 @@ class ThreadHandles {
     return handle;
   }
 
-  // Has no destructor, so a user's static object can still compute after the thread's Leaver has run.
+  // Has no destructor, so it can still be used by destructors that run after the thread's Leaver.
   static inline thread_local Handle held_[most_devices] = {};
 };
 

@@ -75,8 +75,7 @@ void multiply_inner(const Call& call, const Product& p) {
   // A block should read well more than the sums that it leaves.
   const std::int64_t fewest_rows = std::max<std::int64_t>(depth, 2 * p.n());
   const std::int64_t blocks =
-      std::min(kernel.resident_blocks(share.threads, shared_bytes) * tuned("dense.inner.quarters", 4) / 4,
-               ceil_div(p.k(), fewest_rows));
+      std::min(kernel.resident_blocks(share.threads, shared_bytes), ceil_div(p.k(), fewest_rows));
   const Buffer partials = call.scratch(blocks * p.m() * p.n() * sizeof(double));
   const InnerArguments arguments{strided(a), strided(b), p.k(), static_cast<double*>(partials.data())};
   kernel.launch({blocks, share.threads, shared_bytes}, arguments);
