@@ -76,6 +76,7 @@ class SparseLaunch {
     const std::int64_t room =
         tuned("sparse.pieces.hot_kib", static_cast<std::int64_t>(card(call_).l2_bytes >> 11)) * 1024 / row_bytes;
     if (!analysis_.is_scattered() || coding_ != plain_columns || pattern_.cols <= room) return;
+    args_.part_grade_bits = tuned("sparse.pieces.hot_parts", 1) != 0 ? (grades - 1) << grade_shift : 0;
     use_codes(graded_columns, analysis_.graded_codes(call_));
     args_.least_hot_code = std::min(grades - 1, analysis_.popularity(call_).grade_that_fits(room)) << grade_shift;
   }
@@ -83,7 +84,7 @@ class SparseLaunch {
   /// Copies the elements of x that the entries of unpopular columns need to where the product finds them in runs.
   Buffer relay_scattered() {
     const auto room = static_cast<std::int64_t>(card(call_).shared_bytes / 1024 * 1024);
-    const std::int64_t panel_size = tuned("sparse.relay.panel", room / element_size_);
+    const std::int64_t panel_size = tuned("sparse.relay.panel", std::min<std::int64_t>(room / element_size_, 1 << 16));
     const int hot_grade =
         analysis_.popularity(call_).grade_that_fits(tuned("sparse.relay.hot_kib", 256) * 1024 / element_size_);
     const Relay& relay = analysis_.relay(call_, panel_size, hot_grade);
@@ -136,17 +137,17 @@ class SparseLaunch {
       return false;
     const std::int64_t longest = analysis_.longest_list(call_);
     return longest <= 128 &&
-           100 * longest * pattern_.rows <= tuned("sparse.merged.percent", 80) * merged_rows * pattern_.entries();
+           100 * longest * pattern_.rows <= tuned("sparse.merged.percent", 65) * merged_rows * pattern_.entries();
   }
 
   void merged() {
     const std::int64_t row_packs = args_.cols / width_;
     const std::int64_t lanes = std::min(power_of_two_from(row_packs), tuned("sparse.merged.lanes", 16));
     const std::int64_t packs = std::min(ceil_div(row_packs, lanes), 256 / (lanes * width_ * element_size_));
-    const std::int64_t unroll = tuned("sparse.merged.unroll", 8);
+    const std::int64_t unroll = tuned("sparse.merged.unroll", 4);
     const std::int64_t list_size = round_up(analysis_.longest_list(call_), unroll);
     const std::int64_t list_bytes = list_size * (merged_rows * element_size_ + 4) + 32;
-    std::int64_t threads = tuned("sparse.merged.threads", 256);
+    std::int64_t threads = tuned("sparse.merged.threads", 128);
     while (threads / lanes * list_bytes > 48 << 10) threads /= 2;
     const std::int64_t panel = lanes * packs * width_;
     args_.columns = analysis_.merged_codes(call_, list_size);
@@ -158,8 +159,8 @@ class SparseLaunch {
                    {"Stride", stride_type()},
                    {"coding", plain_columns},
                    {"threads", threads},
-                   {"least_blocks", std::max<std::int64_t>(
-                                        1, tuned("sparse.merged.resident", packs * unroll > 8 ? 512 : 768) / threads)},
+                   {"least_blocks",
+                    std::max<std::int64_t>(1, tuned("sparse.merged.resident", packs > 1 ? 512 : 768) / threads)},
                    {"width", width_},
                    {"packs", packs},
                    {"lanes", lanes},
@@ -244,6 +245,7 @@ class SparseLaunch {
                      {"held", ceil_div(unroll, lanes)},
                      {"unroll", unroll},
                      {"passes", passes},
+                     {"stream_a", tuned("sparse.pieces.stream_a", coding_ == graded_columns ? 1 : 0)},
 
                      {"Stride", stride_type()},
                      {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
@@ -255,7 +257,7 @@ class SparseLaunch {
       // Short parts span few columns, so that those which run together find their rows of B in L2.
       const bool finely = coding_ == graded_columns;
       constexpr std::int64_t whole = PatternAnalysis::longest_piece;
-      const std::int64_t longest = finely ? tuned("sparse.pieces.longest", row_bytes <= 64 ? 32 : 128) : whole;
+      const std::int64_t longest = finely ? tuned("sparse.pieces.longest", 128) : whole;
       return with_list(analysis_.pieces(call_, longest, finely ? tuned("sparse.pieces.part", 32) : whole), multiply);
     }
     take_rows_in_clusters();

@@ -160,7 +160,7 @@ const PieceList& PatternAnalysis::pieces(const Call& outer, std::int64_t longest
 }
 
 const int* PatternAnalysis::run_order(const Call& outer) const {
-  const std::int64_t strip_rows = tuned("sparse.strip", 4096);
+  const std::int64_t strip_rows = tuned("sparse.strip", 8192);
   const std::int64_t cluster = tuned("sparse.cluster", 128) / run_length;
   const auto make = [&](const Call& call) {
     const std::int64_t runs = ceil_div(pattern_.rows, run_length);

@@ -12,8 +12,7 @@ constexpr int tile_pieces = groups * passes;
 constexpr int step_entries = group * held;
 static_assert(lanes * held % unroll == 0);
 
-/// Where B competes for L2, A must not.
-constexpr Cache a_hint = coding == graded_columns ? Cache::streaming : Cache::read_only;
+constexpr Cache a_hint = stream_a ? Cache::streaming : Cache::read_only;
 
 struct Work {
   Index first;
@@ -59,7 +58,9 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
                                 Index row, int left) {
   Index columns[held];
 #pragma unroll
-  for (int i = 0; i < held; ++i) columns[i] = decoded(entries.codes[i], row);
+  for (int i = 0; i < held; ++i)
+    columns[i] =
+        decoded(entries.codes[i], row) | (coding == graded_columns && row >= args.rows ? args.part_grade_bits : 0);
   const int mine_left = left - static_cast<int>(threadIdx.x / lanes % split);
 #pragma unroll
   for (int first = 0; first < lanes * held; first += unroll) {
