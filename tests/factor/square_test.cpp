@@ -112,7 +112,8 @@ TEST(Pivots, ABadOneIsNamedWhateverTheVendorReports) {
         const std::string pivot = "pivot " + std::to_string(n - 2);
         const char* cause = bad == 0 ? "zero" : "not finite";
         EXPECT_ERROR(NumericalError, cholesky(a), "cholesky", "not positive definite", pivot);
-        EXPECT_ERROR(NumericalError, lu(a), "lu", pivot, cause);
+        // A vendor's search may take the zero below a NaN for the pivot, so either cause is true of that.
+        EXPECT_ERROR(NumericalError, lu(a), "lu", pivot, std::isnan(bad) ? "" : cause);
         EXPECT_ERROR(NumericalError, qr(a), "qr", pivot, cause);
         EXPECT_ERROR(NumericalError, inverse(upper(a)), pivot, cause);
         EXPECT_TRUE(equals(inverse(upper(a, Diagonal::unit)), identity(n)));

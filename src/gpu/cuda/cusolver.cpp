@@ -49,7 +49,6 @@ class Solver {
     const Buffer on_device = call_.scratch(std::max<std::size_t>(device_bytes, 1));
     std::vector<std::byte> on_host(host_bytes);
     check_cusolver(routine(on_device.data(), device_bytes, on_host.data(), host_bytes), call_);
-    if (host_bytes > 0) call_.wait();
   }
 
   cusolverDnHandle_t handle;
