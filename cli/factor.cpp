@@ -42,6 +42,17 @@ void solve_and_refine(const System& system, const Factors& factors, double toler
   }
 }
 
+void solve_by_lu(const System& system, MatrixView<const double> a, double tolerance, Attempt& attempt) {
+  const Lu<double> factors = try_lu(a);
+  if (const std::int32_t bad = factors.status().value(); bad != 0) {
+    // A zero pivot shows that A is singular. One that overflowed shows only growth, which QR does not have.
+    const Matrix<double> u = factors.u();
+    attempt.conclusive = u(bad - 1, bad - 1).value() == 0;
+    factors.check();
+  }
+  solve_and_refine(system, factors, tolerance, attempt);
+}
+
 void solve_rectangular(const System& system, MatrixView<const double> a, double tolerance, Attempt& attempt) {
   const bool tall = a.rows() > a.cols();
   const Qr<double> factors = try_qr(tall ? a : a.t());
@@ -72,7 +83,7 @@ Attempt factor(const System& system, const std::string& method, const Request& r
     if (method == "cholesky") {
       solve_and_refine(system, cholesky(a), request.tolerance, attempt);
     } else if (method == "lu") {
-      solve_and_refine(system, lu(a), request.tolerance, attempt);
+      solve_by_lu(system, a, request.tolerance, attempt);
     } else if (a.rows() == a.cols()) {
       solve_and_refine(system, qr(a), request.tolerance, attempt);
     } else {
@@ -81,7 +92,6 @@ Attempt factor(const System& system, const std::string& method, const Request& r
   } catch (const NumericalError& bad_pivot) {
     attempt.residual = std::numeric_limits<double>::quiet_NaN();
     attempt.shortfall = bad_pivot.what();
-    attempt.conclusive = method != "cholesky";
     return attempt;
   }
 

@@ -41,6 +41,9 @@ System::System(const Request& request) {
     read_right_side(request);
   } else {
     b_ = with_matrix([&](const auto& a) { return matmul(a, Matrix<double>::full(cols(), 1, 1)); });
+    if (!all(abs(b_) <= std::numeric_limits<double>::max()).value()) {
+      throw NumericalError("solve: A times ones overflows, so it cannot be the right-hand side: give B");
+    }
   }
 }
 

@@ -86,17 +86,20 @@ TEST_F(Solve, AutoGoesOnToAnotherMethodAndSaysWhy) {
 
 TEST_F(Solve, AutoSurvivesTheGrowthThatDefeatsLu) {
   // Wilkinson's matrix is well conditioned, but its last column doubles at each step of elimination.
-  constexpr int n = 200;
-  std::vector<double> a(n * n);
-  std::vector<double> x(n);
-  std::vector<double> b(n);
-  for (int j = 0; j < n; ++j) {
-    x[j] = std::sin(j + 1);
-    for (int i = 0; i < n; ++i) b[i] += x[j] * (a[i * n + j] = i == j || j == n - 1 ? 1 : i > j ? -1 : 0);
+  // On a large scale it overflows.
+  for (const double scale : {1.0, 1e280}) {
+    constexpr int n = 200;
+    std::vector<double> a(n * n);
+    std::vector<double> x(n);
+    std::vector<double> b(n);
+    for (int j = 0; j < n; ++j) {
+      x[j] = std::sin(j + 1);
+      for (int i = 0; i < n; ++i) b[i] += x[j] * (a[i * n + j] = i == j || j == n - 1 ? scale : i > j ? -scale : 0);
+    }
+    save(at("a.npy"), Matrix<double>::from(n, n, a));
+    save(at("b.npy"), Vector<double>::from(b));
+    EXPECT_EQ(expect_solution({at("a.npy"), at("b.npy")}, x)["method"], "qr");
   }
-  save(at("a.npy"), Matrix<double>::from(n, n, a));
-  save(at("b.npy"), Vector<double>::from(b));
-  EXPECT_EQ(expect_solution({at("a.npy"), at("b.npy")}, x)["method"], "qr");
 }
 
 TEST_F(Solve, ARectangularSystemGetsLeastSquaresOrTheShortestSolution) {
@@ -126,6 +129,7 @@ TEST_F(Solve, AnEmptySystemHasAnEmptySolution) {
 }
 
 TEST_F(Command, RefusesASystemThatIsNotFinite) {
+  EXPECT_TRUE(failed(gable({"solve", file("a.csv", "1e308,1e308\n0,1\n")}), 1, {"A times ones overflows"}));
   EXPECT_TRUE(failed(gable({"solve", file("a.csv", "1,2\nnan,4\n")}), 1, {"a.csv", "row 2, column 1", "not finite"}));
 }
 
