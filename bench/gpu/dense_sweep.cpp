@@ -25,7 +25,7 @@ const bool sweep_added = [] {
   add_to_sweep("batched", batched_product(128, 8, 128, elements));
   for (const int n : {3, 16, 63, 128}) add_to_sweep("batched_gemv", batched_product(n, 1, n, elements));
 
-  for (const int n : {1, 2, 4, 5, 16, 31, 64, 65, 128, 129}) {
+  for (const int n : {1, 2, 4, 5, 16, 31, 64, 65, 96, 128, 129}) {
     add_to_sweep("gram", gram_product(elements / n, n));
     add_to_sweep("inner", inner_product(elements / n, n, n));
     add_to_sweep("apply", {elements / n, n, n});
@@ -33,12 +33,14 @@ const bool sweep_added = [] {
     add_to_sweep("gemv", {elements / n, 1, n});
     add_to_sweep("gemv_t", inner_product(elements / n, n, 1));
   }
-  for (const auto& [n, k] : {std::pair(16, 128), {128, 16}, {32, 32}, {48, 48}})
+  for (const auto& [n, k] : {std::pair(4, 128), {16, 128}, {128, 16}, {32, 32}, {48, 48}})
     add_to_sweep("apply", {elements / 128, n, k});
-  for (const int n : {4, 32}) add_to_sweep("inner", inner_product(elements / 128, 128, n));
+  for (const int n : {4, 32}) {
+    for (const int rows : {4096, 1 << 18}) add_to_sweep("inner", inner_product(rows, 128, n));
+  }
 
   // Around the shortest lengths that the rules take.
-  for (const int n : {4, 31, 64, 128}) {
+  for (const int n : {4, 31, 64, 96, 128}) {
     for (const int rows : {500, 4096, 16384, 65536}) {
       add_to_sweep("gram", gram_product(rows, n));
       add_to_sweep("inner", inner_product(rows, n, n));
@@ -52,7 +54,7 @@ const bool sweep_added = [] {
     add_to_sweep("gemv", {m, 1, k});
     add_to_sweep("gemv_t", inner_product(k, m, 1));
   }
-  for (const int n : {300, 1000, 2000}) add_to_sweep("gram", gram_product(5000, n).against_syrk());
+  for (const int n : {300, 800, 1000, 1500, 2000}) add_to_sweep("gram", gram_product(5000, n).against_syrk());
   return true;
 }();
 

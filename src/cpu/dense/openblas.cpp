@@ -55,7 +55,8 @@ struct OpenBlas final : Blas {
     return {.largest_index = std::numeric_limits<blasint>::max(),
             .longest_sum = 1 << 13,
             .longest_gemv = 1 << 13,
-            .narrowest_syrk = 0};
+            .narrowest_syrk = 0,
+            .narrowest_double_syrk = 0};
   }
 
   void gemm(const Call& /*call*/, std::int64_t count, double alpha, const BlasMatrix& a, const BlasMatrix& b,

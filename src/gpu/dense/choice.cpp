@@ -20,30 +20,41 @@ constexpr Span from(std::int64_t least) { return {least, endless}; }
 
 enum Types : std::uint8_t { floats = 1, doubles = 2, reals = floats | doubles };
 
+enum class Needs : std::uint8_t { nothing, gram, tensor_cores };
+
 struct Rule {
   Method method;
   Types types;
   Span count, m, n, k;
-  bool needs_tensor_cores = false;
+  Needs needs = Needs::nothing;
 };
 
-// The first rule that fits holds, and the vendor takes what none does. Products are turned so that m ≥ n.
+// The first rule that fits holds, and the vendor takes what none does. Products are turned so that m ≥ n. The limits
+// were set by the sweep on an H100.
 // clang-format off
 constexpr Rule rules[] = {
     //                        count    m              n           k
     {Method::batched, floats, from(2), up_to(64),     up_to(64),  up_to(64)},
+    {Method::batched, floats, from(2), up_to(128),    up_to(8),   up_to(128)},
     {Method::batched, reals,  from(2), up_to(48),     up_to(48),  up_to(48)},
-    {Method::batched, reals,  from(2), up_to(128),    up_to(8),   up_to(128)},
+    {Method::batched, reals,  from(2), up_to(128),    one,        up_to(128)},
+
     {Method::inner,   reals,  one,     up_to(12),     one,        from(4096)},
     {Method::inner,   reals,  one,     up_to(64),     one,        {4096, 1 << 17}},
     {Method::gemv,    reals,  one,     from(2048),    one,        from(2048)},
     {Method::gemv,    reals,  one,     any,           one,        from(1 << 16)},
+
+    {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(256),     Needs::gram},
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(4096)},
     {Method::inner,   reals,  one,     up_to(128),    {2, 32},    from(4096)},
-    {Method::inner,   reals,  one,     up_to(128),    {2, 128},   from(4096), true},
-    {Method::tall,    reals,  one,     from(1 << 14), up_to(16),  up_to(128)},
-    {Method::tall,    reals,  one,     from(1 << 14), up_to(128), up_to(16)},
+    {Method::inner,   reals,  one,     up_to(96),     {2, 96},    from(1 << 16), Needs::tensor_cores},
+    {Method::inner,   floats, one,     up_to(128),    {2, 128},   from(1 << 18), Needs::tensor_cores},
+
+    {Method::tall,    reals,  one,     from(1 << 14), up_to(16),  up_to(16)},
+    {Method::tall,    reals,  one,     from(1 << 14), up_to(4),   up_to(128)},
     {Method::tall,    reals,  one,     from(1 << 17), up_to(32),  up_to(32)},
+    {Method::tall,    floats, one,     from(1 << 14), up_to(16),  up_to(128)},
+    {Method::tall,    floats, one,     from(1 << 14), up_to(128), up_to(16)},
     {Method::tall,    floats, one,     from(1 << 17), up_to(64),  up_to(64)},
 };
 // clang-format on
@@ -59,7 +70,8 @@ Method choose_method(const Card& card, const Product& p) {
   if (const std::int64_t forced = tuned("dense.method", -1); forced >= 0) return static_cast<Method>(forced);
   const Types type = p.a.type == DType::float32 ? floats : doubles;
   for (const Rule& rule : rules) {
-    if ((rule.types & type) == 0 || (rule.needs_tensor_cores && !has_fast_doubles(card))) continue;
+    if ((rule.types & type) == 0 || (rule.needs == Needs::gram && !p.gram)) continue;
+    if (rule.needs == Needs::tensor_cores && !has_fast_doubles(card)) continue;
     if (rule.count.holds(p.count()) && rule.m.holds(p.m()) && rule.n.holds(p.n()) && rule.k.holds(p.k())) {
       return rule.method;
     }

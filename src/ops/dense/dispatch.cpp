@@ -18,7 +18,7 @@ void mirror_lower(const Call& call, const Operand& c) {
 void call_vendor(const VendorDoor& door, const Product& p) {
   const Blas& blas = door.blas();
   const double alpha = p.alpha.value, beta = p.beta.value;
-  const bool by_syrk = p.gram && !door.shuns_syrk(p.n(), p.k());
+  const bool by_syrk = p.gram && !door.shuns_syrk(p.a);
   const bool by_gemv = is_gemv(p);
   if (!by_syrk && (by_gemv ? p.n() > 1 : !door.takes_by_columns(p.c))) return call_vendor(door, transposed(p));
 
@@ -40,7 +40,7 @@ void call_vendor(const VendorDoor& door, const Product& p) {
 bool is_direct(const VendorDoor& door, const Product& p) {
   if (!on_host(p.alpha, p.beta) || !door.takes(p.c)) return false;
   if (!p.gram) return true;
-  return p.part == Part::all ? p.beta.is(0) : !door.shuns_syrk(p.n(), p.k());
+  return p.part == Part::all ? p.beta.is(0) : !door.shuns_syrk(p.a);
 }
 
 /// Whether the sums must be made in pieces. For accuracy alone, the scratch has to be small beside the inputs.

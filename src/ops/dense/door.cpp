@@ -34,9 +34,10 @@ bool VendorDoor::takes_by_columns(const Operand& a) const {
          (a.count() == 1 || a.item_stride() >= 0);
 }
 
-bool VendorDoor::shuns_syrk(std::int64_t n, std::int64_t k) const {
+bool VendorDoor::shuns_syrk(const Operand& a) const {
   constexpr std::int64_t short_rank = 64;
-  return n < limits_.narrowest_syrk && k > short_rank;
+  return a.cols() > short_rank &&
+         a.rows() < (a.type == DType::float32 ? limits_.narrowest_syrk : limits_.narrowest_double_syrk);
 }
 
 Storage VendorDoor::fitted(const Operand& a) const {

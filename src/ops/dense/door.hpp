@@ -16,8 +16,8 @@ class VendorDoor {
 
   bool takes_by_columns(const Operand& a) const;
   bool takes(const Operand& a) const { return takes_by_columns(a) || takes_by_columns(transposed(a)); }
-  /// Whether a symmetric update of order `n` and rank `k` is better done by gemm.
-  bool shuns_syrk(std::int64_t n, std::int64_t k) const;
+  /// Whether a symmetric update by `a` and its transpose is better done by gemm.
+  bool shuns_syrk(const Operand& a) const;
 
   /// `a` as it is or, if the vendor cannot take it, a copy.
   Storage fitted(const Operand& a) const;

@@ -62,7 +62,7 @@ void update_rank_2k(const Factor& alpha, const Operand& a, const Operand& b, con
 
   const VendorDoor door(call);
   if (part != Part::all && on_host(checked.alpha, checked.beta) && door.takes(c) &&
-      a.cols() <= door.limits().longest_sum && !door.shuns_syrk(a.rows(), a.cols())) {
+      a.cols() <= door.limits().longest_sum && !door.shuns_syrk(a)) {
     const Storage left = apart_from(a, c), right = apart_from(b, c);
     return syr2k_by_vendor(door, checked.alpha.value, left.operand, right.operand, checked.beta.value,
                            door.triangle(c, part == Part::lower ? Triangle::lower : Triangle::upper));

@@ -48,6 +48,7 @@ struct BlasLimits {
   std::int64_t longest_sum;     ///< terms that the routines add accurately in float
   std::int64_t longest_gemv;    ///< and that gemv does
   std::int64_t narrowest_syrk;  ///< below this order, a long syrk is slower than a gemm of twice the work
+  std::int64_t narrowest_double_syrk;
 };
 
 struct Blas : Routines {
