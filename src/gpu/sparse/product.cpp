@@ -6,7 +6,8 @@
 #include "gpu/sparse/analysis.hpp"
 #include "ops/sparse/routines.hpp"
 
-// Chooses a kernel for a sparse product, by how even the rows are and how many columns B has.
+// Chooses a kernel for a sparse product, by how even the rows are and how many columns B has. The
+// tuned constants were chosen on an H100, on the cases gpu/csrmv and gpu/spmm.
 namespace gable::detail::gpu {
 namespace {
 
@@ -76,7 +77,6 @@ class SparseLaunch {
     const std::int64_t room =
         tuned("sparse.pieces.hot_kib", static_cast<std::int64_t>(card(call_).l2_bytes >> 11)) * 1024 / row_bytes;
     if (!analysis_.is_scattered() || coding_ != plain_columns || pattern_.cols <= room) return;
-    args_.part_grade_bits = tuned("sparse.pieces.hot_parts", 1) != 0 ? (grades - 1) << grade_shift : 0;
     use_codes(graded_columns, analysis_.graded_codes(call_));
     args_.least_hot_code = std::min(grades - 1, analysis_.popularity(call_).grade_that_fits(room)) << grade_shift;
   }
@@ -224,11 +224,11 @@ class SparseLaunch {
     const std::int64_t lanes =
         std::min(power_of_two_from(row_packs), tuned("sparse.pieces.lanes", 32 * 4 / (width_ * element_size_)));
     const std::int64_t packs = std::min(ceil_div(row_packs, lanes), tuned("sparse.pieces.packs", 2));
-    const std::int64_t split = std::max<std::int64_t>(1, tuned("sparse.pieces.group", 8) / lanes);
+    const std::int64_t split =
+        std::max<std::int64_t>(1, tuned("sparse.pieces.group", !even && lanes == 8 ? 16 : 8) / lanes);
     const std::int64_t unroll = tuned("sparse.pieces.unroll", 4);
-    const std::int64_t threads = tuned("sparse.pieces.threads", even ? 256 : 128);
-    const std::int64_t passes =
-        std::max<std::int64_t>(1, tuned("sparse.pieces.tile", even ? 128 : 64) * lanes * split / threads);
+    const std::int64_t threads = tuned("sparse.pieces.threads", 128);
+    const std::int64_t passes = std::max<std::int64_t>(1, tuned("sparse.pieces.tile", 64) * lanes * split / threads);
     const std::int64_t panel = lanes * packs * width_;
     const auto multiply = [&] {
       args_.blocks_per_panel = ceil_div(args_.piece_count, threads / (lanes * split) * passes);
@@ -245,7 +245,6 @@ class SparseLaunch {
                      {"held", ceil_div(unroll, lanes)},
                      {"unroll", unroll},
                      {"passes", passes},
-                     {"stream_a", tuned("sparse.pieces.stream_a", coding_ == graded_columns ? 1 : 0)},
 
                      {"Stride", stride_type()},
                      {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
@@ -257,8 +256,8 @@ class SparseLaunch {
       // Short parts span few columns, so that those which run together find their rows of B in L2.
       const bool finely = coding_ == graded_columns;
       constexpr std::int64_t whole = PatternAnalysis::longest_piece;
-      const std::int64_t longest = finely ? tuned("sparse.pieces.longest", 128) : whole;
-      return with_list(analysis_.pieces(call_, longest, finely ? tuned("sparse.pieces.part", 32) : whole), multiply);
+      const std::int64_t longest = finely ? tuned("sparse.pieces.longest", 64) : whole;
+      return with_list(analysis_.pieces(call_, longest, finely ? tuned("sparse.pieces.part", 16) : whole), multiply);
     }
     take_rows_in_clusters();
     multiply();

@@ -160,8 +160,9 @@ const PieceList& PatternAnalysis::pieces(const Call& outer, std::int64_t longest
 }
 
 const int* PatternAnalysis::run_order(const Call& outer) const {
+  // Both chosen on an H100, on the stencils of gpu/spmm with 64 columns.
   const std::int64_t strip_rows = tuned("sparse.strip", 8192);
-  const std::int64_t cluster = tuned("sparse.cluster", 128) / run_length;
+  const std::int64_t cluster = tuned("sparse.cluster", 64) / run_length;
   const auto make = [&](const Call& call) {
     const std::int64_t runs = ceil_div(pattern_.rows, run_length);
     const std::size_t bytes = runs * most_neighbours * sizeof(int);

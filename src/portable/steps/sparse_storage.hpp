@@ -31,7 +31,7 @@ struct Rows {
 template <class Step>
 struct EachEntry {
   static constexpr const char* name = Step::name;
-  static constexpr int per_turn = 16;
+  static constexpr int per_turn = 32;
   Step step;
   Indices offsets;
   int64_t rows, entries;
@@ -42,10 +42,13 @@ struct EachEntry {
     int64_t k = (turn - lane) * per_turn + lane;
     if (k >= entries) return;
     const int64_t end = smaller(entries, k + int64_t{per_turn} * lanes);
-    for (int64_t row = offsets.lower_bound(0, rows, k + 1) - 1; k < end; k += lanes) {
-      int64_t leap = 1;
-      while (offsets[smaller(rows, row + leap)] <= k) row += leap, leap *= 2;
-      row = offsets.lower_bound(row + 1, smaller(rows, row + leap), k + 1) - 1;
+    int64_t row = offsets.lower_bound(0, rows, k + 1) - 1;
+    for (int64_t row_end = offsets[row + 1]; k < end; k += lanes) {
+      // The entry's row is seldom far on, but may lie beyond any number of empty ones.
+      for (int tries = 0; row_end <= k; ++tries) {
+        row = tries < 8 ? row + 1 : offsets.lower_bound(row + 1, rows, k + 1) - 1;
+        row_end = offsets[row + 1];
+      }
       step(row, k);
     }
   }

@@ -12,8 +12,6 @@ constexpr int tile_pieces = groups * passes;
 constexpr int step_entries = group * held;
 static_assert(lanes * held % unroll == 0);
 
-constexpr Cache a_hint = stream_a ? Cache::streaming : Cache::read_only;
-
 struct Work {
   Index first;
   Index target;  ///< -1 for nothing
@@ -45,8 +43,8 @@ struct Held {
 #pragma unroll
     for (int i = 0; i < held; ++i) {
       const int k = done + position(i);
-      codes[i] = k < work.count ? load<a_hint>(static_cast<const Code*>(args.columns) + work.first + k) : 0;
-      values[i] = k < work.count ? load<a_hint>(static_cast<const T*>(args.values) + work.first + k) : 0;
+      codes[i] = k < work.count ? load<Cache::read_only>(static_cast<const Code*>(args.columns) + work.first + k) : 0;
+      values[i] = k < work.count ? load<Cache::read_only>(static_cast<const T*>(args.values) + work.first + k) : 0;
     }
   }
 };
@@ -56,11 +54,11 @@ using Sums = Pack<T, width>[packs];
 /// Adds a step of which `left` or more entries exist. The whole warp must call it.
 __device__ inline void add_step(Sums& sums, const ProductArguments& args, const T* b, int my_packs, const Held& entries,
                                 Index row, int left) {
+  // The parts of long rows go by their columns, so all of those are soon used again.
+  const Index raised = coding == graded_columns && row >= args.rows ? (grades - 1) << grade_shift : 0;
   Index columns[held];
 #pragma unroll
-  for (int i = 0; i < held; ++i)
-    columns[i] =
-        decoded(entries.codes[i], row) | (coding == graded_columns && row >= args.rows ? args.part_grade_bits : 0);
+  for (int i = 0; i < held; ++i) columns[i] = decoded(entries.codes[i], row) | raised;
   const int mine_left = left - static_cast<int>(threadIdx.x / lanes % split);
 #pragma unroll
   for (int first = 0; first < lanes * held; first += unroll) {
