@@ -39,6 +39,8 @@ TEST(SparseAlgebra, AddsMatricesOfAnyPatterns) {
     EXPECT_TRUE(holds(add(2, a, sum(Vector<float>::from({1, 2})), b), product(2, first, identity, 3, second.dense())));
     EXPECT_TRUE(holds(flipped.t() - a, product(1, second, identity, -1, first.dense())));
   }
+  const auto spoilt = a.with_values(Vector<float>::full(a.entries(), NAN));
+  EXPECT_TRUE(equals(add(0, spoilt, 1, a).to_dense(), first.dense()));
   EXPECT_ERROR(ShapeError, a + a.t(), "add", "40x50", "50x40");
 }
 

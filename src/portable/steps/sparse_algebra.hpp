@@ -6,9 +6,10 @@
 // The steps of sparse algebra, on float and double.
 namespace gable::detail::steps {
 
-/// A factor for values of the type of `like`.
-GABLE_PORTABLE double factor_for(const Values& like, const Coefficient& factor) {
-  return like.kind == Values::float64 ? factor.as<double>() : factor.as<float>();
+/// factor values[k]. A factor that is the number 0 reads no value.
+GABLE_PORTABLE double times(const Coefficient& factor, const Values& values, int64_t k) {
+  if (factor.is(0)) return 0;
+  return (values.kind == Values::float64 ? factor.as<double>() : factor.as<float>()) * values[k];
 }
 
 GABLE_PORTABLE double magnitude(double x) { return x < 0 ? -x : x; }
@@ -21,7 +22,7 @@ struct AddToDense {
   Values values;
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const {
     const int64_t at = to.at(row, columns[k]);
-    to.values.set(at, to.values[at] + factor_for(values, alpha) * values[k]);
+    to.values.set(at, to.values[at] + times(alpha, values, k));
   }
 };
 
@@ -85,8 +86,8 @@ struct AddOldEntries : Summands {
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const {
     const int64_t col = a.columns[k];
     const int64_t other = b.seek(row, col);
-    double value = factor_for(a_values, alpha) * a_values[k];
-    if (other < b.offsets[row + 1] && b.columns[other] == col) value += factor_for(b_values, beta) * b_values[other];
+    double value = times(alpha, a_values, k);
+    if (other < b.offsets[row + 1] && b.columns[other] == col) value += times(beta, b_values, other);
     sum.columns.set(k + new_before[other], col);
     sum_values.set(k + new_before[other], value);
   }
@@ -99,7 +100,7 @@ struct AddNewEntries : Summands {
     if (new_before[k + 1] == new_before[k]) return;
     const int64_t place = a.seek(row, b.columns[k]) + new_before[k];
     sum.columns.set(place, b.columns[k]);
-    sum_values.set(place, factor_for(b_values, beta) * b_values[k]);
+    sum_values.set(place, times(beta, b_values, k));
   }
 };
 
