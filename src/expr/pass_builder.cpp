@@ -1,7 +1,6 @@
 #include "expr/pass_builder.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace gable::detail {
 
@@ -47,7 +46,10 @@ const Pass& PassBuilder::finish() {
 
 std::uint8_t PassBuilder::emit_once(const Instruction& instruction) {
   for (int i = 0; i < pass_.code.size(); ++i) {
-    if (std::memcmp(&pass_.code[i], &instruction, sizeof instruction) == 0) return i;
+    const auto& [op, type, a, b, c] = pass_.code[i];
+    if (a == instruction.a && b == instruction.b && c == instruction.c && op == instruction.op &&
+        type == instruction.type)
+      return i;
   }
   return pass_.code.add(instruction);
 }
@@ -55,8 +57,8 @@ std::uint8_t PassBuilder::emit_once(const Instruction& instruction) {
 std::uint8_t PassBuilder::emit_input(const Node& node, const AxisMap& axes) {
   const Access access = access_to(node.array, axes);
   int index = 0;
-  while (index < pass_.inputs.size() &&
-         (arrays_[index]->type != node.type || std::memcmp(&pass_.inputs[index], &access, sizeof access) != 0)) {
+  while (index < pass_.inputs.size() && (arrays_[index]->type != node.type || pass_.inputs[index].data != access.data ||
+                                         !std::ranges::equal(pass_.inputs[index].strides, access.strides))) {
     ++index;
   }
   if (index == pass_.inputs.size()) {

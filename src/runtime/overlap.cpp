@@ -103,7 +103,7 @@ bool identical(const Operand& a, const Operand& b) {
 }
 
 void require_distinct_elements(const char* operation, const Operand& output) {
-  if (output.empty() || !(repeats_from(output, 0) || repeats_from(output, 1) || repeats_from(output, 2))) return;
+  if (is_contiguous(output) || !(repeats_from(output, 0) || repeats_from(output, 1) || repeats_from(output, 2))) return;
   std::string strides;
   for (int axis = 3 - output.rank; axis < 3; ++axis) {
     strides += fmt::format("{}{}", strides.empty() ? "" : ", ", output.strides[axis]);
