@@ -28,6 +28,9 @@ bool write_word_with(void* function, void* to, const void* value, StreamHandle s
 }  // namespace
 
 bool write_through_stream(void* to, const void* value, std::size_t bytes, StreamHandle stream) {
+  // A new thread has no context until its first launch.
+  static const auto current_context = reinterpret_cast<decltype(&cuCtxGetCurrent)>(driver_function("cuCtxGetCurrent"));
+  if (CUcontext context = nullptr; current_context(&context) != CUDA_SUCCESS || context == nullptr) return false;
   // The driver forbids it on managed memory, which a user's own pointer may be whatever Gable was told.
   cudaPointerAttributes memory{};
   check(cudaPointerGetAttributes(&memory, to), "element write");
