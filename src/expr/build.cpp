@@ -149,7 +149,9 @@ Term apply(Op op, Term a, Term b) {
 Term where(Term condition, Term a, Term b) {
   require_types(Op::where, a->type, b->type);
   condition = cast(std::move(condition), DType::boolean);
+  const int rank = std::max({condition->rank(), a->rank(), b->rank()});
   for (Term* plain : {&condition, &a, &b}) {
+    if ((*plain)->rank() < rank) continue;  // beside a larger array it broadcasts as usual
     for (const Term* other : {&condition, &a, &b}) align(*plain, *other);
   }
   const Form form = broadcast(Op::where, *condition.node(), broadcast(Op::where, *a.node(), *b.node()));

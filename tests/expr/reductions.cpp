@@ -167,6 +167,13 @@ TEST(Reductions, OfNoElementsGiveTheIdentityOrThrow) {
   EXPECT_ERROR(ShapeError, argmin(none, Per::col), "argmin", "0x3");
 }
 
+TEST(Reductions, LeaveAVectorARowBesideAMatrixInWhere) {
+  const auto a = Matrix<float>::from_rows({{1, 2}, {3, 5}});
+  const auto keep = Vector<float>::from({1, 0});
+  EXPECT_EQ(where(keep, a, mean(a, Per::row)).to_vector(), (std::vector<float>{1, 1.5, 3, 4}));
+  EXPECT_EQ(where(keep, mean(a, Per::row), 0).to_vector(), (std::vector<float>{1.5, 0}));
+}
+
 TEST(Reductions, TraceSumsEachDiagonal) {
   const auto many = Batch<float>::from(2, 2, 2, {1, 2, 3, 4, 5, 6, 7, 8});
   EXPECT_EQ(trace(many[1]).value(), 13);
