@@ -23,17 +23,19 @@ Totals add_up(const detail::Operand& values) {
   const Part* x = static_cast<const Part*>(values.data);
   std::vector<Totals> partials((values.size() + grain - 1) / grain);
   detail::parallel_ranges(values.size(), grain, [&](std::int64_t first, std::int64_t last) {
-    Totals sums;
-    for (std::int64_t k = first * parts; k < last * parts; ++k) {
-      const long double part = x[k];
-      if ((k & (parts - 1)) == 0) {
-        sums.real += part;
-      } else {
-        sums.imaginary += part;
-      }
-      sums.squares += part * part;
-    }
-    partials[first / grain] = sums;
+    // The parts go in pairs, which halves the chains of additions, and keeps a complex number's two apart.
+    long double even = 0;
+    long double odd = 0;
+    long double squares = 0;
+    const auto add = [&](long double a, long double b) {
+      even += a;
+      odd += b;
+      squares += a * a + b * b;
+    };
+    std::int64_t k = first * parts;
+    for (; k + 1 < last * parts; k += 2) add(x[k], x[k + 1]);
+    if (k < last * parts) add(x[k], 0);
+    partials[first / grain] = parts == 2 ? Totals{even, odd, squares} : Totals{even + odd, 0, squares};
   });
   Totals all;
   for (const Totals& sums : partials)
