@@ -50,7 +50,7 @@ struct Cublas final : Blas {
             .longest_sum = 1 << 17,
             .longest_gemv = std::numeric_limits<std::int64_t>::max(),
             .narrowest_syrk = 1536,
-            .narrowest_double_syrk = 896};
+            .narrowest_double_syrk = 768};
   }
 
   void gemm(const Call& call, std::int64_t count, double alpha, const BlasMatrix& a, const BlasMatrix& b, double beta,
