@@ -19,6 +19,14 @@ class Expr : public detail::Lazy {
     requires(!std::is_same_v<detail::Plain<X>, Expr>)
   Expr(X&& x) : Lazy(detail::term_as<T>(std::forward<X>(x))) {}  // NOLINT(bugprone-forwarding-reference-overload)
 
+  // A copy can reach another thread within the statement, so it starts the reductions that are put off, as Result's do.
+  Expr(const Expr& other) : Lazy(other) { detail::settle(); }
+  Expr& operator=(const Expr& other) {
+    detail::settle();
+    term_ = other.term_;
+    return *this;
+  }
+
   std::int64_t count() const { return term_.shape().count(); }
   std::int64_t rows() const { return term_.shape().rows(); }
   std::int64_t cols() const { return term_.shape().cols(); }

@@ -18,6 +18,7 @@ Node* link(Node* node, std::initializer_list<Term*> operands) {
     const bool repeated = count > 0 && child == node->operands[count - 1].node();
     if (!repeated) node->weight = std::min(node->weight + child->weight, endless_weight);
     node->newest = std::max(node->newest, child->newest);
+    node->reads_foreign = node->reads_foreign || child->reads_foreign;
     if (node->first_array == nullptr) node->first_array = child->first_array;
     node->operands[count++] = std::move(*operand);
   }

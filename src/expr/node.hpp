@@ -52,6 +52,7 @@ struct Node : Form {
   LineOp line_op = LineOp::softmax;
   Axes line_axes = 0;
   AxisMap source_axes = same_axes;  ///< of a permutation: for each of its axes, the operand's
+  bool reads_foreign = false;       ///< whether any array under it is foreign
   int weight = 0;                   ///< at least what it takes up in a pass
   std::uint64_t newest = 0;         ///< the serial number of the latest reduction that it reads
   const void* first_array = nullptr;

@@ -144,8 +144,11 @@ Term reduce(Reducer reducer, Term a, Axes axes, const Statement& /*statement*/, 
   if (gives_position(reducer)) job.position = position_within(*a.node(), axes);
   job.value = within_weight(cast(std::move(a), type), pass_weight - index_weight);
   node->newest = ++reductions_made;
+  // Foreign memory may belong to a temporary that dies before the Statement does.
+  const bool urgent = job.value->reads_foreign;
   if (pending == nullptr) pending = new PendingReductions;
   static_cast<PendingReductions*>(pending)->jobs.push_back(std::move(job));
+  if (urgent) settle();
   return result;
 }
 

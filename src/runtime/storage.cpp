@@ -46,6 +46,7 @@ Storage allocate(const Operand& shape, const Placement& where) {
   storage.operand.data = storage.buffer.data();
   storage.operand.device = where.device;
   storage.operand.memory = where.memory;
+  storage.operand.foreign = false;
   if (checking() && !shape.empty()) guard_array(storage.operand, stored_lines(storage.operand, where.layout));
   return storage;
 }
@@ -70,7 +71,8 @@ Storage allocate_zeros(const Operand& shape, const Placement& where) {
 Storage allocate_scratch(const Operand& shape, Device device, Layout layout) {
   require_valid_shape("allocate", shape);
   Buffer buffer = Buffer::scratch(shape.bytes(), device);
-  const Operand operand = laid_out(wrap(shape, buffer.data(), device), layout);
+  Operand operand = laid_out(wrap(shape, buffer.data(), device), layout);
+  operand.foreign = false;
   return {operand, std::move(buffer)};
 }
 

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "expr/common.hpp"
 
 namespace gable::test {
@@ -34,6 +36,23 @@ TEST(Fusion, ReductionsOfOneOperandShareAPassAndNothingWaits) {
   EXPECT_EQ(events_during(Event::pass, standardize), 2);
   EXPECT_EQ(events_during(Event::host_wait, standardize), 0);
   EXPECT_TRUE(near(a, Reference::from_rows({{-1, -1}, {1, 1}}), 4));
+}
+
+TEST(Fusion, AReductionReadsWrappedMemoryBeforeItsOwnerIsGone) {
+  struct Lender {
+    float& element;
+    ~Lender() { element = -1; }
+    VectorView<float> view() const { return VectorView<float>::wrap(&element, 1, 1, Device::cpu()); }
+  };
+  float element = 3;
+  const auto total = sum(2 * Lender{element}.view());
+  EXPECT_EQ(total.value(), 6);
+}
+
+TEST(Fusion, AnExpressionHandedToAnotherThreadHasItsReductions) {
+  const auto a = Vector<float>::from({1.5, 2.5, 8});
+  const auto compute = [](const Expr<float>& e) { return e.to_vector(); };
+  EXPECT_EQ(std::async(std::launch::async, compute, a - mean(a)).get(), (std::vector<float>{-2.5, -1.5, 4}));
 }
 
 TEST(Fusion, AChangedSizeOrScalarDoesNotRecompile) {

@@ -17,6 +17,7 @@ struct Operand {
   std::uint8_t rank = 2;
   Memory memory = Memory::device;
   Device device;
+  bool foreign = false;  ///< wrapped memory, which its owner may free or change without telling Gable
 
   std::int64_t count() const { return shape[item_axis]; }
   std::int64_t rows() const { return shape[row_axis]; }
