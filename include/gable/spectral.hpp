@@ -59,7 +59,7 @@ class Svd {
   void v() const&& = delete;
 
   /// The least-squares solution of least norm. Singular values up to `cutoff` times the largest count as 0; a negative
-  /// cutoff stands for ε max(k, 16).
+  /// cutoff stands for ε max(16, k, 8 log₂ max(m, n)).
   template <detail::RightHandSide<2> B>
   detail::OwnerOf<T, B::rank> solve(const B& b, double cutoff = -1) const {
     detail::require_real<T, B>();
