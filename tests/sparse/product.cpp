@@ -12,7 +12,7 @@ SparseReference mesh() { return banded_sparse(603, {-90, -9, -1, 0, 1, 9, 90}); 
 /// Empty rows, short ones, and some on both sides of each length at which a kernel changes its way.
 SparseReference skewed() {
   return random_sparse(300, 4500, [](int64_t i) -> int64_t {
-    constexpr int64_t lengths[] = {4500, 31, 32, 33, 255, 256, 257, 2047, 2048, 2049};
+    constexpr int64_t lengths[] = {4500, 31, 32, 33, 255, 256, 257, 1023, 1024, 1025};
     return i % 30 == 7 ? lengths[i / 30] : i % 11;
   });
 }
@@ -94,7 +94,7 @@ TEST(SparseProduct, ScatteredColumnsOfWhichSomeArePopular) {
   for (const int64_t hot_kib : {0, 4, 64}) {
     detail::override_tuning("sparse.relay.hot_kib", hot_kib);
     check_products<float>(skewed(), {8, 64});
-    check_products<double>(mesh(), {});
+    check_products<float>(mesh(), {});
   }
 }
 

@@ -205,8 +205,9 @@ class SparseLaunch {
 
   void streamed() {
     const std::int64_t threads = tuned("sparse.streamed.threads", 256);
-    const std::int64_t items = tuned("sparse.streamed.items", 8);
-    const Buffer relayed = analysis_.is_scattered() ? relay_scattered() : Buffer();
+    const std::int64_t items = tuned("sparse.streamed.items", 4);
+    // Relaying doubles costs more bytes than it saves.
+    const Buffer relayed = analysis_.is_scattered() && type_ == DType::float32 ? relay_scattered() : Buffer();
     with_list(analysis_.bundles(call_, threads * items), [&] {
       launch(Kernel(call_, "sparse/streamed.cu", "multiply_streamed",
                     {{"T", type_},

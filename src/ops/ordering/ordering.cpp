@@ -23,7 +23,9 @@ Storage positions(DType type, std::int64_t count, Device device) {
 Storage permuted(const Operand& values, const Operand& order) {
   Storage list = new_list(values.type, order.size(), values.device);
   const Call call("permute", values.device, order.bytes() + 2 * list.operand.bytes());
-  run_step(call, order.size(), steps::GatherValues{values_of(list), values_of(values), indices_of(order)});
+  const std::int64_t turns = ceil_div(order.size(), steps::GatherValues::per_turn);
+  run_step(call, turns,
+           steps::GatherValues{values_of(list), values_of(values), indices_of(order), order.size(), turns});
   return list;
 }
 

@@ -129,11 +129,27 @@ struct CopyIndices {
   GABLE_PORTABLE void operator()(int64_t i) const { to.set(i, from[i]); }
 };
 
+/// A turn takes `per_turn` elements, `turns` apart, so that their loads are under way together.
 struct GatherValues {
   static constexpr const char* name = "gather_values";
+  static constexpr int per_turn = 4;
   Values to, from;
   Indices order;
-  GABLE_PORTABLE void operator()(int64_t i) const { to.copy(i, from, order[i]); }
+  int64_t count, turns;
+
+  template <class T>
+  GABLE_PORTABLE static void run(const Values& to, const GatherValues& step, int64_t turn) {
+    int64_t sources[per_turn];
+    for (int i = 0; i < per_turn; ++i) sources[i] = step.order[smaller(turn + i * step.turns, step.count - 1)];
+    for (int part = 0; part < to.parts; ++part) {
+      T numbers[per_turn];
+      for (int i = 0; i < per_turn; ++i) numbers[i] = step.from.as<T>(sources[i])[part];
+      for (int i = 0; i < per_turn; ++i) {
+        if (turn + i * step.turns < step.count) to.as<T>(turn + i * step.turns)[part] = numbers[i];
+      }
+    }
+  }
+  GABLE_PORTABLE void operator()(int64_t turn) const { to.by_type<GatherValues>(*this, turn); }
 };
 
 /// Where each key's run starts among sorted keys.

@@ -31,7 +31,7 @@ struct Rows {
 template <class Step>
 struct EachEntry {
   static constexpr const char* name = Step::name;
-  static constexpr int per_turn = 32;
+  static constexpr int per_turn = 16;
   Step step;
   Indices offsets;
   int64_t rows, entries;
