@@ -53,7 +53,7 @@ void fail_product(const char* operation, const Operand& a, const Operand& b, con
 
 void require_square(const char* operation, const Operand& a) {
   if (a.rows() == a.cols()) return;
-  fail<ShapeError>("{}: a triangular or symmetric matrix must be square, not {}", operation, shape_text(a));
+  fail<ShapeError>("{}: the matrix must be square, not {}", operation, shape_text(a));
 }
 
 Checked::Checked(const char* operation, const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,

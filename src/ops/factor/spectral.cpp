@@ -1,4 +1,5 @@
 // Symmetric eigenproblems, the singular value decomposition, and least squares.
+#include <algorithm>
 #include <cmath>
 
 #include "ops/factor/items.hpp"
@@ -24,10 +25,12 @@ Storage values_for(const Operand& a) {
   return allocate(describe(a.type, 1, 1, 1, std::min(a.rows(), a.cols())), a.device);
 }
 
-double default_cutoff(DType type, std::int64_t rank) {
+/// Above what rounding leaves of a zero singular value, which grows slowly with the longer side.
+double default_cutoff(DType type, std::int64_t rows, std::int64_t cols) {
   const double epsilon =
       type == DType::float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-  return epsilon * static_cast<double>(std::max<std::int64_t>(rank, 16));
+  const auto shorter = static_cast<double>(std::min(rows, cols));
+  return epsilon * std::max({16.0, shorter, 8 * std::log2(static_cast<double>(std::max(rows, cols)))});
 }
 
 /// V diag(1 / s), with zeros for the singular values that are cut off.
@@ -35,7 +38,7 @@ Storage scaled_right(const char* operation, const Spectrum& svd, double cutoff) 
   const Operand &s = svd.values.operand, &v = svd.right.operand;
   if (std::isnan(cutoff)) fail<ArgumentError>("{}: the cutoff is NaN", operation);
   if (s.empty()) return {v};
-  if (cutoff < 0) cutoff = default_cutoff(s.type, s.size());
+  if (cutoff < 0) cutoff = default_cutoff(s.type, svd.left.operand.rows(), v.rows());
   const Term least = apply(Op::multiply, leaf(range_of(s, col_axis, 0, 1)), number(s.type, cutoff));
   return stored_like(v, where(apply(Op::less, least, leaf(s)), apply(Op::divide, leaf(v), leaf(s)), number(s.type, 0)));
 }
@@ -122,7 +125,7 @@ Storage least_squares(const Operand& a, const Operand& b) {
   const Operand& r = f.matrix.operand;
   const Storage inverse_condition = rcond(f);
   if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes, Statement())) <=
-      default_cutoff(a.type, r.rows())) {
+      default_cutoff(a.type, a.rows(), a.cols())) {
     return solve(svd(a), b, -1);
   }
   if (!wide) return solve(f, b);
