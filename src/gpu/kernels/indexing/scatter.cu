@@ -36,6 +36,16 @@ GABLE_KERNEL(sum_chunks, ScatterArguments, indexing_threads) {
   });
 }
 
+template <class Element>
+__device__ inline void add_line(Sum (&sums)[scatter_span], const ScatterArguments& args, int64_t lane,
+                                const Element* line, int64_t stride) {
+#pragma unroll
+  for (int k = 0; k < scatter_span; ++k) {
+    const int64_t element = lane + k * args.lanes;
+    sums[k] += element < args.job.width ? line[element * stride] : 0;
+  }
+}
+
 GABLE_KERNEL(add_runs, ScatterArguments, indexing_threads) {
   const Indexed& job = args.job;
   for_each_index(job.count * args.lanes, [&](int64_t at) {
@@ -44,23 +54,16 @@ GABLE_KERNEL(add_runs, ScatterArguments, indexing_threads) {
     if (key == job.no_key() || (n > 0 && args.keys[n - 1] == key)) return;
     const auto in_run = [&](int64_t position) { return position < job.count && args.keys[position] == key; };
     Sum sums[scatter_span] = {};
-    const auto add = [&](const auto* line, int64_t stride) {
-#pragma unroll
-      for (int k = 0; k < scatter_span; ++k) {
-        const int64_t element = lane + k * args.lanes;
-        sums[k] += element < job.width ? line[element * stride] : 0;
-      }
-    };
     do {
       if (n % scatter_chunk == 0 && in_run(n + scatter_chunk - 1)) {
-        add(static_cast<const Sum*>(args.chunk_sums) + n / scatter_chunk * job.width, 1);
+        add_line(sums, args, lane, static_cast<const Sum*>(args.chunk_sums) + n / scatter_chunk * job.width, 1);
         n += scatter_chunk;
       } else {
-        add(sorted_line(args, n++), job.listed_stride);
+        add_line(sums, args, lane, sorted_line(args, n++), job.listed_stride);
       }
     } while (in_run(n));
     T* out = static_cast<T*>(job.array) + job.offset_of_key(key);
-    add(out, job.array_stride);
+    add_line(sums, args, lane, out, job.array_stride);
 #pragma unroll
     for (int k = 0; k < scatter_span; ++k) {
       const int64_t element = lane + k * args.lanes;
