@@ -146,6 +146,15 @@ TEST(PackedCholesky, GivesPackedFactorsAndInverses) {
   EXPECT_ERROR(NumericalError, cholesky(SymmetricPacked<float>::zeros(3)), "pivot 0");
 }
 
+TEST(Factors, AnObjectThatHoldsNoneSaysSo) {
+  const auto a = Matrix<float>::identity(3);
+  EXPECT_ERROR(ArgumentError, Cholesky<float>().rcond(), "rcond", "no factors");
+  auto first = lu(a);
+  const auto second = std::move(first);
+  EXPECT_ERROR(ArgumentError, first.solve(a), "solve", "no factors");  // NOLINT(bugprone-use-after-move)
+  EXPECT_TRUE(equals(second.solve(a), identity(3)));
+}
+
 TEST(Factors, RefuseOperandsThatDoNotFit) {
   const auto a = Matrix<float>::identity(3);
   auto b = Vector<float>::zeros(4);

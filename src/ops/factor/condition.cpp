@@ -93,6 +93,7 @@ double estimate_one_norm(const TriangleProduct& a) {
 }  // namespace
 
 Storage rcond(const Factored& f) {
+  require_factors("rcond", f);
   const Triangles triangles = triangles_of("rcond", f);
   const Operand& a = f.matrix.operand;
   if (a.empty()) return one_for_each_item(a, a.type, number(a.type, 1));
@@ -109,6 +110,7 @@ Storage rcond(const Factored& f) {
 }
 
 Storage log_determinant(const Factored& f) {
+  require_factors("log_determinant", f);
   const Operand& a = f.matrix.operand;
   require_square("log_determinant", a);
   const Term sum = reduce_items(Reducer::sum, apply(Op::log, apply(Op::abs, diagonals_of(a))));
@@ -117,6 +119,7 @@ Storage log_determinant(const Factored& f) {
 
 // The sign turns once for each negative pivot, and once for each pair of rows that the permutation has out of order.
 Storage determinant_sign(const Factored& f) {
+  require_factors("determinant_sign", f);
   const Operand& a = f.matrix.operand;
   const Operand column = rows_as_items(f.extra.operand);
   const Term reversed = apply(Op::less, leaf(transposed(column)), leaf(column));

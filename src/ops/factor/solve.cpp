@@ -68,7 +68,8 @@ void require_system(const char* operation, const Operand& a, const Operand& b) {
   }
 }
 
-void require_tall(const char* operation, const Factored& f) {
+void require_solvable(const char* operation, const Factored& f) {
+  require_factors(operation, f);
   const Operand& r = f.matrix.operand;
   if (r.rows() == r.cols()) return;
   fail<ShapeError>("{}: the matrix is {}, with more columns than rows; use least_squares", operation, shape_text(r));
@@ -107,7 +108,7 @@ Storage solution_for(const char* operation, const Operand& a, const Operand& b, 
 }
 
 Storage solve(const Factored& f, const Operand& b) {
-  require_tall("solve", f);
+  require_solvable("solve", f);
   const Operand& a = f.matrix.operand;
   Storage x = solution_for("solve", f.kind == FactorKind::qr ? f.extra.operand : a, b, a.cols());
   solve_into(f, b, x.operand);
@@ -115,7 +116,7 @@ Storage solve(const Factored& f, const Operand& b) {
 }
 
 void solve_in_place(const Factored& f, const Operand& b) {
-  require_tall("solve_in_place", f);
+  require_solvable("solve_in_place", f);
   if (f.kind == FactorKind::qr) require_square("solve_in_place", f.extra.operand);
   require_system("solve_in_place", f.matrix.operand, b);
   require_distinct_elements("solve_in_place", b);
@@ -123,7 +124,7 @@ void solve_in_place(const Factored& f, const Operand& b) {
 }
 
 Storage inverse(const Factored& f) {
-  require_tall("inverse", f);
+  require_solvable("inverse", f);
   const Operand& a = f.matrix.operand;
   const bool from_qr = f.kind == FactorKind::qr;
   const Operand qt = transposed(f.extra.operand);
