@@ -14,7 +14,8 @@ namespace {
 
 /// `value` lying as `to` does. Throws unless it can be written there.
 Term conformed(const char* operation, const Operand& to, const Term& given) {
-  Term value = given->oriented && given->rank() == to.rank ? moved_to(given, last_axes(to.rank)) : given;
+  Term value =
+      given->oriented && given->rank() == to.rank ? moved_to(given, last_axes(to.rank)) : for_rank(given, to.rank);
   if (value->placed && value->device != to.device && !(to.empty() && value->size() == 0)) {
     fail<DeviceError>("{}: the output is on {} and the value on {}; use copy_from or to()", operation, to.device.name(),
                       value->device.name());

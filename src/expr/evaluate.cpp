@@ -26,7 +26,13 @@ Term materialized(const Term& term) {
   return Term(make_leaf(*term.node(), std::move(storage)));
 }
 
-Storage evaluate(const Term& given, int rank) {
+Term for_rank(const Term& value, int rank) {
+  if (rank != 1 || !value->oriented || value->rank() != 2 || !value->is_array()) return value;
+  return leaf(reshaped(value->array, 1, 1, 1, value->size()));
+}
+
+Storage evaluate(const Term& term, int rank) {
+  const Term given = for_rank(term, rank);
   // A reduction's result keeps its orientation where the rank leaves room: one value a row makes a column.
   const bool squeezed = given->oriented && (given->rank() == rank || (given->axes & ~last_axes(rank)) != 0);
   const Term value = squeezed ? moved_to(given, last_axes(given->rank())) : given;

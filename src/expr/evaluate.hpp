@@ -11,6 +11,9 @@ void assign(const char* operation, const Operand& to, const Term& value);
 /// The same value with a weight of `budget` at most. Parts that do not fit, and line operations, are computed first.
 Term within_weight(const Term& term, int budget = pass_weight);
 
+/// `value`, but for a vector's sake a batch's reduction by rows or columns as its values, item by item.
+Term for_rank(const Term& value, int rank);
+
 /// A leaf that holds the value.
 Term materialized(const Term& term);
 

@@ -141,6 +141,14 @@ TEST(Traversals, NestedExtremesOfNegatedIntegersKeepTheirSigns) {
   EXPECT_EQ(maximum(maximum(a, a - (a + b)), a - (a + c)).to_vector(), (std::vector{5, 9, -2, 8}));
 }
 
+TEST(Traversals, ABatchsRowSumsFillAVectorItemByItem) {
+  const auto a = Batch<float>::from(2, 2, 2, {1, 2, 3, 4, 5, 6, 7, 8});
+  Vector<float> sums = sum(a, Per::row);
+  EXPECT_EQ(sums.to_vector(), (std::vector<float>{3, 7, 11, 15}));
+  sums = sum(a, Per::col);
+  EXPECT_EQ(sums.to_vector(), (std::vector<float>{4, 6, 12, 14}));
+}
+
 TEST(Traversals, StoresAndSumsOfOnePassReadTheOldValues) {
   const SampleVector<double> x(20011);
   const SampleVector<double> y(20011);
