@@ -67,7 +67,7 @@ bool compile(const Recorded& source, bool verbose) {
   nvrtcCreateProgram(&program, source.text.c_str(), source.path.c_str(), 0, nullptr, nullptr);
   const char* options[] = {"--gpu-architecture=sm_90", "--std=c++20", "--device-as-default-execution-space",
                            "--ptxas-options=-v"};
-  const bool compiled = nvrtcCompileProgram(program, verbose ? 3 : 2, options) == NVRTC_SUCCESS;
+  const bool compiled = nvrtcCompileProgram(program, verbose ? 4 : 3, options) == NVRTC_SUCCESS;
   std::size_t size = 0;
   nvrtcGetProgramLogSize(program, &size);
   std::string log(size, '\0');
