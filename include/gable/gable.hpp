@@ -9,8 +9,8 @@
 #include <gable/functions.hpp>
 #include <gable/graph.hpp>
 #include <gable/indexing.hpp>
-#include <gable/iterative.hpp>
 #include <gable/io.hpp>
+#include <gable/iterative.hpp>
 #include <gable/matrix.hpp>
 #include <gable/memory.hpp>
 #include <gable/packed.hpp>

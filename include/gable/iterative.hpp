@@ -32,7 +32,7 @@ SolveReport cg(A&& a, const B& b, X&& x, const SolveOptions& options = {}) {
   return detail::iterate_on(detail::IterativeMethod::cg, a, b, x, options);
 }
 
-/// Stabilised biconjugate gradients, for any A. An iteration takes two products.
+/// Stabilised biconjugate gradients, for an A that need not be symmetric. An iteration takes two products.
 template <class A, detail::VectorLike B, detail::WritableVector X>
 SolveReport bicgstab(A&& a, const B& b, X&& x, const SolveOptions& options = {}) {
   return detail::iterate_on(detail::IterativeMethod::bicgstab, a, b, x, options);
