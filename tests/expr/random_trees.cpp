@@ -87,9 +87,9 @@ class Forest {
   }
 
   template <class Function>
-  static Tree<T> combined(const char* name, Expr<T> lazy, Tree<T> a, const Tree<T>& b, Function function) {
+  static Tree<T> combined(const char* name, const Expr<T>& lazy, Tree<T> a, const Tree<T>& b, Function function) {
     std::ranges::transform(a.plain, b.plain, a.plain.begin(), function);
-    return {std::move(lazy), std::move(a.plain), name + ('(' + a.text + ", " + b.text + ')')};
+    return {lazy, std::move(a.plain), name + ('(' + a.text + ", " + b.text + ')')};
   }
 
   Tree<T> grow(int depth) {
