@@ -2,26 +2,32 @@
 
 #include <gable/detail/blas.hpp>
 #include <gable/matrix.hpp>
+#include <gable/precision.hpp>
 #include <gable/structure.hpp>
 
 // BLAS over views of float or double, in any layout. An output may overlap an input. Alpha and beta are numbers or
 // Scalars, and a beta of 0 never reads the output. Shapes that do not fit throw ShapeError before anything is written.
+// A last argument `precision` holds for that call, in place of the thread's.
 namespace gable {
 
 /// C = alpha A B + beta C. One of A and B may be `lower(x)`, `upper(x)` or `symmetric(x)`.
 template <class A, class B, detail::WritableMatrix C>
   requires(detail::MatrixLike<A> && (detail::MatrixLike<B> || detail::Structured<B>)) ||
           (detail::Structured<A> && detail::MatrixLike<B>)
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c,
+          Precision precision = current_precision()) {
   detail::require_real<A, B, C>();
+  const PrecisionScope scope(precision);
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
 
 /// The same for each item of a batch. A matrix A or B is shared by all of them.
 template <detail::MatrixOrBatch A, detail::MatrixOrBatch B, detail::Writable C>
   requires detail::BatchLike<C>
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c,
+          Precision precision = current_precision()) {
   detail::require_real<A, B, C>();
+  const PrecisionScope scope(precision);
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
 
@@ -65,8 +71,9 @@ void gemv(const detail::FactorFor<detail::ItemOf<Y>>& alpha, A&& a, X&& x,
 /// A B as a new Matrix or Batch, or A x as a new Vector. `matmul(a.t(), a)` is symmetric to the bit.
 template <detail::MatrixOrBatch A, class B>
   requires detail::MatrixOrBatch<B> || (detail::MatrixLike<A> && detail::VectorLike<B>)
-auto matmul(const A& a, const B& b) {
+auto matmul(const A& a, const B& b, Precision precision = current_precision()) {
   detail::require_real<A, B>();
+  const PrecisionScope scope(precision);
   using Result = detail::OwnerOf<detail::value_t<A>, detail::BatchLike<A> ? 3 : B::rank>;
   return Result(detail::matmul(operand_of(a), operand_of(b)));
 }
@@ -74,8 +81,9 @@ auto matmul(const A& a, const B& b) {
 /// The same with `lower(x)`, `upper(x)` or `symmetric(x)` on one side.
 template <class A, class B>
   requires(detail::Structured<A> && detail::VectorOrMatrix<B>) || (detail::MatrixLike<A> && detail::Structured<B>)
-auto matmul(const A& a, const B& b) {
+auto matmul(const A& a, const B& b, Precision precision = current_precision()) {
   detail::require_real<A, B>();
+  const PrecisionScope scope(precision);
   auto c = [&] {
     if constexpr (detail::VectorLike<B>) {
       return Vector<detail::value_t<A>>::uninitialized(a.rows(), a.device());
@@ -105,8 +113,10 @@ void syr(const detail::FactorFor<C>& alpha, const X& x, C&& c) {
 
 /// C = alpha A Aᵀ + beta C. C may be double where A is float, and then all of the arithmetic is in double.
 template <detail::MatrixLike A, detail::WritableSquare C>
-void syrk(const detail::FactorFor<C>& alpha, const A& a, const detail::FactorFor<C>& beta, C&& c) {
+void syrk(const detail::FactorFor<C>& alpha, const A& a, const detail::FactorFor<C>& beta, C&& c,
+          Precision precision = current_precision()) {
   detail::require_real_or_widening<A, C>();
+  const PrecisionScope scope(precision);
   detail::syrk(alpha, operand_of(a), beta, operand_of(c));
 }
 
@@ -120,15 +130,19 @@ void syr2k(const detail::FactorFor<C>& alpha, const A& a, const B& b, const deta
 /// B = alpha A⁻¹ B, for a matrix or a vector B. As in BLAS, a zero on the diagonal gives infinities, not an error.
 template <class T, detail::Writable B>
   requires detail::VectorOrMatrix<B>
-void trsm(const detail::FactorFor<B>& alpha, const TriangularView<T>& a, B&& b) {
+void trsm(const detail::FactorFor<B>& alpha, const TriangularView<T>& a, B&& b,
+          Precision precision = current_precision()) {
   detail::require_real<T, B>();
+  const PrecisionScope scope(precision);
   detail::trsm(alpha, operand_of(a), operand_of(b));
 }
 
 /// B = alpha B A⁻¹.
 template <detail::WritableMatrix B, class T>
-void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularView<T>& a) {
+void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularView<T>& a,
+          Precision precision = current_precision()) {
   detail::require_real<T, B>();
+  const PrecisionScope scope(precision);
   detail::trsm(alpha, operand_of(b), operand_of(a));
 }
 

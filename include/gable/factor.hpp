@@ -2,6 +2,7 @@
 
 #include <gable/detail/factor.hpp>
 #include <gable/matrix.hpp>
+#include <gable/precision.hpp>
 #include <gable/structure.hpp>
 
 // Factorizations of a matrix, or of each item of a batch, of float or double. They leave their input as it is. Each
@@ -123,12 +124,13 @@ using BatchLu = Lu<T, 3>;
 
 /// Reads only the lower triangle. A pivot is bad unless it is positive and finite.
 template <detail::MatrixOrBatch A>
-Cholesky<detail::value_t<A>, A::rank> try_cholesky(const A& a) {
+Cholesky<detail::value_t<A>, A::rank> try_cholesky(const A& a, Precision precision = current_precision()) {
+  const PrecisionScope scope(precision);
   return Cholesky<detail::value_t<A>, A::rank>(detail::factor(detail::FactorKind::cholesky, operand_of(a)));
 }
 template <detail::MatrixOrBatch A>
-Cholesky<detail::value_t<A>, A::rank> cholesky(const A& a) {
-  return detail::checked(try_cholesky(a));
+Cholesky<detail::value_t<A>, A::rank> cholesky(const A& a, Precision precision = current_precision()) {
+  return detail::checked(try_cholesky(a, precision));
 }
 
 /// A pivot is bad if it is zero or not finite.

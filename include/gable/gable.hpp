@@ -14,6 +14,7 @@
 #include <gable/matrix.hpp>
 #include <gable/memory.hpp>
 #include <gable/packed.hpp>
+#include <gable/precision.hpp>
 #include <gable/random.hpp>
 #include <gable/reductions.hpp>
 #include <gable/scalar.hpp>

@@ -17,7 +17,8 @@ Card card_of(int index) {
   check(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
   const int capability = 10 * properties.major + properties.minor;
   return {.name = properties.name,
-          .architecture = fmt::format("sm_{}", capability),
+          // Hopper's warpgroup products exist only in its own target.
+          .architecture = fmt::format("sm_{}{}", capability, capability == 90 ? "a" : ""),
           .compute_capability = capability,
           .warp_size = properties.warpSize,
           .multiprocessors = properties.multiProcessorCount,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gable/precision.hpp>
+
 #include <cublas_v2.h>
 
 #include "gpu/cuda/handle.hpp"
@@ -14,7 +16,7 @@ inline void check(cublasStatus_t status, const char* operation) {
   fail<DeviceError>("{}: cuBLAS: {} ({})", operation, cublasGetStatusString(status), cublasGetStatusName(status));
 }
 
-/// The thread's handle, on the call's stream. It keeps the defaults: factors on the host, no TF32 and no atomics.
+/// The thread's handle, on the call's stream. Factors are on the host, and it uses no atomics, nor TF32 unasked.
 inline cublasHandle_t cublas(const Call& call) {
   cublasHandle_t handle = ThreadHandles<cublasHandle_t>::get(call, [&] {
     cublasHandle_t made = nullptr;
@@ -24,6 +26,10 @@ inline cublasHandle_t cublas(const Call& call) {
   cudaStream_t current = nullptr;
   check(cublasGetStream(handle, &current), call.operation());
   if (current != call.stream()) check(cublasSetStream(handle, cuda_stream(call.stream())), call.operation());
+  // Partial sums of half-precision products stay in float32.
+  const int mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION |
+                   (current_precision() == Precision::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
+  check(cublasSetMathMode(handle, static_cast<cublasMath_t>(mode)), call.operation());
   return handle;
 }
 

@@ -14,8 +14,9 @@ void mirror_lower(const Call& call, const Operand& c) {
 }
 
 /// One vendor call. The factors are on the host, the types are equal, and the vendor takes `c`. Where it shuns syrk,
-/// all of `c` is written.
+/// all of `c` may be written.
 void call_vendor(const VendorDoor& door, const Product& p) {
+  if (try_split(door.call(), {p.alpha, p.a, p.b, p.beta, p.c, p.gram, computed_part(p)})) return;
   const Blas& blas = door.blas();
   const double alpha = p.alpha.value, beta = p.beta.value;
   const bool by_syrk = p.gram && !door.shuns_syrk(p.a);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gable/detail/blas.hpp>
+#include <gable/precision.hpp>
 
 #include <algorithm>
 #include <span>
@@ -64,5 +65,21 @@ struct DenseKernels : Routines {
   virtual void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,
                            Part part) const = 0;
 };
+
+/// Float32 products on half-precision tensor cores.
+struct SplitProducts : Routines {
+  static constexpr const char* name = "split products";
+
+  /// False, with nothing done, where it would not be faster. Of a `gram` product, `part` is one triangle.
+  virtual bool try_multiply(const Call& call, const Product& product) const = 0;
+};
+
+/// Does the product by `Precision::split`, if that is asked for and pays.
+inline bool try_split(const Call& call, const Product& p) {
+  if (p.a.type != DType::float32 || p.c.type != DType::float32 || p.count() != 1) return false;
+  if (current_precision() != Precision::split) return false;
+  const auto* products = call.find_routines<SplitProducts>();
+  return products != nullptr && products->try_multiply(call, p);
+}
 
 }  // namespace gable::detail

@@ -65,7 +65,7 @@ std::string label_of(const Recorded& source) {
 bool compile(const Recorded& source, bool verbose) {
   nvrtcProgram program = nullptr;
   nvrtcCreateProgram(&program, source.text.c_str(), source.path.c_str(), 0, nullptr, nullptr);
-  const char* options[] = {"--gpu-architecture=sm_90", "--std=c++20", "--device-as-default-execution-space",
+  const char* options[] = {"--gpu-architecture=sm_90a", "--std=c++20", "--device-as-default-execution-space",
                            "--ptxas-options=-v"};
   const bool compiled = nvrtcCompileProgram(program, verbose ? 4 : 3, options) == NVRTC_SUCCESS;
   std::size_t size = 0;
