@@ -18,10 +18,26 @@ target_include_directories(gable_gpu PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gable_gpu PUBLIC gable fmt::fmt ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(gable_gpu INTERFACE LINKER:--no-undefined)
 
+function(gable_add_plugin name folder)
+  gable_sources(sources ${folder})
+  add_library(${name} MODULE ${sources})
+  target_link_libraries(${name} PRIVATE gable_gpu ${ARGN})
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 if(GABLE_HAS_CUDA)
-  gable_sources(sources cuda)
-  add_library(gable-cuda MODULE ${sources})
-  target_link_libraries(gable-cuda PRIVATE gable_gpu CUDA::cudart CUDA::nvrtc CUDA::cublas CUDA::cusparse CUDA::cusolver)
-  set_target_properties(gable-cuda PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  gable_add_plugin(gable-cuda cuda CUDA::cudart CUDA::nvrtc CUDA::cublas CUDA::cusparse CUDA::cusolver)
   install(TARGETS gable-cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
+if(GABLE_HAS_HIP)
+  gable_add_plugin(gable-hip hip gable_hip_amd)
+  install(TARGETS gable-hip LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
+# For tests only, so it lies apart: GABLE_PLUGIN_DIR selects it, and a bundle carries it in place of AMD's.
+if(GABLE_HAS_HIP_ON_NVIDIA)
+  gable_add_plugin(gable-hip-nvidia hip gable_hip_nvidia)
+  set_target_properties(gable-hip-nvidia PROPERTIES OUTPUT_NAME gable-hip LIBRARY_OUTPUT_DIRECTORY
+                                                                          ${PROJECT_BINARY_DIR}/hip-nvidia)
 endif()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Card {
   std::size_t shared_bytes;  ///< the most that one block can have
   std::size_t l2_bytes;
   std::size_t memory_bytes;
+  bool cooperative;  ///< whether a Grid may be
 };
 
 /// A one-dimensional launch.
@@ -59,7 +61,8 @@ class GpuBackend : public Backend {
   virtual Function function(Module module, const char* name) = 0;
 
   /// The kernel's one parameter is copied from `arguments`.
-  virtual void launch(Function function, const Grid& grid, const void* arguments, StreamHandle stream) = 0;
+  virtual void launch(Function function, const Grid& grid, std::span<const std::byte> arguments,
+                      StreamHandle stream) = 0;
   /// Queues a write of a few aligned bytes for less than a launch costs. False if there is no such way.
   virtual bool write_word(void* /*to*/, const void* /*value*/, std::size_t /*bytes*/, StreamHandle /*stream*/) {
     return false;

@@ -102,7 +102,7 @@ Kernel::Kernel(const Call& call, std::string_view name, const char* entry, const
       loaded_kernels().find(call, key, entry, [&] { return Source{whole_source(card(call), generate()), false}; });
 }
 
-void Kernel::launch_bytes(const Grid& grid, const void* arguments) const {
+void Kernel::launch_bytes(const Grid& grid, std::span<const std::byte> arguments) const {
   backend(call_).launch(function_, grid, arguments, call_.stream());
   call_.check_queued_work();
 }

@@ -33,9 +33,9 @@ class Kernel {
   template <class Arguments>
   void launch(const Grid& grid, const Arguments& arguments) const {
     static_assert(std::is_trivially_copyable_v<Arguments> && sizeof(Arguments) <= 4096);
-    launch_bytes(grid, &arguments);
+    launch_bytes(grid, std::as_bytes(std::span(&arguments, 1)));
   }
-  void launch_bytes(const Grid& grid, const void* arguments) const;
+  void launch_bytes(const Grid& grid, std::span<const std::byte> arguments) const;
 
   /// Blocks that the whole card holds at once.
   std::int64_t resident_blocks(int threads, std::size_t shared_bytes = 0) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "gpu/vendor/options.hpp"
 #include "runtime/fail.hpp"
 
 namespace gable::detail::gpu {
@@ -44,9 +45,7 @@ class Expander {
 
 std::string whole_source(const Card& card, std::string_view text) {
   Expander expander;
-  expander.output =
-      fmt::format("#define GABLE_KERNEL_SOURCE\n#define GABLE_WARP_SIZE {}\n#define GABLE_COMPUTE_CAPABILITY {}\n",
-                  card.warp_size, card.compute_capability);
+  expander.output = target_definitions(card.warp_size, card.compute_capability);
   expander.include("gpu/kernels/target.cuh");
   expander.expand("generated", text);
   return std::move(expander.output);

@@ -71,7 +71,7 @@ GABLE_PORTABLE auto wrapping(T a) {
 template <class T>
 GABLE_PORTABLE auto opposite(T a) {
   auto result = -wrapping(a);
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC_RTC__
   if constexpr (is_same<T, int32_t>) result += gridDim.y - 1;
 #endif
   return result;

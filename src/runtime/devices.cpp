@@ -68,7 +68,8 @@ Device first_default() {
       fail<DeviceError>("GABLE_DEVICE: {}", error.what());
     }
   }
-  return devices().front();
+  const auto has_devices = [](Kind kind) { return !platform_of(kind).devices.empty(); };
+  return platform_of(*std::ranges::find_if(kinds_best_first, has_devices)).devices.front()->backend.device();
 }
 
 }  // namespace

@@ -17,13 +17,22 @@ add_executable(emulator-self-test checks/self_test.cpp)
 target_link_libraries(emulator-self-test PRIVATE gable_emulator_core GTest::gmock GTest::gtest_main)
 add_test(NAME emulator COMMAND emulator-self-test --gtest_brief=1)
 
+function(gable_add_kernel_check suffix)
+  add_executable(compile-kernels${suffix} checks/compile_kernels.cpp)
+  target_compile_definitions(compile-kernels${suffix} PRIVATE GABLE_KERNEL_DIR="${PROJECT_SOURCE_DIR}/src/gpu/kernels"
+                                                              GABLE_RECORD_DIR="${emulator_dir}/record")
+  target_compile_options(compile-kernels${suffix} PRIVATE -O0)
+  target_link_libraries(compile-kernels${suffix} PRIVATE gable_emulator_core ${ARGN})
+  add_test(NAME kernels-compile${suffix} COMMAND compile-kernels${suffix})
+  set_tests_properties(kernels-compile${suffix} PROPERTIES FIXTURES_REQUIRED recorded_kernels)
+endfunction()
+
 if(GABLE_HAS_CUDA)
-  add_executable(compile-kernels checks/compile_kernels.cpp)
-  target_compile_definitions(compile-kernels PRIVATE GABLE_KERNEL_DIR="${PROJECT_SOURCE_DIR}/src/gpu/kernels"
-                                                     GABLE_RECORD_DIR="${emulator_dir}/record/emulated_32")
-  target_link_libraries(compile-kernels PRIVATE gable_emulator_core CUDA::nvrtc)
-  add_test(NAME kernels-compile COMMAND compile-kernels)
-  set_tests_properties(kernels-compile PROPERTIES FIXTURES_REQUIRED recorded_kernels PROCESSORS 2)
+  gable_add_kernel_check("" CUDA::nvrtc CUDA::cudart)
+  set_tests_properties(kernels-compile PROPERTIES PROCESSORS 2)
+endif()
+if(GABLE_HAS_HIP)
+  gable_add_kernel_check(-hip gable_hip_amd)
 endif()
 
 add_test(NAME forget-kernels COMMAND ${CMAKE_COMMAND} -E rm -rf ${emulator_dir}/record)

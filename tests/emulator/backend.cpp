@@ -34,7 +34,8 @@ gpu::Card emulated_card() {
           .threads_per_multiprocessor = 1024,
           .shared_bytes = std::size_t{wide ? 64U : 227U} << 10,
           .l2_bytes = 1 << 20,
-          .memory_bytes = std::size_t{4} << 30};
+          .memory_bytes = std::size_t{4} << 30,
+          .cooperative = !wide};
 }
 
 class Emulator final : public gpu::GpuBackend {
@@ -107,7 +108,8 @@ class Emulator final : public gpu::GpuBackend {
                           static_cast<int>(card().shared_bytes / std::max<std::size_t>(shared_bytes, 1)), 4});
   }
 
-  void launch(gpu::Function function, const gpu::Grid& grid, const void* arguments, StreamHandle stream) override {
+  void launch(gpu::Function function, const gpu::Grid& grid, std::span<const std::byte> arguments,
+              StreamHandle stream) override {
     const auto& kernel = *static_cast<const KernelEntry*>(function);
     const int resident = occupancy(function, grid.threads, grid.shared_bytes) * card().multiprocessors;
     const std::int64_t most_blocks = grid.cooperative ? resident : gpu::max_blocks;
@@ -119,8 +121,9 @@ class Emulator final : public gpu::GpuBackend {
           kernel.name, grid.blocks, most_blocks, grid.threads, kernel.most_threads, grid.shared_bytes,
           card().shared_bytes, kernel.argument_bytes);
     }
+    if (arguments.size() < kernel.argument_bytes) fail<DeviceError>("emulator: {} takes more arguments", kernel.name);
     std::vector<std::max_align_t> copied(kernel.argument_bytes / sizeof(std::max_align_t) + 1);
-    std::memcpy(copied.data(), arguments, kernel.argument_bytes);
+    std::memcpy(copied.data(), arguments.data(), kernel.argument_bytes);
     queue(stream, [=, this, &kernel] { run_grid(kernel, grid, copied.data(), card().warp_size, resident); });
   }
 

@@ -39,7 +39,7 @@ class Program {
   int depth() const { return variant_.reduce_depth * variant_.pack_size / width(); }
 
   Kernel kernel(const char* entry) const;
-  void launch(const Kernel& kernel, const Grid& grid) const { kernel.launch_bytes(grid, &arguments_); }
+  void launch(const Kernel& kernel, const Grid& grid) const { kernel.launch(grid, arguments_); }
 
  private:
   void find_crossing_inputs();

@@ -4,10 +4,20 @@
 // Every kernel's source starts with this file, after GABLE_WARP_SIZE and GABLE_COMPUTE_CAPABILITY. The tests' emulator
 // compiles it with g++, so assembly needs a portable twin for when __CUDA_ARCH__ is not defined.
 
+// HIP on an NVIDIA card takes the twins too, which tests them on a real device.
+#if GABLE_COMPUTE_CAPABILITY == 0
+#undef __CUDA_ARCH__
+#endif
+
 #include "portable/base.hpp"
 
 /// GABLE_KERNEL(name, Arguments, most threads[, fewest blocks on a multiprocessor]) { ... uses `args` ... }
-#ifndef GABLE_KERNEL
+#if defined(__HIP__)
+// AMD's second bound counts warps, and its compiler reads arguments in place unasked.
+#define GABLE_MOST_THREADS(threads, ...) threads
+#define GABLE_KERNEL(name, Arguments, ...) \
+  extern "C" __global__ void __launch_bounds__((GABLE_MOST_THREADS(__VA_ARGS__, 0))) name(const Arguments args)
+#elif !defined(GABLE_KERNEL)
 #define GABLE_KERNEL(name, Arguments, ...) \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const __grid_constant__ Arguments args)
 #endif
@@ -29,7 +39,7 @@ __device__ inline int warp_id() { return threadIdx.x / warp_size; }
 /// The block's `Grid::shared_bytes`, aligned to 128.
 template <class T>
 __device__ inline T* dynamic_shared() {
-#ifdef __CUDA_ARCH__
+#ifndef dynamic_bytes
   extern __shared__ __align__(128) char dynamic_bytes[];
 #endif
   return reinterpret_cast<T*>(dynamic_bytes);
@@ -38,8 +48,20 @@ __device__ inline T* dynamic_shared() {
 // Every lane of the warp must reach these together. Shuffles take any type made of 4-byte words, and work within
 // groups of `width` lanes.
 
+#ifdef __HIP__
+// The lanes of AMD's warps run in step, so its operations take no mask.
+#define GABLE_ALL_LANES(operation, ...) operation(__VA_ARGS__)
+__device__ inline void sync_warp() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+#else
+#define GABLE_ALL_LANES(operation, ...) operation##_sync(~0U, __VA_ARGS__)
 __device__ inline void sync_warp() { __syncwarp(); }
-__device__ inline uint64_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
+#endif
+
+__device__ inline uint64_t ballot(bool vote) { return GABLE_ALL_LANES(__ballot, vote); }
 
 template <class T, class Move>
 __device__ inline T move_words(T value, Move move) {
@@ -53,19 +75,19 @@ __device__ inline T move_words(T value, Move move) {
 
 template <class T>
 __device__ inline T shuffle(T value, int lane, int width = warp_size) {
-  return move_words(value, [=](int word) { return __shfl_sync(~0U, word, lane, width); });
+  return move_words(value, [=](int word) { return GABLE_ALL_LANES(__shfl, word, lane, width); });
 }
 template <class T>
 __device__ inline T shuffle_xor(T value, int mask, int width = warp_size) {
-  return move_words(value, [=](int word) { return __shfl_xor_sync(~0U, word, mask, width); });
+  return move_words(value, [=](int word) { return GABLE_ALL_LANES(__shfl_xor, word, mask, width); });
 }
 template <class T>
 __device__ inline T shuffle_up(T value, int distance, int width = warp_size) {
-  return move_words(value, [=](int word) { return __shfl_up_sync(~0U, word, distance, width); });
+  return move_words(value, [=](int word) { return GABLE_ALL_LANES(__shfl_up, word, distance, width); });
 }
 template <class T>
 __device__ inline T shuffle_down(T value, int distance, int width = warp_size) {
-  return move_words(value, [=](int word) { return __shfl_down_sync(~0U, word, distance, width); });
+  return move_words(value, [=](int word) { return GABLE_ALL_LANES(__shfl_down, word, distance, width); });
 }
 
 }  // namespace gpu

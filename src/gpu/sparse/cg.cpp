@@ -37,7 +37,7 @@ struct ResidentGrid {
 struct GpuResidentCg final : ResidentCgRoutines {
   bool fits(const Call& call, const CsrState& a) const override {
     const ResidentGrid grid(call, a);
-    return tuned("cg.resident", 1) != 0 && grid.suitable &&
+    return tuned("cg.resident", 1) != 0 && card(call).cooperative && grid.suitable &&
            grid.blocks <= grid.kernel(call, a).resident_blocks(grid.threads);
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include <gable/detail/parallel.hpp>
 #include <gable/detail/sparse.hpp>
 
@@ -15,7 +17,8 @@ namespace gable::detail {
 struct StepRoutines : Routines {
   static constexpr const char* name = "steps";
   /// `loop` is the `steps::Loop` of the step of that name.
-  virtual void launch(const Call& call, const char* step, const void* loop, std::int64_t turns) const = 0;
+  virtual void launch(const Call& call, const char* step, std::span<const std::byte> loop,
+                      std::int64_t turns) const = 0;
 };
 
 /// Calls `step(i)` for each i in [0, turns), in any order.
@@ -24,7 +27,7 @@ void run_step(const Call& call, std::int64_t turns, const Step& step) {
   if (turns <= 0) return;
   if (call.device().is_gpu()) {
     const steps::Loop<Step> loop{step, turns};
-    return call.routines<StepRoutines>().launch(call, Step::name, &loop, turns);
+    return call.routines<StepRoutines>().launch(call, Step::name, std::as_bytes(std::span(&loop, 1)), turns);
   }
   parallel_ranges(turns, 8192, [&](std::int64_t first, std::int64_t last) {
     const Step own = step;  // which no store can change

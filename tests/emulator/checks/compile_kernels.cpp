@@ -1,10 +1,9 @@
 // compile-kernels [PART] compiles, with NVRTC for an H100, the sources that runs on the emulator have recorded.
+// compile-kernels-hip does so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
 //
 // With no argument it takes a few specialisations of each kernel file, and fails if a file was never reached. With
-// one it takes all those that include a file with PART in its path, and prints their registers and spills.
-#include <fmt/core.h>
-#include <nvrtc.h>
-
+// one it takes all those that include a file with PART in its path, prints their registers and spills, and leaves the
+// machine code beside each.
 #include <gable/detail/parallel.hpp>
 
 #include <algorithm>
@@ -12,18 +11,35 @@
 #include <map>
 #include <set>
 
+#include "gpu/vendor/compiler.hpp"
+#include "gpu/vendor/options.hpp"
 #include "modules.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
+namespace gpu = gable::detail::gpu;
 using gable::emulator::read_file;
 
+struct Target {
+  const char* architecture;
+  int warp_size, compute_capability;
+};
+
+#ifdef GABLE_HIP_PLUGIN
+constexpr Target targets[] = {{"gfx90a", 64, 0}, {"gfx1030", 32, 0}};
+constexpr int most_specialisations = 1;  // hipRTC takes over a second for each
+constexpr const char *report_option = "-Rpass-analysis=kernel-resource-usage", *binary_extension = "hsaco";
+#else
+constexpr Target targets[] = {{"sm_90a", 32, 90}};
 constexpr int most_specialisations = 12;
+constexpr const char *report_option = "--ptxas-options=-v", *binary_extension = "cubin";
+#endif
 
 struct Recorded {
   fs::path path;
   std::string text;
+  int warp_size;
   std::set<std::string> files;  ///< that it includes, as they are today
 };
 
@@ -40,9 +56,10 @@ std::map<std::string, std::string> kernel_bodies() {
 
 std::vector<Recorded> recorded_sources(const std::map<std::string, std::string>& bodies) {
   std::vector<Recorded> sources;
-  for (const auto& entry : fs::directory_iterator(GABLE_RECORD_DIR)) {
+  for (const auto& entry : fs::recursive_directory_iterator(GABLE_RECORD_DIR)) {
     if (entry.path().extension() != ".cu") continue;
-    Recorded& source = sources.emplace_back(Recorded{entry.path(), read_file(entry.path())});
+    const int warp_size = entry.path().parent_path().filename() == "emulated_64" ? 64 : 32;
+    Recorded& source = sources.emplace_back(Recorded{entry.path(), read_file(entry.path()), warp_size});
     for (const auto& [file, body] : bodies) {
       if (source.text.find(body) != std::string::npos) source.files.insert(file);
     }
@@ -62,24 +79,41 @@ std::string label_of(const Recorded& source) {
   return label.substr(0, longest);
 }
 
-bool compile(const Recorded& source, bool verbose) {
-  nvrtcProgram program = nullptr;
-  nvrtcCreateProgram(&program, source.text.c_str(), source.path.c_str(), 0, nullptr, nullptr);
-  const char* options[] = {"--gpu-architecture=sm_90a", "--std=c++20", "--device-as-default-execution-space",
-                           "--ptxas-options=-v"};
-  const bool compiled = nvrtcCompileProgram(program, verbose ? 4 : 3, options) == NVRTC_SUCCESS;
-  std::size_t size = 0;
-  nvrtcGetProgramLogSize(program, &size);
-  std::string log(size, '\0');
-  nvrtcGetProgramLog(program, log.data());
-  if (compiled && verbose && nvrtcGetCUBINSize(program, &size) == NVRTC_SUCCESS) {
-    std::string cubin(size, '\0');
-    nvrtcGetCUBIN(program, cubin.data());
-    std::ofstream(fs::path(source.path).replace_extension("cubin"), std::ios::binary) << cubin;
+struct Job {
+  const Recorded* source;
+  Target target;
+};
+
+bool compile(const Job& job, bool verbose) {
+  const auto& [source, target] = job;
+  const std::string text = gpu::target_definitions(target.warp_size, target.compute_capability) +
+                           source->text.substr(source->text.find("#line"));
+  std::vector<std::string> options = gpu::compiler_options(target.architecture);
+  if (verbose) options.emplace_back(report_option);
+  std::string log;
+  bool compiled = true;
+  try {
+    const std::string binary = gpu::compile_with(options, text, &log);
+    if (verbose) std::ofstream(fs::path(source->path).replace_extension(binary_extension), std::ios::binary) << binary;
+  } catch (const gable::DeviceError& error) {
+    log = error.what();
+    compiled = false;
   }
-  nvrtcDestroyProgram(&program);
-  if (verbose || !compiled) fmt::print("{}\n{}\n{}\n", source.path.string(), label_of(source), log.c_str());
+  if (verbose || !compiled)
+    fmt::print("{} for {}\n{}\n{}\n", source->path.string(), target.architecture, label_of(*source), log);
   return compiled;
+}
+
+/// A few sources for each set of files, and first those that were specialised for the target's warps.
+void choose_samples(const std::vector<Recorded>& sources, const Target& target, std::vector<Job>& jobs) {
+  std::map<std::set<std::string>, int> taken;
+  for (const Recorded& source : sources) {
+    if (source.warp_size == target.warp_size && ++taken[source.files] <= most_specialisations)
+      jobs.push_back({&source, target});
+  }
+  for (const Recorded& source : sources) {
+    if (taken.emplace(source.files, 1).second) jobs.push_back({&source, target});
+  }
 }
 
 }  // namespace
@@ -87,24 +121,27 @@ bool compile(const Recorded& source, bool verbose) {
 int main(int argc, char** argv) {
   const bool verbose = argc > 1;
   const auto bodies = kernel_bodies();
-  std::vector<Recorded> chosen;
-  std::map<std::set<std::string>, int> taken;
-  std::set<std::string> reached;
-  for (Recorded& source : recorded_sources(bodies)) {
-    reached.insert(source.files.begin(), source.files.end());
+  const std::vector<Recorded> sources = recorded_sources(bodies);
+  std::vector<Job> jobs;
+  for (const Target& target : targets) {
+    if (!verbose) {
+      choose_samples(sources, target, jobs);
+      continue;
+    }
     const auto named = [&](const std::string& file) { return file.find(argv[1]) != std::string::npos; };
-    if (verbose ? std::ranges::any_of(source.files, named) : ++taken[source.files] <= most_specialisations) {
-      chosen.push_back(std::move(source));
+    for (const Recorded& source : sources) {
+      if (std::ranges::any_of(source.files, named)) jobs.push_back({&source, target});
     }
   }
 
   std::atomic<int> failures = 0;
-  gable::detail::parallel_for(std::ssize(chosen), [&](std::int64_t i) { failures += !compile(chosen[i], verbose); });
-  fmt::print("NVRTC compiled {} of {} sources\n", std::ssize(chosen) - failures, chosen.size());
+  gable::detail::parallel_for(std::ssize(jobs), [&](std::int64_t i) { failures += !compile(jobs[i], verbose); });
+  fmt::print("{} compiled {} of {} sources\n", gpu::compiler_name, std::ssize(jobs) - failures, jobs.size());
   for (const auto& [file, body] : bodies) {
-    if (verbose || reached.contains(file)) continue;
+    const auto reaches = [&name = file](const Recorded& source) { return source.files.contains(name); };
+    if (verbose || std::ranges::any_of(sources, reaches)) continue;
     fmt::print("no test on the emulator reaches {}\n", file);
     ++failures;
   }
-  return failures == 0 && !chosen.empty() ? 0 : 1;
+  return failures == 0 && !jobs.empty() ? 0 : 1;
 }
