@@ -69,6 +69,8 @@ class GABLE_API Backend {
   virtual StreamHandle per_thread_stream() const { return nullptr; }
   /// What is queued on `later` from now on waits for what has been queued on `earlier`.
   virtual void order(StreamHandle /*earlier*/, StreamHandle /*later*/) {}
+  /// Likewise, for what has been queued on any stream of the device.
+  virtual void order_all(StreamHandle /*later*/) {}
   virtual void wait(StreamHandle /*stream*/) {}
 
   /// Until the recording ends or is abandoned, what is queued on a created stream is kept and not run. Meanwhile

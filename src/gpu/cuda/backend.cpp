@@ -1,7 +1,7 @@
 #include <nvtx3/nvToolsExt.h>
 
+#include "gpu/cuda/driver.hpp"
 #include "gpu/cuda/status.hpp"
-#include "gpu/cuda/stream_write.hpp"
 #include "gpu/vendor/runtime.hpp"
 
 namespace gable::detail::gpu {
@@ -38,6 +38,11 @@ class CudaBackend final : public RuntimeBackend {
 #else
     check(cudaMemPrefetchAsync_v2(data, bytes, place, 0, cuda_stream(stream)), "prefetch");
 #endif
+  }
+
+  void order_all(StreamHandle later) override {
+    check(cudaSetDevice(device().index()), "order streams");  // which gives a new thread its context
+    order_after_context(later);
   }
 
   void begin_range(const char* name) noexcept override { nvtxRangePushA(name); }

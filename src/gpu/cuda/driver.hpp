@@ -2,9 +2,13 @@
 
 #include "runtime/backend.hpp"
 
+// What only the driver offers, and not the runtime.
 namespace gable::detail::gpu {
 
 /// `GpuBackend::write_word`, as one of the driver's stream memory operations.
 bool write_through_stream(void* to, const void* value, std::size_t bytes, StreamHandle stream);
+
+/// `Backend::order_all` within the thread's context, with no wait on the host.
+void order_after_context(StreamHandle later);
 
 }  // namespace gable::detail::gpu

@@ -1,8 +1,9 @@
-#include "gpu/cuda/stream_write.hpp"
+#include "gpu/cuda/driver.hpp"
 
 #include <cuda.h>
 
 #include <cstring>
+#include <memory>
 
 #include "gpu/cuda/status.hpp"
 
@@ -10,10 +11,16 @@ namespace gable::detail::gpu {
 namespace {
 
 /// Looked up through the runtime, since a plug-in linked to the driver would not load without one.
-void* driver_function(const char* name) {
+void* driver_function(const char* name, unsigned version = 12000) {
   void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableLegacyStream), name);
+  check(cudaGetDriverEntryPointByVersion(name, &function, version, cudaEnableLegacyStream), name);
   return function;
+}
+
+CUcontext current_context() {
+  static const auto get = reinterpret_cast<decltype(&cuCtxGetCurrent)>(driver_function("cuCtxGetCurrent"));
+  CUcontext context = nullptr;
+  return get(&context) == CUDA_SUCCESS ? context : nullptr;
 }
 
 template <class Word>
@@ -29,8 +36,7 @@ bool write_word_with(void* function, void* to, const void* value, StreamHandle s
 
 bool write_through_stream(void* to, const void* value, std::size_t bytes, StreamHandle stream) {
   // A new thread has no context until its first launch.
-  static const auto current_context = reinterpret_cast<decltype(&cuCtxGetCurrent)>(driver_function("cuCtxGetCurrent"));
-  if (CUcontext context = nullptr; current_context(&context) != CUDA_SUCCESS || context == nullptr) return false;
+  if (current_context() == nullptr) return false;
   // The driver forbids it on managed memory, which a user's own pointer may be whatever Gable was told.
   cudaPointerAttributes memory{};
   check(cudaPointerGetAttributes(&memory, to), "element write");
@@ -39,6 +45,16 @@ bool write_through_stream(void* to, const void* value, std::size_t bytes, Stream
   static void* const write64 = driver_function("cuStreamWriteValue64");
   return bytes == 4 ? write_word_with<cuuint32_t>(write32, to, value, stream)
                     : bytes == 8 && write_word_with<cuuint64_t>(write64, to, value, stream);
+}
+
+void order_after_context(StreamHandle later) {
+  static const auto record = reinterpret_cast<decltype(&cuCtxRecordEvent)>(driver_function("cuCtxRecordEvent", 12050));
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "order streams");
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(event, cudaEventDestroy);
+  const CUresult status = record != nullptr ? record(current_context(), event) : CUDA_ERROR_NOT_SUPPORTED;
+  if (status != CUDA_SUCCESS) fail<DeviceError>("cuCtxRecordEvent: error {}", static_cast<int>(status));
+  check(cudaStreamWaitEvent(cuda_stream(later), event), "order streams");
 }
 
 }  // namespace gable::detail::gpu
