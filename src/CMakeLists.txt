@@ -1,7 +1,6 @@
 gable_sources(sources runtime expr ops ops/* solvers cpu cpu/*)
 add_library(gable SHARED ${sources})
 add_library(Gable::gable ALIAS gable)
-set_target_properties(gable PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_features(gable PUBLIC cxx_std_20)
 target_compile_definitions(gable PRIVATE GABLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(gable PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)

@@ -22,17 +22,16 @@ function(gable_add_plugin name folder)
   gable_sources(sources ${folder})
   add_library(${name} MODULE ${sources})
   target_link_libraries(${name} PRIVATE gable_gpu ${ARGN})
-  set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
 if(GABLE_HAS_CUDA)
   gable_add_plugin(gable-cuda cuda CUDA::cudart CUDA::nvrtc CUDA::cublas CUDA::cusparse CUDA::cusolver)
-  install(TARGETS gable-cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  gable_install_plugin(cuda)
 endif()
 
 if(GABLE_HAS_HIP)
   gable_add_plugin(gable-hip hip gable_hip_amd)
-  install(TARGETS gable-hip LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  gable_install_plugin(hip)
 endif()
 
 # For tests only, so it lies apart: GABLE_PLUGIN_DIR selects it, and a bundle carries it in place of AMD's.
