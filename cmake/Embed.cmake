@@ -3,6 +3,7 @@ set(entries "")
 foreach(file IN LISTS FILES)
   file(READ ${file} text)
   file(RELATIVE_PATH path ${ROOT} ${file})
+  string(REPLACE ../include/ "" path ${path})
   string(APPEND entries "{\"${path}\", R\"embedded(${text})embedded\"},\n")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"gpu/source.hpp\"

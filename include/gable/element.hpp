@@ -4,17 +4,18 @@
 #include <gable/detail/traits.hpp>
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GABLE_COMPOUND_ASSIGNMENT(op)                                                        \
-  template <class X>                                                                         \
-    requires(writable && requires(value_type value, X&& x) { value op std::forward<X>(x); }) \
-  Element operator op(X&& x)&& {                                                             \
-    if constexpr (detail::Number<T>) {                                                       \
-      return update(#op[0], std::forward<X>(x));                                             \
-    } else {                                                                                 \
-      value_type value = again().value();                                                    \
-      value op std::forward<X>(x);                                                           \
-      return again() = value;                                                                \
-    }                                                                                        \
+#define GABLE_COMPOUND_ASSIGNMENT(op)                                                                        \
+  template <class X>                                                                                         \
+    requires(writable && (requires(value_type value, X&& x) { value op std::forward<X>(x); } ||              \
+                          (computes_with<X> && requires(detail::RealOf<value_type> value) { value op 1; }))) \
+  Element operator op(X&& x)&& {                                                                             \
+    if constexpr (detail::Number<T> || computes_with<X>) {                                                   \
+      return update(#op[0], std::forward<X>(x));                                                             \
+    } else {                                                                                                 \
+      value_type value = again().value();                                                                    \
+      value op std::forward<X>(x);                                                                           \
+      return again() = value;                                                                                \
+    }                                                                                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -25,6 +26,9 @@ namespace gable {
 template <class T>
 class Element {
   static constexpr bool writable = !std::is_const_v<T>;
+  static constexpr bool compares_itself = std::is_class_v<T> && !detail::Half<T>;
+  template <class X>
+  static constexpr bool computes_with = detail::ClassNumber<T> && (detail::HostScalar<X> || detail::DeviceScalar<X>);
 
  public:
   using value_type = std::remove_const_t<T>;
@@ -43,6 +47,8 @@ class Element {
   operator value_type() && { return again().value(); }
 
   // clang-format off
+  operator float() && requires detail::Half<T> { return again().value(); }
+
   /// Takes a value, another element or a Scalar. The result is this element again, so assignments chain.
   Element operator=(const value_type& x) && requires writable { return apply('=', detail::cell_at(&x)); }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor)
@@ -50,8 +56,11 @@ class Element {
   template <class U>
     requires(writable && (std::is_same_v<U, const T> || (detail::Number<T> && detail::Number<U>)))
   Element operator=(Element<U>&& other) && { return apply('=', other.cell_); }
+  template <detail::Computable U>
+    requires(writable && !std::is_same_v<const U, const T> && (detail::ClassNumber<T> || (detail::Number<T> && detail::Half<U>)))
+  Element operator=(Element<U>&& other) && { return update('=', other.again().value()); }
   template <detail::DeviceScalar X>
-    requires(writable && detail::Number<T>)
+    requires(writable && (detail::Number<T> || detail::ClassNumber<T>))
   Element operator=(const X& x) && { return update('=', x); }
 
   /// Numbers are updated on the device, under C++'s conversions; integers wrap around, and dividing one by zero gives
@@ -79,15 +88,15 @@ class Element {
   }
 
   /// Numbers compare by converting. These serve types with comparisons of their own.
-  friend bool operator==(Element&& a, const value_type& b) requires std::is_class_v<T> { return a.again().value() == b; }
-  friend auto operator<=>(Element&& a, const value_type& b) requires(std::is_class_v<T> && requires { b <=> b; }) {
+  friend bool operator==(Element&& a, const value_type& b) requires compares_itself { return a.again().value() == b; }
+  friend auto operator<=>(Element&& a, const value_type& b) requires(compares_itself && requires { b <=> b; }) {
     return a.again().value() <=> b;
   }
   template <class U>
-    requires std::is_class_v<T>
+    requires compares_itself
   bool operator==(Element<U>&& b) && { return again().value() == b.again().value(); }
   template <class U>
-    requires std::is_class_v<T>
+    requires compares_itself
   auto operator<=>(Element<U>&& b) && { return again().value() <=> b.again().value(); }
   // clang-format on
 
@@ -109,12 +118,19 @@ class Element {
 
   template <class X>
   Element update(char op, X&& x) const {
-    if constexpr (detail::is_element<X>) {
+    if constexpr (detail::ClassNumber<T>) {
+      detail::update_cell(cell_, detail::dtype_of<T>, op, detail::term_as<detail::Computing<T>>(std::forward<X>(x)));
+      return again();
+    } else if constexpr (detail::is_element<X>) {
+      if constexpr (detail::Half<typename X::value_type>) return update(op, x.again().value());
       return apply(op, x.cell_);
     } else if constexpr (detail::DeviceScalar<X>) {
+      static_assert(!detail::Complex<typename detail::Plain<X>::value_type>,
+                    "a complex number does not fit a real type");
       return apply(op, held_term(x));
     } else {
-      const std::conditional_t<detail::Number<detail::Plain<X>>, detail::Plain<X>, value_type> number = x;
+      using Given = detail::Computing<detail::Plain<X>>;
+      const std::conditional_t<detail::Number<Given>, Given, value_type> number = x;
       return apply(op, detail::cell_at(&number));
     }
   }

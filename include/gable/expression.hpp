@@ -35,6 +35,8 @@ class Expr : public detail::Lazy {
 
   /// Rows and columns exchanged. A vector becomes a column.
   Expr t() const { return Expr(detail::transposed(term_)); }
+  /// The conjugate transpose.
+  Expr adjoint() const { return detail::Complex<T> ? Expr(detail::apply(detail::Op::conj, term_)).t() : t(); }
 
   /// Computes the elements, row by row.
   std::vector<T> to_vector() const { return detail::to_std_vector<T>(computed().operand); }
@@ -51,7 +53,10 @@ class Expr : public detail::Lazy {
 /// Converts as static_cast does, except that a real number saturates at an integer type's limits, and NaN gives 0.
 template <class T, detail::Operands A>
 auto cast(A&& a) {
-  static_assert(detail::Computable<T>, "expressions compute with bool, int32_t, int64_t, float and double");
+  static_assert(detail::Computable<T>,
+                "expressions take bool, int32_t, int64_t, and real and complex floating-point numbers");
+  static_assert(!detail::Complex<detail::value_t<A>> || detail::Complex<T> || std::is_same_v<T, bool>,
+                "a complex number does not fit a real type: use gable::real, imag or abs");
   return detail::ResultOf<T, A>(detail::cast(detail::term_of(std::forward<A>(a)), detail::dtype_of<T>));
 }
 
@@ -80,6 +85,7 @@ auto operator/(A&& a, B&& b) {
 template <class A, class B>
   requires detail::Operands<A, B>
 auto operator%(A&& a, B&& b) {
+  detail::require_ordered<A, B>();
   return detail::arithmetic(detail::Op::modulo, std::forward<A>(a), std::forward<B>(b));
 }
 template <detail::Operands A>
@@ -105,19 +111,20 @@ A&& operator/=(A&& a, B&& b) {
 }
 template <detail::Updatable A, detail::Value B>
 A&& operator%=(A&& a, B&& b) {
+  detail::require_ordered<A, B>();
   return detail::update(detail::Op::modulo, std::forward<A>(a), std::forward<B>(b));
 }
 template <detail::Updatable A, detail::Value B>
 A&& operator&=(A&& a, B&& b) {
-  return detail::update(detail::Op::bit_and, std::forward<A>(a), std::forward<B>(b));
+  return detail::update_bits(detail::Op::bit_and, std::forward<A>(a), std::forward<B>(b));
 }
 template <detail::Updatable A, detail::Value B>
 A&& operator|=(A&& a, B&& b) {
-  return detail::update(detail::Op::bit_or, std::forward<A>(a), std::forward<B>(b));
+  return detail::update_bits(detail::Op::bit_or, std::forward<A>(a), std::forward<B>(b));
 }
 template <detail::Updatable A, detail::Value B>
 A&& operator^=(A&& a, B&& b) {
-  return detail::update(detail::Op::bit_xor, std::forward<A>(a), std::forward<B>(b));
+  return detail::update_bits(detail::Op::bit_xor, std::forward<A>(a), std::forward<B>(b));
 }
 
 // Comparisons and logic give masks: expressions of bool.
@@ -125,22 +132,22 @@ A&& operator^=(A&& a, B&& b) {
 template <class A, class B>
   requires detail::ArrayOperands<A, B>
 auto operator<(A&& a, B&& b) {
-  return detail::comparison(detail::Op::less, std::forward<A>(a), std::forward<B>(b));
+  return detail::ordering(detail::Op::less, std::forward<A>(a), std::forward<B>(b));
 }
 template <class A, class B>
   requires detail::ArrayOperands<A, B>
 auto operator<=(A&& a, B&& b) {
-  return detail::comparison(detail::Op::less_equal, std::forward<A>(a), std::forward<B>(b));
+  return detail::ordering(detail::Op::less_equal, std::forward<A>(a), std::forward<B>(b));
 }
 template <class A, class B>
   requires detail::ArrayOperands<A, B>
 auto operator>(A&& a, B&& b) {
-  return detail::comparison(detail::Op::less, std::forward<B>(b), std::forward<A>(a));
+  return detail::ordering(detail::Op::less, std::forward<B>(b), std::forward<A>(a));
 }
 template <class A, class B>
   requires detail::ArrayOperands<A, B>
 auto operator>=(A&& a, B&& b) {
-  return detail::comparison(detail::Op::less_equal, std::forward<B>(b), std::forward<A>(a));
+  return detail::ordering(detail::Op::less_equal, std::forward<B>(b), std::forward<A>(a));
 }
 template <class A, class B>
   requires detail::ArrayOperands<A, B>
@@ -188,7 +195,7 @@ auto operator^(A&& a, B&& b) {
 }
 template <detail::Operands A>
 auto operator~(A&& a) {
-  static_assert(!detail::Real<detail::value_t<A>>, "bitwise operators take integers or bool");
+  static_assert(!detail::Inexact<detail::value_t<A>>, "bitwise operators take integers or bool");
   return detail::unary<detail::value_t<A>>(detail::Op::bit_not, std::forward<A>(a));
 }
 

@@ -19,12 +19,14 @@ auto where(C&& condition, A&& a, B&& b) {
 template <class A, class B>
   requires detail::Operands<A, B>
 auto minimum(A&& a, B&& b) {
+  detail::require_ordered<A, B>();
   return detail::binary<detail::Common<A, B>>(detail::Op::minimum, std::forward<A>(a), std::forward<B>(b));
 }
 /// The larger of each pair, or NaN if either is. (`max` reduces.)
 template <class A, class B>
   requires detail::Operands<A, B>
 auto maximum(A&& a, B&& b) {
+  detail::require_ordered<A, B>();
   return detail::binary<detail::Common<A, B>>(detail::Op::maximum, std::forward<A>(a), std::forward<B>(b));
 }
 template <detail::Operands A, detail::Value Low, detail::Value High>
@@ -46,11 +48,12 @@ auto square(A&& a) {
   const detail::Term x = detail::term_as<T>(std::forward<A>(a));
   return detail::ResultOf<T, A>(detail::apply(detail::Op::multiply, x, x));
 }
+/// For a complex number its length, with no overflow or underflow on the way.
 template <detail::Operands A>
 auto abs(A&& a) {
-  return detail::unary<detail::Numeric<detail::value_t<A>>>(detail::Op::abs, std::forward<A>(a));
+  return detail::part_function(detail::Op::abs, std::forward<A>(a));
 }
-/// -1, 0 or 1; NaN for NaN.
+/// -1, 0 or 1; NaN for NaN. For a complex number other than 0, a / abs(a).
 template <detail::Operands A>
 auto sign(A&& a) {
   return detail::unary<detail::Numeric<detail::value_t<A>>>(detail::Op::sign, std::forward<A>(a));
@@ -58,10 +61,31 @@ auto sign(A&& a) {
 /// maximum(a, 0).
 template <detail::Operands A>
 auto relu(A&& a) {
+  detail::require_ordered<A>();
   return detail::unary<detail::Numeric<detail::value_t<A>>>(detail::Op::relu, std::forward<A>(a));
 }
 
-// Of float and double.
+// The parts of complex numbers. A real number counts as one with no imaginary part.
+
+template <detail::Operands A>
+auto conj(A&& a) {
+  return detail::unary<detail::Numeric<detail::value_t<A>>>(detail::Op::conj, std::forward<A>(a));
+}
+template <detail::Operands A>
+auto real(A&& a) {
+  return detail::part_function(detail::Op::real, std::forward<A>(a));
+}
+template <detail::Operands A>
+auto imag(A&& a) {
+  return detail::part_function(detail::Op::imag, std::forward<A>(a));
+}
+/// The angle, from -π to π.
+template <detail::Operands A>
+auto arg(A&& a) {
+  return detail::inexact_function<detail::RealOf<detail::value_t<A>>>(detail::Op::arg, std::forward<A>(a));
+}
+
+// Of floating-point numbers. docs/types.md says which take complex ones.
 
 template <detail::Operands A>
 auto floor(A&& a) {
@@ -78,16 +102,16 @@ auto round(A&& a) {
 }
 template <detail::Operands A>
 auto sqrt(A&& a) {
-  return detail::real_function(detail::Op::sqrt, std::forward<A>(a));
+  return detail::inexact_function(detail::Op::sqrt, std::forward<A>(a));
 }
 /// 1 / sqrt(a).
 template <detail::Operands A>
 auto rsqrt(A&& a) {
-  return detail::real_function(detail::Op::rsqrt, std::forward<A>(a));
+  return detail::inexact_function(detail::Op::rsqrt, std::forward<A>(a));
 }
 template <detail::Operands A>
 auto exp(A&& a) {
-  return detail::real_function(detail::Op::exp, std::forward<A>(a));
+  return detail::inexact_function(detail::Op::exp, std::forward<A>(a));
 }
 template <detail::Operands A>
 auto expm1(A&& a) {
@@ -95,7 +119,7 @@ auto expm1(A&& a) {
 }
 template <detail::Operands A>
 auto log(A&& a) {
-  return detail::real_function(detail::Op::log, std::forward<A>(a));
+  return detail::inexact_function(detail::Op::log, std::forward<A>(a));
 }
 template <detail::Operands A>
 auto log1p(A&& a) {
@@ -103,15 +127,15 @@ auto log1p(A&& a) {
 }
 template <detail::Operands A>
 auto sin(A&& a) {
-  return detail::real_function(detail::Op::sin, std::forward<A>(a));
+  return detail::inexact_function(detail::Op::sin, std::forward<A>(a));
 }
 template <detail::Operands A>
 auto cos(A&& a) {
-  return detail::real_function(detail::Op::cos, std::forward<A>(a));
+  return detail::inexact_function(detail::Op::cos, std::forward<A>(a));
 }
 template <detail::Operands A>
 auto tanh(A&& a) {
-  return detail::real_function(detail::Op::tanh, std::forward<A>(a));
+  return detail::inexact_function(detail::Op::tanh, std::forward<A>(a));
 }
 template <detail::Operands A>
 auto erf(A&& a) {
@@ -129,11 +153,11 @@ auto softplus(A&& a) {
 }
 template <detail::Operands A>
 auto isnan(A&& a) {
-  return detail::real_function<bool>(detail::Op::isnan, std::forward<A>(a));
+  return detail::inexact_function<bool>(detail::Op::isnan, std::forward<A>(a));
 }
 template <detail::Operands A>
 auto isinf(A&& a) {
-  return detail::real_function<bool>(detail::Op::isinf, std::forward<A>(a));
+  return detail::inexact_function<bool>(detail::Op::isinf, std::forward<A>(a));
 }
 
 // Index generators: over the shape of `like`, which is not read, each element's own row, column or item.

@@ -1,6 +1,6 @@
 #pragma once
 
-// All of Gable, but for the optional interop headers.
+// All of Gable, but for the optional interop headers and complex.hpp.
 #include <gable/blas.hpp>
 #include <gable/device.hpp>
 #include <gable/error.hpp>
@@ -8,6 +8,7 @@
 #include <gable/factor.hpp>
 #include <gable/functions.hpp>
 #include <gable/graph.hpp>
+#include <gable/half.hpp>
 #include <gable/indexing.hpp>
 #include <gable/io.hpp>
 #include <gable/iterative.hpp>

@@ -32,7 +32,8 @@ concept Indices = Shaped<X> && Integer<value_t<X>>;
 /// An array as it is, or an expression computed.
 template <int Rank, class X>
 decltype(auto) in_memory(const X& x) {
-  static_assert(Computable<value_t<X>>, "gather and scatter take bool, int32_t, int64_t, float and double");
+  static_assert(Computable<value_t<X>>,
+                "gather and scatter take bool, int32_t, int64_t, and real and complex floating-point numbers");
   if constexpr (Stored<X>) {
     static_assert(X::rank == Rank, "this operand has the wrong rank");
     return (x);
@@ -49,7 +50,8 @@ consteval void require_same_elements() {
 
 template <int Rank, class Values, class A>
 void scatter_add(const Values& values, const Selection& selection, const A& a) {
-  require_same_elements<Values, A>();
+  static_assert(stands_for(dtype_of<value_t<Values>>, dtype_of<value_t<A>>),
+                "arrays of different element types do not mix: use gable::cast<T>");
   static_assert(!std::is_same_v<value_t<A>, bool>, "masks cannot be added to");
   scatter_add(operand_of(in_memory<Rank>(values)), selection, operand_of(a));
 }

@@ -109,6 +109,7 @@ class Matrix : public detail::OwnerBase<T, 2> {
   GABLE_LENDS(diagonal);
   GABLE_LENDS(block);
   GABLE_LENDS(t);
+  GABLE_LENDS(adjoint);
   GABLE_LENDS(span);
 
   void resize(std::int64_t rows, std::int64_t cols, Resize contents = Resize::keep) {
@@ -174,6 +175,7 @@ class Batch : public detail::OwnerBase<T, 3> {
   GABLE_LENDS(block);
   GABLE_LENDS(slice);
   GABLE_LENDS(t);
+  GABLE_LENDS(adjoint);
 
   void resize(std::int64_t count, std::int64_t rows, std::int64_t cols, Resize contents = Resize::keep) {
     this->reallocate(Base::shape(count, rows, cols), contents);

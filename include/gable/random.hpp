@@ -30,8 +30,8 @@ class Generator {
 
   /// Numbers spread evenly over [0, 1), of the type and shape of `like`, which is not read.
   template <detail::Shaped A>
-  Expr<detail::value_t<A>> uniform(const A& like) {
-    return draw<detail::value_t<A>>(detail::Op::uniform, detail::term_of(like));
+  Expr<detail::Computing<detail::value_t<A>>> uniform(const A& like) {
+    return draw<detail::Computing<detail::value_t<A>>>(detail::Op::uniform, detail::term_of(like));
   }
   template <detail::Real T>
   Expr<T> uniform(std::int64_t size, Device device = default_device()) {
@@ -44,8 +44,8 @@ class Generator {
 
   /// The same for the normal distribution of mean 0 and variance 1.
   template <detail::Shaped A>
-  Expr<detail::value_t<A>> normal(const A& like) {
-    return draw<detail::value_t<A>>(detail::Op::normal, detail::term_of(like));
+  Expr<detail::Computing<detail::value_t<A>>> normal(const A& like) {
+    return draw<detail::Computing<detail::value_t<A>>>(detail::Op::normal, detail::term_of(like));
   }
   template <detail::Real T>
   Expr<T> normal(std::int64_t size, Device device = default_device()) {

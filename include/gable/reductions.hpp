@@ -9,11 +9,28 @@ namespace gable {
 
 namespace detail {
 
-/// Integers and masks sum as int64, and average as double.
+/// Integers and masks sum as int64, and average as double. The types of 16 bits give float.
 template <class A>
-using SumType = std::conditional_t<Real<value_t<A>>, value_t<A>, std::int64_t>;
+using SumType = std::conditional_t<Inexact<value_t<A>>, Computing<value_t<A>>, std::int64_t>;
 template <class A>
-using MeanType = std::conditional_t<Real<value_t<A>>, value_t<A>, double>;
+using MeanType = std::conditional_t<Inexact<value_t<A>>, Computing<value_t<A>>, double>;
+template <class A>
+using SpreadType = RealOf<MeanType<A>>;
+template <class A>
+using ComputingType = Computing<value_t<A>>;
+
+/// `a` for a reduction that compares its elements.
+template <class A>
+Term ordered_term(A&& a) {
+  require_ordered<A>();
+  return term_of(std::forward<A>(a));
+}
+
+template <class A>
+Expr<ComputingType<A>> normalized(LineOp op, A&& a, Axes axes) {
+  static_assert(Real<ComputingType<A>>, "softmax takes real floating-point numbers");
+  return Expr<ComputingType<A>>(along_lines(op, term_of(std::forward<A>(a)), axes));
+}
 
 }  // namespace detail
 
@@ -40,63 +57,63 @@ Reduced<detail::MeanType<A>> mean(A&& a, Per per, const detail::Statement& state
       detail::reduce(detail::Reducer::mean, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
 }
 
-/// sum((a - mean(a))²) / (n - ddof), in one pass that a large mean does not spoil.
+/// sum(|a - mean(a)|²) / (n - ddof), in one pass that a large mean does not spoil.
 template <detail::Shaped A>
-Scalar<detail::MeanType<A>> variance(A&& a, double ddof = 0, const detail::Statement& statement = {}) {
-  return Scalar<detail::MeanType<A>>(detail::reduce(detail::Reducer::variance, detail::term_of(std::forward<A>(a)),
-                                                    detail::all_axes, statement, ddof));
+Scalar<detail::SpreadType<A>> variance(A&& a, double ddof = 0, const detail::Statement& statement = {}) {
+  return Scalar<detail::SpreadType<A>>(detail::reduce(detail::Reducer::variance, detail::term_of(std::forward<A>(a)),
+                                                      detail::all_axes, statement, ddof));
 }
 template <detail::Shaped A>
-Reduced<detail::MeanType<A>> variance(A&& a, Per per, double ddof = 0, const detail::Statement& statement = {}) {
-  return Reduced<detail::MeanType<A>>(detail::reduce(detail::Reducer::variance, detail::term_of(std::forward<A>(a)),
-                                                     detail::reduced_axes(per), statement, ddof));
+Reduced<detail::SpreadType<A>> variance(A&& a, Per per, double ddof = 0, const detail::Statement& statement = {}) {
+  return Reduced<detail::SpreadType<A>>(detail::reduce(detail::Reducer::variance, detail::term_of(std::forward<A>(a)),
+                                                       detail::reduced_axes(per), statement, ddof));
 }
 
 /// The smallest, or NaN if there is one. Throws ShapeError for no elements; `max` likewise.
 template <detail::Shaped A>
-Scalar<detail::value_t<A>> min(A&& a, const detail::Statement& statement = {}) {
-  return Scalar<detail::value_t<A>>(
-      detail::reduce(detail::Reducer::min, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+Scalar<detail::ComputingType<A>> min(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::ComputingType<A>>(
+      detail::reduce(detail::Reducer::min, detail::ordered_term(std::forward<A>(a)), detail::all_axes, statement));
 }
 template <detail::Shaped A>
-Reduced<detail::value_t<A>> min(A&& a, Per per, const detail::Statement& statement = {}) {
-  return Reduced<detail::value_t<A>>(
-      detail::reduce(detail::Reducer::min, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
-}
-
-template <detail::Shaped A>
-Scalar<detail::value_t<A>> max(A&& a, const detail::Statement& statement = {}) {
-  return Scalar<detail::value_t<A>>(
-      detail::reduce(detail::Reducer::max, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
-}
-template <detail::Shaped A>
-Reduced<detail::value_t<A>> max(A&& a, Per per, const detail::Statement& statement = {}) {
-  return Reduced<detail::value_t<A>>(
-      detail::reduce(detail::Reducer::max, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
+Reduced<detail::ComputingType<A>> min(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::ComputingType<A>>(detail::reduce(
+      detail::Reducer::min, detail::ordered_term(std::forward<A>(a)), detail::reduced_axes(per), statement));
 }
 
-/// sqrt(sum(a²)), with no overflow or underflow on the way.
 template <detail::Shaped A>
-Scalar<detail::MeanType<A>> norm(A&& a, const detail::Statement& statement = {}) {
-  return Scalar<detail::MeanType<A>>(
+Scalar<detail::ComputingType<A>> max(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::ComputingType<A>>(
+      detail::reduce(detail::Reducer::max, detail::ordered_term(std::forward<A>(a)), detail::all_axes, statement));
+}
+template <detail::Shaped A>
+Reduced<detail::ComputingType<A>> max(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::ComputingType<A>>(detail::reduce(
+      detail::Reducer::max, detail::ordered_term(std::forward<A>(a)), detail::reduced_axes(per), statement));
+}
+
+/// sqrt(sum(|a|²)), with no overflow or underflow on the way.
+template <detail::Shaped A>
+Scalar<detail::SpreadType<A>> norm(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::SpreadType<A>>(
       detail::reduce(detail::Reducer::norm, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
 }
 template <detail::Shaped A>
-Reduced<detail::MeanType<A>> norm(A&& a, Per per, const detail::Statement& statement = {}) {
-  return Reduced<detail::MeanType<A>>(
+Reduced<detail::SpreadType<A>> norm(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::SpreadType<A>>(
       detail::reduce(detail::Reducer::norm, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per), statement));
 }
 
 /// log(sum(exp(a))), with no overflow.
 template <detail::Shaped A>
-Scalar<detail::MeanType<A>> logsumexp(A&& a, const detail::Statement& statement = {}) {
-  return Scalar<detail::MeanType<A>>(
-      detail::reduce(detail::Reducer::logsumexp, detail::term_of(std::forward<A>(a)), detail::all_axes, statement));
+Scalar<detail::SpreadType<A>> logsumexp(A&& a, const detail::Statement& statement = {}) {
+  return Scalar<detail::SpreadType<A>>(detail::reduce(
+      detail::Reducer::logsumexp, detail::ordered_term(std::forward<A>(a)), detail::all_axes, statement));
 }
 template <detail::Shaped A>
-Reduced<detail::MeanType<A>> logsumexp(A&& a, Per per, const detail::Statement& statement = {}) {
-  return Reduced<detail::MeanType<A>>(detail::reduce(detail::Reducer::logsumexp, detail::term_of(std::forward<A>(a)),
-                                                     detail::reduced_axes(per), statement));
+Reduced<detail::SpreadType<A>> logsumexp(A&& a, Per per, const detail::Statement& statement = {}) {
+  return Reduced<detail::SpreadType<A>>(detail::reduce(
+      detail::Reducer::logsumexp, detail::ordered_term(std::forward<A>(a)), detail::reduced_axes(per), statement));
 }
 
 /// Whether any element is other than zero.
@@ -126,23 +143,23 @@ Reduced<bool> all(A&& a, Per per, const detail::Statement& statement = {}) {
 /// Where the first smallest element is, or the first NaN. Throws ShapeError for no elements; `argmax` likewise.
 template <detail::Shaped A>
 Position argmin(A&& a, const detail::Statement& statement = {}) {
-  const detail::Term x = detail::term_of(std::forward<A>(a));
+  const detail::Term x = detail::ordered_term(std::forward<A>(a));
   return {detail::reduce(detail::Reducer::argmin, x, detail::all_axes, statement), x.shape().cols()};
 }
 template <detail::Shaped A>
 Reduced<std::int64_t> argmin(A&& a, Per per, const detail::Statement& statement = {}) {
-  return Reduced<std::int64_t>(detail::reduce(detail::Reducer::argmin, detail::term_of(std::forward<A>(a)),
+  return Reduced<std::int64_t>(detail::reduce(detail::Reducer::argmin, detail::ordered_term(std::forward<A>(a)),
                                               detail::reduced_axes(per), statement));
 }
 
 template <detail::Shaped A>
 Position argmax(A&& a, const detail::Statement& statement = {}) {
-  const detail::Term x = detail::term_of(std::forward<A>(a));
+  const detail::Term x = detail::ordered_term(std::forward<A>(a));
   return {detail::reduce(detail::Reducer::argmax, x, detail::all_axes, statement), x.shape().cols()};
 }
 template <detail::Shaped A>
 Reduced<std::int64_t> argmax(A&& a, Per per, const detail::Statement& statement = {}) {
-  return Reduced<std::int64_t>(detail::reduce(detail::Reducer::argmax, detail::term_of(std::forward<A>(a)),
+  return Reduced<std::int64_t>(detail::reduce(detail::Reducer::argmax, detail::ordered_term(std::forward<A>(a)),
                                               detail::reduced_axes(per), statement));
 }
 
@@ -174,30 +191,22 @@ Scalar<bool> allclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8, cons
 
 /// exp(a) / sum(exp(a)) within each line, with no overflow.
 template <detail::Shaped A>
-  requires detail::Real<detail::value_t<A>>
-Expr<detail::value_t<A>> softmax(A&& a) {
-  return Expr<detail::value_t<A>>(
-      detail::along_lines(detail::LineOp::softmax, detail::term_of(std::forward<A>(a)), detail::all_axes));
+Expr<detail::ComputingType<A>> softmax(A&& a) {
+  return detail::normalized(detail::LineOp::softmax, std::forward<A>(a), detail::all_axes);
 }
 template <detail::Shaped A>
-  requires detail::Real<detail::value_t<A>>
-Expr<detail::value_t<A>> softmax(A&& a, Per per) {
-  return Expr<detail::value_t<A>>(
-      detail::along_lines(detail::LineOp::softmax, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per)));
+Expr<detail::ComputingType<A>> softmax(A&& a, Per per) {
+  return detail::normalized(detail::LineOp::softmax, std::forward<A>(a), detail::reduced_axes(per));
 }
 
 /// a - logsumexp(a) within each line.
 template <detail::Shaped A>
-  requires detail::Real<detail::value_t<A>>
-Expr<detail::value_t<A>> log_softmax(A&& a) {
-  return Expr<detail::value_t<A>>(
-      detail::along_lines(detail::LineOp::log_softmax, detail::term_of(std::forward<A>(a)), detail::all_axes));
+Expr<detail::ComputingType<A>> log_softmax(A&& a) {
+  return detail::normalized(detail::LineOp::log_softmax, std::forward<A>(a), detail::all_axes);
 }
 template <detail::Shaped A>
-  requires detail::Real<detail::value_t<A>>
-Expr<detail::value_t<A>> log_softmax(A&& a, Per per) {
-  return Expr<detail::value_t<A>>(
-      detail::along_lines(detail::LineOp::log_softmax, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per)));
+Expr<detail::ComputingType<A>> log_softmax(A&& a, Per per) {
+  return detail::normalized(detail::LineOp::log_softmax, std::forward<A>(a), detail::reduced_axes(per));
 }
 
 /// Running sums within each line.

@@ -31,7 +31,8 @@ class Result : public Lazy {
 /// Converting, comparing or printing it waits for it.
 template <class T>
 class Scalar : public detail::Result, public detail::ScalarTag {
-  static_assert(detail::Computable<T>, "a Scalar holds bool, int32_t, int64_t, float or double");
+  static_assert(detail::Computable<T>,
+                "a Scalar holds bool, int32_t, int64_t, or a real or complex floating-point number");
 
  public:
   using value_type = T;
@@ -47,25 +48,61 @@ class Scalar : public detail::Result, public detail::ScalarTag {
   }
   operator T() const { return value(); }
 
+  // clang-format off
+  operator float() const requires detail::Half<T> { return value(); }
+
+  // Real numbers compare and print by converting, which std::complex's templates do not do.
+  template <detail::HostNumber U>
+    requires detail::Complex<T>
+  friend bool operator==(const Scalar& a, const U& b) { return a.value() == T(b); }
+  friend bool operator==(const Scalar& a, const Scalar& b) requires detail::Complex<T> { return a.value() == b.value(); }
+  template <class Traits>
+    requires detail::Complex<T>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Scalar& a) {
+    return out << a.value();
+  }
+  // clang-format on
+
   Device device() const { return term_.shape().device; }
 };
 
 namespace detail {
 
-/// An alpha or a beta: a number on the host, or else `term`.
+/// An alpha or a beta: the number `value` + i `imag` on the host, or else `term`.
 struct Factor {
   double value = 0;
   Term term = {};
+  double imag = 0;
+
+  /// Whether the host knows it to be `number`.
+  bool is(double number) const { return !term && value == number && imag == 0; }
 };
 
-/// Takes any number or Scalar as a factor for arrays of T, without a say in what T is.
+/// Takes any number or Scalar as a factor for arrays of T, without a say in what T is. For the types of 16 bits
+/// it is a float.
 template <class T>
 struct FactorOf : Factor {
   template <HostScalar X>
-  FactorOf(X&& x)  // NOLINT(bugprone-forwarding-reference-overload): only numbers
-      : Factor{static_cast<double>(static_cast<T>(static_cast<value_t<X>>(std::forward<X>(x))))} {}
+  FactorOf(X&& x) {  // NOLINT(bugprone-forwarding-reference-overload): only numbers
+    require_complex_for<value_t<X>>();
+    const auto number = static_cast<value_t<X>>(std::forward<X>(x));
+    if constexpr (Complex<value_t<X>>) {
+      value = static_cast<RealOf<T>>(number.real());
+      imag = static_cast<RealOf<T>>(number.imag());
+    } else {
+      value = static_cast<double>(static_cast<RealOf<T>>(number));
+    }
+  }
   template <class U>
-  FactorOf(const Scalar<U>& x) : Factor{0, cast(held_term(x), dtype_of<T>)} {}
+  FactorOf(const Scalar<U>& x) : Factor{0, cast(held_term(x), computing_type(dtype_of<T>))} {
+    require_complex_for<U>();
+  }
+
+ private:
+  template <class U>
+  static consteval void require_complex_for() {
+    static_assert(!Complex<U> || Complex<T>, "this alpha or beta must be real");
+  }
 };
 
 template <class X>

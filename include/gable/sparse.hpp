@@ -3,49 +3,67 @@
 #include <gable/detail/blas.hpp>
 #include <gable/sparse/csr_matrix.hpp>
 
-// Algebra on sparse matrices of float or double, under the rules of blas.hpp. A sparse operand is a CsrMatrix or its
-// `t()`. On a GPU, the first product with a pattern analyses it, and waits; later ones do neither.
+// Algebra on sparse matrices of real or complex numbers, under the rules of blas.hpp. A sparse operand is a CsrMatrix,
+// its `t()` or its `adjoint()`. On a GPU, the first product with a pattern analyses it, and waits; later ones do
+// neither.
 namespace gable {
+
+namespace detail {
+
+/// The one element type of a sparse routine's operands.
+template <class First, class... Rest>
+consteval void require_sparse_numbers() {
+  static_assert(Real<value_t<First>> || Complex<value_t<First>>,
+                "sparse algebra takes float, double or complex numbers");
+  static_assert((std::is_same_v<value_t<First>, value_t<Rest>> && ...),
+                "arrays of different element types do not mix: use gable::cast<T>");
+}
+
+/// The dense factor of a sparse product: a matrix, or its adjoint.
+template <class X>
+concept SparsePartner = MatrixLike<X> || (Conjugated<X> && Plain<X>::rank == 2);
+
+}  // namespace detail
 
 /// y = alpha A x + beta y.
 template <detail::SparseLike A, detail::VectorLike X, detail::WritableVector Y>
 void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
-  detail::require_real<A, X, Y>();
+  detail::require_sparse_numbers<A, X, Y>();
   detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
 /// C = alpha A B + beta C, where one of A and B is sparse.
 template <class A, class B, detail::WritableMatrix C>
-  requires(detail::SparseLike<A> && detail::MatrixLike<B>) || (detail::MatrixLike<A> && detail::SparseLike<B>)
+  requires(detail::SparseLike<A> && detail::SparsePartner<B>) || (detail::SparsePartner<A> && detail::SparseLike<B>)
 void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
-  detail::require_real<A, B, C>();
+  detail::require_sparse_numbers<A, B, C>();
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
 
 /// A B as a new Matrix, or A x as a new Vector.
 template <detail::SparseLike A, class B>
-  requires detail::MatrixLike<B> || detail::VectorLike<B>
+  requires detail::SparsePartner<B> || detail::VectorLike<B>
 auto matmul(const A& a, const B& b) {
-  detail::require_real<A, B>();
+  detail::require_sparse_numbers<A, B>();
   return detail::OwnerOf<detail::value_t<A>, B::rank>(detail::matmul(operand_of(a), operand_of(b)));
 }
-template <detail::MatrixLike A, detail::SparseLike B>
+template <detail::SparsePartner A, detail::SparseLike B>
 auto matmul(const A& a, const B& b) {
-  detail::require_real<A, B>();
+  detail::require_sparse_numbers<A, B>();
   return Matrix<detail::value_t<A>>(detail::matmul(operand_of(a), operand_of(b)));
 }
 
 /// A B as a new CsrMatrix. Entries that cancel stay, as zeros.
 template <detail::SparseLike A, detail::SparseLike B>
 auto matmul(const A& a, const B& b) {
-  detail::require_real<A, B>();
+  detail::require_sparse_numbers<A, B>();
   return CsrMatrix<detail::value_t<A>>(detail::matmul(operand_of(a), operand_of(b)));
 }
 
 /// alpha A + beta B as a new CsrMatrix, with an entry wherever either has one.
 template <detail::SparseLike A, detail::SparseLike B>
 auto add(const detail::FactorFor<A>& alpha, const A& a, const detail::FactorFor<A>& beta, const B& b) {
-  detail::require_real<A, B>();
+  detail::require_sparse_numbers<A, B>();
   return CsrMatrix<detail::value_t<A>>(detail::add(alpha, operand_of(a), beta, operand_of(b)));
 }
 template <detail::SparseLike A, detail::SparseLike B>
@@ -60,13 +78,14 @@ auto operator-(const A& a, const B& b) {
 /// Y += alpha X, for a dense Y.
 template <detail::SparseLike X, detail::WritableMatrix Y>
 void axpy(const detail::FactorFor<Y>& alpha, const X& x, Y&& y) {
-  detail::require_real<X, Y>();
+  detail::require_sparse_numbers<X, Y>();
   detail::axpy(alpha, operand_of(x), operand_of(y));
 }
 
 /// X *= alpha.
-template <detail::Real T>
+template <class T>
 void scal(const detail::FactorFor<T>& alpha, CsrMatrix<T>& x) {
+  detail::require_sparse_numbers<T>();
   detail::scal(alpha, csr_of(x));
 }
 
@@ -82,11 +101,18 @@ auto transpose_pattern(const A& a) {
   return CsrMatrix<detail::value_t<A>>(detail::transpose(operand_of(a), true));
 }
 
-/// Whether A is square and equal to its transpose, but for rounding: what `cg` requires.
+/// Whether A is square and equal to its transpose, but for rounding.
 template <detail::SparseLike A>
 bool is_symmetric(const A& a) {
-  detail::require_real<A>();
+  detail::require_sparse_numbers<A>();
   return detail::is_symmetric(operand_of(a));
+}
+
+/// The same for its conjugate transpose: what `cg` requires.
+template <detail::SparseLike A>
+bool is_hermitian(const A& a) {
+  detail::require_sparse_numbers<A>();
+  return detail::is_hermitian(operand_of(a));
 }
 
 /// The 7-point Laplacian of an n×n×n grid with zero boundary: n³ rows, with 6 on the diagonal and −1 for each

@@ -1,15 +1,11 @@
 #pragma once
 
+#include <gable/adjoint.hpp>
 #include <gable/detail/view_base.hpp>
 
 // Views own nothing. Strides count elements, and may be zero or negative. An index or range outside the view throws
 // IndexError. `reshaped` and `flat` never copy: they throw ShapeError where no view has that shape.
 namespace gable {
-
-template <class T>
-class MatrixView;
-template <class T>
-class BatchView;
 
 template <class T>
 class VectorView : public detail::ViewBase<T, 1> {
@@ -75,6 +71,8 @@ class MatrixView : public detail::ViewBase<T, 2> {
     return MatrixView(detail::block(a(), i, j, rows, cols));
   }
   MatrixView t() const { return MatrixView(detail::transposed(a())); }
+  /// The conjugate transpose, with no copy: `t()` for real elements, and a read-only ConjugatedView for complex ones.
+  auto adjoint() const { return detail::AdjointOf<T, 2>(detail::adjoint(a())); }
   MatrixView reshaped(std::int64_t rows, std::int64_t cols) const {
     return MatrixView(detail::reshaped(a(), 2, 1, rows, cols));
   }
@@ -133,6 +131,7 @@ class BatchView : public detail::ViewBase<T, 3> {
   }
   /// Each item transposed.
   BatchView t() const { return BatchView(detail::transposed(a())); }
+  auto adjoint() const { return detail::AdjointOf<T, 3>(detail::adjoint(a())); }
   MatrixView<T> reshaped(std::int64_t rows, std::int64_t cols) const {
     return MatrixView<T>(detail::reshaped(a(), 2, 1, rows, cols));
   }

@@ -20,7 +20,8 @@ Term conformed(const char* operation, const Operand& to, const Term& given) {
     fail<DeviceError>("{}: the output is on {} and the value on {}; use copy_from or to()", operation, to.device.name(),
                       value->device.name());
   }
-  if (value->type != to.type) {
+  if (to.conjugated) fail<ArgumentError>("{}: a conjugated view cannot be written", operation);
+  if (!stands_for(value->type, to.type)) {
     fail<ArgumentError>("{}: the output is {} and the value {}", operation, name_of(to.type), name_of(value->type));
   }
   for (int axis = 0; axis < 3; ++axis) {
@@ -30,7 +31,7 @@ Term conformed(const char* operation, const Operand& to, const Term& given) {
     }
   }
   require_distinct_elements(operation, to);
-  return value;
+  return cast(std::move(value), to.type);
 }
 
 Storage scratch_like(const Operand& a) { return allocate_scratch(a, a.device, placement_of(a).layout); }
@@ -82,7 +83,7 @@ void assign_lines(const Operand& to, const Term& value) {
   if (op != LineOp::cumsum && !suits_line_by_line(pass))
     return assign(operation, to, composed_softmax(op, x, value->line_axes));
   if (op == LineOp::cumsum && (std::popcount(pass.reduced) != 1 || !runs_in_order(to, value->line_axes))) {
-    const Storage staged = allocate_scratch(to, to.device);
+    const Storage staged = allocate_scratch(describe(x->type, to.rank, to.count(), to.rows(), to.cols()), to.device);
     assign(operation, staged.operand, x);
     assign_lines(staged.operand, along_lines(op, leaf(staged.operand), value->line_axes));
     return assign(operation, to, leaf(staged.operand));
@@ -129,6 +130,10 @@ void assign(const char* operation, const Operand& to, const Term& given) {
   if (to.empty()) return;
   if (!is_computable(to.type)) return assign_uncomputable(operation, to, value);
   if (value->kind == Node::Kind::lines) return assign_lines(to, value);
+  if (is_half(to.type) && value->op == Op::cast && value->operands[0]->type == DType::float32 &&
+      value->operands[0]->kind == Node::Kind::lines) {
+    return assign_lines(to, value->operands[0]);
+  }
   const Term light = within_weight(value);
   PassBuilder builder(to.shape);
   builder.store(to, light);
@@ -155,7 +160,10 @@ void fill(const Operand& a, const void* element) {
 void assign_and_sum(std::initializer_list<Assignment> assignments, std::initializer_list<Term> summands, Term* sums) {
   constexpr const char* operation = "assign and sum";
   const std::size_t count = assignments.size() + summands.size();
-  if (count == 0 || count > decltype(Pass::stores)::capacity) fail<ArgumentError>("{}: {} values", operation, count);
+  int reductions = 0;
+  for (const Term& summand : summands) reductions += reductions_for(summand->type);
+  if (count == 0 || count > decltype(Pass::stores)::capacity || reductions > decltype(Pass::reductions)::capacity)
+    fail<ArgumentError>("{}: {} values", operation, count);
   const Operand space = std::empty(assignments) ? summands.begin()->shape() : assignments.begin()->to;
 
   std::vector<Term> values;
@@ -166,7 +174,7 @@ void assign_and_sum(std::initializer_list<Assignment> assignments, std::initiali
   }
   for (const Term& summand : summands) {
     Operand like = laid_out(space);
-    like.type = is_real(summand->type) ? summand->type : DType::int64;
+    like.type = is_inexact(summand->type) ? computing_type(summand->type) : DType::int64;
     values.push_back(conformed(operation, like, cast(summand, like.type)));
   }
   int weight = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "expr/complex_functions.hpp"
 #include "expr/node.hpp"
 #include "expr/pass.hpp"
 #include "runtime/fail.hpp"
@@ -66,8 +67,19 @@ Form broadcast(Op op, const Form& a, const Form& b) {
   return form;
 }
 
+bool takes_part(Op op) { return op == Op::abs || op == Op::real || op == Op::imag || op == Op::arg; }
+
+bool exists_for_complex(Op op) {
+  using enum Op;
+  constexpr Op others[] = {negate, conj,  sign, sqrt,     rsqrt,    exp,    log, sin,   cos,       tanh,
+                           isnan,  isinf, add,  subtract, multiply, divide, pow, equal, not_equal, where};
+  return takes_part(op) || std::ranges::count(others, op) != 0;
+}
+
 bool exists_for(Op op, DType type) {
   if (!is_computable(type)) return false;
+  if (is_complex(type)) return exists_for_complex(op);
+  if (op == Op::arg || op == Op::make_complex) return is_real(type);
   if (op == Op::logical_not || op == Op::logical_and || op == Op::logical_or) return type == DType::boolean;
   if (op == Op::bit_not || (op >= Op::bit_and && op <= Op::bit_xor)) return !is_real(type);
   if (op == Op::shift_left || op == Op::shift_right) return is_integer(type);
@@ -75,9 +87,39 @@ bool exists_for(Op op, DType type) {
   return type != DType::boolean || op == Op::cast || op == Op::where || (op >= Op::minimum && op <= Op::not_equal);
 }
 
-void require_types(Op op, DType a, DType b) {
-  if (a != b) fail<ArgumentError>("{}: {} and {} do not mix: cast one", name_of(op), name_of(a), name_of(b));
-  if (!exists_for(op, a)) fail<ArgumentError>("{}: there is no such operation on {}", name_of(op), name_of(a));
+void require_exists(Op op, DType type) {
+  if (!exists_for(op, type)) fail<ArgumentError>("{}: there is no such operation on {}", name_of(op), name_of(type));
+}
+
+/// Gives both the one type that `op` computes in.
+void unify(Op op, Term& a, Term& b) {
+  if (a->type != b->type || is_half(a->type)) {
+    const DType type = computing_type(is_complex(a->type) ? a->type : b->type);
+    if (!stands_for(a->type, type) || !stands_for(b->type, type)) {
+      fail<ArgumentError>("{}: {} and {} do not mix: cast one", name_of(op), name_of(a->type), name_of(b->type));
+    }
+    a = cast(std::move(a), type);
+    b = cast(std::move(b), type);
+  }
+  require_exists(op, a->type);
+}
+
+/// Whether a complex term is a real one, cast.
+bool is_real_at_heart(const Term& z) {
+  return z->kind == Node::Kind::operation && z->op == Op::cast && !is_complex(z->operands[0]->type);
+}
+
+/// A real factor or divisor acts on each part: that is faster, and keeps an infinite part from spoiling the other.
+void expose_real_factor(Op op, Term& a, Term& b) {
+  if (op == Op::multiply && is_real_at_heart(a)) std::swap(a, b);
+  if ((op == Op::multiply || op == Op::divide) && is_real_at_heart(b)) b = Term(b->operands[0]);
+}
+
+/// The one type that back ends convert `from` through on its way to `to`, or else `from`.
+DType stepping_stone(DType from, DType to) {
+  if (is_half(from)) return to == DType::float32 ? from : DType::float32;
+  if (is_half(to)) return is_real(from) ? from : DType::float64;
+  return is_complex(to) && !is_complex(from) ? real_type(to) : from;
 }
 
 Term binary(Op op, DType type, Term a, Term b) {
@@ -95,9 +137,10 @@ const char* name_of(Op op) {
       "input", "index", "constant",
       "cast", "negate", "logical_not", "bit_not", "abs", "sign", "floor", "ceil", "round", "sqrt", "rsqrt", "exp",
       "expm1", "log", "log1p", "sin", "cos", "tanh", "erf", "sigmoid", "softplus", "relu", "isnan", "isinf",
+      "conj", "real", "imag", "arg",
       "add", "subtract", "multiply", "divide", "modulo", "pow", "minimum", "maximum", "less", "less_equal", "equal",
       "not_equal", "logical_and", "logical_or", "bit_and", "bit_or", "bit_xor", "shift_left", "shift_right",
-      "uniform", "normal",
+      "make_complex", "uniform", "normal",
       "where"};
   // clang-format on
   static_assert(std::size(names) == static_cast<int>(Op::where) + 1);
@@ -136,19 +179,36 @@ Term transposed(Term a) {
 }
 
 Term apply(Op op, Term a) {
-  require_types(op, a->type, a->type);
-  const DType type = op == Op::isnan || op == Op::isinf ? DType::boolean : a->type;
+  a = computing(std::move(a));
+  require_exists(op, a->type);
+  if (is_complex(a->type)) {
+    if (Term formula = composed(op, a)) return formula;
+  } else if (op == Op::conj || op == Op::real) {
+    return a;
+  } else if (op == Op::imag) {
+    return cast(position_within(*a.node(), 0), a->type);
+  } else if (op == Op::arg) {
+    return apply(op, cast(a, complex_type(a->type)));
+  }
+  const DType type = op == Op::isnan || op == Op::isinf ? DType::boolean
+                     : takes_part(op)                   ? real_type(a->type)
+                                                        : a->type;
   return operation(op, *a.node(), type, {&a});
 }
 
 Term apply(Op op, Term a, Term b) {
-  require_types(op, a->type, b->type);
+  unify(op, a, b);
+  if (op == Op::make_complex) return binary(op, complex_type(b->type), a, b);
+  if (is_complex(a->type)) {
+    if (Term formula = composed(op, a, b)) return formula;
+    expose_real_factor(op, a, b);
+  }
   const DType type = op >= Op::less && op <= Op::not_equal ? DType::boolean : a->type;
   return binary(op, type, std::move(a), std::move(b));
 }
 
 Term where(Term condition, Term a, Term b) {
-  require_types(Op::where, a->type, b->type);
+  unify(Op::where, a, b);
   condition = cast(std::move(condition), DType::boolean);
   const int rank = std::max({condition->rank(), a->rank(), b->rank()});
   for (Term* plain : {&condition, &a, &b}) {
@@ -161,8 +221,12 @@ Term where(Term condition, Term a, Term b) {
 
 Term cast(Term a, DType type) {
   if (a->type == type) return a;
-  if (!is_computable(a->type) || !is_computable(type)) {
+  if (is_complex(a->type) && type == DType::boolean) return apply(Op::not_equal, a, number(a->type, 0));
+  if (!is_computable(a->type) || !is_computable(type) || (is_complex(a->type) && !is_complex(type))) {
     fail<ArgumentError>("cast: there is no conversion from {} to {}", name_of(a->type), name_of(type));
+  }
+  if (const DType through = stepping_stone(a->type, type); through != a->type) {
+    return cast(cast(std::move(a), through), type);
   }
   return operation(Op::cast, *a.node(), type, {&a});
 }
@@ -176,18 +240,26 @@ Term random(Op op, DType type, Term counter, Term seed) {
 Term is_close(const Term& a, const Term& b, double rtol, double atol) {
   if (!(rtol >= 0 && atol >= 0))
     fail<ArgumentError>("allclose: the tolerances {} and {} must not be negative", rtol, atol);
-  const DType type = is_real(a->type) ? a->type : DType::float64;
+  const DType type = is_inexact(a->type) ? computing_type(is_complex(b->type) ? b->type : a->type) : DType::float64;
+  const DType real = real_type(type);
   const Term x = cast(a, type);
   const Term y = cast(b, type);
-  const Term bound = apply(Op::add, number(type, atol), apply(Op::multiply, number(type, rtol), apply(Op::abs, y)));
+  const Term bound = apply(Op::add, number(real, atol), apply(Op::multiply, number(real, rtol), apply(Op::abs, y)));
   const Term near = apply(Op::less_equal, apply(Op::abs, apply(Op::subtract, x, y)), bound);
   const Term finite = apply(Op::logical_not, apply(Op::isinf, y));
   return apply(Op::logical_or, apply(Op::equal, a, b), apply(Op::logical_and, near, finite));
 }
 
 Term along_lines(LineOp op, Term a, Axes axes) {
+  a = computing(std::move(a));
+  if (op == LineOp::cumsum && is_complex(a->type)) {
+    return apply(Op::make_complex, along_lines(op, apply(Op::real, a), axes),
+                 along_lines(op, apply(Op::imag, a), axes));
+  }
   if (op == LineOp::cumsum && !is_real(a->type)) a = cast(std::move(a), DType::int64);
-  if (op != LineOp::cumsum) require_types(Op::exp, a->type, a->type);
+  if (op != LineOp::cumsum && !is_real(a->type)) {
+    fail<ArgumentError>("softmax: there is no such operation on {}", name_of(a->type));
+  }
   auto* node = new Node(static_cast<const Form&>(*a.node()));
   node->kind = Node::Kind::lines;
   node->line_op = op;

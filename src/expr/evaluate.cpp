@@ -17,9 +17,9 @@ Term materialized(const Term& term) {
   if (term->is_array() || term->is_constant()) return term;
   const Operand shape = with_rank(natural_shape(*term.node()), 3);
   if (!term->placed) {
-    std::uint64_t bits = 0;
-    assign("evaluate", wrap(shape, &bits, Device::cpu()), term);
-    return constant(term->type, &bits);
+    std::uint64_t bits[2] = {};
+    assign("evaluate", wrap(shape, bits, Device::cpu()), term);
+    return constant(term->type, bits);
   }
   Storage storage = allocate(shape, term->device);
   assign("evaluate", storage.operand, term);
@@ -57,7 +57,7 @@ void read_scalar(const Term& scalar, void* value) {
     return;
   }
   if (known->is_array()) return download(known->array, value);
-  std::memcpy(value, &known->bits, size_of(known->type));
+  std::memcpy(value, known->bits, size_of(known->type));
 }
 
 }  // namespace gable::detail

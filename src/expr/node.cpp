@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "portable/numbers.hpp"
+
 // A term's life, and its leaves.
 namespace gable::detail {
 namespace {
@@ -70,7 +72,8 @@ std::string shape_text(const Form& form) { return shape_text(natural_shape(form)
 int own_weight(const Node& node) {
   if (node.kind != Node::Kind::operation) return node.kind == Node::Kind::lines ? endless_weight : 1;
   if (node.op == Op::input) return input_weight;
-  return node.op == Op::index ? index_weight : node.op == Op::constant ? constant_weight : 1;
+  if (node.op == Op::constant) return node.type == DType::complex128 ? 2 * constant_weight : constant_weight;
+  return node.op == Op::index ? index_weight : 1;
 }
 
 Node* make_leaf(const Form& form, Storage&& storage) {
@@ -86,20 +89,26 @@ Node* make_leaf(const Form& form, Storage&& storage) {
 }
 
 Term leaf(const Operand& a) { return leaf(Storage{a, {}}); }
-Term leaf(Storage&& a) { return Term(make_leaf(form_of(a.operand), std::move(a))); }
+
+Term leaf(Storage&& a) {
+  const bool conjugated = std::exchange(a.operand.conjugated, false);
+  Term array(make_leaf(form_of(a.operand), std::move(a)));
+  return conjugated ? apply(Op::conj, std::move(array)) : std::move(array);
+}
 
 Operand stored(const Term& leaf) { return leaf->array; }
 
 Term constant(DType type, const void* value) {
   auto* node = new Node({.type = type});
   node->op = Op::constant;
-  node->weight = constant_weight;
-  std::memcpy(&node->bits, value, size_of(type));
+  node->weight = own_weight(*node);
+  std::memcpy(node->bits, value, size_of(type));
   return Term(node);
 }
 
-Term number(DType type, double value) {
-  switch (type) {
+Term number(DType type, double value, double imag) {
+  if (is_complex(type) && imag == 0) return cast(number(real_type(type), value), type);
+  switch (computing_type(type)) {
     case DType::boolean:
       return constant(value != 0);
     case DType::int32:
@@ -108,6 +117,10 @@ Term number(DType type, double value) {
       return constant(static_cast<std::int64_t>(value));
     case DType::float32:
       return constant(static_cast<float>(value));
+    case DType::complex64:
+      return constant(complex64(complex128(value, imag)));
+    case DType::complex128:
+      return constant(complex128(value, imag));
     default:
       return constant(value);
   }

@@ -58,10 +58,10 @@ struct Node : Form {
   const void* first_array = nullptr;
   Term operands[3];
 
-  Operand array;           ///< of an input; an index uses its strides
-  Buffer buffer;           ///< under `array`, if the node owns it
-  Buffer mirror;           ///< pinned memory that gets a reduction's single result too, so reading it takes no copy
-  std::uint64_t bits = 0;  ///< of a constant
+  Operand array;               ///< of an input; an index uses its strides
+  Buffer buffer;               ///< under `array`, if the node owns it
+  Buffer mirror;               ///< pinned memory that gets a reduction's single result too, so reading it takes no copy
+  std::uint64_t bits[2] = {};  ///< of a constant
   Node* next_dead = nullptr;
 };
 
@@ -80,8 +80,14 @@ Term moved_to(Term a, Axes axes);
 /// Over `like`, the position counted row by row within `axes`.
 Term position_within(const Form& like, Axes axes);
 
-/// `value` as a constant of any computable type.
-Term number(DType type, double value);
+/// `value` as a constant of the type that `type` computes in. Only a complex one takes `imag`.
+Term number(DType type, double value, double imag = 0);
+
+/// `a` in the type that it computes in.
+inline Term computing(Term a) {
+  const DType type = a->type;
+  return is_half(type) ? cast(std::move(a), DType::float32) : std::move(a);
+}
 
 /// The array that a term of this form fills, with its axes where they are.
 Operand natural_shape(const Form& form);

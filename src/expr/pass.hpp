@@ -35,8 +35,9 @@ class FixedList {
 
 /// One value, from earlier ones: `a`, `b` and `c` are indices into the code, and 0 where unused. For the leaves
 /// `input`, `index` and `constant`, `a` is an index into the pass's list of that name. The operands of an operation
-/// have one type, which is `type` but for casts, comparisons, isnan, isinf, random numbers and the condition of
-/// `where`.
+/// have one type, which is `type` but for casts, comparisons, isnan, isinf, random numbers, the condition of `where`,
+/// and what takes complex numbers apart or makes them. A complex number may also be multiplied or divided by a real
+/// `b`. The types of 16 bits are only read, cast and stored.
 struct Instruction {
   Op op;
   DType type;
@@ -62,7 +63,8 @@ struct Index {
 
 struct Store {
   Access to;
-  std::uint8_t value;  ///< an index into the code, whose type is the array's
+  std::uint8_t value;  ///< an index into the code
+  DType type;          ///< the array's, and also the value's but where a line operation on float32 is stored in 16 bits
 };
 
 struct Reduction {
@@ -71,6 +73,7 @@ struct Reduction {
   DType type;
   std::uint8_t value;     ///< of `type`; for argmin and argmax, of any
   std::uint8_t position;  ///< for argmin and argmax: the index to report, and the smallest wins a tie
+  bool paired;            ///< whether `position` is a second value to reduce, as for the norm of complex numbers
   double ddof;
   void* mirror;  ///< on a GPU, and for a single result: pinned memory that gets it too; else null
 };
@@ -86,7 +89,7 @@ struct Pass {
   FixedList<Instruction, 250> code;
   FixedList<Access, 40> inputs;
   FixedList<Index, 16> indices;
-  FixedList<std::uint64_t, 128> constants;  ///< each value's bytes come first
+  FixedList<std::uint64_t, 128> constants;  ///< each value's bytes come first; a complex128 takes two
 
   /// A store may be the same elements as an input, so at each position every input is read before any store. Stores
   /// come with reductions only when all axes are reduced.

@@ -17,16 +17,41 @@ Access PassBuilder::access_to(const Operand& array, const AxisMap& axes) {
 }
 
 void PassBuilder::store(const Operand& to, const Term& value) {
-  pass_.stores.add({access_to(to, same_axes), emit(*value.node(), same_axes)});
+  pass_.stores.add({access_to(to, same_axes), emit(*value.node(), same_axes), to.type});
   bytes_ += to.bytes();
 }
 
 void PassBuilder::reduce(const Operand& to, Reducer reducer, const Term& value, const Term& position, double ddof,
                          void* mirror) {
-  Reduction reduction{access_to(to, same_axes), reducer, to.type, emit(*value.node(), same_axes), 0, ddof, mirror};
+  Reduction reduction{
+      access_to(to, same_axes), reducer, to.type, emit(*value.node(), same_axes), 0, false, ddof, mirror};
   if (position) reduction.position = emit(*position.node(), same_axes);
-  pass_.reductions.add(reduction);
+  if (is_complex(value->type)) {
+    reduce_parts(reduction);
+  } else {
+    pass_.reductions.add(reduction);
+  }
   bytes_ += to.bytes();
+}
+
+/// A norm takes in both parts of a complex value. A sum or a mean is one reduction for each.
+void PassBuilder::reduce_parts(Reduction reduction) {
+  const DType type = real_type(reduction.type);
+  const std::uint8_t re = emit_once({Op::real, type, reduction.value, 0, 0});
+  const std::uint8_t im = emit_once({Op::imag, type, reduction.value, 0, 0});
+  reduction.type = type;
+  reduction.value = re;
+  if (reduction.reducer == Reducer::norm) {
+    reduction.position = im;
+    reduction.paired = true;
+  } else {
+    for (std::int64_t& stride : reduction.to.strides) stride *= 2;
+    pass_.reductions.add(reduction);
+    reduction.value = im;
+    reduction.to.data = static_cast<char*>(reduction.to.data) + size_of(type);
+    if (reduction.mirror != nullptr) reduction.mirror = static_cast<char*>(reduction.mirror) + size_of(type);
+  }
+  pass_.reductions.add(reduction);
 }
 
 Operand PassBuilder::input(int index) const {
@@ -84,7 +109,8 @@ std::uint8_t PassBuilder::emit(const Node& node, const AxisMap& axes) {
     value = emit_input(node, axes);
   } else {
     if (node.op == Op::constant) {
-      instruction.a = pass_.constants.add(node.bits);
+      instruction.a = pass_.constants.add(node.bits[0]);
+      if (node.type == DType::complex128) pass_.constants.add(node.bits[1]);
     } else if (node.op == Op::index) {
       Index index{};
       for (int axis = 0; axis < 3; ++axis) {

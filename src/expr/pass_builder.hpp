@@ -5,6 +5,9 @@
 
 namespace gable::detail {
 
+/// How many of a pass's reductions one with a result of this type takes.
+constexpr int reductions_for(DType type) { return is_complex(type) ? 2 : 1; }
+
 /// Turns terms of one shape, whose weights add up to `pass_weight` at most, into a Pass.
 class PassBuilder {
  public:
@@ -35,6 +38,7 @@ class PassBuilder {
   };
 
   static Access access_to(const Operand& array, const AxisMap& axes);
+  void reduce_parts(Reduction reduction);
   std::uint8_t emit(const Node& node, const AxisMap& axes);
   std::uint8_t emit_input(const Node& node, const AxisMap& axes);
   std::uint8_t emit_once(const Instruction& instruction);

@@ -19,7 +19,7 @@ struct Job {
   Term position;
   Term result;
 
-  int weight() const { return value->weight + (position ? position->weight : 0); }
+  int weight() const { return value->weight + (position ? position->weight : 0) + (is_complex(value->type) ? 2 : 0); }
 
   /// Whether `other` reads the same array in the same way, and waits for neither this job nor a later one.
   bool shares_pass_with(const Job& other) const {
@@ -62,23 +62,25 @@ class PendingReductions final : public Pending {
     for (std::size_t i = first; i < jobs.size() && count < decltype(Pass::reductions)::capacity; ++i) {
       Job& job = jobs[i];
       if (!job.result || weight + job.weight() > pass_weight || (i != first && !lead.shares_pass_with(job))) continue;
+      count += reductions_for(job.result->type);
+      if (count > decltype(Pass::reductions)::capacity) break;
       builder.reduce(job.result->array, job.reducer, job.value, job.position, job.ddof, job.result->mirror.data());
       weight += job.weight();
-      ++count;
       results.push_back(std::move(job.result));
     }
-    run_pass(count == 1 ? name_of(lead.reducer) : "reductions", lead.value->device, builder);
+    run_pass(results.size() == 1 ? name_of(lead.reducer) : "reductions", lead.value->device, builder);
   }
 
   std::exception_ptr error_;
 };
 
 bool gives_position(Reducer reducer) { return reducer == Reducer::argmin || reducer == Reducer::argmax; }
+bool compares(Reducer reducer) { return gives_position(reducer) || reducer == Reducer::min || reducer == Reducer::max; }
 
 /// The type that the reducer reads.
 DType working_type(Reducer reducer, DType type) {
   if (reducer == Reducer::any || reducer == Reducer::all) return DType::boolean;
-  if (is_real(type) || gives_position(reducer) || reducer == Reducer::min || reducer == Reducer::max) return type;
+  if (is_inexact(type) || compares(reducer)) return computing_type(type);
   return reducer == Reducer::sum ? DType::int64 : DType::float64;
 }
 
@@ -118,13 +120,17 @@ Statement::~Statement() noexcept(false) {
   }
 }
 
-Term reduce(Reducer reducer, Term a, Axes axes, const Statement& /*statement*/, double ddof) {
-  if (!is_computable(a->type)) {
+Term reduce(Reducer reducer, Term a, Axes axes, const Statement& statement, double ddof) {
+  if (!is_computable(a->type) || (is_complex(a->type) && (compares(reducer) || reducer == Reducer::logsumexp))) {
     fail<ArgumentError>("{}: there is no such operation on {}", name_of(reducer), name_of(a->type));
+  }
+  if (is_complex(a->type) && reducer == Reducer::variance) {
+    const auto of = [&](Op part) { return reduce(reducer, apply(part, a), axes, statement, ddof); };
+    return materialized(apply(Op::add, of(Op::real), of(Op::imag)));
   }
   const DType type = working_type(reducer, a->type);
   Form form = *a.node();
-  form.type = gives_position(reducer) ? DType::int64 : type;
+  form.type = gives_position(reducer) ? DType::int64 : reducer == Reducer::norm ? real_type(type) : type;
   form.axes &= ~axes;
   form.oriented = form.axes != 0;
   for (int axis = 0; axis < 3; ++axis) {

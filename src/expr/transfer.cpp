@@ -21,7 +21,7 @@ std::optional<ByteCopy> as_byte_copy(const Operand& to, const Operand& from) {
   if (to.size() == 1) return copy;
   Pass pass;
   std::ranges::copy(to.shape, pass.shape);
-  pass.stores.add({{to.data, {to.item_stride(), to.row_stride(), to.col_stride()}}, 0});
+  pass.stores.add({{to.data, {to.item_stride(), to.row_stride(), to.col_stride()}}, 0, to.type});
   pass.inputs.add({from.data, {from.item_stride(), from.row_stride(), from.col_stride()}});
   arrange_axes(pass);
   const std::int64_t* out = pass.stores[0].to.strides;
@@ -52,6 +52,10 @@ bool is_packed(const Operand& a) { return is_contiguous(a) || is_contiguous(tran
 
 void copy_elements(const char* operation, const Operand& to, const Operand& from) {
   const bool crossing = to.device != from.device;
+  if (from.conjugated) {
+    if (!crossing) return assign(operation, to, leaf(from));
+    return copy_elements(operation, to, evaluate(leaf(from), from.rank).operand);
+  }
   if (const auto copy = as_byte_copy(to, from); copy && (crossing || !overlaps(to, from))) {
     return copy_bytes(operation, *copy, to.device, from.device);
   }
@@ -79,7 +83,7 @@ void transfer(const char* operation, const Operand& to, const Operand& from) {
 }
 
 void download(const Operand& a, void* elements) {
-  if (a.size() == 1 && a.device.is_cpu()) {
+  if (a.size() == 1 && a.device.is_cpu() && !a.conjugated) {
     settle();
     std::memcpy(elements, a.data, a.element_size);
   } else if (!a.empty()) {

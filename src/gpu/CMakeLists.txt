@@ -1,5 +1,6 @@
 # The part of a GPU plug-in that all vendors share: launch logic, and the kernels' text.
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS kernels/* ../portable/*)
+list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/include/gable/half.hpp)
 add_custom_command(
   OUTPUT embedded_files.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src "-DFILES=${kernel_files}" -DOUTPUT=embedded_files.cpp -P

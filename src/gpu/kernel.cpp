@@ -66,7 +66,7 @@ void start_key(fmt::memory_buffer& key, const Call& call, std::string_view name)
 }
 
 std::string specialised(const char* file, std::initializer_list<Parameter> parameters) {
-  std::string text = "namespace gable::detail::gpu {\n";
+  std::string text = "#include \"portable/numbers.hpp\"\nnamespace gable::detail::gpu {\n";
   for (const auto& [name, value, is_type] : parameters) {
     text += is_type ? fmt::format("using {} = {};\n", name, kernel_type(static_cast<DType>(value)))
                     : fmt::format("constexpr int {} = {};\n", name, value);
@@ -78,7 +78,8 @@ std::string specialised(const char* file, std::initializer_list<Parameter> param
 
 const char* kernel_type(DType type) {
   if (!is_computable(type)) fail<ArgumentError>("kernels do not compute with {}", name_of(type));
-  static constexpr const char* names[] = {"bool", "int32_t", "int64_t", "float", "double"};
+  static constexpr const char* names[] = {"bool",      "int32_t",    "int64_t", "float",   "double",
+                                          "complex64", "complex128", "half",    "bfloat16"};
   return names[static_cast<int>(type)];
 }
 

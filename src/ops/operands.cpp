@@ -27,33 +27,36 @@ Storage apart_from(const Operand& input, const Operand& output) {
 }
 
 ReadyFactor ready(const char* operation, const Factor& factor, Device device) {
-  if (!factor.term) return {{factor.value}, {}};
+  if (!factor.term) return {{factor.value, nullptr, factor.imag}, {}};
   if (factor.term->placed) common_device(operation, {device, factor.term->device});
   ReadyFactor result;
   if (factor.term->placed && device.is_gpu()) {
     result.storage = materialized(factor.term);
     result.pointer = result.storage->array.data;
   } else {
-    read_scalar(cast(factor.term, DType::float64), &result.value);
+    double parts[2] = {};
+    read_scalar(cast(factor.term, is_complex(factor.term->type) ? DType::complex128 : DType::float64), parts);
+    result.value = parts[0];
+    result.imag = parts[1];
   }
   return result;
 }
 
 Term term_of(const Factor& factor, DType type) {
-  return factor.term ? cast(factor.term, type) : number(type, factor.value);
+  return factor.term ? cast(factor.term, computing_type(type)) : number(type, factor.value, factor.imag);
 }
 
 void scale_output(const Factor& beta, const Operand& c) {
-  if (!beta.term && beta.value == 1) return;
+  if (beta.is(1)) return;
   const Term zero = number(c.type, 0);
-  if (!beta.term && beta.value == 0) return assign(c, zero);
+  if (beta.is(0)) return assign(c, zero);
   const Term scale = term_of(beta, c.type);
   assign(c, where(scale, apply(Op::multiply, scale, leaf(c)), zero));
 }
 
 void combine(const Factor& alpha, const Operand& product, const Factor& beta, const Operand& c) {
-  const Term scaled = apply(Op::multiply, term_of(alpha, c.type), cast(leaf(product), c.type));
-  if (!beta.term && beta.value == 0) return assign(c, scaled);
+  const Term scaled = apply(Op::multiply, term_of(alpha, c.type), cast(leaf(product), computing_type(c.type)));
+  if (beta.is(0)) return assign(c, scaled);
   const Term scale = term_of(beta, c.type);
   assign(c, where(scale, apply(Op::add, scaled, apply(Op::multiply, scale, leaf(c))), scaled));
 }

@@ -23,6 +23,12 @@ std::string complex_text(const char* bytes, int precision) {
   return fmt::format("{:.{}g}{:+.{}g}i", value_at<T>(bytes), precision, value_at<T>(bytes + sizeof(T)), precision);
 }
 
+/// With no more digits than tell the type's values apart.
+template <class T>
+std::string short_text(const char* bytes, int precision) {
+  return fmt::format("{:.{}g}", float{value_at<T>(bytes)}, std::min(precision, std::numeric_limits<T>::max_digits10));
+}
+
 std::string element_text(const Operand& a, const char* bytes, int precision) {
   switch (a.type) {
     case DType::boolean:
@@ -35,6 +41,10 @@ std::string element_text(const Operand& a, const char* bytes, int precision) {
       return fmt::format("{:.{}g}", value_at<float>(bytes), precision);
     case DType::float64:
       return fmt::format("{:.{}g}", value_at<double>(bytes), precision);
+    case DType::float16:
+      return short_text<half>(bytes, precision);
+    case DType::bfloat16:
+      return short_text<bfloat16>(bytes, precision);
     case DType::complex64:
       return complex_text<float>(bytes, precision);
     case DType::complex128:

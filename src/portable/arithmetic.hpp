@@ -1,13 +1,9 @@
 #pragma once
 
-#include "portable/base.hpp"
+#include "portable/numbers.hpp"
 
 // What each element-wise operation means, for every type that has it. Kernels call these by the name of the Op.
 namespace gable::detail::op {
-
-#ifndef GABLE_KERNEL_SOURCE
-namespace math = ::std;
-#endif
 
 template <class T>
 GABLE_PORTABLE auto as_unsigned(T a) {
@@ -48,7 +44,7 @@ GABLE_PORTABLE T lowest() {
 
 template <class To, class From>
 GABLE_PORTABLE To cast(From a) {
-  if constexpr (is_floating<From> && !is_floating<To> && !is_same<To, bool>) {
+  if constexpr (is_floating<From> && (is_same<To, int32_t> || is_same<To, int64_t>)) {
     const auto low = static_cast<From>(lowest<To>());
     return isnan(a) ? 0 : a <= low ? lowest<To>() : a >= -low ? highest<To>() : static_cast<To>(a);
   } else {
@@ -59,7 +55,7 @@ GABLE_PORTABLE To cast(From a) {
 // Integers wrap around, so they compute as unsigned.
 template <class T>
 GABLE_PORTABLE auto wrapping(T a) {
-  if constexpr (is_floating<T>) {
+  if constexpr (is_floating<real_t<T>>) {
     return a;
   } else {
     return as_unsigned(a);
@@ -81,7 +77,7 @@ GABLE_PORTABLE auto opposite(T a) {
 template <class T> GABLE_PORTABLE T negate(T a) { return static_cast<T>(opposite(a)); }
 template <class T> GABLE_PORTABLE T add(T a, T b) { return static_cast<T>(wrapping(a) + wrapping(b)); }
 template <class T> GABLE_PORTABLE T subtract(T a, T b) { return static_cast<T>(wrapping(a) + opposite(b)); }
-template <class T> GABLE_PORTABLE T multiply(T a, T b) { return static_cast<T>(wrapping(a) * wrapping(b)); }
+template <class T, class U = T> GABLE_PORTABLE T multiply(T a, U b) { return static_cast<T>(wrapping(a) * wrapping(b)); }
 
 template <class T> GABLE_PORTABLE T minimum(T a, T b) { return a < b || isnan(a) ? a : b; }
 template <class T> GABLE_PORTABLE T maximum(T a, T b) { return a > b || isnan(a) ? a : b; }
@@ -122,17 +118,17 @@ template <class T> GABLE_PORTABLE T softplus(T a) { return relu(a) + log1p(exp(-
 // clang-format on
 
 template <class T>
-GABLE_PORTABLE T abs(T a) {
-  if constexpr (is_floating<T>) {
-    return math::fabs(a);
+GABLE_PORTABLE real_t<T> abs(T a) {
+  if constexpr (is_floating<real_t<T>>) {
+    return magnitude(a);
   } else {
     return a < 0 ? negate(a) : a;
   }
 }
 
-template <class T>
-GABLE_PORTABLE T divide(T a, T b) {
-  if constexpr (is_floating<T>) {
+template <class T, class U = T>
+GABLE_PORTABLE T divide(T a, U b) {
+  if constexpr (is_floating<real_t<T>>) {
     return a / b;
   } else {
     return b == 0 ? 0 : b == -1 ? negate(a) : a / b;
@@ -171,6 +167,28 @@ GABLE_PORTABLE T shift_left(T a, T count) {
 template <class T>
 GABLE_PORTABLE T shift_right(T a, T count) {
   return a >> smaller<uint64_t>(as_unsigned(count), 8 * sizeof(T) - 1);
+}
+
+// What complex numbers have besides. Their other functions are formulas over real ones, in expr/complex_functions.cpp.
+
+// clang-format off
+template <class T> GABLE_PORTABLE ComplexNumber<T> make_complex(T re, T im) { return {re, im}; }
+template <class T> GABLE_PORTABLE T real(ComplexNumber<T> z) { return z.re; }
+template <class T> GABLE_PORTABLE T imag(ComplexNumber<T> z) { return z.im; }
+template <class T> GABLE_PORTABLE T arg(ComplexNumber<T> z) { return math::atan2(z.im, z.re); }
+// clang-format on
+using detail::conj;
+
+/// The root in the right half-plane. Its larger part is a sum of positive numbers, and the smaller follows from that.
+template <class T>
+GABLE_PORTABLE ComplexNumber<T> sqrt(ComplexNumber<T> z) {
+  const Rescaling<T> scale(z);
+  const ComplexNumber<T> w = z * scale.factor;
+  const T large = math::sqrt((math::sqrt(squared_magnitude(w)) + math::fabs(w.re)) / 2) * math::sqrt(scale.inverse);
+  const T small = large == 0 ? 0 : math::fabs(z.im) / (2 * large);
+  const T re = isinf(z.im) ? highest<T>() : z.re < 0 ? small : large;
+  const T im = isinf(z.im) ? highest<T>() : z.re < 0 ? large : small;
+  return {re, math::copysign(im, z.im)};
 }
 
 }  // namespace gable::detail::op

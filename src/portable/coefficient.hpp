@@ -1,21 +1,26 @@
 #pragma once
 
-#include "portable/base.hpp"
+#include "portable/numbers.hpp"
 
 namespace gable::detail {
 
-/// An alpha or a beta as back ends take it: `value`, or else one element of the output's type in device memory. On
-/// the CPU it is always `value`.
+/// An alpha or a beta as back ends take it: `value` + i `imag`, or else one element in device memory, of the type
+/// that the output computes in. On the CPU it is never in memory.
 struct Coefficient {
   double value = 0;
   const void* pointer = nullptr;
+  double imag = 0;
 
   template <class T>
   GABLE_PORTABLE T as() const {
-    return pointer != nullptr ? *static_cast<const T*>(pointer) : static_cast<T>(value);
+    if constexpr (is_complex_number<T>) {
+      return pointer != nullptr ? *static_cast<const T*>(pointer) : T(complex128(value, imag));
+    } else {
+      return pointer != nullptr ? *static_cast<const T*>(pointer) : static_cast<T>(value);
+    }
   }
   /// Whether the host knows it to be `number`.
-  GABLE_PORTABLE bool is(double number) const { return pointer == nullptr && value == number; }
+  GABLE_PORTABLE bool is(double number) const { return pointer == nullptr && value == number && imag == 0; }
 };
 
 }  // namespace gable::detail

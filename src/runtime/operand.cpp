@@ -82,6 +82,10 @@ Operand wrap(Operand shape, const void* data, std::int64_t item_stride, std::int
              std::int64_t col_stride, Device device) {
   require_valid_shape("wrap", shape);
   if (data == nullptr && !shape.empty()) fail<ArgumentError>("wrap: a null pointer for {} elements", shape_text(shape));
+  if (device.is_gpu() && is_complex(shape.type) && reinterpret_cast<std::uintptr_t>(data) % shape.element_size != 0) {
+    fail<ArgumentError>("wrap: {} elements on a GPU must be aligned to {} bytes", name_of(shape.type),
+                        shape.element_size);
+  }
   shape.data = const_cast<void*>(data);
   shape.strides[item_axis] = item_stride;
   shape.strides[row_axis] = row_stride;
@@ -89,6 +93,7 @@ Operand wrap(Operand shape, const void* data, std::int64_t item_stride, std::int
   shape.device = device;
   shape.memory = Memory::device;
   shape.foreign = true;
+  shape.conjugated = false;
   return shape;
 }
 

@@ -95,7 +95,7 @@ bool overlaps(const Operand& a, const Operand& b) {
 }
 
 bool identical(const Operand& a, const Operand& b) {
-  if (a.data != b.data || a.element_size != b.element_size) return false;
+  if (a.data != b.data || a.element_size != b.element_size || a.conjugated != b.conjugated) return false;
   for (int axis = 0; axis < 3; ++axis) {
     if (a.shape[axis] != b.shape[axis] || (a.shape[axis] > 1 && a.strides[axis] != b.strides[axis])) return false;
   }

@@ -47,6 +47,7 @@ Storage allocate(const Operand& shape, const Placement& where) {
   storage.operand.device = where.device;
   storage.operand.memory = where.memory;
   storage.operand.foreign = false;
+  storage.operand.conjugated = false;
   if (checking() && !shape.empty()) guard_array(storage.operand, stored_lines(storage.operand, where.layout));
   return storage;
 }

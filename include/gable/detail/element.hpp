@@ -8,6 +8,10 @@ namespace gable::detail {
 template <class T>
 concept Number = std::is_arithmetic_v<T> && sizeof(T) <= 8;
 
+/// The other numbers that a device updates in place, through expressions.
+template <class T>
+concept ClassNumber = Half<T> || Complex<T>;
+
 /// One element somewhere. `sort` is 'b', 'i', 'u' or 'f' for a Number, as in NumPy, and 0 for anything else.
 struct Cell {
   void* data;
@@ -36,6 +40,8 @@ GABLE_API void read_cell(const Cell& cell, void* value);
 /// that are not Numbers. It waits only for a value on another GPU.
 GABLE_API void update_cell(const Cell& target, char op, const Cell& value);
 GABLE_API void update_cell(const Cell& target, char op, const Term& scalar);
+/// `target op= value` as expressions compute it, for a target of `type` and one of `=+-*/`.
+GABLE_API void update_cell(const Cell& target, DType type, char op, const Term& value);
 GABLE_API void swap_cells(const Cell& a, const Cell& b);
 
 }  // namespace gable::detail

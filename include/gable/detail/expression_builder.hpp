@@ -19,25 +19,46 @@ concept ArrayOperands = (Value<X> && ...) && (Shaped<X> || ...);
 
 /// The type that a number of type T computes in.
 template <class T>
-using Widened = std::conditional_t<Computable<T>, T,
+using Widened = std::conditional_t<Computable<T>, Computing<T>,
                                    std::conditional_t<std::is_floating_point_v<T>, double,
                                                       std::conditional_t<(sizeof(T) < 4), std::int32_t, std::int64_t>>>;
 
 /// How much say an operand has in the element type: arrays, then Scalars, then numbers, and masks none.
 template <class X>
-inline constexpr int say = std::is_same_v<value_t<X>, bool>      ? 0
-                           : Shaped<X>                           ? 3
-                           : DeviceScalar<X> && Real<value_t<X>> ? 2
-                                                                 : 1;
+inline constexpr int say = std::is_same_v<value_t<X>, bool>         ? 0
+                           : Shaped<X>                              ? 3
+                           : DeviceScalar<X> && Inexact<value_t<X>> ? 2
+                                                                    : 1;
 
+template <class A, class B, class X = RealOf<value_t<A>>, class Y = RealOf<value_t<B>>>
+using CommonReal = Widened<std::conditional_t<(say<A> > say<B> || say<A> == 3), X,
+                                              std::conditional_t<(say<B> > say<A>), Y, std::common_type_t<X, Y>>>>;
+
+/// `Part` or, if `Like` is complex, the complex type of such parts.
+template <class Part, class Like>
+struct ComplexLike {
+  using type = std::conditional_t<Complex<Like>, Like, Part>;
+};
+template <Real Part, template <class> class Z, class Other>
+  requires Complex<Z<Other>>
+struct ComplexLike<Part, Z<Other>> {
+  using type = Z<Part>;
+};
+
+/// The precision is that of the operand with most say, and the type is complex if either is.
 template <class A, class B>
-using Common = std::conditional_t<
-    (say<A> > say<B> || say<A> == 3), Widened<value_t<A>>,
-    std::conditional_t<(say<B> > say<A>), Widened<value_t<B>>, Widened<std::common_type_t<value_t<A>, value_t<B>>>>>;
+using Common =
+    typename ComplexLike<CommonReal<A, B>, std::conditional_t<Complex<value_t<A>>, value_t<A>, value_t<B>>>::type;
+
+template <class... X>
+consteval void require_ordered() {
+  static_assert(!(Complex<value_t<X>> || ...),
+                "complex numbers have no order, which this operation needs: use gable::abs, real or imag");
+}
 
 /// Masks count as 0 and 1 in arithmetic.
 template <class T>
-using Numeric = std::conditional_t<std::is_same_v<T, bool>, std::int32_t, T>;
+using Numeric = std::conditional_t<std::is_same_v<T, bool>, std::int32_t, Computing<T>>;
 
 template <class T, class... X>
 using ResultOf = std::conditional_t<(Shaped<X> || ...), Expr<T>, Scalar<T>>;
@@ -48,9 +69,23 @@ ResultOf<Out, A> unary(Op op, A&& a) {
 }
 
 template <class Out = void, class A>
+auto inexact_function(Op op, A&& a) {
+  using T = Computing<value_t<A>>;
+  static_assert(Inexact<T>, "this function takes floating-point numbers: use gable::cast<T>");
+  return unary<T, std::conditional_t<std::is_void_v<Out>, T, Out>>(op, std::forward<A>(a));
+}
+
+template <class A>
 auto real_function(Op op, A&& a) {
-  static_assert(Real<value_t<A>>, "this function takes float or double: use gable::cast<T>");
-  return unary<value_t<A>, std::conditional_t<std::is_void_v<Out>, value_t<A>, Out>>(op, std::forward<A>(a));
+  static_assert(!Complex<value_t<A>>, "this function takes real numbers, not complex ones");
+  return inexact_function(op, std::forward<A>(a));
+}
+
+/// A function that gives the real type of a complex operand.
+template <class A>
+auto part_function(Op op, A&& a) {
+  using T = Numeric<value_t<A>>;
+  return unary<T, RealOf<T>>(op, std::forward<A>(a));
 }
 
 template <class T, class Out = T, class A, class B>
@@ -69,8 +104,14 @@ auto comparison(Op op, A&& a, B&& b) {
 }
 
 template <class A, class B>
+auto ordering(Op op, A&& a, B&& b) {
+  require_ordered<A, B>();
+  return comparison(op, std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
 auto bitwise(Op op, A&& a, B&& b) {
-  static_assert(!Real<Common<A, B>>, "bitwise operators take integers or bool");
+  static_assert(!Inexact<Common<A, B>>, "bitwise operators take integers or bool");
   return binary<Common<A, B>>(op, std::forward<A>(a), std::forward<B>(b));
 }
 
@@ -87,13 +128,19 @@ concept Updatable = Writable<A> || (DeviceScalar<A> && !std::is_const_v<std::rem
 template <class A, class B>
 A&& update(Op op, A&& a, B&& b) {
   using T = value_t<A>;
-  Term value = apply(op, term_of(a), term_as<T>(std::forward<B>(b)));
+  Term value = apply(op, term_of(a), term_as<Computing<T>>(std::forward<B>(b)));
   if constexpr (DeviceScalar<A>) {
-    a = Scalar<T>(std::move(value));
+    a = Scalar<T>(cast(std::move(value), dtype_of<T>));
   } else {
     assign(operand_of(a), value);
   }
   return std::forward<A>(a);
+}
+
+template <class A, class B>
+A&& update_bits(Op op, A&& a, B&& b) {
+  static_assert(!Inexact<value_t<A>>, "bitwise operators take integers or bool");
+  return update(op, std::forward<A>(a), std::forward<B>(b));
 }
 
 }  // namespace gable::detail

@@ -18,6 +18,8 @@ struct Operand {
   Memory memory = Memory::device;
   Device device;
   bool foreign = false;  ///< wrapped memory, which its owner may free or change without telling Gable
+  /// Whether the complex elements read as their conjugates. Only inputs have it, and new storage does not inherit it.
+  bool conjugated = false;
 
   std::int64_t count() const { return shape[item_axis]; }
   std::int64_t rows() const { return shape[row_axis]; }
@@ -76,6 +78,14 @@ constexpr Operand transposed(const Operand& a) {
   if (t.rank == 1) t.rank = 2;
   return t;
 }
+
+/// The complex conjugate, which for any other type is `a` itself.
+constexpr Operand conjugated(Operand a) {
+  a.conjugated = is_complex(a.type) && !a.conjugated;
+  return a;
+}
+
+constexpr Operand adjoint(const Operand& a) { return conjugated(transposed(a)); }
 
 /// The same elements under a higher rank: a vector as a matrix of one row, a matrix as a batch of one.
 constexpr Operand with_rank(Operand a, int rank) {

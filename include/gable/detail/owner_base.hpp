@@ -30,9 +30,6 @@ enum class Resize : std::uint8_t {
 
 namespace gable::detail {
 
-template <class T, int Rank>
-using ViewOf = std::conditional_t<Rank == 1, VectorView<T>, std::conditional_t<Rank == 2, MatrixView<T>, BatchView<T>>>;
-
 /// A contiguous range of T on the host, such as a std::vector, std::array or std::span.
 template <class R, class T>
 concept HostRange = !Stored<R> && requires(const R& range) {

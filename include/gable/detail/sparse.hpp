@@ -9,16 +9,17 @@ enum class IndexBase : std::uint8_t { zero, one };
 
 }  // namespace gable
 
-// The fronts of the sparse routines. Storage and conversion take any element type but `opaque`; arithmetic takes float
-// or double. Index arrays are vectors of int32 or int64, with any stride.
+// The fronts of the sparse routines. Storage and conversion take bool, integers, and real or complex numbers of
+// float or double; arithmetic takes the last two. Index arrays are vectors of int32 or int64, with any stride.
 namespace gable::detail {
 
 struct CsrState;
 
-/// A sparse matrix, or its transpose, that something else owns.
+/// A sparse matrix, or its transpose or conjugate, that something else owns.
 struct GABLE_API SparseOperand {
   const CsrState* state;
   bool transposed = false;
+  bool conjugated = false;  ///< it changes nothing for a type that is not complex
 
   std::int64_t rows() const;
   std::int64_t cols() const;
@@ -27,7 +28,8 @@ struct GABLE_API SparseOperand {
   Device device() const;
 };
 
-constexpr SparseOperand transposed(const SparseOperand& a) { return {a.state, !a.transposed}; }
+constexpr SparseOperand transposed(const SparseOperand& a) { return {a.state, !a.transposed, a.conjugated}; }
+constexpr SparseOperand adjoint(const SparseOperand& a) { return {a.state, !a.transposed, !a.conjugated}; }
 
 /// Owns a matrix in compressed sparse rows. Indices count from 0, and each row's columns strictly ascend.
 class GABLE_API Csr {
@@ -106,6 +108,8 @@ GABLE_API Csr select_rows(const Csr& a, const Operand& rows);
 GABLE_API void scale_lines(Csr& a, Axis axis, const Operand& factors);
 /// Whether `a` is square, and equal to its transpose but for rounding.
 GABLE_API bool is_symmetric(const SparseOperand& a);
+/// The same for its conjugate transpose.
+GABLE_API bool is_hermitian(const SparseOperand& a);
 
 GABLE_API void gemv(const Factor& alpha, const SparseOperand& a, const Operand& x, const Factor& beta,
                     const Operand& y);

@@ -18,9 +18,9 @@ namespace gable::detail {
 enum class Op : std::uint8_t {
   input, index, constant,  // leaves
   cast, negate, logical_not, bit_not, abs, sign, floor, ceil, round, sqrt, rsqrt, exp, expm1, log, log1p, sin, cos,
-  tanh, erf, sigmoid, softplus, relu, isnan, isinf,  // of one value
+  tanh, erf, sigmoid, softplus, relu, isnan, isinf, conj, real, imag, arg,  // of one value
   add, subtract, multiply, divide, modulo, pow, minimum, maximum, less, less_equal, equal, not_equal, logical_and,
-  logical_or, bit_and, bit_or, bit_xor, shift_left, shift_right,
+  logical_or, bit_and, bit_or, bit_xor, shift_left, shift_right, make_complex,
   uniform, normal,  // of two; the random numbers take an int64 counter and an int64 seed
   where             // of three
 };
@@ -68,6 +68,7 @@ class GABLE_API Term {
   Node* node_ = nullptr;
 };
 
+/// For a conjugated array, the conjugate of a leaf.
 GABLE_API Term leaf(const Operand& a);
 /// A leaf that keeps its memory alive.
 GABLE_API Term leaf(Storage&& a);
@@ -83,8 +84,9 @@ GABLE_API Term index_along(const Term& like, Axis axis);
 /// Over the shape of `like`, the int64 position counted row by row.
 GABLE_API Term flat_index(const Term& like);
 
-// Operands have one type (but for the condition of `where`) and broadcast against each other. Throws ShapeError or
-// DeviceError if they do not fit, and ArgumentError if the operation does not exist for the type.
+// Operands have one type (but for the condition of `where`), or one `stands_for` the other, and broadcast against each
+// other. The types of 16 bits give float32. Throws ShapeError or DeviceError if the operands do not fit, and
+// ArgumentError if the operation does not exist for the type.
 GABLE_API Term apply(Op op, Term a);
 GABLE_API Term apply(Op op, Term a, Term b);
 GABLE_API Term where(Term condition, Term a, Term b);
@@ -108,7 +110,8 @@ struct GABLE_API Statement {
 /// A leaf that holds the reduction of `a` over `axes`. `ddof` is for the variance.
 GABLE_API Term reduce(Reducer reducer, Term a, Axes axes, const Statement& statement, double ddof = 0);
 
-/// Writes `value`, broadcast to the shape of `to`, as if all of its inputs were read first.
+/// Writes `value`, broadcast to the shape of `to`, as if all of its inputs were read first. Its type `stands_for`
+/// theirs.
 GABLE_API void assign(const Operand& to, const Term& value);
 /// The value in new storage of rank `rank`, on its own device or else the default one.
 GABLE_API Storage evaluate(const Term& value, int rank);

@@ -5,7 +5,13 @@
 namespace gable {
 template <class T>
 class Element;
-}
+template <class T>
+class VectorView;
+template <class T>
+class MatrixView;
+template <class T>
+class BatchView;
+}  // namespace gable
 
 // The bases that tell Gable's types apart, and how each becomes an untyped operand or term.
 namespace gable::detail {
@@ -44,6 +50,10 @@ class Lazy {
 
 struct OwnerTag {};
 struct ScalarTag {};
+struct ConjugatedTag {};
+
+template <class T, int Rank>
+using ViewOf = std::conditional_t<Rank == 1, VectorView<T>, std::conditional_t<Rank == 2, MatrixView<T>, BatchView<T>>>;
 
 template <class X>
 using Plain = std::remove_cvref_t<X>;
@@ -59,12 +69,17 @@ template <class X>
 concept Owning = std::is_base_of_v<OwnerTag, Plain<X>>;
 template <class X>
 concept DeviceScalar = std::is_base_of_v<ScalarTag, Plain<X>>;
+/// What `adjoint()` gives for complex elements. It has `operand_of`, but only routines that ask for it take it.
+template <class X>
+concept Conjugated = std::is_base_of_v<ConjugatedTag, Plain<X>>;
+template <class X>
+concept HostNumber = std::is_arithmetic_v<X> || Half<X> || Complex<X>;
 /// A number on the host, or an element proxy as a temporary.
 template <class X>
-concept HostScalar = std::is_arithmetic_v<Plain<X>> || is_element<X>;
+concept HostScalar = HostNumber<Plain<X>> || is_element<X>;
 /// An array, or an expression of arrays.
 template <class X>
-concept Shaped = Stored<X> || (std::is_base_of_v<Lazy, Plain<X>> && !DeviceScalar<X>);
+concept Shaped = Stored<X> || Conjugated<X> || (std::is_base_of_v<Lazy, Plain<X>> && !DeviceScalar<X>);
 /// Anything that can stand in an expression.
 template <class X>
 concept Value = Shaped<X> || DeviceScalar<X> || HostScalar<X>;
@@ -93,8 +108,7 @@ template <class X>
 struct ValueType {
   using type = typename X::value_type;
 };
-template <class X>
-  requires std::is_arithmetic_v<X>
+template <HostNumber X>
 struct ValueType<X> {
   using type = X;
 };
@@ -106,22 +120,43 @@ concept Real = is_real(dtype_of<T>);
 template <class T>
 concept Integer = is_integer(dtype_of<T>);
 template <class T>
+concept Inexact = is_inexact(dtype_of<T>);
+template <class T>
 concept Computable = is_computable(dtype_of<T>);
+
+/// Refuses a single number that a T could hold only in part.
+template <class From, class T>
+consteval void require_no_truncation() {
+  static_assert(!(std::is_floating_point_v<From> || Inexact<From>) || Inexact<T>,
+                "a floating-point number would be truncated: cast the array, or the number");
+  static_assert(!Complex<From> || Complex<T>, "a complex number does not fit a real type: take its real part");
+}
+
+/// A number as a term of type T. A real one is still known as such, so that it multiplies each complex part exactly.
+template <class T, class From>
+Term constant_as(From x) {
+  if constexpr (Complex<From> && Complex<T>) {
+    return constant(T(static_cast<RealOf<T>>(x.real()), static_cast<RealOf<T>>(x.imag())));
+  } else if constexpr (Complex<T>) {
+    return cast(constant(static_cast<RealOf<T>>(x)), dtype_of<T>);
+  } else {
+    return constant(static_cast<T>(x));
+  }
+}
 
 /// `x` as a term of type T. A temporary owner moves into the term.
 template <class T, Value X>
 Term term_as(X&& x) {
   using From = value_t<X>;
-  static_assert(Computable<T>, "expressions compute with bool, int32_t, int64_t, float and double");
+  static_assert(Computable<T>, "expressions take bool, int32_t, int64_t, and real and complex floating-point numbers");
   if constexpr (Shaped<X>) {
-    static_assert(dtype_of<From> == dtype_of<T> || std::is_same_v<From, bool>,
+    static_assert(stands_for(dtype_of<From>, dtype_of<T>) || std::is_same_v<From, bool>,
                   "arrays of different element types do not mix: use gable::cast<T>");
   } else {
-    static_assert(!std::is_floating_point_v<From> || Real<T>,
-                  "a floating-point number would be truncated: cast the array, or the number");
+    require_no_truncation<From, T>();
   }
   if constexpr (HostScalar<X>) {
-    return constant(static_cast<T>(static_cast<From>(std::forward<X>(x))));
+    return constant_as<T>(static_cast<From>(std::forward<X>(x)));
   } else if constexpr (std::is_base_of_v<Lazy, Plain<X>>) {
     return cast(held_term(std::forward<X>(x)), dtype_of<T>);
   } else if constexpr (Owning<X> && !std::is_lvalue_reference_v<X>) {

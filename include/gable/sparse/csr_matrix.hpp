@@ -79,7 +79,7 @@ concept SparseLike = std::is_base_of_v<SparseTag, Plain<X>>;
 
 }  // namespace detail
 
-/// A sparse matrix or its transpose, as an operand. It owns nothing.
+/// A sparse matrix or its transpose or adjoint, as an operand. It owns nothing.
 template <class T>
 class SparseView : public detail::SparseTag {
  public:
@@ -94,6 +94,7 @@ class SparseView : public detail::SparseTag {
   std::int64_t entries() const { return operand_.entries(); }
   Device device() const { return operand_.device(); }
   SparseView t() const { return SparseView(detail::transposed(operand_)); }
+  SparseView adjoint() const { return SparseView(detail::adjoint(operand_)); }
 
   Matrix<T> to_dense(Layout layout = Layout::row_major) const { return Matrix<T>(detail::to_dense(operand_, layout)); }
   Vector<T> diagonal() const { return Vector<T>(detail::diagonal(operand_)); }
@@ -112,7 +113,7 @@ class SparseView : public detail::SparseTag {
 /// goes to the default device, or else vectors on one device, and then it is built there. A last argument overrides.
 template <class T>
 class CsrMatrix : public detail::SparseTag {
-  static_assert(detail::dtype_of<T> != detail::DType::opaque && !std::is_const_v<T>,
+  static_assert(detail::Computable<T> && !detail::Half<T> && !std::is_const_v<T>,
                 "a CsrMatrix holds bool, int32_t, int64_t, float, double or complex numbers");
   using Indices = std::initializer_list<std::int64_t>;
   using Values = std::initializer_list<T>;
@@ -225,6 +226,8 @@ class CsrMatrix : public detail::SparseTag {
   SparseView<T> view() const& { return *this; }
   /// The transpose as an operand, with no copy.
   SparseView<T> t() const& { return view().t(); }
+  /// The conjugate transpose, likewise.
+  SparseView<T> adjoint() const& { return view().adjoint(); }
 
   template <class Index = void>
   void offsets() const&& = delete;
@@ -233,6 +236,7 @@ class CsrMatrix : public detail::SparseTag {
   void values() const&& = delete;
   void view() const&& = delete;
   void t() const&& = delete;
+  void adjoint() const&& = delete;
 
   /// A copy on any device.
   CsrMatrix to(const Placement& where) const { return CsrMatrix(detail::copy_csr(csr_, where)); }

@@ -30,7 +30,8 @@ void Program::prepare(int index) {
     step.operands[0] = instruction.a;
     step.operands[1] = count > 1 ? instruction.b : instruction.a;
     step.operands[2] = count > 2 ? instruction.c : instruction.a;
-    step.kernel = find_map(instruction.op, instruction.type, pass_.code[instruction.a].type);
+    step.kernel =
+        find_map(instruction.op, instruction.type, pass_.code[instruction.a].type, pass_.code[step.operands[1]].type);
     for (int operand : step.operands) step.stale_when |= steps_[operand].stale_when;
   } else {
     Access access{};
@@ -60,7 +61,7 @@ void Program::assign_buffers() {
   for (const Store& store : pass_.stores) last_use[store.value] = count;
   for (const Reduction& reduction : pass_.reductions) {
     last_use[reduction.value] = count;
-    if (reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax) {
+    if (reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax || reduction.paired) {
       last_use[reduction.position] = count;
     }
   }
@@ -129,7 +130,7 @@ void Evaluator::evaluate(const Tile& tile, void* last_value) {
 void Evaluator::store() const {
   const Pass& pass = program_.pass_;
   for (const Store& store : pass.stores) {
-    const TiledArray to = program_.tiling_.array(store.to, pass.code[store.value].type);
+    const TiledArray to = program_.tiling_.array(store.to, store.type);
     if (to.at(tile_) != values_[store.value] || !to.is_dense(tile_)) to.write(tile_, values_[store.value]);
   }
 }

@@ -25,6 +25,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/expression/simd/transform.hpp"
 #include "cpu/expression/simd/random.hpp"
 #include "cpu/expression/simd/map.hpp"
+#include "cpu/expression/simd/numbers.hpp"
 #include "cpu/expression/simd/copy.hpp"
 #include "cpu/expression/simd/reduce.hpp"
 #include "cpu/expression/simd/lines.hpp"
@@ -41,9 +42,9 @@ HWY_EXPORT(write_indices);
 HWY_EXPORT(reduction_for);
 HWY_EXPORT(line_kernels_for);
 
-MapKernel find_map(Op op, DType result, DType operand) {
-  const MapKernel kernel = HWY_DYNAMIC_DISPATCH(map_for)(op, result, operand);
-  if (kernel == nullptr) fail<ArgumentError>("operation {} does not take {}", static_cast<int>(op), name_of(operand));
+MapKernel find_map(Op op, DType result, DType first, DType second) {
+  const MapKernel kernel = HWY_DYNAMIC_DISPATCH(map_for)(op, result, first, second);
+  if (kernel == nullptr) fail<ArgumentError>("operation {} does not take {}", static_cast<int>(op), name_of(first));
   return kernel;
 }
 

@@ -17,8 +17,8 @@ using Lookahead = std::array<const std::byte*, 3>;
 /// out[i] = op(a[i], b[i], c[i]). `out` may be one of the operands. With fewer than three, `c` is a Lookahead.
 using MapKernel = void (*)(void* out, const void* a, const void* b, const void* c, int64_t n);
 
-/// `operand` is the type of `a`.
-MapKernel find_map(Op op, DType result, DType operand);
+/// `first` and `second` are the types of `a` and `b`.
+MapKernel find_map(Op op, DType result, DType first, DType second);
 
 /// Copies a box of elements of `size` bytes between any two layouts.
 void copy_box(void* to, const Extents& to_strides, const void* from, const Extents& from_strides, const Extents& shape,

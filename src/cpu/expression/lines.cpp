@@ -21,7 +21,9 @@ class Lines {
         kernels_(find_line_kernels(op, pass.code[value_].type)),
         tiling_(pass, tile),
         program_(pass, tiling_),
-        target_(tiling_.array(pass.stores[0].to, pass.code[value_].type)) {}
+        target_(tiling_.array(pass.stores[0].to, pass.stores[0].type)),
+        rounding_(is_half(pass.stores[0].type) ? find_map(Op::cast, pass.stores[0].type, DType::float32, DType::float32)
+                                               : nullptr) {}
 
   void run_as_columns() const {
     const int64_t pitch = round_up(tiling_.width(tiling_.largest()), 16);
@@ -58,19 +60,25 @@ class Lines {
  private:
   struct Writer {
     explicit Writer(const Lines& job)
-        : job(job), evaluator(job.program_), buffer(job.tiling_.largest().size() * job.target_.element_size) {}
+        : job(job),
+          evaluator(job.program_),
+          buffer(job.tiling_.largest().size() * job.target_.element_size),
+          unrounded(job.rounding_ != nullptr ? job.tiling_.largest().size() * static_cast<int64_t>(sizeof(float)) : 0) {
+    }
 
     template <class Kernel>
     void write(const Tile& tile, const Kernel& kernel) {
       evaluator.evaluate(tile);
       const bool direct = job.target_.is_dense(tile);
-      kernel(direct ? job.target_.at(tile) : buffer.data(), evaluator.value(job.value_));
+      std::byte* out = direct ? job.target_.at(tile) : buffer.data();
+      kernel(job.rounding_ != nullptr ? unrounded.data() : out, evaluator.value(job.value_));
+      if (job.rounding_ != nullptr) job.rounding_(out, unrounded.data(), nullptr, nullptr, tile.size());
       if (!direct) job.target_.write(tile, buffer.data());
     }
 
     const Lines& job;
     Evaluator evaluator;
-    Workspace buffer;
+    Workspace buffer, unrounded;
   };
 
   int64_t tiles_per_task() const { return ceil_div(task_elements, tiling_.largest().size()); }
@@ -116,6 +124,7 @@ class Lines {
   Tiling tiling_;
   Program program_;
   TiledArray target_;
+  MapKernel rounding_;  ///< for a target of 16 bits
 };
 
 }  // namespace

@@ -111,18 +111,22 @@ class Reductions {
         const int64_t lanes = job.fold_ * job.tiling_.width(tile);
         const int64_t depth = tile.size() / lanes, folded = depth * lanes;
         for (int r = 0; r < job.pass_.reductions.size(); ++r) {
-          accumulators[r].add(block(job.pass_.reductions[r], 0, depth, lanes));
-          accumulators[r].add(block(job.pass_.reductions[r], folded, 1, tile.size() - folded));
+          const Reduction& reduction = job.pass_.reductions[r];
+          for (const int value : {reduction.value, reduction.position}) {
+            accumulators[r].add(block(reduction, value, 0, depth, lanes));
+            accumulators[r].add(block(reduction, value, folded, 1, tile.size() - folded));
+            if (!reduction.paired) break;
+          }
         }
         evaluator.store();
       }
       return job.tiling_.kept(tile);
     }
 
-    Columns block(const Reduction& reduction, int64_t first, int64_t depth, int64_t width) const {
-      const auto* values = static_cast<const std::byte*>(evaluator.value(reduction.value));
+    Columns block(const Reduction& reduction, int value, int64_t first, int64_t depth, int64_t width) const {
+      const auto* values = static_cast<const std::byte*>(evaluator.value(value));
       const bool finds = reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax;
-      return {values + first * size_of(job.pass_.code[reduction.value].type),
+      return {values + first * size_of(job.pass_.code[value].type),
               finds ? static_cast<const int64_t*>(evaluator.value(reduction.position)) + first : nullptr, depth, width,
               evaluator.ahead()};
     }

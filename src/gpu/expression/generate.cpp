@@ -16,6 +16,7 @@ class Writer {
         first_result_(first_store_ + pass.stores.size()) {}
 
   std::string source() {
+    line("#include \"portable/numbers.hpp\"");
     open_namespace();
     write_settings();
     line("}}\n#include \"gpu/kernels/expression/access.cuh\"");
@@ -85,7 +86,8 @@ class Writer {
     line("template <int Width> struct Outputs {{");
     for (int i = 0; i < pass_.stores.size(); ++i) {
       line("  Pack<{}, Width> y{};", type_of(pass_.stores[i].value), i);
-      store += fmt::format("write(y{}, args.arrays[{}], p); ", i, first_store_ + i);
+      store +=
+          fmt::format("write<{}>(y{}, args.arrays[{}], p); ", kernel_type(pass_.stores[i].type), i, first_store_ + i);
     }
     line("  __device__ void store(const Arguments& args, Position p) const {{ {}}}\n}};", store);
   }
@@ -113,6 +115,9 @@ class Writer {
     const auto& [op, type, a, b, c] = instruction;
     if (op == Op::input) return fmt::format("in.x{}[{}]", a, is_uniform(a) ? "0" : "v");
     if (op == Op::index) return fmt::format("offset_of(args.arrays[{}], {{p.i, p.j, p.k + v}})", first_index_ + a);
+    if (op == Op::constant && type == DType::complex128) {
+      return fmt::format("{{from_bits<double>(args.numbers[{}]), from_bits<double>(args.numbers[{}])}}", a, a + 1);
+    }
     if (op == Op::constant) return fmt::format("from_bits<{}>(args.numbers[{}])", kernel_type(type), a);
     const bool names_type = op == Op::cast || op == Op::uniform || op == Op::normal;
     const int operands[] = {a, b, c};
@@ -130,6 +135,7 @@ class Writer {
       const Reduction& reduction = pass_.reductions[i];
       const bool positioned = reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax;
       line("  totals.r{}.add(t{}{});", i, reduction.value, positioned ? fmt::format(", t{}", reduction.position) : "");
+      if (reduction.paired) line("  totals.r{}.add(t{});", i, reduction.position);
     }
     line("}}");
   }

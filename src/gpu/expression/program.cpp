@@ -29,7 +29,7 @@ void append_bytes(fmt::memory_buffer& key, const T* first, std::size_t count = 1
 
 Program::Program(const Call& call, const Pass& pass, Traversal traversal)
     : call_(call), pass_(pass), variant_{.traversal = traversal} {
-  std::size_t largest = 4;
+  std::size_t largest = 0;
   for (const Instruction& instruction : pass.code) {
     if (instruction.op != Op::input) continue;
     input_types_[instruction.a] = instruction.type;
@@ -39,9 +39,10 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
       largest = larger(largest, size_of(instruction.type));
     }
   }
-  for (const Store& store : pass.stores) largest = larger(largest, size_of(pass.code[store.value].type));
-  variant_.pack_size = 16 / largest;
-  variant_.reduce_depth = tuned("fused.reduce_depth", pass.inputs.size() - std::popcount(variant_.uniform) > 2 ? 2 : 4);
+  for (const Store& store : pass.stores) largest = larger(largest, size_of(store.type));
+  variant_.pack_size = 16 / (largest < 2 ? 4 : largest);
+  variant_.reduce_depth =
+      tuned("fused.reduce_depth", pass.inputs.size() - std::popcount(variant_.uniform) > 2 || largest == 2 ? 2 : 4);
   variant_.one_axis = std::popcount(pass.reduced) <= 1;
 
   Geometry& g = arguments_.geometry;
@@ -59,7 +60,7 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
     add_array(pass.inputs[i].data, pass.inputs[i].strides, input_types_[i], (variant_.uniform >> i & 1) == 0);
   }
   for (const Index& index : pass.indices) add_array(nullptr, index.strides, DType::int64, false);
-  for (const Store& store : pass.stores) add_array(store.to.data, store.to.strides, pass.code[store.value].type, true);
+  for (const Store& store : pass.stores) add_array(store.to.data, store.to.strides, store.type, true);
   for (const Reduction& result : pass.reductions) add_array(result.to.data, result.to.strides, result.type, false);
   for (const std::uint64_t bits : pass.constants) arguments_.words[word_count_++] = bits;
   for (const Reduction& result : pass.reductions) {
@@ -108,11 +109,15 @@ Kernel Program::kernel(const char* entry) const {
   key.push_back(static_cast<char>(pass_.stores.size()));
   append_bytes(key, &variant_);
   append_bytes(key, pass_.code.begin(), pass_.code.size());
-  for (const Store& store : pass_.stores) append_bytes(key, &store.value);
+  for (const Store& store : pass_.stores) {
+    append_bytes(key, &store.value);
+    append_bytes(key, &store.type);
+  }
   for (const Reduction& reduction : pass_.reductions) {
     append_bytes(key, &reduction.reducer);
     append_bytes(key, &reduction.value);
     append_bytes(key, &reduction.position);
+    append_bytes(key, &reduction.paired);
   }
   return {call_, {key.data(), key.size()}, entry, [this] { return generate_source(pass_, variant_); }};
 }

@@ -25,8 +25,8 @@
 namespace gable::detail {
 
 namespace op::math {
-using ::ceil, ::cos, ::erf, ::exp, ::expm1, ::fabs, ::floor, ::fmod, ::log, ::log1p, ::pow, ::rint, ::sin, ::sqrt,
-    ::tanh;
+using ::atan2, ::ceil, ::copysign, ::cos, ::erf, ::exp, ::expm1, ::fabs, ::floor, ::fmod, ::log, ::log1p, ::pow, ::rint,
+    ::sin, ::sqrt, ::tanh;
 }
 
 namespace gpu {

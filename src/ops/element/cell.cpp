@@ -1,5 +1,6 @@
 #include <gable/detail/element.hpp>
 
+#include "expr/node.hpp"
 #include "ops/element/routines.hpp"
 
 namespace gable::detail {
@@ -47,10 +48,27 @@ void update_cell(const Cell& target, char op, const Cell& value) {
 }
 
 void update_cell(const Cell& target, char op, const Term& scalar) {
-  const Storage value = evaluate(scalar, 1);
+  const Storage value = evaluate(cast(scalar, computing_type(scalar.shape().type)), 1);
   const Operand& a = value.operand;
   const char sort = is_real(a.type) ? 'f' : is_integer(a.type) ? 'i' : 'b';
   update_cell(target, op, Cell{a.data, a.element_size, sort, a.device, a.memory});
+}
+
+void update_cell(const Cell& target, DType type, char op, const Term& value) {
+  Operand to = as_operand(target);
+  to.type = type;
+  Term given = value;
+  if (value->placed && value->device != target.device) {
+    std::uint64_t bits[2] = {};
+    read_scalar(value, bits);
+    given = constant(value->type, bits);
+  }
+  if (op == '=') return assign(to, given);
+  assign(to, apply(op == '+'   ? Op::add
+                   : op == '-' ? Op::subtract
+                   : op == '*' ? Op::multiply
+                               : Op::divide,
+                   leaf(to), given));
 }
 
 void swap_cells(const Cell& a, const Cell& b) {

@@ -42,7 +42,8 @@ inline steps::Indices indices_of(const Storage& list) { return indices_of(list.o
 
 inline steps::Values values_of(const Operand& list) {
   using enum steps::Values::Kind;
-  constexpr steps::Values::Kind kinds[] = {boolean, int32, int64, float32, float64, float32, float64, boolean};
+  constexpr steps::Values::Kind kinds[] = {boolean, int32,   int64,   float32, float64,
+                                           float32, float64, boolean, boolean, boolean};
   return {list.data, kinds[static_cast<int>(list.type)], is_complex(list.type) ? 2 : 1};
 }
 inline steps::Values values_of(const Storage& list) { return values_of(list.operand); }

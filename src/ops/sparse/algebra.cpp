@@ -83,6 +83,8 @@ void scale_lines(Csr& a, Axis axis, const Operand& factors) {
                  steps::ScaleLines{values_of(a.change_values()), values_of(list), indices_of(a.columns()), by_row});
 }
 
+bool is_hermitian(const SparseOperand& a) { return is_symmetric(a); }
+
 bool is_symmetric(const SparseOperand& a) {
   require_one_real_type("is_symmetric", {a.type()});
   if (a.rows() != a.cols()) return false;

@@ -51,8 +51,10 @@ void copy_transposing(Word* to, const Word* from, CopyAxis outer, CopyAxis inner
 
 template <class Word>
 void copy_plane(Word* to, const Word* from, CopyAxis outer, CopyAxis inner) {
-  if ((inner.to == 1 && outer.from == 1 && inner.from != 0) || (inner.from == 1 && outer.to == 1)) {
-    return copy_transposing(to, from, outer, inner);
+  if constexpr (sizeof(Word) <= 8) {
+    if ((inner.to == 1 && outer.from == 1 && inner.from != 0) || (inner.from == 1 && outer.to == 1)) {
+      return copy_transposing(to, from, outer, inner);
+    }
   }
   if (inner.extent < 8 && outer.extent > inner.extent) return copy_strided(to, from, inner, outer);
   if (inner.to != 1 || (inner.from != 0 && inner.from != 1)) return copy_strided(to, from, outer, inner);
@@ -89,6 +91,8 @@ inline void copy_any_box(void* to, const Extents& to_strides, const void* from, 
   if (axes[0].to == 1 || axes[0].from == 1) std::swap(axes[0], axes[1]);
   if (size == 4) return copy_planes<uint32_t>(to, from, axes);
   if (size == 8) return copy_planes<uint64_t>(to, from, axes);
+  if (size == 2) return copy_planes<Short>(to, from, axes);
+  if (size == 16) return copy_planes<complex128>(to, from, axes);
   copy_planes<Byte>(to, from, axes);
 }
 

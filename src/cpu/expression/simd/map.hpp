@@ -152,7 +152,8 @@ MapKernel random_map(Op op) {
   return op == Op::uniform ? map_random<T, Op::uniform> : map_random<T, Op::normal>;
 }
 
-inline MapKernel map_for(Op op, DType result, DType operand) {
+/// For masks, integers, float and double.
+inline MapKernel plain_map(Op op, DType result, DType operand) {
   if (op == Op::uniform || op == Op::normal)
     return result == DType::float32 ? random_map<float>(op) : random_map<double>(op);
   if (op == Op::cast) return with_type(operand, [&]<class From>() { return cast_from<From>(result); });

@@ -37,9 +37,12 @@ __device__ inline void read(Pack<T, N>& pack, const ArrayArgument& a, Position p
   pack = load_pack<N>(static_cast<const T*>(a.data) + offset_of(a, p));
 }
 
-template <class T, int N>
-__device__ inline void write(const Pack<T, N>& pack, const ArrayArgument& a, Position p) {
-  store_pack(static_cast<T*>(a.data) + offset_of(a, p), pack);
+template <class Stored, class T, int N>
+__device__ inline void write(const Pack<T, N>& values, const ArrayArgument& a, Position p) {
+  Pack<Stored, N> pack;
+#pragma unroll
+  for (int v = 0; v < N; ++v) pack[v] = values[v];
+  store_pack(static_cast<Stored*>(a.data) + offset_of(a, p), pack);
 }
 
 template <class T>
