@@ -102,7 +102,7 @@ const bool packed_cases = [] {
   register_packed<float>("gpu/packed/", "", 16384);
   Register("gpu/packed/spmv_small", [](Case& c) { spmv_case<float>(c, 2048); });
   register_packed<double>("near/gpu/packed/", "_f64", 12001);
-  for (const int n : {1, 40, 257, 1000, 5001, 16383})
+  for (const int n : {1, 16, 32, 40, 257, 1000, 5001, 16383})
     register_packed<float>("near/gpu/packed/", "_" + std::to_string(n), n);
   Register("near/gpu/packed/tpsv_t", [](Case& c) { triangular_case<float>(c, 16384, PackedJob::solve, true); });
   Register("near/gpu/packed/spr2", [](Case& c) { rank_update_case<float>(c, 16384, true); });

@@ -37,11 +37,16 @@ struct GpuPacked final : PackedRoutines {
                 const Operand& y, bool in_place) const override {
     const bool by_rows = !p.transposed, by_columns = p.transposed || p.packing == Packing::symmetric;
     PackedProductArguments args{p.elements.data, p.n, packed_vector(x), packed_vector(y), alpha, beta, p.unit};
-    const int64_t results = p.n <= 64 ? 64 : tuned("packed.small_results", 8);
+    const int64_t results = p.n <= 16 ? 16 : p.n <= 64 ? 64 : tuned("packed.small_results", 8);
+    const int threads = p.n <= 16 ? 64 : packed_small_threads;
     if (p.n <= results || (p.n <= tuned("packed.small", 2560) && !in_place)) {
       return Kernel(call, "packed/small_product.cu", "multiply_small",
-                    {{"T", x.type}, {"by_rows", by_rows}, {"by_columns", by_columns}, {"results", results}})
-          .launch({ceil_div(p.n, results), packed_small_threads}, args);
+                    {{"T", x.type},
+                     {"by_rows", by_rows},
+                     {"by_columns", by_columns},
+                     {"results", results},
+                     {"threads", threads}})
+          .launch({ceil_div(p.n, results), threads}, args);
     }
 
     args.band = product_band(call, p.n, by_columns);
@@ -62,6 +67,10 @@ struct GpuPacked final : PackedRoutines {
   }
 
   void solve(const Call& call, const PackedOperand& p, const Operand& x) const override {
+    if (p.n <= packed_tiny_order) {
+      return Kernel(call, "packed/tiny_solve.cu", "solve_tiny", {{"T", x.type}, {"transposed", p.transposed}})
+          .launch({1, card(call).warp_size}, PackedSolveArguments{p.elements.data, p.n, packed_vector(x), p.unit});
+    }
     const int64_t blocks = ceil_div(p.n, packed_solve_rows);
     const int64_t solved_bytes = blocks * packed_solve_rows * x.element_size, bytes = solved_bytes + sizeof(unsigned);
     const Buffer board = call.scratch(bytes);

@@ -53,6 +53,8 @@ struct PackedUpdateArguments {
 
 /// The rows that one block solves.
 constexpr int packed_solve_rows = 64;
+/// The most rows of tiny_solve.cu.
+constexpr int packed_tiny_order = 32;
 
 struct PackedSolveArguments {
   const void* p;

@@ -1,15 +1,17 @@
 // The product of product.cu in one launch, for matrices so small that a second launch costs more than reading them
 // twice from the cache. A block computes `results` elements of y, from their rows and from their columns. It writes
 // after its last read, so y may overlap the inputs if there is only one block.
+//
+// Parameters: T, by_rows, by_columns, results, threads.
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/packed/arguments.hpp"
 
 namespace gable::detail::gpu {
 
 /// The threads that share a result.
-constexpr int team = packed_small_threads / results;
+constexpr int team = threads / results;
 
-GABLE_KERNEL(multiply_small, PackedProductArguments, packed_small_threads) {
+GABLE_KERNEL(multiply_small, PackedProductArguments, threads) {
   const T* p = static_cast<const T*>(args.p);
   const int n = static_cast<int>(args.n), first = blockIdx.x * results;
   const auto row_start = [](int i) { return i * (i + 1) / 2; };
@@ -35,7 +37,7 @@ GABLE_KERNEL(multiply_small, PackedProductArguments, packed_small_threads) {
   }
   __syncthreads();
   if constexpr (by_columns) sum += of_column[threadIdx.x / team][member];
-  sum = reduce_threads<team, packed_small_threads>(sum);
+  sum = reduce_threads<team, threads>(sum);
   if (i < n && member == 0) args.write<T>(i, sum);
 }
 
