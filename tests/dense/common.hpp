@@ -25,7 +25,7 @@ class Tuning {
 };
 
 /// Values of "dense.method", which gives a GPU kernel products too small for it to be chosen.
-enum Forced : int64_t { by_vendor, by_batched, by_tall, by_inner, by_gemv };
+enum Forced : int64_t { by_vendor, by_batched, by_tall, by_inner, by_gemv, by_squares };
 
 /// For the vendor's routines. The emulator borrows those from the CPU, so there two arrangements are enough.
 inline std::span<const Arrangement> vendor_arrangements() {

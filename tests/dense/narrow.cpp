@@ -60,6 +60,19 @@ TEST(TallInner, IsRightOnBothSidesOfEachTile) {
   check_gemm<float>({127, 4, 1000, offset, offset, row_major, 0});
 }
 
+TEST(MiddlingInner, IsRightInOnePieceAndInMany) {
+  const Tuning tuning = as_if_long(by_squares);
+  check_gram<float>(130, 68, row_major);
+  check_gram<float>(700, 32, row_major);
+  check_gram<double>(301, 33, reversed);
+  check_gemm<float>({36, 64, 3, col_major, row_major, col_major, 0.5});
+  check_gemm<double>({31, 35, 520, row_major, strided, padded, -1});
+
+  const SampleMatrix<float> a(300, 36), g(36, 36);
+  syrk(on_device(2.0F), a.t(), 3, upper(g));
+  EXPECT_TRUE(matches(g, in_triangle(product(2, a.initial().t(), a, 3, g.initial()), g.initial(), false)));
+}
+
 TEST(TallInner, NeedsNoTensorCores) {
   const Tuning tuning = as_if_long(), portable{{"dense.inner.tensor", 0}};
   check_gram<float>(3000, 40, row_major);

@@ -44,6 +44,7 @@ constexpr Rule rules[] = {
     {Method::gemv,    reals,  one,     from(2048),    one,        from(2048)},
     {Method::gemv,    reals,  one,     any,           one,        from(1 << 16)},
 
+    {Method::squares, reals,  one,     {33, 192},     {33, 192},  {256, 1 << 16}, Needs::tensor_cores},
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(256),     Needs::gram},
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(4096)},
     {Method::inner,   reals,  one,     up_to(128),    {2, 32},    from(4096)},

@@ -1,4 +1,4 @@
-// Launches the products whose sums are long: inner.cu or gemv.cu, then finish.cu.
+// Launches the products whose sums are long: inner.cu or gemv.cu and then finish.cu, or squares.cu.
 #include <gable/detail/tuning.hpp>
 
 #include <bit>
@@ -80,6 +80,29 @@ void multiply_inner(const Call& call, const Product& p) {
   const InnerArguments arguments{strided(a), strided(b), p.k(), static_cast<double*>(partials.data())};
   kernel.launch({blocks, share.threads, shared_bytes}, arguments);
   finish_sums(call, p, arguments.partials, blocks);
+}
+
+void multiply_in_squares(const Call& call, const Product& p) {
+  const Operand a = transposed(p.a);
+  const auto is_wide = [](const Operand& x) {
+    return is_aligned(x) && x.col_stride() == 1 && x.cols() % 4 == 0 && x.row_stride() * x.element_size % 16 == 0;
+  };
+  const std::int64_t steps = tuned("dense.squares.steps", 16 / a.element_size);
+  const Kernel kernel(call, "dense/squares.cu", "sum_squares",
+                      {{"T", a.type}, {"Out", p.c.type}, {"in_packs", is_wide(a) && is_wide(p.b)}, {"steps", steps}});
+
+  const int m = static_cast<int>(p.m()), n = static_cast<int>(p.n()), down = ceil_div(m, square_side);
+  const int squares = p.gram ? down * (down + 1) / 2 : down * ceil_div(n, square_side);
+  // One block adds up the pieces of a square, so it is not worth filling the card with very short or very many ones.
+  const std::int64_t most_pieces =
+      std::clamp<std::int64_t>(kernel.resident_blocks(squares_threads) / squares, 1, tuned("dense.squares.pieces", 64));
+  const std::int64_t piece_rows =
+      round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 128)), squares_threads / 8);
+  const int pieces = static_cast<int>(ceil_div(p.k(), piece_rows));
+  const Buffer partials = call.scratch(sizeof(double) * squares * pieces * square_side * square_side);
+  kernel.launch({std::int64_t{squares} * pieces, squares_threads},
+                SquaresArguments{strided(a), strided(p.b), p.k(), piece_rows, m, n, squares, pieces, p.gram, p.part,
+                                 static_cast<double*>(partials.data()), zeroed_counters(call, squares), output_of(p)});
 }
 
 void multiply_vector(const Call& call, const Product& p) {

@@ -23,6 +23,9 @@ struct GpuDenseKernels final : DenseKernels {
       case Method::inner:
         multiply_inner(call, p);
         return true;
+      case Method::squares:
+        multiply_in_squares(call, p);
+        return true;
       case Method::gemv:
         if (suits_gemv(p)) multiply_vector(call, p);
         return suits_gemv(p);

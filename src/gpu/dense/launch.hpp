@@ -12,7 +12,8 @@ enum class Method : std::uint8_t {
   batched,  ///< many small items
   tall,     ///< a long m, with small n and k
   inner,    ///< a long k, with small m and n
-  gemv      ///< a large matrix times a vector
+  gemv,     ///< a large matrix times a vector
+  squares   ///< a middling k, with m and n of a few squares of 32
 };
 
 /// The fastest method for a product whose m is at least its n.
@@ -26,6 +27,7 @@ bool multiply_batched(const Call& call, const Product& product);
 bool multiply_tall(const Call& call, const Product& product);
 
 void multiply_inner(const Call& call, const Product& product);
+void multiply_in_squares(const Call& call, const Product& product);
 void multiply_vector(const Call& call, const Product& product);
 /// Writes the output from `pieces` matrices of partial sums.
 void finish_sums(const Call& call, const Product& product, const double* partials, std::int64_t pieces);

@@ -71,6 +71,20 @@ struct FinishArguments {
   Output output;
 };
 
+/// Both operands have the summed dimension as their rows.
+struct SquaresArguments {
+  Strided a, b;
+  int64_t rows, piece_rows;
+  int m, n, squares, pieces;
+  bool gram;
+  Part part;
+  double* partials;
+  unsigned* counters;  ///< one for each square
+  Output output;
+};
+
+constexpr int squares_threads = 256;
+
 constexpr int gemv_threads = 256, gemv_rows = 2;
 
 struct GemvArguments {
@@ -100,7 +114,7 @@ struct TriangleArguments {
   Output output;
 };
 
-/// The side of the squares that triangle.cu and list.cu cut an output into.
+/// The side of the squares that triangle.cu, list.cu and squares.cu cut an output into.
 constexpr int square_side = 32;
 
 struct ListedProduct {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/kernels/dense/double_cores.cuh"
 #include "gpu/kernels/dense/fragment.cuh"
 
 // Two ways for a block to sum AᵀB over tiles in shared memory. In both, `owners` threads cover the product once, with
@@ -52,36 +53,8 @@ class RegisterSums {
   unsigned tiles_ = 0;
 };
 
-/// c += a b for 8 × 4 by 4 × 8 doubles over 32 lanes. Lane 4g + t holds a(g, t), b(t, g), c(g, 2t) and c(g, 2t + 1).
-__device__ inline void multiply_8x8(double (&c)[2], double a, double b) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-               : "+d"(c[0]), "+d"(c[1])
-               : "d"(a), "d"(b));
-#else
-  const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
-  for (int term = 0; term < 4; ++term) {
-    const double left = shuffle(a, 4 * g + term, 32);
-    for (int e = 0; e < 2; ++e) c[e] += left * shuffle(b, 4 * (2 * t + e) + term, 32);
-  }
-#endif
-}
-
-/// Two such products with one b, which Hopper does in the time of one.
-__device__ inline void multiply_16x8(double (&c0)[2], double (&c1)[2], double a0, double a1, double b) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-               : "+d"(c0[0]), "+d"(c0[1]), "+d"(c1[0]), "+d"(c1[1])
-               : "d"(a0), "d"(a1), "d"(b));
-#else
-  multiply_8x8(c0, a0, b);
-  multiply_8x8(c1, a1, b);
-#endif
-}
-
-/// By the tensor cores, in double. They are as fast as plain float, read each element from shared memory once, and
-/// multiply floats exactly. 32 lanes own TileM × TileN squares of 8 × 8; if those are all of a Gram matrix, they skip
-/// the ones below the diagonal.
+/// By the tensor cores, in double, which read each element from shared memory once. 32 lanes own TileM × TileN squares
+/// of 8 × 8; if those are all of a Gram matrix, they skip the ones below the diagonal.
 template <class A, class B, bool Gram, int TileM, int TileN, int Threads>
 class TensorSums {
   using T = typename A::Element;
