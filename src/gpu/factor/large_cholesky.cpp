@@ -6,6 +6,7 @@
 
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
+#include "ops/dense/routines.hpp"
 #include "ops/dense/vendor.hpp"
 
 namespace gable::detail::gpu {
@@ -62,7 +63,23 @@ class LargeCholesky {
     }
     const std::int64_t middle = first + ceil_div(last - first, 2 * panel_) * panel_;
     factor_columns(first, middle);
+    if (!take_out_by_split(first, middle, last)) take_out(first, middle, last);
+    factor_columns(middle, last);
+  }
 
+  bool take_out_by_split(std::int64_t first, std::int64_t middle, std::int64_t last) const {
+    const auto from_middle = [&](std::int64_t bottom, std::int64_t left, std::int64_t right) {
+      return detail::block(with_rank(l_, 2), middle, left, bottom - middle, right - left);
+    };
+    const Operand below = from_middle(l_.rows(), first, middle), beside = from_middle(last, first, middle);
+    return try_split(
+        call_,
+        {{-1}, below, transposed(beside), {1}, from_middle(l_.rows(), middle, last), last == l_.rows(), Part::lower});
+  }
+
+  /// Takes the columns from `first` out of those from `middle` to `last`.
+  void take_out(std::int64_t first, std::int64_t middle, std::int64_t last) const {
+    const std::int64_t n = l_.rows();
     // A narrow diagonal square goes with the rows below it, both its halves: one call saves more than that wastes.
     const Blas& blas = call_.routines<Blas>();
     BlasMatrix beside = block(middle, last, first, middle);
@@ -71,7 +88,6 @@ class LargeCholesky {
     std::swap(beside.rows, beside.cols);
     beside.transposed = true;
     if (top < n) blas.gemm(call_, 1, -1, block(top, n, first, middle), beside, 1, block(top, n, middle, last));
-    factor_columns(middle, last);
   }
 
   const Call& call_;

@@ -70,7 +70,7 @@ struct DenseKernels : Routines {
 struct SplitProducts : Routines {
   static constexpr const char* name = "split products";
 
-  /// False, with nothing done, where it would not be faster. Of a `gram` product, `part` is one triangle.
+  /// False, with nothing done, where it would not be faster. Here any product may have a `part`.
   virtual bool try_multiply(const Call& call, const Product& product) const = 0;
 };
 

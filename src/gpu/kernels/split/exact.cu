@@ -1,0 +1,116 @@
+// What the split could not hold. A block takes a tile of C, and nearly always finds nothing to do. If a line of the
+// tile is unfit, it computes the tile from the operands themselves, in double on the tensor cores. Otherwise it adds
+// the products of any strays.
+#include "gpu/kernels/dense/double_cores.cuh"
+#include "gpu/kernels/split/arguments.hpp"
+
+namespace gable::detail::gpu::split {
+
+constexpr int exact_depth = 8, exact_pitch = panel_lines + 4;
+using Stage = double[exact_depth][exact_pitch];
+
+/// A thread's elements of `exact_depth` terms of a panel, on their way to shared memory.
+class Fetcher {
+ public:
+  __device__ Fetcher(const Lines& lines, int64_t first_line) : term_stride_(lines.term_stride) {
+    const bool along_lines = lines.term_stride == 1;
+    line_ = along_lines ? threadIdx.x / 2 : threadIdx.x % panel_lines;
+    term_ = (along_lines ? threadIdx.x % 2 : threadIdx.x / panel_lines) * count;
+    next_ = lines.data + smaller(first_line + line_, lines.count - 1) * lines.line_stride + term_ * term_stride_;
+  }
+
+  __device__ void fetch(int terms_left) {
+#pragma unroll
+    for (int e = 0; e < count; ++e) values_[e] = term_ + e < terms_left ? next_[e * term_stride_] : 0;
+    next_ += exact_depth * term_stride_;
+  }
+  __device__ void place(Stage& stage) const {
+#pragma unroll
+    for (int e = 0; e < count; ++e) stage[term_ + e][line_] = values_[e];
+  }
+
+ private:
+  static constexpr int count = exact_depth * panel_lines / exact_threads;
+
+  const float* next_;
+  int64_t term_stride_;
+  int line_, term_;
+  float values_[count];
+};
+
+/// Each 32 lanes take 64 × 32 of it.
+__device__ inline void compute_tile(const MultiplyArguments& args, int64_t top, int64_t left) {
+  __shared__ Stage a_stages[2], b_stages[2];
+  const int team = threadIdx.x / 32, g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+  const int first_row = team / 4 * 64, first_col = team % 4 * 32;
+  double sums[8][4][2] = {};
+  Fetcher a(args.a, top), b(args.b, left);
+  const auto k = static_cast<int>(args.k);
+  a.fetch(k), b.fetch(k);
+  __syncthreads();  // the tile before may still be read
+  a.place(a_stages[0]), b.place(b_stages[0]);
+  a.fetch(k - exact_depth), b.fetch(k - exact_depth);
+  for (int done = 0, stage = 0; done < k; done += exact_depth, stage ^= 1) {
+    __syncthreads();
+#pragma unroll
+    for (int term = 0; term < exact_depth; term += 4) {
+      double rows[8], cols[4];
+#pragma unroll
+      for (int i = 0; i < 8; ++i) rows[i] = a_stages[stage][term + t][first_row + 8 * i + g];
+#pragma unroll
+      for (int j = 0; j < 4; ++j) cols[j] = b_stages[stage][term + t][first_col + 8 * j + g];
+      dense::multiply_squares(sums, rows, cols);
+      if (term > 0) continue;
+      a.place(a_stages[stage ^ 1]), b.place(b_stages[stage ^ 1]);
+      a.fetch(k - done - 2 * exact_depth), b.fetch(k - done - 2 * exact_depth);
+    }
+  }
+#pragma unroll
+  for (int e = 0; e < 64; ++e) {
+    const int64_t i = top + first_row + e / 8 * 8 + g, j = left + first_col + e % 8 / 2 * 8 + 2 * t + e % 2;
+    if (!args.holds(i, j)) continue;
+    float* const c = args.element(i, j);
+    *c = blend(args.alpha, static_cast<float>(sums[e / 8][e % 8 / 2][e % 2]), args.beta, c);
+  }
+}
+
+__device__ inline void add_strays(const MultiplyArguments& args, int64_t i, int64_t j) {
+  const LineNotes row = args.a.notes[i], col = args.b.notes[j];
+  if (row.strays + col.strays == 0 || !args.holds(i, j)) return;
+  // A line with no stray has ~0 as its first.
+  const uint32_t terms[4] = {~row.first_stray_inverted, row.strays == 2 ? row.last_stray : ~0U,
+                             ~col.first_stray_inverted, col.strays == 2 ? col.last_stray : ~0U};
+  double sum = 0;
+#pragma unroll
+  for (int s = 0; s < 4; ++s) {
+    const bool is_counted = s >= 2 && (terms[s] == terms[0] || terms[s] == terms[1]);
+    if (terms[s] != ~0U && !is_counted) sum += double{args.a.at(i, terms[s])} * args.b.at(j, terms[s]);
+  }
+  *args.element(i, j) += static_cast<float>(args.alpha * sum);
+}
+
+GABLE_KERNEL(finish_exactly, MultiplyArguments, exact_threads) {
+  const int rows = args.a.panels();
+  for (int64_t tile = blockIdx.x; tile < int64_t{rows} * args.b.panels(); tile += gridDim.x) {
+    const int64_t row = tile % rows, col = tile / rows;
+    const uint32_t marks = args.a.marks[row] | args.b.marks[col];
+    if (marks == 0 || !contains(args.part, row, col)) continue;
+    const int64_t top = row * panel_lines, left = col * panel_lines;
+    if (marks & is_unfit) {
+      compute_tile(args, top, left);
+      continue;
+    }
+    // half of the threads take a row each and go along the columns with strays; the others, the reverse.
+    __shared__ bool has_stray[2][panel_lines];
+    const int side = threadIdx.x / panel_lines, own = threadIdx.x % panel_lines;
+    __syncthreads();
+    has_stray[side][own] = (side == 0 ? args.a.notes[top + own] : args.b.notes[left + own]).strays != 0;
+    __syncthreads();
+    for (int other = 0; other < panel_lines; ++other) {
+      if (!has_stray[1 - side][other] || (side == 1 && has_stray[1][own])) continue;
+      add_strays(args, top + (side == 0 ? own : other), left + (side == 0 ? other : own));
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu::split
