@@ -20,7 +20,7 @@ constexpr Span from(std::int64_t least) { return {least, endless}; }
 
 enum Types : std::uint8_t { floats = 1, doubles = 2, reals = floats | doubles };
 
-enum class Needs : std::uint8_t { nothing, gram, tensor_cores };
+enum Needs : std::uint8_t { nothing = 0, gram = 1, tensor_cores = 2, both = gram | tensor_cores };
 
 struct Rule {
   Method method;
@@ -44,8 +44,11 @@ constexpr Rule rules[] = {
     {Method::gemv,    reals,  one,     from(2048),    one,        from(2048)},
     {Method::gemv,    reals,  one,     any,           one,        from(1 << 16)},
 
-    {Method::squares, reals,  one,     {33, 192},     {33, 192},  {256, 1 << 16}, Needs::tensor_cores},
+    {Method::squares, reals,  one,     {33, 192},     {33, 192},  {256, 1 << 13}, Needs::tensor_cores},
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(256),     Needs::gram},
+    {Method::squares, floats, one,     {33, 128},     {33, 128},  {256, 1 << 16}, Needs::tensor_cores},
+    {Method::squares, reals,  one,     {33, 64},      {33, 64},   {256, 1 << 16}, Needs::tensor_cores},
+    {Method::squares, reals,  one,     {65, 128},     {65, 128},  {256, 1 << 15}, Needs::both},
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(4096)},
     {Method::inner,   reals,  one,     up_to(128),    {2, 32},    from(4096)},
     {Method::inner,   reals,  one,     up_to(80),     {2, 80},    from(1 << 16), Needs::tensor_cores},
@@ -72,8 +75,8 @@ Method choose_method(const Card& card, const Product& p) {
   if (const std::int64_t forced = tuned("dense.method", -1); forced >= 0) return static_cast<Method>(forced);
   const Types type = p.a.type == DType::float32 ? floats : doubles;
   for (const Rule& rule : rules) {
-    if ((rule.types & type) == 0 || (rule.needs == Needs::gram && !p.gram)) continue;
-    if (rule.needs == Needs::tensor_cores && !has_fast_doubles(card)) continue;
+    if ((rule.types & type) == 0 || ((rule.needs & gram) != 0 && !p.gram)) continue;
+    if ((rule.needs & tensor_cores) != 0 && !has_fast_doubles(card)) continue;
     if (rule.count.holds(p.count()) && rule.m.holds(p.m()) && rule.n.holds(p.n()) && rule.k.holds(p.k())) {
       return rule.method;
     }

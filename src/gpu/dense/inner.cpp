@@ -93,16 +93,17 @@ void multiply_in_squares(const Call& call, const Product& p) {
 
   const int m = static_cast<int>(p.m()), n = static_cast<int>(p.n()), down = ceil_div(m, square_side);
   const int squares = p.gram ? down * (down + 1) / 2 : down * ceil_div(n, square_side);
-  // One block adds up the pieces of a square, so it is not worth filling the card with very short or very many ones.
-  const std::int64_t most_pieces =
-      std::clamp<std::int64_t>(kernel.resident_blocks(squares_threads) / squares, 1, tuned("dense.squares.pieces", 64));
+  // Pieces enough to fill the card, but no more than two levels of the tree add up.
+  const std::int64_t most_pieces = std::clamp<std::int64_t>(kernel.resident_blocks(squares_threads) / squares, 1,
+                                                            tuned("dense.squares.pieces", squares_fan * squares_fan));
   const std::int64_t piece_rows =
       round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 128)), squares_threads / 8);
   const int pieces = static_cast<int>(ceil_div(p.k(), piece_rows));
   const Buffer partials = call.scratch(sizeof(double) * squares * pieces * square_side * square_side);
   kernel.launch({std::int64_t{squares} * pieces, squares_threads},
                 SquaresArguments{strided(a), strided(p.b), p.k(), piece_rows, m, n, squares, pieces, p.gram, p.part,
-                                 static_cast<double*>(partials.data()), zeroed_counters(call, squares), output_of(p)});
+                                 static_cast<double*>(partials.data()),
+                                 zeroed_counters(call, pieces > 1 ? squares * pieces : 0), output_of(p)});
 }
 
 void multiply_vector(const Call& call, const Product& p) {

@@ -79,11 +79,11 @@ struct SquaresArguments {
   bool gram;
   Part part;
   double* partials;
-  unsigned* counters;  ///< one for each square
+  unsigned* counters;  ///< one for each block, if there are several pieces
   Output output;
 };
 
-constexpr int squares_threads = 256;
+constexpr int squares_threads = 256, squares_fan = 10;
 
 constexpr int gemv_threads = 256, gemv_rows = 2;
 

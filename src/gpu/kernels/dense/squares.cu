@@ -1,6 +1,6 @@
 // AᵀB in one launch, for inputs that the cache holds and outputs too small to fill the card. A block takes a square of
-// 32 × 32 over one piece of the rows, which its warps read straight into the tensor cores. The last block to finish a
-// square adds up its pieces in a fixed order. Of a Gram matrix, the lower squares are computed and written twice.
+// 32 × 32 over one piece of the rows, which its warps read straight into the tensor cores. The last blocks to finish a
+// square add up its pieces in a fixed order. Of a Gram matrix, the lower squares are computed and written twice.
 //
 // Parameters: T, Out, in_packs, steps.
 #include "gpu/kernels/collective.cuh"
@@ -13,25 +13,38 @@ namespace gable::detail::gpu::dense {
 constexpr int teams = squares_threads / 32, rows_at_once = 4 * teams;
 constexpr int totals = square_side * square_side / squares_threads;
 
-/// The four neighbouring columns that a lane reads. Past the last column it repeats others, into sums never used.
+/// Which of a square's columns is the e-th of the four that `group` of a team's 8 reads. Each load is 16 bytes.
+__device__ inline int column(int group, int e) {
+  constexpr int run = 16 / sizeof(T);
+  return e / run * 8 * run + group * run + e % run;
+}
+
+/// A lane's four columns. Past the last column it repeats others, into sums never used.
 class Columns {
+  static constexpr int run = in_packs ? 16 / sizeof(T) : 1;
+
  public:
   __device__ Columns(const Strided& x, int first, int count) : row_stride_(x.row_stride) {
-    first = smaller<int>(first + threadIdx.x % 32 / 4 * 4, count - (in_packs ? 4 : 1));
-    data_ = static_cast<const T*>(x.data) + first * x.col_stride;
 #pragma unroll
-    for (int e = 0; e < 4; ++e) offsets_[e] = smaller(e, count - 1 - first) * x.col_stride;
+    for (int e = 0; e < 4; e += run) {
+      const int col = smaller(first + column(threadIdx.x % 32 / 4, e), count - run);
+      runs_[e / run] = static_cast<const T*>(x.data) + col * x.col_stride;
+    }
   }
 
   __device__ Pack<T, 4> read(int64_t row) const {
-    const T* from = data_ + row * row_stride_;
-    const auto at = [&](int e) { return load<Cache::read_only>(from + offsets_[e]); };
-    return in_packs ? load_pack<4, Cache::read_only>(from) : Pack<T, 4>{{at(0), at(1), at(2), at(3)}};
+    Pack<T, 4> values;
+#pragma unroll
+    for (int e = 0; e < 4; e += run) {
+      const Pack<T, run> some = load_pack<run, Cache::read_only>(runs_[e / run] + row * row_stride_);
+      memcpy(&values[e], &some, sizeof some);
+    }
+    return values;
   }
 
  private:
-  const T* data_;
-  int64_t row_stride_, offsets_[4];
+  const T* runs_[4 / run];
+  int64_t row_stride_;
 };
 
 __device__ inline void sum_piece(const Columns& a, const Columns& b, int64_t first, int64_t end,
@@ -68,6 +81,31 @@ __device__ inline void add_teams(const double (&sums)[4][4][2], double (&total)[
   }
 }
 
+/// Adds up a square's pieces through a tree, where the last block of each `squares_fan` goes on. True for the one at
+/// its root.
+__device__ inline bool add_pieces(const SquaresArguments& args, int square, int node, double (&total)[totals]) {
+  Pack<double, totals>* const partials =
+      reinterpret_cast<Pack<double, totals>*>(args.partials) + square * args.pieces * squares_threads + threadIdx.x;
+  unsigned* counters = args.counters + square * args.pieces;
+  for (int nodes = args.pieces, pitch = squares_threads; nodes > 1; pitch *= squares_fan) {
+    partials[node * pitch] = {{total[0], total[1], total[2], total[3]}};
+    node /= squares_fan;
+    const int first = node * squares_fan, end = smaller(first + squares_fan, nodes);
+    if (!is_last_block(counters + node, end - first)) return false;
+    for (double& sum : total) sum = 0;
+    Pack<double, totals> parts[squares_fan] = {};
+#pragma unroll
+    for (int p = 0; p < squares_fan; ++p) {
+      if (first + p < end) parts[p] = load<Cache::coherent>(partials + (first + p) * pitch);
+    }
+#pragma unroll
+    for (int e = 0; e < squares_fan * totals; ++e) total[e % totals] += parts[e / totals][e % totals];
+    nodes = ceil_div(nodes, squares_fan);
+    counters += nodes;
+  }
+  return true;
+}
+
 GABLE_KERNEL(sum_squares, SquaresArguments, squares_threads, 2) {
   const int square = blockIdx.x % args.squares, piece = blockIdx.x / args.squares;
   int down = 0, across = square;
@@ -80,26 +118,12 @@ GABLE_KERNEL(sum_squares, SquaresArguments, squares_threads, 2) {
   sum_piece({args.a, top, args.m}, {args.b, left, args.n}, first, smaller(first + args.piece_rows, args.rows), sums);
   add_teams(sums, total);
 
-  if (args.pieces > 1) {
-    double* const partials = args.partials + int64_t{square} * args.pieces * (totals * squares_threads) + threadIdx.x;
-#pragma unroll
-    for (int e = 0; e < totals; ++e) {
-      partials[(piece * totals + e) * squares_threads] = total[e];
-      total[e] = 0;
-    }
-    if (!is_last_block(args.counters + square, args.pieces)) return;
-#pragma unroll 8
-    for (int other = 0; other < args.pieces; ++other) {
-#pragma unroll
-      for (int e = 0; e < totals; ++e)
-        total[e] += load<Cache::coherent>(partials + (other * totals + e) * squares_threads);
-    }
-  }
+  if (!add_pieces(args, square, piece, total)) return;
 
-  const int team = threadIdx.x / 32, j = left + (threadIdx.x % 4 * 2 + team % 2) * 4 + team / 2;
+  const int team = threadIdx.x / 32, j = left + column(threadIdx.x % 4 * 2 + team % 2, team / 2);
 #pragma unroll
   for (int e = 0; e < totals; ++e) {
-    const int i = top + threadIdx.x % 32 / 4 * 4 + e;
+    const int i = top + column(threadIdx.x % 32 / 4, e);
     if (i >= args.m || j >= args.n || (args.gram && j > i)) continue;
     if (contains(args.part, i, j)) args.output.write(i, j, static_cast<Out>(total[e]));
     if (args.gram && i != j && contains(args.part, j, i)) args.output.write(j, i, static_cast<Out>(total[e]));
