@@ -29,7 +29,8 @@ Matrix<float> draw_lines(Generator& random, std::int64_t rows, std::int64_t cols
 void measure_precision(Case& c, Precision precision, int m, int n, int k, Input input = Input::normal) {
   Generator random(1);
   const Matrix<float> a = draw_lines(random, m, k, input), columns = draw_lines(random, n, k, input);
-  const Matrix<float> b = columns.t().clone();
+  auto b = Matrix<float>::uninitialized(k, n);
+  b = columns.t();
   auto out = Matrix<float>::uninitialized(m, n);
   const auto in_double = [](const auto& x) { return Matrix<double>(cast<double>(x)); };
   const Matrix<double> exact = matmul(in_double(a), in_double(b)), size = matmul(in_double(abs(a)), in_double(abs(b)));
@@ -41,6 +42,7 @@ void measure_precision(Case& c, Precision precision, int m, int n, int k, Input 
   };
   sgemm();
   const double baseline_error = error();
+  if (!(baseline_error < 0x1p-16)) throw std::runtime_error("sgemm and the float64 product disagree");
   c.count("sgemm_error", baseline_error);
   c.measure({.gable = [&] { gemm(1, a, b, 0, out, precision); },
              .baselines = {{"cuBLAS sgemm", sgemm}},
@@ -69,7 +71,11 @@ const bool precision_cases_added = [] {
   add("near/gpu/gemm/split_spread", large, large, large, Input::spread);
   for (const int n : {512, 768, 896, 1024, 1536, 2048, 4096, 4099})
     add(fmt::format("near/gpu/gemm/split/{}", n), n, n, n);
-  for (const int k : {64, 128, 256, 1024}) add(fmt::format("near/gpu/gemm/split/rank{}", k), large, large, k);
+  for (const int k : {128, 256, 1024}) add(fmt::format("near/gpu/gemm/split/rank{}", k), large, large, k);
+  for (const int k : {128, 256, 511, 512, 2047, 2048}) {
+    add(fmt::format("near/gpu/gemm/split/positive{}", k), 2048, 2048, k, Input::positive);
+  }
+  add("near/gpu/gemm/split/positive_long", 1024, 1024, 8 * large, Input::positive);
   for (const int n : {128, 256}) add(fmt::format("near/gpu/gemm/split/columns{}", n), 4 * large, n, large);
   add("near/gpu/gemm/split/long", 1024, 1024, 8 * large);
   Register("near/gpu/gemm/tf32", [](Case& c) { measure_precision(c, Precision::tf32, large, large, large); });

@@ -10,14 +10,21 @@
 namespace gable::detail::gpu::split {
 namespace {
 
+/// Over fewer, float32 arithmetic is the more accurate.
+constexpr std::int64_t fewest_terms = 128;
+
+/// Longer stages are faster, and lose more to truncation. These keep that under the rounding of a float32 sum of k
+/// positive terms.
+std::int64_t terms_in_stage(std::int64_t k) { return k >= 2048 ? 64 : k >= 512 ? 32 : 16; }
+
 /// Whether the estimated time, in microseconds, is under that of the exact product. Fitted on an H100.
 bool pays(const Card& card, const Product& p) {
   const auto m = static_cast<double>(p.m()), n = static_cast<double>(p.n()), k = static_cast<double>(p.k());
   const double fraction = p.part == Part::all ? 1 : 1 - std::min(m, n) / std::max(m, n) / 2;
   const double tiles = fraction * static_cast<double>(ceil_div(p.m(), panel_lines) * ceil_div(p.n(), panel_lines));
   const double passes = (p.gram ? m : m + n) * k * 12 / 2.8e6;
-  const double split = 20 + passes + std::ceil(tiles / card.multiprocessors) * (4 + k / 53);
-  return split < fraction * m * n * k / (1.9e5 * card.multiprocessors);
+  const double split = 13 + passes + std::ceil(tiles / card.multiprocessors) * (4 + k / 53);
+  return p.k() >= fewest_terms && split < fraction * m * n * k / (1.9e5 * card.multiprocessors);
 }
 
 /// The rows of an operand, with their scratch memory.
@@ -78,7 +85,8 @@ struct GpuSplitProducts final : SplitProducts {
 
     // Tests also run the portable twin, on any card.
     const bool is_hopper = card.compute_capability == 90;
-    const std::int64_t depth = tuned("split.depth", is_hopper ? 64 : 16), chunks = round_up(p.k(), depth) / chunk_terms;
+    const std::int64_t depth = tuned("split.depth", is_hopper ? terms_in_stage(p.k()) : 16),
+                       chunks = round_up(p.k(), depth) / chunk_terms;
     const Operand columns = transposed(p.b);
     const std::size_t a_bytes = PackedLines::note_bytes(p.a), note_bytes = a_bytes + PackedLines::note_bytes(columns);
     const Buffer notes = call.scratch(note_bytes);
@@ -106,14 +114,10 @@ struct GpuSplitProducts final : SplitProducts {
                        cols = arguments.b.panels();
     const std::int64_t clusters = std::min(card.multiprocessors / cluster, ceil_div(rows, cluster) * cols);
     Kernel(call, "split/multiply.cu", "multiply_packed",
-           {{"depth", depth},
-            {"stages", stages},
-            {"cluster", cluster},
-            {"band", tuned("split.band", 16)},
-            {"holds_a", tuned("split.holds_a", 1)}})
+           {{"depth", depth}, {"stages", stages}, {"cluster", cluster}, {"band", tuned("split.band", 16)}})
         .launch({clusters * cluster, multiply_threads, static_cast<std::size_t>(stages * stage_bytes)}, arguments);
     Kernel(call, "split/exact.cu", "finish_exactly")
-        .launch({std::min(rows * cols, max_blocks), exact_threads}, arguments);
+        .launch({std::min<std::int64_t>(rows * cols, card.multiprocessors), exact_threads}, arguments);
     return true;
   }
 };

@@ -1,42 +1,38 @@
 // What the split could not hold. A block takes a tile of C, and nearly always finds nothing to do. If a line of the
 // tile is unfit, it computes the tile from the operands themselves, in double on the tensor cores. Otherwise it adds
 // the products of any strays.
+#include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/dense/double_cores.cuh"
 #include "gpu/kernels/split/arguments.hpp"
 
 namespace gable::detail::gpu::split {
 
-constexpr int exact_depth = 8, exact_pitch = panel_lines + 4;
-using Stage = double[exact_depth][exact_pitch];
+constexpr int exact_depth = 16;
+using Stage = float[exact_depth][panel_lines + 8];
 
-/// A thread's elements of `exact_depth` terms of a panel, on their way to shared memory.
-class Fetcher {
- public:
-  __device__ Fetcher(const Lines& lines, int64_t first_line) : term_stride_(lines.term_stride) {
-    const bool along_lines = lines.term_stride == 1;
-    line_ = along_lines ? threadIdx.x / 2 : threadIdx.x % panel_lines;
-    term_ = (along_lines ? threadIdx.x % 2 : threadIdx.x / panel_lines) * count;
-    next_ = lines.data + smaller(first_line + line_, lines.count - 1) * lines.line_stride + term_ * term_stride_;
-  }
-
-  __device__ void fetch(int terms_left) {
+/// Starts to copy the terms from `first` on of a panel. Past the last line it repeats that one, into sums never used.
+__device__ inline void fetch(const Lines& lines, int64_t top, int64_t first, int64_t k, Stage& stage) {
+  const float* const corner = lines.data + top * lines.line_stride + first * lines.term_stride;
+  const int last_line = smaller<int64_t>(lines.count - top, panel_lines) - 1,
+            terms = smaller<int64_t>(k - first, exact_depth);
+  const auto copy = [&](int line, int term) {
+    if (term < terms) {
+      start_copy<1>(&stage[term][line],
+                    corner + smaller(line, last_line) * lines.line_stride + term * lines.term_stride);
+    } else {
+      stage[term][line] = 0;
+    }
+  };
+  static_assert(exact_depth * panel_lines == 8 * exact_threads);
+  if (lines.term_stride == 1) {
 #pragma unroll
-    for (int e = 0; e < count; ++e) values_[e] = term_ + e < terms_left ? next_[e * term_stride_] : 0;
-    next_ += exact_depth * term_stride_;
-  }
-  __device__ void place(Stage& stage) const {
+    for (int e = 0; e < 8; ++e) copy(threadIdx.x / 8 + e / 2 * 32, threadIdx.x % 8 + e % 2 * 8);
+  } else {
 #pragma unroll
-    for (int e = 0; e < count; ++e) stage[term_ + e][line_] = values_[e];
+    for (int e = 0; e < 8; ++e) copy(threadIdx.x % panel_lines, threadIdx.x / panel_lines + 2 * e);
   }
-
- private:
-  static constexpr int count = exact_depth * panel_lines / exact_threads;
-
-  const float* next_;
-  int64_t term_stride_;
-  int line_, term_;
-  float values_[count];
-};
+  close_copy_group();
+}
 
 /// Each 32 lanes take 64 × 32 of it.
 __device__ inline void compute_tile(const MultiplyArguments& args, int64_t top, int64_t left) {
@@ -44,13 +40,11 @@ __device__ inline void compute_tile(const MultiplyArguments& args, int64_t top, 
   const int team = threadIdx.x / 32, g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
   const int first_row = team / 4 * 64, first_col = team % 4 * 32;
   double sums[8][4][2] = {};
-  Fetcher a(args.a, top), b(args.b, left);
-  const auto k = static_cast<int>(args.k);
-  a.fetch(k), b.fetch(k);
   __syncthreads();  // the tile before may still be read
-  a.place(a_stages[0]), b.place(b_stages[0]);
-  a.fetch(k - exact_depth), b.fetch(k - exact_depth);
-  for (int done = 0, stage = 0; done < k; done += exact_depth, stage ^= 1) {
+  fetch(args.a, top, 0, args.k, a_stages[0]);
+  fetch(args.b, left, 0, args.k, b_stages[0]);
+  for (int64_t next = exact_depth, stage = 0; next < args.k + exact_depth; next += exact_depth, stage ^= 1) {
+    await_own_copies();
     __syncthreads();
 #pragma unroll
     for (int term = 0; term < exact_depth; term += 4) {
@@ -60,9 +54,8 @@ __device__ inline void compute_tile(const MultiplyArguments& args, int64_t top, 
 #pragma unroll
       for (int j = 0; j < 4; ++j) cols[j] = b_stages[stage][term + t][first_col + 8 * j + g];
       dense::multiply_squares(sums, rows, cols);
-      if (term > 0) continue;
-      a.place(a_stages[stage ^ 1]), b.place(b_stages[stage ^ 1]);
-      a.fetch(k - done - 2 * exact_depth), b.fetch(k - done - 2 * exact_depth);
+      if (term == 0) fetch(args.a, top, next, args.k, a_stages[stage ^ 1]);
+      if (term == 4) fetch(args.b, left, next, args.k, b_stages[stage ^ 1]);
     }
   }
 #pragma unroll

@@ -5,7 +5,7 @@
 // warpgroups multiply, 64 rows each. The tensor cores' additions truncate, so high·high leaves them after every stage
 // and is summed in ordinary floats, while they work on the two small products, whose truncation does not show.
 //
-// Parameters: depth, stages, cluster, band, holds_a.
+// Parameters: depth, stages, cluster, band.
 #include "gpu/kernels/split/warpgroup.cuh"
 
 namespace gable::detail::gpu::split {
@@ -73,26 +73,15 @@ __device__ inline void release(Ring& ring, int stage) {
 }
 
 /// Starts one stage's products, in two groups. `large` is complete after the first.
-__device__ inline void start_stage(const char* a_bytes, SharedLines b, Sums& large, Sums& small, bool keep) {
+__device__ inline void start_stage(SharedLines a, SharedLines b, Sums& large, Sums& small, bool keep) {
   constexpr int step = 2 * chunk_bytes, low = half_chunk_bytes;
-  const SharedLines a = shared_lines(a_bytes);
-  HeldLines held[products];
-#pragma unroll
-  for (int p = 0; p < products * holds_a; ++p) held[p].read(a_bytes + p * step);
   open_products();
 #pragma unroll
-  for (int p = 0; p < products; ++p) {
-    if (holds_a) {
-      start_product(large, held[p], b + p * step, p > 0);
-      start_product(small, held[p], b + p * step + low, keep || p > 0);
-    } else {
-      start_product(large, a + p * step, b + p * step, p > 0);
-    }
-  }
+  for (int p = 0; p < products; ++p) start_product(large, a + p * step, b + p * step, p > 0);
   close_group();
 #pragma unroll
   for (int p = 0; p < products; ++p) {
-    if (!holds_a) start_product(small, a + p * step, b + p * step + low, keep || p > 0);
+    start_product(small, a + p * step, b + p * step + low, keep || p > 0);
     start_product(small, a + p * step + low, b + p * step, true);
   }
   close_group();
@@ -143,7 +132,7 @@ __device__ inline void multiply_tiles(const MultiplyArguments& args, Ring& ring)
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, slot.advance()) {
       ring.filled[slot.stage].wait(slot.parity);
-      start_stage(slot.a() + own_rows * 16, shared_lines(slot.b()), large, small, step > 0);
+      start_stage(shared_lines(slot.a() + own_rows * 16), shared_lines(slot.b()), large, small, step > 0);
       await_products<1>(large);
       if (step > 0) release(ring, previous);
       previous = slot.stage;

@@ -30,19 +30,6 @@ __device__ inline SharedLines shared_lines(const char* lines) {
   return {(shared_address(lines) >> 4 & 0x3fff) | chunk_bytes >> 4 << 16};
 }
 
-/// 64 lines, in registers.
-struct HeldLines {
-  uint32_t words[4];
-
-  __device__ void read(const char* lines) {
-    const int lane = threadIdx.x % 32;
-    asm volatile(
-        "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-        : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-        : "r"(shared_address(lines) + (threadIdx.x % 128 / 32 * 16 + lane % 16) * 16 + lane / 16 * chunk_bytes));
-  }
-};
-
 // clang-format off
 #define GABLE_4_SUMS(e) "+f"(c.values[e]), "+f"(c.values[e + 1]), "+f"(c.values[e + 2]), "+f"(c.values[e + 3])
 #define GABLE_16_SUMS(e) GABLE_4_SUMS(e), GABLE_4_SUMS(e + 4), GABLE_4_SUMS(e + 8), GABLE_4_SUMS(e + 12)
@@ -60,12 +47,6 @@ __device__ inline void start_product(Sums& c, SharedLines a, SharedLines b, bool
                : GABLE_SUMS
                : "r"(int{keep}), "l"(a.descriptor()), "l"(b.descriptor()));
 }
-__device__ inline void start_product(Sums& c, const HeldLines& a, SharedLines b, bool keep) {
-  asm volatile(GABLE_WGMMA "{%65, %66, %67, %68}, %69, keep, 1, 1, 0; }"
-               : GABLE_SUMS
-               : "r"(int{keep}), "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]),
-                 "l"(b.descriptor()));
-}
 
 /// Comes between ordinary use of registers and products that use them.
 __device__ inline void open_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
@@ -82,11 +63,6 @@ __device__ inline void await_products(Sums& c) {
 using SharedLines = const char*;
 __device__ inline SharedLines shared_lines(const char* lines) { return lines; }
 
-struct HeldLines {
-  const char* lines;
-  __device__ void read(const char* from) { lines = from; }
-};
-
 __device__ inline void start_product(Sums& c, SharedLines a, SharedLines b, bool keep) {
   const auto at = [](const char* lines, int line, int term) {
     return static_cast<float>(reinterpret_cast<const half*>(lines + term / 8 * chunk_bytes)[line * 8 + term % 8]);
@@ -97,9 +73,6 @@ __device__ inline void start_product(Sums& c, SharedLines a, SharedLines b, bool
     for (int term = 0; term < 2 * chunk_terms; ++term) sum += at(a, Sums::row(e), term) * at(b, Sums::col(e), term);
     c.values[e] = static_cast<float>(sum);
   }
-}
-__device__ inline void start_product(Sums& c, const HeldLines& a, SharedLines b, bool keep) {
-  start_product(c, a.lines, b, keep);
 }
 
 __device__ inline void open_products() {}
