@@ -8,7 +8,7 @@ void convert(const Request& request) {
   Source source(request, input);
   detail::Writer writer = open_output(request);
   const auto typed = [&](detail::Contents contents) {
-    if (request.type || is_real(contents.type()) || is_complex(contents.type())) return contents;
+    if (request.type || is_inexact(contents.type())) return contents;
     try {
       return conform(std::move(contents), {detail::DType::float64}, input_name(input), request.load.lossy);
     } catch (const FileError& error) {

@@ -48,6 +48,7 @@ Totals totals_of(const detail::Operand& values) {
   if (values.type == boolean) return add_up<bool>(values);
   if (values.type == int32) return add_up<std::int32_t>(values);
   if (values.type == int64) return add_up<std::int64_t>(values);
+  if (values.type == float16) return add_up<half>(values);
   return values.type == float32 || values.type == complex64 ? add_up<float>(values) : add_up<double>(values);
 }
 

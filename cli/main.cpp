@@ -89,7 +89,7 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
   const auto add = [&](const char* name, Command command, const char* help) -> CLI::App& {
     return *app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
   };
-  const std::vector all_types = {float32, float64, complex64, complex128, int32, int64, boolean};
+  const std::vector all_types = {float16, float32, float64, complex64, complex128, int32, int64, boolean};
   const std::string matrix = "A file, - for standard input, or poisson:N";
   add("devices", list_devices, "List the devices, and say why a back end has none");
 

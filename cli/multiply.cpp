@@ -42,7 +42,8 @@ void multiply(const Request& request) {
   const bool same = request.inputs[0] == request.inputs[1];
   detail::Contents left = Source(request, request.inputs[0]).read({request.type});
   detail::Contents right = same ? detail::Contents() : Source(request, request.inputs[1]).read({request.type});
-  const bool single = left.type() == DType::float32 && (same || right.type() == DType::float32);
+  const bool single =
+      computing_type(left.type()) == DType::float32 && (same || computing_type(right.type()) == DType::float32);
   const DType type = single ? DType::float32 : DType::float64;
   const Owned a = placed_factor(request, request.inputs[0], std::move(left), type);
   const Owned b = same ? Owned() : placed_factor(request, request.inputs[1], std::move(right), type);

@@ -14,7 +14,9 @@ namespace {
 /// Sets `to` to what stands in for `x`, and says whether that lost no more than floating-point rounding does.
 template <class To, class From>
 bool convert_value(From x, To& to) {
-  if constexpr (Complex<To>) {
+  if constexpr (Half<From>) {
+    return convert_value(float{x}, to);
+  } else if constexpr (Complex<To>) {
     typename To::value_type parts[2] = {};
     bool kept = true;
     if constexpr (Complex<From>) {
@@ -30,12 +32,13 @@ bool convert_value(From x, To& to) {
   } else if constexpr (std::is_same_v<To, bool>) {
     to = x != From(0);
     return x == From(to);
-  } else if constexpr (std::is_floating_point_v<To>) {
+  } else if constexpr (std::is_floating_point_v<Computing<To>>) {
     to = static_cast<To>(x);
+    const Computing<To> kept = to;
     if constexpr (std::is_floating_point_v<From>) {
-      return std::isinf(to) == std::isinf(x);
+      return std::isinf(kept) == std::isinf(x);
     } else {
-      return to < To(0x1p63) && static_cast<std::int64_t>(to) == x;
+      return kept >= -0x1p63 && kept < 0x1p63 && static_cast<std::int64_t>(kept) == x;
     }
   } else if constexpr (std::is_floating_point_v<From>) {
     using Limits = std::numeric_limits<To>;

@@ -20,6 +20,10 @@ void with_type(DType type, const Visit& visit) {
       return visit(static_cast<float*>(nullptr));
     case DType::float64:
       return visit(static_cast<double*>(nullptr));
+    case DType::float16:
+      return visit(static_cast<half*>(nullptr));
+    case DType::bfloat16:
+      return visit(static_cast<bfloat16*>(nullptr));
     case DType::complex64:
       return visit(static_cast<std::complex<float>*>(nullptr));
     default:
@@ -30,7 +34,7 @@ void with_type(DType type, const Visit& visit) {
 /// The widest type of the same kind, which holds every value of `type`.
 constexpr DType widest(DType type) {
   if (is_complex(type)) return DType::complex128;
-  return is_real(type) ? DType::float64 : DType::int64;
+  return is_inexact(type) ? DType::float64 : DType::int64;
 }
 
 }  // namespace gable::detail::io

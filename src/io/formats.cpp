@@ -213,6 +213,10 @@ void Writer::write(const std::string& key, Contents contents) {
   state_->begin_step();
   const std::int64_t before = state_->out.position();
   try {
+    // No format has bfloat16, and SciPy has no float16. float32 holds both exactly.
+    if (contents.type() == DType::bfloat16 || (is_half(contents.type()) && contents.structure == Structure::sparse)) {
+      contents = io::to_type(state_->out, std::move(contents), DType::float32);
+    }
     state_->entries->write(key, std::move(contents));
   } catch (const FileError&) {
     // An entry that was refused whole costs none of the others.

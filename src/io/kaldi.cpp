@@ -212,7 +212,7 @@ Contents prepare_for_kaldi(const File& file, Contents contents) {
     if (!file.lossy()) file.fail("Kaldi's only empty matrix is 0x0, not {}; --lossy writes that", dimensions(shape));
     contents = dense_contents(file.allocate(describe(shape.type, 2, 1, 0, 0)));
   }
-  const bool single = shape.type == DType::float32 || shape.type == DType::complex64;
+  const bool single = real_type(shape.type) == DType::float32;
   return to_type(file, std::move(contents), single ? DType::float32 : DType::float64);
 }
 

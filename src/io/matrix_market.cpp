@@ -219,7 +219,7 @@ void write_matrix_market(Output& out, Contents contents) {
   const bool sparse = contents.structure == Structure::sparse;
   if (!sparse) contents = to_structure(out, to_matrix(out, std::move(contents), "Matrix Market"), Structure::dense);
   const Contents& a = contents;
-  const char* field = is_complex(a.type()) ? "complex" : is_real(a.type()) ? "real" : "integer";
+  const char* field = is_complex(a.type()) ? "complex" : is_inexact(a.type()) ? "real" : "integer";
   out.write(fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n", sparse ? "coordinate" : "array", field,
                         a.rows(), a.cols(), sparse ? fmt::format(" {}", a.entries()) : ""));
   write_each(out, a.entries(), [&](std::string& text, std::int64_t k) {

@@ -104,15 +104,6 @@ NpyHeader read_npy_header(Input& in) {
   return NpyHeaderParser(in, {static_cast<const char*>(text.data()), size}).parse();
 }
 
-float from_half(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const std::uint32_t fraction = bits & 1023U;
-  const float size = exponent == 0    ? static_cast<float>(fraction) * 0x1p-24F
-                     : exponent == 31 ? std::bit_cast<float>(255U << 23 | fraction << 13)
-                                      : std::bit_cast<float>((exponent + 112U) << 23 | fraction << 13);
-  return bits >> 15 != 0 ? -size : size;
-}
-
 /// The elements of an array as they lie in the file, and how to make them one of Gable's types.
 class NpyElements {
  public:
@@ -143,7 +134,7 @@ class NpyElements {
     if (type == "u4") return widen<std::uint32_t, std::int64_t>();
     if (type == "i8") return as_it_is(DType::int64);
     if (type == "u8") return unsigned_64();
-    if (type == "f2") return map<std::uint16_t, float>(DType::float32, from_half);
+    if (type == "f2") return as_it_is(DType::float16);
     if (type == "f4") return as_it_is(DType::float32);
     if (type == "f8") return as_it_is(DType::float64);
     if (type == "c8") return as_it_is(DType::complex64);
@@ -245,7 +236,8 @@ std::string npy_header(std::string_view descr, const Operand& shape) {
 
 std::string npy_header(const Operand& shape) {
   if (shape.type == DType::boolean) return npy_header("|b1", shape);
-  const char kind = is_complex(shape.type) ? 'c' : is_real(shape.type) ? 'f' : 'i';
+  if (shape.type == DType::bfloat16) throw FileError("an .npy file cannot hold bfloat16: cast it to float32");
+  const char kind = is_complex(shape.type) ? 'c' : is_inexact(shape.type) ? 'f' : 'i';
   return npy_header(fmt::format("<{}{}", kind, shape.element_size), shape);
 }
 

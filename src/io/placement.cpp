@@ -7,7 +7,7 @@ namespace {
 bool is_plain_host(const Placement& where) { return where.device.is_cpu() && where.memory == Memory::device; }
 
 Storage on_host(const Operand& a) {
-  if (!is_plain_host({a.device, a.memory}) || !is_contiguous(a)) return allocate_copy(a, Device::cpu());
+  if (!is_plain_host({a.device, a.memory}) || !is_contiguous(a) || a.conjugated) return allocate_copy(a, Device::cpu());
   open_span(a, true);
   return {a, Buffer()};
 }

@@ -51,7 +51,7 @@ Contents lower_triangle(const File& file, const Contents& a, Structure structure
   const bool symmetric = structure == Structure::symmetric;
   const T* from = data_of<T>(a.values);
   T* to = data_of<T>(packed.values);
-  const auto is_nan = [](const T& x) { return std::isnan(std::real(x)); };
+  const auto is_nan = [](const T& x) { return std::isnan(std::real(Computing<T>(x))); };
   for (std::int64_t i = 0; i < n; ++i) {
     for (std::int64_t j = 0; j <= i; ++j) {
       const T below = *to++ = from[i * n + j];

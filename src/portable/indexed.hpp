@@ -1,6 +1,6 @@
 #pragma once
 
-#include "portable/base.hpp"
+#include "portable/numbers.hpp"
 
 namespace gable::detail {
 
@@ -54,13 +54,10 @@ template <class T>
 struct ScatterSum {
   using type = uint64_t;
 };
-template <>
-struct ScatterSum<float> {
-  using type = double;
-};
-template <>
-struct ScatterSum<double> {
-  using type = double;
+template <class T>
+  requires is_floating<real_t<T>>
+struct ScatterSum<T> {
+  using type = wide_t<T>;
 };
 
 }  // namespace gable::detail

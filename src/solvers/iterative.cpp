@@ -49,7 +49,7 @@ void check_options(const char* name, const SolveOptions& options, DType type) {
 void check_system(IterativeMethod method, std::int64_t rows, std::int64_t cols, DType type, Device device,
                   const Operand& b, const Operand& x, const SolveOptions& options) {
   const char* name = method_name(method);
-  require_one_real_type(name, {type, b.type, x.type});
+  require_one_type(name, {type, b.type, x.type});
   common_device(name, {device, b.device, x.device});
   if (rows != cols) fail<ShapeError>("{}: needs a square matrix, not {}x{}", name, rows, cols);
   if (b.rank != 1 || x.rank != 1 || b.size() != rows || x.size() != rows) {

@@ -26,11 +26,26 @@ def test_reads_every_half_precision_number(gable):
     halves = np.arange(1 << 16, dtype="u2").view("f2")
     np.save("a.npy", halves)
     loaded = gable.load("a.npy")
-    assert_array_equal(loaded, halves.astype("f4"))
-    assert_array_equal(np.signbit(loaded), np.signbit(halves))
+    assert loaded.dtype == "f2"
+    assert loaded.tobytes() == halves.tobytes()
+    widened = gable.load("a.npy", "--dtype", "float32")
+    assert_array_equal(widened, halves.astype("f4"))
+    assert_array_equal(np.signbit(widened), np.signbit(halves))
 
 
-@pytest.mark.parametrize("dtype", ["bool", "int32", "int64", "float32", "float64", "complex64", "complex128"])
+@pytest.mark.parametrize("code", ["f4", "f8"])
+def test_rounds_to_half_precision_as_numpy_does(gable, code):
+    halves = np.arange(0x7C00, dtype="u2").view("f2").astype(code)
+    ties = (halves[:-1] + halves[1:]) / 2
+    values = np.concatenate([ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), -ties])
+    gable.save(values, "a.npz", "--dtype", "float16")
+    with np.load("a.npz") as archive:
+        assert_array_equal(archive["arr_0"], values.astype("f2"), strict=True)
+    np.save("a.npy", np.array([65520], dtype=code))
+    assert "float16 cannot hold 65520" in gable.refusal("convert", "a.npy", "b.npy", "--dtype", "float16")
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int32", "int64", "float16", "float32", "float64", "complex64", "complex128"])
 def test_writes_the_bytes_that_numpy_does(gable, rng, dtype):
     expected = io.BytesIO()
     np.save(expected, rng.integers(0, 9, (2, 3, 4)).astype(dtype))

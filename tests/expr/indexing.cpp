@@ -122,6 +122,16 @@ TEST(Indexing, ShapesAndDevicesMustFit) {
   }
 }
 
+TEST(Indexing, ReportsBadIndicesOfLinesWithNoElements) {
+  auto a = Matrix<float>::zeros(3, 0);
+  const auto bad = Vector<int>::from({0, 3});
+  EXPECT_ERROR(IndexError, (gather_rows(a, bad), synchronize(a.device())), "index 3");
+  EXPECT_ERROR(IndexError, (gather_cols(a.t(), bad), synchronize(a.device())), "index 3");
+  EXPECT_ERROR(IndexError, (scatter_add_rows(a.block(0, 0, 2, 0), bad, a), synchronize(a.device())), "index 3");
+  EXPECT_EQ(gather_rows(a, Vector<int>::from({2, -1})).rows(), 2);
+  synchronize(a.device());
+}
+
 TEST(Indexing, TakesEmptyListsAndEmptySources) {
   auto a = Matrix<float>::full(3, 4, 1);
   const auto none = Vector<int64_t>::zeros(0);

@@ -141,6 +141,15 @@ TEST(Reductions, NormsNeitherOverflowNorUnderflow) {
                    Reference::from_rows({{5e300, 5e-300, 1e308, 0x5p-1074, 0}}), 2));
 }
 
+TEST(Reductions, MeansOfDoublesNeitherOverflowNorUnderflow) {
+  for (const double x : {std::numeric_limits<double>::max() / 1.5, 3 * std::numeric_limits<double>::denorm_min()}) {
+    auto a = Matrix<double>::full(600, 40, x);
+    a.col(1) = -x;
+    EXPECT_NEAR(mean(a.col(0)).value() / x, 1, 1e-13);
+    EXPECT_TRUE(near(mean(a, Per::col), tabulated(1, 40, [=](int64_t, int64_t j) { return j == 1 ? -x : x; }), 200));
+  }
+}
+
 TEST(Reductions, ALargeMeanDoesNotSpoilTheVariance) {
   const SampleVector<float> x(100000, {}, {.low = 1e6, .high = 1e6 + 4});
   EXPECT_TRUE(near(as_vector(variance(x)), reduced(x, {}, plain_variance), 16));

@@ -1,3 +1,4 @@
+#include <complex>
 // tests/exchange has NumPy itself write every type and order. These are the files that it never would.
 #include "files.hpp"
 
@@ -60,6 +61,29 @@ TEST_F(Numpy, TakesNoMemoryOnAHeadersWord) {
 TEST_F(Numpy, ArraysFollowEachOtherInAStream) {
   std::istringstream stream(npy("'<i4'", "(1,)", raw(1)) + npy("'<i4'", "(1,)", raw(2)));
   for (const int expected : {1, 2}) EXPECT_EQ(load<Vector<int>>(stream, {}).to_vector()[0], expected);
+}
+
+TEST_F(Numpy, KeepsHalvesAndWidensBfloat16) {
+  const auto halves = load<Vector<half>>(file("a.npy", npy("'>f2'", "(2,)", std::string("\x3e\x00\x80\x01", 4))));
+  EXPECT_EQ(cast<float>(halves).to_vector(), (std::vector{1.5F, -0x1p-24F}));
+  const auto wide = Vector<bfloat16>::from({0x1p100, 3});
+  for (const char* name : {"b.npy", "b.npz", "b.csv", "b.mtx"}) {
+    save(at(name), halves);
+    EXPECT_TRUE(same_bits(load<Vector<half>>(at(name)), halves)) << name;
+    save(at(name), wide);
+    EXPECT_TRUE(same_bits(load<Vector<bfloat16>>(at(name)), wide)) << name;
+    EXPECT_ERROR(FileError, load<Vector<half>>(at(name)), "float16 cannot hold");
+  }
+  EXPECT_TRUE(mentions(bytes_in(at("b.npy")), {"'<f4'"}));
+}
+
+TEST_F(Numpy, ComplexArraysComeBackToTheBit) {
+  using Z = std::complex<float>;
+  const auto a = Matrix<Z>::from_rows({{{0.1F, 2}, 3}, {{0, -1e-40F}, {4, 5}}});
+  for (const char* name : {"a.npy", "a.npz", "a.mtx"}) {
+    save(at(name), a.adjoint());
+    EXPECT_TRUE(same_bits(load<Matrix<Z>>(at(name)), Matrix<Z>(a.adjoint()))) << name;
+  }
 }
 
 TEST_F(Numpy, AnArchiveHasKeysAndChecksums) {

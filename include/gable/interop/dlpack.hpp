@@ -15,14 +15,15 @@ namespace detail::dlpack {
 
 template <class T>
 constexpr DLDataType type_of() {
-  static_assert(Number<T> || is_complex(dtype_of<T>), "DLPack holds bool, integers, reals and complex numbers");
+  static_assert(Number<T> || ClassNumber<T>, "DLPack holds bool, integers, reals and complex numbers");
   constexpr int boolean = 6;  // kDLBool, which has had its name since DLPack 0.8
   constexpr char sort = sort_of<T>;
-  constexpr int code = sort == 'b'   ? boolean
-                       : sort == 'i' ? kDLInt
-                       : sort == 'u' ? kDLUInt
-                       : sort == 'f' ? kDLFloat
-                                     : kDLComplex;
+  constexpr int code = sort == 'b'                      ? boolean
+                       : sort == 'i'                    ? kDLInt
+                       : sort == 'u'                    ? kDLUInt
+                       : dtype_of<T> == DType::bfloat16 ? kDLBfloat
+                       : sort == 'f' || Half<T>         ? kDLFloat
+                                                        : kDLComplex;
   return {code, 8 * sizeof(T), 1};
 }
 

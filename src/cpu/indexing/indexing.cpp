@@ -73,11 +73,11 @@ void add_sorted_runs(const Indexed& job, const int64_t* keys, const int64_t* ent
       std::fill_n(sums, end - begin, Sum{0});
       for (int64_t n = head; n < job.count && keys[n] == key; ++n) {
         const T* line = static_cast<const T*>(job.listed) + entries[n] * job.listed_pitch;
-        for (int64_t c = begin; c < end; ++c) sums[c - begin] += line[c * job.listed_stride];
+        for (int64_t c = begin; c < end; ++c) sums[c - begin] += static_cast<Sum>(line[c * job.listed_stride]);
       }
       T* out = static_cast<T*>(job.array) + job.offset_of_key(key);
       for (int64_t c = begin; c < end; ++c) {
-        out[c * job.array_stride] = static_cast<T>(out[c * job.array_stride] + sums[c - begin]);
+        out[c * job.array_stride] = static_cast<T>(static_cast<Sum>(out[c * job.array_stride]) + sums[c - begin]);
       }
     }
   });
@@ -88,6 +88,8 @@ struct CpuIndexing final : IndexingRoutines {
     const ThrowOnBadIndex report{call.operation()};
     // All indices are checked before anything is written.
     for (int64_t k = 0, i = 0, j = 0; k < job.count; ++k) job.picks(k, i, j, report);
+    if (size_of(type) == 16) return gather_lines<complex128>(job, report);
+    if (size_of(type) == 2) return gather_lines<std::uint16_t>(job, report);
     if (size_of(type) == 8) return gather_lines<uint64_t>(job, report);
     size_of(type) == 4 ? gather_lines<uint32_t>(job, report) : gather_lines<std::uint8_t>(job, report);
   }
@@ -103,6 +105,10 @@ struct CpuIndexing final : IndexingRoutines {
                 const int64_t* entries) const override {
     if (type == DType::float32) return add_sorted_runs<float>(job, keys, entries);
     if (type == DType::float64) return add_sorted_runs<double>(job, keys, entries);
+    if (type == DType::complex64) return add_sorted_runs<complex64>(job, keys, entries);
+    if (type == DType::complex128) return add_sorted_runs<complex128>(job, keys, entries);
+    if (type == DType::float16) return add_sorted_runs<half>(job, keys, entries);
+    if (type == DType::bfloat16) return add_sorted_runs<bfloat16>(job, keys, entries);
     type == DType::int32 ? add_sorted_runs<int32_t>(job, keys, entries) : add_sorted_runs<int64_t>(job, keys, entries);
   }
 };

@@ -30,7 +30,8 @@ class RowProducts {
         rows_(p.c.rows()),
         cols_(p.c.cols()),
         alpha_(p.alpha.as<T>()),
-        beta_(p.beta.as<T>()) {}
+        beta_(p.beta.as<T>()),
+        conjugated_(p.values.conjugated) {}
 
   void run() const {
     const std::int64_t grain = std::max<std::int64_t>(2048, (1 << 16) / cols_);
@@ -45,7 +46,9 @@ class RowProducts {
   }
 
  private:
-  static constexpr int widest = 128 / sizeof(T);
+  using Real = real_t<T>;
+  static constexpr int parts = is_complex_number<T> ? 2 : 1;
+  static constexpr int widest = 128 / parts / sizeof(T);
   /// Entries that are summed one after another in T. A longer row adds such sums in higher precision.
   static constexpr Index stretch = 256;
 
@@ -61,12 +64,13 @@ class RowProducts {
     if constexpr (Width > 1) panels<Width / 2>(first, last, col);
   }
 
-  /// Calls `use(j, sums)` for each vector of sums, with the column that it starts at.
+  /// Calls `use(j, sums)` for each vector of real sums, or each complex sum, with the column that it starts at. The two
+  /// parts of a complex value multiply B's row apart, so that no lanes are exchanged before the end.
   template <int Width, class Use>
   [[gnu::always_inline]] void sum_entries(const T* b, Index first, Index last, const Use& use) const {
     constexpr int lanes = std::min<int>(Width, 16 / sizeof(T));
-    using Lanes = typename VectorOf<T, lanes>::type;
-    Lanes sums[Width / lanes] = {};
+    using Lanes = typename VectorOf<Real, lanes * parts>::type;
+    Lanes sums[Width / lanes] = {}, imaginary[Width / lanes] = {};
     for (Index k = first; k < last; ++k) {
       const T value = values_[k];
       const T* row = b + columns_[k] * b_stride_;
@@ -74,20 +78,32 @@ class RowProducts {
       for (int j = 0; j < Width / lanes; ++j) {
         Lanes part;
         std::memcpy(&part, row + j * lanes, sizeof part);
-        sums[j] += value * part;
+        sums[j] += real_part(value) * part;
+        if constexpr (parts == 2) imaginary[j] += value.im * part;
       }
     }
 #pragma GCC unroll 8
-    for (int j = 0; j < Width / lanes; ++j) use(j * lanes, sums[j]);
+    for (int j = 0; j < Width / lanes; ++j) {
+      if constexpr (parts == 1) {
+        use(j * lanes, sums[j]);
+      } else {
+        const Lanes x = sums[j], y = conjugated_ ? -imaginary[j] : imaginary[j];
+        for (int i = 0; i < lanes; ++i) use(j * lanes + i, T(x[2 * i] - y[2 * i + 1], x[2 * i + 1] + y[2 * i]));
+      }
+    }
   }
 
   /// One row of any length, into any C.
   template <int Width>
   [[gnu::noinline]] void general_row(const T* b, Index first, Index last, T* c) const {
-    double totals[Width] = {};
+    wide_t<T> totals[Width] = {};
     for (Index k = first; k < last; k += stretch) {
       sum_entries<Width>(b, k, std::min<Index>(last, k + stretch), [&](int j, auto sums) {
-        for (std::size_t i = 0; i < sizeof sums / sizeof(T); ++i) totals[j + i] += sums[i];
+        if constexpr (parts == 2) {
+          totals[j] += complex128(sums);
+        } else {
+          for (std::size_t i = 0; i < sizeof sums / sizeof(T); ++i) totals[j + i] += sums[i];
+        }
       });
     }
     for (int j = 0; j < Width; ++j, c += c_col_stride_) {
@@ -126,6 +142,7 @@ class RowProducts {
   T* c_;
   std::int64_t b_stride_, c_row_stride_, c_col_stride_, rows_, cols_;
   T alpha_, beta_;
+  bool conjugated_;
 };
 
 struct CpuSparse final : SparseRoutines {
@@ -137,7 +154,8 @@ struct CpuSparse final : SparseRoutines {
 
   void multiply(const Call& /*call*/, const SparseProduct& product) const override {
     if (product.values.type == DType::float32) return multiply_as<float>(product);
-    multiply_as<double>(product);
+    if (product.values.type == DType::float64) return multiply_as<double>(product);
+    product.values.type == DType::complex64 ? multiply_as<complex64>(product) : multiply_as<complex128>(product);
   }
 };
 

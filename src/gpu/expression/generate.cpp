@@ -161,11 +161,14 @@ std::size_t accumulator_bytes(const Pass& pass) {
         bytes += 16;
         break;
       case Reducer::sum:
-      case Reducer::mean:
         bytes += reduction.type == DType::float64 ? 16 : 8;
         break;
+      case Reducer::mean:
+      case Reducer::norm:
+        bytes += reduction.type == DType::float64 ? 24 : 8;
+        break;
       default:
-        bytes += reduction.reducer == Reducer::norm && reduction.type == DType::float64 ? 24 : 8;
+        bytes += 8;
     }
   }
   return larger<std::size_t>(bytes, 8);

@@ -33,7 +33,9 @@ struct GpuIndexing final : IndexingRoutines {
     const int64_t widest = 3 * round_up(inner, indexing_threads) <= 4 * inner ? indexing_threads : 64;
     const int64_t lanes = std::bit_ceil<uint64_t>(smaller(inner, widest));
     const int64_t across = ceil_div(inner, lanes), tiles = across * ceil_div(outer, indexing_threads / lanes * depth);
-    const DType word = size_of(type) == 8 ? DType::int64 : size_of(type) == 4 ? DType::int32 : DType::boolean;
+    // One kernel serves all types of a size.
+    constexpr DType words[] = {DType::boolean, DType::float16, DType::int32, DType::int64, DType::complex128};
+    const DType word = words[std::countr_zero(size_of(type))];
     Kernel(call, "indexing/gather.cu", "gather",
            {{"T", word}, {"width", width}, {"depth", depth}, {"repeats", repeats}, {"across_entries", across_entries}})
         .launch({smaller(tiles, max_blocks), indexing_threads},
@@ -49,7 +51,7 @@ struct GpuIndexing final : IndexingRoutines {
   void add_runs(const Call& call, DType type, const Indexed& job, const int64_t* keys,
                 const int64_t* entries) const override {
     const int64_t chunk_sums = job.count / scatter_chunk * job.width;
-    const Buffer sums = call.scratch(chunk_sums * 8);
+    const Buffer sums = call.scratch(chunk_sums * (is_complex(type) ? 16 : 8));
     const int64_t lanes = smaller(job.width, round_up(ceil_div(job.width, scatter_span), 32));
     const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data(), lanes};
     if (chunk_sums > 0) {

@@ -42,7 +42,8 @@ class SparseLaunch {
               .rows = p.c.rows(),
               .cols = p.c.cols(),
               .alpha = p.alpha,
-              .beta = p.beta} {
+              .beta = p.beta,
+              .conjugated = p.values.conjugated} {
     while (width_ > 1 && !has_packs(p.b, width_)) width_ /= 2;
     args_.packed_c = has_packs(p.c, width_);
   }
@@ -133,6 +134,7 @@ class SparseLaunch {
   }
 
   bool merging_pays() const {
+    if (element_size_ > 8) return false;  // a warp's lists could exceed shared memory
     if (!analysis_.is_even() || analysis_.is_scattered() || !is_large() || pattern_.cols >> (32 - merged_rows) != 0)
       return false;
     const std::int64_t longest = analysis_.longest_list(call_);

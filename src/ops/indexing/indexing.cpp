@@ -44,7 +44,7 @@ class IndexedCall {
     const Operand& output = writes == Writes::listed ? listed : a;
     require_distinct_elements(operation, output);
     Storage& input = writes == Writes::listed ? array_ : listed_;
-    input = apart_from(input.operand, output);
+    input = input.operand.conjugated ? scratch_copy(input.operand) : apart_from(input.operand, output);
     first_ = apart_from(selection.indices, output);
     if (selection.cols != nullptr) second_ = apart_from(second, output);
   }
@@ -74,6 +74,13 @@ class IndexedCall {
   Storage array_, listed_, first_, second_;
 };
 
+/// The place that each entry picks. Finding them reports bad indices.
+Storage keys_of(const Call& call, const Indexed& job) {
+  Storage keys = allocate_scratch(describe<int64_t>(1, 1, 1, job.count), call.device());
+  call.routines<IndexingRoutines>().find_keys(call, job, static_cast<int64_t*>(keys.operand.data));
+  return keys;
+}
+
 }  // namespace
 
 Term shape_only(const char* operation, Operand shape, Device device) {
@@ -85,9 +92,13 @@ Term shape_only(const char* operation, Operand shape, Device device) {
 void gather(const Operand& a, const Selection& selection, const Operand& out) {
   const char* operation = gather_name(selection.picks);
   const IndexedCall checked(operation, a, selection, out, IndexedCall::Writes::listed);
-  if (out.empty()) return;
+  if (selection.indices.empty()) return;
   const Call call(operation, a.device, 2 * out.bytes() + selection.indices.bytes());
-  call.routines<IndexingRoutines>().gather(call, a.type, checked.job());
+  if (out.empty()) {
+    keys_of(call, checked.job());  // lines of no elements can still be out of range
+  } else {
+    call.routines<IndexingRoutines>().gather(call, a.type, checked.job());
+  }
 }
 
 Storage gather(const Operand& a, const Selection& selection) {
@@ -98,17 +109,19 @@ Storage gather(const Operand& a, const Selection& selection) {
 
 // Sorting brings together the entries that go to one place, so that one thread can add them, in a fixed order.
 void scatter_add(const Operand& values, const Selection& selection, const Operand& a) {
+  if (values.type != a.type) {
+    return scatter_add(evaluate(cast(leaf(values), a.type), values.rank).operand, selection, a);
+  }
   const char* operation = scatter_name(selection.picks);
   const IndexedCall checked(operation, a, selection, values, IndexedCall::Writes::array);
-  if (values.empty()) return;
+  if (selection.indices.empty()) return;
   const Call call(operation, a.device, 3 * values.bytes() + selection.indices.bytes());
-  const auto& routines = call.routines<IndexingRoutines>();
   const Indexed job = checked.job();
-  const Storage keys = allocate_scratch(describe<int64_t>(1, 1, 1, job.count), a.device);
-  routines.find_keys(call, job, static_cast<int64_t*>(keys.operand.data));
+  const Storage keys = keys_of(call, job);
+  if (values.empty()) return;
   const Ordering sorted = sort_keys(keys.operand, job.no_key() + 1);
-  routines.add_runs(call, a.type, job, static_cast<const int64_t*>(sorted.keys.operand.data),
-                    static_cast<const int64_t*>(sorted.order.operand.data));
+  call.routines<IndexingRoutines>().add_runs(call, a.type, job, static_cast<const int64_t*>(sorted.keys.operand.data),
+                                             static_cast<const int64_t*>(sorted.order.operand.data));
 }
 
 }  // namespace gable::detail

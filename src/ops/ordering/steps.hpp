@@ -44,7 +44,7 @@ inline steps::Values values_of(const Operand& list) {
   using enum steps::Values::Kind;
   constexpr steps::Values::Kind kinds[] = {boolean, int32,   int64,   float32, float64,
                                            float32, float64, boolean, boolean, boolean};
-  return {list.data, kinds[static_cast<int>(list.type)], is_complex(list.type) ? 2 : 1};
+  return {list.data, kinds[static_cast<int>(list.type)], is_complex(list.type) ? 2 : 1, list.conjugated};
 }
 inline steps::Values values_of(const Storage& list) { return values_of(list.operand); }
 

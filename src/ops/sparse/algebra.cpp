@@ -5,11 +5,26 @@
 #include "portable/steps/sparse_algebra.hpp"
 #include "runtime/fail.hpp"
 
-// Sums and scalings of sparse matrices.
+// Sums, scalings and symmetry of sparse matrices.
 namespace gable::detail {
+namespace {
+
+bool equals_mirror_image(const char* operation, const SparseOperand& a, bool hermitian) {
+  require_one_type(operation, {a.type()});
+  if (a.rows() != a.cols()) return false;
+  const SparsePattern& pattern = *a.state->pattern;
+  const Call call(operation, a.device(), pattern.bytes() + a.state->values.operand.bytes());
+  Findings differs(call);
+  for_each_entry(call, pattern,
+                 steps::CheckSymmetry{rows_of(pattern), values_of(a.state->values), hermitian,
+                                      symmetry_tolerance(a.type()), differs[0]});
+  return !differs.first();
+}
+
+}  // namespace
 
 Csr add(const Factor& alpha, const SparseOperand& a, const Factor& beta, const SparseOperand& b) {
-  require_one_real_type("add", {a.type(), b.type()});
+  require_one_type("add", {a.type(), b.type()});
   const Device device = common_device("add", {a.device(), b.device()});
   if (a.rows() != b.rows() || a.cols() != b.cols()) {
     fail<ShapeError>("add: the shapes {} and {} differ", shape_text(a), shape_text(b));
@@ -46,7 +61,7 @@ Csr add(const Factor& alpha, const SparseOperand& a, const Factor& beta, const S
 }
 
 void axpy(const Factor& alpha, const SparseOperand& x, const Operand& y) {
-  require_one_real_type("axpy", {x.type(), y.type});
+  require_one_type("axpy", {x.type(), y.type});
   const Device device = common_device("axpy", {x.device(), y.device});
   if (y.rank != 2 || x.rows() != y.rows() || x.cols() != y.cols()) {
     fail<ShapeError>("axpy: the shapes {} and {} differ", shape_text(x), shape_text(y));
@@ -56,7 +71,7 @@ void axpy(const Factor& alpha, const SparseOperand& x, const Operand& y) {
   if (factor.is(0)) return;
   const SparsePattern& pattern = *x.state->pattern;
   const Call call("axpy", device, pattern.bytes() + 3 * x.state->values.operand.bytes());
-  const Storage values = apart_from(x.state->values.operand, y);
+  const Storage values = apart_from(stored_values(x), y);
   const Operand to = x.transposed ? transposed(y) : y;
   for_each_entry(
       call, pattern,
@@ -65,14 +80,14 @@ void axpy(const Factor& alpha, const SparseOperand& x, const Operand& y) {
 }
 
 void scal(const Factor& alpha, Csr& x) {
-  require_one_real_type("scal", {x.type()});
+  require_one_type("scal", {x.type()});
   scal(alpha, x.change_values());
 }
 
 void scale_lines(Csr& a, Axis axis, const Operand& factors) {
   const bool by_row = axis == row_axis;
   const char* operation = by_row ? "scale_rows" : "scale_cols";
-  require_one_real_type(operation, {a.type(), factors.type});
+  require_one_type(operation, {a.type(), factors.type});
   const Device device = common_device(operation, {a.device(), factors.device});
   if (factors.rank != 1 || factors.size() != (by_row ? a.rows() : a.cols())) {
     fail<ShapeError>("{}: {} factors do not fit a {} matrix", operation, shape_text(factors), shape_text(a));
@@ -83,18 +98,7 @@ void scale_lines(Csr& a, Axis axis, const Operand& factors) {
                  steps::ScaleLines{values_of(a.change_values()), values_of(list), indices_of(a.columns()), by_row});
 }
 
-bool is_hermitian(const SparseOperand& a) { return is_symmetric(a); }
-
-bool is_symmetric(const SparseOperand& a) {
-  require_one_real_type("is_symmetric", {a.type()});
-  if (a.rows() != a.cols()) return false;
-  const SparsePattern& pattern = *a.state->pattern;
-  const Call call("is_symmetric", a.device(), pattern.bytes() + a.state->values.operand.bytes());
-  Findings differs(call);
-  for_each_entry(
-      call, pattern,
-      steps::CheckSymmetry{rows_of(pattern), values_of(a.state->values), symmetry_tolerance(a.type()), differs[0]});
-  return !differs.first();
-}
+bool is_symmetric(const SparseOperand& a) { return equals_mirror_image("is_symmetric", a, false); }
+bool is_hermitian(const SparseOperand& a) { return equals_mirror_image("is_hermitian", a, true); }
 
 }  // namespace gable::detail

@@ -15,9 +15,10 @@ void check_sizes(const char* operation, const SparseArrays& a) {
   if (a.rows < 0 || a.cols < 0 || a.rows > longest_side || a.cols > longest_side) {
     fail<ArgumentError>("{}: {}x{} is not a possible shape", operation, a.rows, a.cols);
   }
-  if (!is_integer(a.outer.type) || !is_integer(a.inner.type) || a.values.type == DType::opaque) {
-    fail<ArgumentError>("{}: needs integer indices and numbers for values, not {}, {} and {}", operation,
-                        name_of(a.outer.type), name_of(a.inner.type), name_of(a.values.type));
+  require_storable(operation, a.values.type);
+  if (!is_integer(a.outer.type) || !is_integer(a.inner.type)) {
+    fail<ArgumentError>("{}: needs integer indices, not {} and {}", operation, name_of(a.outer.type),
+                        name_of(a.inner.type));
   }
   if (a.outer.rank != 1 || a.inner.rank != 1 || a.values.rank != 1) fail<ShapeError>("{}: needs vectors", operation);
   const std::int64_t entries = a.values.size();

@@ -52,10 +52,15 @@ struct Entries {
 /// Sorts entries, and sums those at one position.
 Csr compress(const Call& call, std::int64_t rows, std::int64_t cols, Entries entries);
 
+/// The values in the order in which they are stored, conjugated if `a` is.
+inline Operand stored_values(const SparseOperand& a) {
+  return a.conjugated ? conjugated(a.state->values.operand) : a.state->values.operand;
+}
+
 /// An operand in rows, even if it was a transpose.
 struct SparseRows {
   SharedPattern pattern;
-  Storage values;  ///< borrowed, unless they had to be gathered
+  Storage values;  ///< borrowed, unless they had to be gathered; they may be `conjugated`
 };
 
 /// Keeps a transpose's pattern with the matrix, and its values too while they cannot change unseen.
@@ -64,16 +69,18 @@ SparseRows in_rows(const Call& call, const SparseOperand& a);
 /// Zeroed blocks of `size`×`size`, as many as cover the diagonal, filled from a square matrix.
 Storage diagonal_blocks(const SparseOperand& a, std::int64_t size);
 
-inline double epsilon_of(DType real) { return real == DType::float32 ? FLT_EPSILON : DBL_EPSILON; }
+inline double epsilon_of(DType type) { return real_type(type) == DType::float32 ? FLT_EPSILON : DBL_EPSILON; }
 
 /// How far, relatively, rounding may set an element apart from its mirror image: enough for a few sums in another
 /// order, or for doubles that were printed with 15 digits.
-inline double symmetry_tolerance(DType real) { return 256 * epsilon_of(real); }
+inline double symmetry_tolerance(DType type) { return 256 * epsilon_of(type); }
 
 /// "3x4".
 std::string shape_text(const SparseOperand& a);
 
-/// Throws ArgumentError unless all the types are float, or all double.
-void require_one_real_type(const char* operation, std::initializer_list<DType> types);
+/// Throws ArgumentError unless all the types are the same one of float, double and the complex types.
+void require_one_type(const char* operation, std::initializer_list<DType> types);
+/// Throws ArgumentError unless a sparse matrix holds the type.
+void require_storable(const char* operation, DType type);
 
 }  // namespace gable::detail

@@ -9,14 +9,14 @@ namespace gable::detail {
 namespace {
 
 /// `count` blocks of `size`×`size` in a vector, filled from the first `rows` rows.
-Storage copy_diagonal(const char* operation, const CsrState& a, std::int64_t rows, std::int64_t count,
+Storage copy_diagonal(const char* operation, const SparseOperand& a, std::int64_t rows, std::int64_t count,
                       std::int64_t size) {
-  const Operand& values = a.values.operand;
+  const Operand values = stored_values(a);
   Storage blocks = allocate_zeros(describe(values.type, 1, 1, 1, count * size * size), values.device);
   const Call call(operation, values.device, 2 * blocks.operand.bytes());
-  run_step(
-      call, rows,
-      steps::CopyDiagonalBlocks{values_of(blocks), rows_of(*a.pattern), values_of(values), static_cast<int>(size)});
+  run_step(call, rows,
+           steps::CopyDiagonalBlocks{values_of(blocks), rows_of(*a.state->pattern), values_of(values),
+                                     static_cast<int>(size)});
   return blocks;
 }
 
@@ -32,7 +32,7 @@ SparseStorage export_arrays(const char* operation, const SparseOperand& a, Spars
   const SparsePattern& pattern = *a.state->pattern;
   const Call call(operation, a.device(), 2 * (pattern.bytes() + a.state->values.operand.bytes()));
   if (a.transposed != (format == SparseFormat::csc)) {
-    const Csr flipped = transpose({a.state});
+    const Csr flipped = transpose({a.state, false, a.conjugated});
     return export_arrays(operation, flipped, format == SparseFormat::coo ? format : SparseFormat::csr, index_type,
                          base);
   }
@@ -43,7 +43,7 @@ SparseStorage export_arrays(const char* operation, const SparseOperand& a, Spars
     return to;
   };
   return {format == SparseFormat::coo ? copy(row_indices(call, pattern)) : copy(pattern.offsets), copy(pattern.columns),
-          allocate_copy(a.state->values.operand, a.device())};
+          allocate_copy(stored_values(a), a.device())};
 }
 
 Storage to_dense(const SparseOperand& a, Layout layout) {
@@ -55,13 +55,13 @@ Storage to_dense(const SparseOperand& a, Layout layout) {
   for_each_entry(
       call, pattern,
       steps::WriteToDense{
-          {values_of(to), to.row_stride(), to.col_stride()}, indices_of(pattern.columns), values_of(a.state->values)});
+          {values_of(to), to.row_stride(), to.col_stride()}, indices_of(pattern.columns), values_of(stored_values(a))});
   return dense;
 }
 
 Csr from_dense(const Operand& a) {
   if (a.rank != 2) fail<ShapeError>("from_dense: needs a matrix, not the shape {}", shape_text(a));
-  if (a.type == DType::opaque) fail<ArgumentError>("from_dense: the elements are not numbers");
+  require_storable("from_dense", a.type);
   const Call call("from_dense", a.device, a.bytes());
   const std::int64_t per_row = ceil_div(a.cols(), steps::ListNonzeros::stretch);
   const std::int64_t stretches = a.rows() * per_row;
@@ -84,12 +84,12 @@ Csr from_dense(const Operand& a) {
 
 Storage diagonal(const SparseOperand& a) {
   const std::int64_t length = std::min(a.rows(), a.cols());
-  return copy_diagonal("diagonal", *a.state, length, length, 1);
+  return copy_diagonal("diagonal", a, length, length, 1);
 }
 
 Storage diagonal_blocks(const SparseOperand& a, std::int64_t size) {
   const std::int64_t count = ceil_div(a.rows(), size);
-  Storage blocks = copy_diagonal("diagonal_blocks", *a.state, a.rows(), count, size);
+  Storage blocks = copy_diagonal("diagonal_blocks", a, a.rows(), count, size);
   blocks.operand = reshaped(blocks.operand, 3, count, size, size);
   if (a.transposed) return allocate_copy(transposed(blocks.operand), a.device());
   return blocks;
@@ -122,7 +122,7 @@ Csr select_rows(const Csr& a, const Operand& rows) {
 
 Csr poisson(DType type, std::int64_t n, const Placement& where) {
   constexpr std::int64_t largest = 1 << 18;
-  require_one_real_type("poisson", {type});
+  require_one_type("poisson", {type});
   if (n < 0 || n > largest) fail<ArgumentError>("poisson: the grid's side is {}, not from 0 to {}", n, largest);
   const std::int64_t rows = n * n * n;
   const std::int64_t entries = 7 * rows - 6 * n * n;

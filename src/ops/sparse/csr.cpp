@@ -102,12 +102,18 @@ Storage row_indices(const Call& call, const SparsePattern& a) {
 
 std::string shape_text(const SparseOperand& a) { return fmt::format("{}x{}", a.rows(), a.cols()); }
 
-void require_one_real_type(const char* operation, std::initializer_list<DType> types) {
+void require_one_type(const char* operation, std::initializer_list<DType> types) {
   const DType first = *types.begin();
-  if (!is_real(first)) fail<ArgumentError>("{}: needs float32 or float64, not {}", operation, name_of(first));
+  if (!is_real(first) && !is_complex(first))
+    fail<ArgumentError>("{}: needs float32, float64 or a complex type, not {}", operation, name_of(first));
   for (const DType type : types) {
     if (type != first) fail<ArgumentError>("{}: {} and {} do not mix", operation, name_of(first), name_of(type));
   }
+}
+
+void require_storable(const char* operation, DType type) {
+  if (type == DType::opaque) fail<ArgumentError>("{}: the values are not numbers", operation);
+  if (is_half(type)) fail<ArgumentError>("{}: a sparse matrix does not hold {}", operation, name_of(type));
 }
 
 const Operand& indices_as(const char* operation, const Operand& indices, DType type) {
@@ -118,13 +124,14 @@ const Operand& indices_as(const char* operation, const Operand& indices, DType t
 }
 
 Csr copy_csr(const SparseOperand& a, const Placement& where) {
-  if (a.transposed) return copy_csr(transpose(a), where);
-  const auto copy = [&](const Storage& list) {
-    return allocate_copy(list.operand, {.device = where.device, .memory = where.memory});
+  if (a.transposed) return copy_csr(transpose(transposed(a)), where);
+  const auto copy = [&](const Operand& list) {
+    return allocate_copy(list, {.device = where.device, .memory = where.memory});
   };
   const SparsePattern& pattern = *a.state->pattern;
-  auto twin = std::make_shared<SparsePattern>(pattern.rows, pattern.cols, copy(pattern.offsets), copy(pattern.columns));
-  return Csr(new CsrState(std::move(twin), copy(a.state->values)));
+  auto twin = std::make_shared<SparsePattern>(pattern.rows, pattern.cols, copy(pattern.offsets.operand),
+                                              copy(pattern.columns.operand));
+  return Csr(new CsrState(std::move(twin), copy(stored_values(a))));
 }
 
 Csr with_values(const Csr& a, const Operand& values) {
@@ -133,7 +140,7 @@ Csr with_values(const Csr& a, const Operand& values) {
     fail<ShapeError>("with_values: the matrix has {} entries, but the values' shape is {}", a.entries(),
                      shape_text(values));
   }
-  if (values.type == DType::opaque) fail<ArgumentError>("with_values: the values are not numbers");
+  require_storable("with_values", values.type);
   return Csr(new CsrState(a.operand().state->pattern, allocate_copy(values, a.device())));
 }
 

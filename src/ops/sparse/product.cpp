@@ -10,7 +10,7 @@ namespace {
 /// C = alpha A B + beta C, for matrices whose shapes fit.
 void multiply_sparse(const char* operation, const Factor& alpha, const SparseOperand& a, const Operand& b,
                      const Factor& beta, const Operand& c) {
-  require_one_real_type(operation, {a.type(), b.type, c.type});
+  require_one_type(operation, {a.type(), b.type, c.type});
   const Device device = common_device(operation, {a.device(), b.device, c.device});
   require_distinct_elements(operation, c);
   const ReadyFactor ready_alpha = ready(operation, alpha, device);
@@ -25,7 +25,7 @@ void multiply_sparse(const char* operation, const Factor& alpha, const SparseOpe
   const Storage values = apart_from(rows.values.operand, c);
   // Each row of B is fetched many times, so one that is scattered is worth gathering once.
   const bool scattered = (b.cols() == 1 ? b.row_stride() : b.col_stride()) != 1;
-  const Storage dense = scattered ? scratch_copy(b) : apart_from(b, c);
+  const Storage dense = scattered || b.conjugated ? scratch_copy(b) : apart_from(b, c);
   call.routines<SparseRoutines>().multiply(call,
                                            {*rows.pattern, values.operand, dense.operand, c, ready_alpha, ready_beta});
 }

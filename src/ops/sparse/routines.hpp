@@ -7,7 +7,7 @@
 namespace gable::detail {
 
 /// C = alpha A B + beta C. A has entries. B and C are matrices with at least one column, and B's follow each other in
-/// memory. Neither B nor the values overlap C.
+/// memory. Neither B nor the values overlap C. Of the operands, only the values may be conjugated.
 struct SparseProduct {
   const SparsePattern& pattern;
   const Operand& values;
@@ -15,7 +15,7 @@ struct SparseProduct {
   Operand c;
   Coefficient alpha;
   Coefficient beta;
-  /// For a square A and a vector x: a back end that can do so at no cost leaves here numbers whose sum is xᵀAx.
+  /// For a square A and a vector x: a back end that can do so at no cost leaves here numbers whose sum is xᴴAx.
   Storage* quadratic_parts = nullptr;
 };
 

@@ -42,7 +42,7 @@ Csr stacked(const Call& call, const std::vector<Csr>& bands, std::int64_t rows, 
 }  // namespace
 
 Csr matmul(const SparseOperand& a, const SparseOperand& b) {
-  require_one_real_type("matmul", {a.type(), b.type()});
+  require_one_type("matmul", {a.type(), b.type()});
   const Device device = common_device("matmul", {a.device(), b.device()});
   if (a.cols() != b.rows()) fail<ShapeError>("matmul: {} cannot multiply {}", shape_text(a), shape_text(b));
   const Call call("matmul", device, (a.entries() + b.entries()) * static_cast<std::int64_t>(4 + size_of(a.type())));

@@ -61,7 +61,7 @@ Csr transpose(const SparseOperand& a, bool pattern_only) {
   const Call call("transpose", a.device(), 2 * (pattern->bytes() + values.bytes()));
   Transposition result;
   if (a.transposed) {
-    if (!pattern_only) result.order = allocate_copy(values, a.device());
+    if (!pattern_only) result.order = allocate_copy(stored_values(a), a.device());
   } else if (pattern_only) {
     result = transpose_with(call, *pattern, {});
   } else if (is_real(values.type) || is_integer(values.type)) {
@@ -69,6 +69,7 @@ Csr transpose(const SparseOperand& a, bool pattern_only) {
   } else {
     result = find_transposition(call, *pattern);
     result.order = permuted(values, result.order.operand);
+    if (stored_values(a).conjugated) assign(result.order.operand, leaf(conjugated(result.order.operand)));
   }
   return Csr(new CsrState(result.pattern ? result.pattern : lasting(pattern),
                           pattern_only ? ones_like(values) : std::move(result.order)));
@@ -76,15 +77,17 @@ Csr transpose(const SparseOperand& a, bool pattern_only) {
 
 SparseRows in_rows(const Call& call, const SparseOperand& a) {
   const CsrState& state = *a.state;
-  if (!a.transposed) return {state.pattern, {state.values.operand}};
+  if (!a.transposed) return {state.pattern, {stored_values(a)}};
 
   const Transposition& kept =
       state.pattern->transposition.get(call, [&](const Call& own) { return find_transposition(own, *state.pattern); });
   const SharedPattern& pattern = kept.pattern ? kept.pattern : state.pattern;
   const auto gather = [&](const Call& /*own*/) { return permuted(state.values.operand, kept.order.operand); };
   // A graph must see the values as they are at each replay.
-  if (state.lent || call.is_recorded()) return {pattern, gather(call)};
-  return {pattern, {state.transposed_values.get(call, gather).operand}};
+  Storage values =
+      state.lent || call.is_recorded() ? gather(call) : Storage{state.transposed_values.get(call, gather).operand};
+  values.operand.conjugated = stored_values(a).conjugated;
+  return {pattern, std::move(values)};
 }
 
 }  // namespace gable::detail

@@ -53,16 +53,16 @@ struct InvertBlocks {
     double floors[largest];  // a column's pivot is only rounding if it is this small
     for (int j = 0; j < n; ++j) {
       floors[j] = 0;
-      for (int i = 0; i < n; ++i) floors[j] = larger(floors[j], epsilon * magnitude(a[i * size + j]));
+      for (int i = 0; i < n; ++i) floors[j] = larger(floors[j], epsilon * taxicab(a[i * size + j]));
     }
     for (int k = 0; k < n; ++k) {
       pivots[k] = k;
       for (int i = k + 1; i < n; ++i) {
-        if (magnitude(a[i * size + k]) > magnitude(a[pivots[k] * size + k])) pivots[k] = i;
+        if (taxicab(a[i * size + k]) > taxicab(a[pivots[k] * size + k])) pivots[k] = i;
       }
       for (int j = 0; j < n; ++j) swap(a[k * size + j], a[pivots[k] * size + j]);
       const T pivot = a[k * size + k];
-      if (!(magnitude(pivot) > floors[k])) return false;
+      if (!(taxicab(pivot) > floors[k])) return false;
       a[k * size + k] = 1;
       for (int j = 0; j < n; ++j) a[k * size + j] /= pivot;
       for (int i = 0; i < n; ++i) {
@@ -78,14 +78,17 @@ struct InvertBlocks {
     return true;
   }
 
+  template <class T>
+  GABLE_PORTABLE bool invert_at(int64_t first, int n) const {
+    T* const a = blocks.values.as<T>(first);
+    return blocks.values.parts == 1 ? invert(a, n) : invert(reinterpret_cast<ComplexNumber<T>*>(a), n);
+  }
+
   GABLE_PORTABLE void operator()(int64_t block) const {
     const int size = blocks.size;
     const int64_t first = block * size * size;
-    void* const data = blocks.values.data;
-    if (blocks.values.kind == Values::float64 ? invert(static_cast<double*>(data) + first, blocks.extent(block))
-                                              : invert(static_cast<float*>(data) + first, blocks.extent(block))) {
-      return;
-    }
+    const int n = blocks.extent(block);
+    if (blocks.values.kind == Values::float64 ? invert_at<double>(first, n) : invert_at<float>(first, n)) return;
     for (int i = 0; i < size * size; ++i) blocks.values.set(first + i, i % (size + 1) == 0 ? 1 : 0);
   }
 };
@@ -97,9 +100,13 @@ struct MultiplyBlocks {
   Values x, y;
   GABLE_PORTABLE void operator()(int64_t row) const {
     const int64_t block = row / blocks.size;
-    double sum = 0;
-    for (int j = 0; j < blocks.extent(block); ++j)
-      sum += blocks.values[row * blocks.size + j] * x[block * blocks.size + j];
+    const int64_t in_blocks = row * blocks.size, in_x = block * blocks.size;
+    complex128 sum = 0;
+    if (x.parts == 1) {
+      for (int j = 0; j < blocks.extent(block); ++j) sum.re += blocks.values.part(in_blocks + j) * x.part(in_x + j);
+    } else {
+      for (int j = 0; j < blocks.extent(block); ++j) sum += blocks.values[in_blocks + j] * x[in_x + j];
+    }
     y.set(row, sum);
   }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "portable/base.hpp"
+#include "portable/numbers.hpp"
 
 // A step is the body of a loop whose turns are independent, written once for the CPU and the GPU. Steps are bound by
 // memory, so they take their arrays with the type known at run time, and one compilation serves every type.
@@ -53,6 +53,7 @@ struct Values {
   void* data;
   Kind kind;
   int parts;
+  bool conjugated;  ///< for `copy` and `operator[]`
 
   template <class T>
   GABLE_PORTABLE T* as(int64_t i = 0) const {
@@ -73,7 +74,9 @@ struct Values {
     template <class T>
     GABLE_PORTABLE static void run(const Values& to, int64_t i, const Values& from, int64_t j) {
       to.as<T>(i)[0] = from.as<T>(j)[0];
-      if (to.parts == 2) to.as<T>(i)[1] = from.as<T>(j)[1];
+      if constexpr (is_floating<T>) {
+        if (to.parts == 2) to.as<T>(i)[1] = from.conjugated ? -from.as<T>(j)[1] : from.as<T>(j)[1];
+      }
     }
   };
   struct IsZero {
@@ -87,16 +90,23 @@ struct Values {
   GABLE_PORTABLE void copy(int64_t i, const Values& from, int64_t j) const { by_type<Copy>(i, from, j); }
   GABLE_PORTABLE bool is_zero(int64_t i) const { return by_type<IsZero>(i); }
 
-  // For float and double alone.
-  GABLE_PORTABLE double operator[](int64_t i) const {
-    return kind == float64 ? static_cast<const double*>(data)[i] : static_cast<const float*>(data)[i];
+  // For real and complex numbers alone. A real one has, and takes, no imaginary part.
+  GABLE_PORTABLE double part(int64_t n) const {
+    return kind == float64 ? static_cast<const double*>(data)[n] : static_cast<const float*>(data)[n];
   }
-  GABLE_PORTABLE void set(int64_t i, double value) const {
+  GABLE_PORTABLE void set_part(int64_t n, double value) const {
     if (kind == float64) {
-      static_cast<double*>(data)[i] = value;
+      static_cast<double*>(data)[n] = value;
     } else {
-      static_cast<float*>(data)[i] = static_cast<float>(value);
+      static_cast<float*>(data)[n] = static_cast<float>(value);
     }
+  }
+  GABLE_PORTABLE complex128 operator[](int64_t i) const {
+    return parts == 1 ? part(i) : conj_if(conjugated, complex128(part(2 * i), part(2 * i + 1)));
+  }
+  GABLE_PORTABLE void set(int64_t i, complex128 value) const {
+    set_part(i * parts, value.re);
+    if (parts == 2) set_part(2 * i + 1, value.im);
   }
 };
 

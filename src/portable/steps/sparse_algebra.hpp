@@ -3,16 +3,18 @@
 #include "portable/coefficient.hpp"
 #include "portable/steps/sparse_storage.hpp"
 
-// The steps of sparse algebra, on float and double.
+// The steps of sparse algebra, on real and complex numbers. They compute in complex128, which costs real numbers
+// little beside the searches in each, and gives them the same results.
 namespace gable::detail::steps {
 
 /// factor values[k]. A factor that is the number 0 reads no value.
-GABLE_PORTABLE double times(const Coefficient& factor, const Values& values, int64_t k) {
+GABLE_PORTABLE complex128 times(const Coefficient& factor, const Values& values, int64_t k) {
   if (factor.is(0)) return 0;
-  return (values.kind == Values::float64 ? factor.as<double>() : factor.as<float>()) * values[k];
+  const bool single = values.kind == Values::float32;
+  if (values.parts == 1) return (single ? factor.as<float>() : factor.as<double>()) * values.part(k);
+  const complex128 scale = single ? complex128(factor.as<complex64>()) : factor.as<complex128>();
+  return scale.im == 0 ? scale.re * values[k] : scale * values[k];
 }
-
-GABLE_PORTABLE double magnitude(double x) { return x < 0 ? -x : x; }
 
 struct AddToDense {
   static constexpr const char* name = "add_to_dense";
@@ -42,17 +44,18 @@ struct CheckSymmetry {
   static constexpr const char* name = "check_symmetry";
   Rows a;
   Values values;
+  bool hermitian;  ///< whether a mirror image is conjugated
   double tolerance;
   Finding differs;
 
-  GABLE_PORTABLE double value(int64_t k) const { return k < 0 ? 0 : values[k]; }
+  GABLE_PORTABLE complex128 value(int64_t k) const { return k < 0 ? 0 : values[k]; }
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const {
-    const double here = values[k];
-    const double there = value(a.find_mirror(row, k));
-    const double gap = magnitude(here - there) / tolerance;
-    if (!(gap > larger(magnitude(here), magnitude(there)))) return;
+    const complex128 here = values[k];
+    const complex128 there = conj_if(hermitian, value(a.find_mirror(row, k)));
+    const double gap = taxicab(here - there) / tolerance;
+    if (!(gap > larger(taxicab(here), taxicab(there)))) return;
     const int64_t col = a.columns[k];
-    if (gap / magnitude(value(a.find(row, row))) > magnitude(value(a.find(col, col))) / gap) differs.report(k);
+    if (gap / taxicab(value(a.find(row, row))) > taxicab(value(a.find(col, col))) / gap) differs.report(k);
   }
 };
 
@@ -86,7 +89,7 @@ struct AddOldEntries : Summands {
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const {
     const int64_t col = a.columns[k];
     const int64_t other = b.seek(row, col);
-    double value = times(alpha, a_values, k);
+    complex128 value = times(alpha, a_values, k);
     if (other < b.offsets[row + 1] && b.columns[other] == col) value += times(beta, b_values, other);
     sum.columns.set(k + new_before[other], col);
     sum_values.set(k + new_before[other], value);

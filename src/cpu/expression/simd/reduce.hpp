@@ -92,6 +92,36 @@ struct RealSum {
   static constexpr ReduceKernels kernels{summarize<R == Reducer::norm>, copy_fields<double, double>, merge, finish<R>};
 };
 
+/// The sum of doubles can overflow where their mean does not. Fields: those of a sum, and the sum scaled down.
+struct DoubleMean {
+  static constexpr double scale = 0x1p-64;
+
+  static void summarize(Partials out, const Columns& block) {
+    RealSum<double>::summarize<false>(out, block);
+    double *sums = out.field<double>(0), *scaled = out.field<double>(2);
+    int64_t overflows = 0;
+    for (int64_t j = 0; j < block.width; ++j) {
+      scaled[j] = sums[j] * scale;
+      overflows += std::isfinite(sums[j]) ? 0 : 1;
+    }
+    if (overflows != 0) sum_rows<double>(scaled, block, [](double x, int64_t) { return x * scale; });
+  }
+  static void merge(Partials into, Partials from, int64_t width) {
+    RealSum<double>::merge(into, from, width);
+    double *a = into.field<double>(2), *b = from.field<double>(2);
+    each_lane(width, [=](int64_t j) { a[j] += b[j]; });
+  }
+  static void finish(void* out, Partials from, int64_t width, double count, double /*ddof*/) {
+    const double *sums = from.field<double>(0), *lost = from.field<double>(1), *scaled = from.field<double>(2);
+    each_lane(width, [=](int64_t j) {
+      const double total = sums[j] + lost[j];
+      const bool fits = std::isfinite(total);
+      static_cast<double*>(out)[j] = (fits ? total : scaled[j]) / (fits ? count : count * scale);
+    });
+  }
+  static constexpr ReduceKernels kernels{summarize, copy_fields<double, double, double>, merge, finish};
+};
+
 /// Fields: the mean, the sum of squared distances from it, and the count. Merged as Chan, Golub and LeVeque do.
 template <class T>
 struct Variance {
@@ -260,7 +290,7 @@ ReduceKernels reduction_of(Reducer reducer) {
   if constexpr (is_floating<T>) {
     switch (reducer) {
       case Reducer::sum: return RealSum<T>::template kernels<Reducer::sum>;
-      case Reducer::mean: return RealSum<T>::template kernels<Reducer::mean>;
+      case Reducer::mean: return is_same<T, float> ? RealSum<float>::kernels<Reducer::mean> : DoubleMean::kernels;
       case Reducer::variance: return Variance<T>::kernels;
       case Reducer::norm: return is_same<T, float> ? RealSum<float>::kernels<Reducer::norm> : DoubleNorm::kernels;
       default: return LogSumExp<T>::kernels;

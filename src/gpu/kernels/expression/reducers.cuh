@@ -34,8 +34,26 @@ struct sum<double> {
 
 template <class T>
 struct mean : sum<T> {
-  __device__ T result(double count) const {
-    return static_cast<T>((is_same<T, double> ? sum<T>::result(count) : this->total) / count);
+  __device__ T result(double count) const { return static_cast<T>(this->total / count); }
+};
+
+/// The sum of doubles can overflow where their mean does not, so it is also kept scaled down.
+template <>
+struct mean<double> : sum<double> {
+  static constexpr double scale = 0x1p-64;
+  double scaled = 0;
+
+  __device__ void add(double x) {
+    sum::add(x);
+    scaled = fma(x, scale, scaled);
+  }
+  __device__ void merge(const mean& other) {
+    sum::merge(other);
+    scaled += other.scaled;
+  }
+  __device__ double result(double count) const {
+    const double whole = sum::result(count);
+    return fabs(whole) < op::highest<double>() ? whole / count : scaled / count / scale;
   }
 };
 

@@ -31,7 +31,7 @@ GABLE_KERNEL(sum_chunks, ScatterArguments, indexing_threads) {
     if (args.keys[first] != args.keys[first + scatter_chunk - 1] || args.keys[first] == job.no_key()) return;
     Sum sum = 0;
 #pragma unroll 16
-    for (int n = 0; n < scatter_chunk; ++n) sum += sorted_line(args, first + n)[element * job.listed_stride];
+    for (int n = 0; n < scatter_chunk; ++n) sum += Sum(sorted_line(args, first + n)[element * job.listed_stride]);
     static_cast<Sum*>(args.chunk_sums)[at] = sum;
   });
 }
@@ -42,7 +42,7 @@ __device__ inline void add_line(Sum (&sums)[scatter_span], const ScatterArgument
 #pragma unroll
   for (int k = 0; k < scatter_span; ++k) {
     const int64_t element = lane + k * args.lanes;
-    sums[k] += element < args.job.width ? line[element * stride] : 0;
+    sums[k] += element < args.job.width ? Sum(line[element * stride]) : 0;
   }
 }
 

@@ -49,6 +49,7 @@ struct ProductArguments {
   int64_t b_row_bytes, c_row_stride, c_col_stride;
   int64_t rows, cols;  ///< of C
   Coefficient alpha, beta;
+  bool conjugated;     ///< whether the values of A read as their conjugates
   bool packed_c;       ///< whether C can be accessed in packs as B is
   int least_hot_code;  ///< the rows of B that lower graded columns name are not worth keeping in the cache
   int tile_entries;    ///< the most that a block stages

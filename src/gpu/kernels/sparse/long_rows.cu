@@ -6,21 +6,24 @@
 namespace gable::detail::gpu {
 
 constexpr int groups = threads / lanes;
+using Sum = wide_t<T>;
 
-__device__ inline double sum_parts(const ProductArguments& args, const LongRow& row, int64_t col, int first, int step) {
+__device__ inline Sum sum_parts(const ProductArguments& args, const LongRow& row, int64_t col, int first, int step) {
   const T* const parts = static_cast<const T*>(args.partial_sums) + row.first_part * args.cols + col;
-  double sum = 0;
+  Sum sum = 0;
 #pragma unroll 8
-  for (int64_t part = first; part < row.parts; part += step) sum += load<Cache::streaming>(parts + part * args.cols);
+  for (int64_t part = first; part < row.parts; part += step) {
+    sum += Sum(load<Cache::streaming>(parts + part * args.cols));
+  }
   return sum;
 }
 
 GABLE_KERNEL(finish_long_rows, ProductArguments, threads) {
-  __shared__ double sums[threads];
+  __shared__ Sum sums[threads];
   const int64_t block = (args.first_block + blockIdx.x) % args.blocks_per_panel;
   const int64_t col = (args.first_block + blockIdx.x) / args.blocks_per_panel * lanes + threadIdx.x % lanes;
   const int group = threadIdx.x / lanes;
-  const auto write = [&](const LongRow& row, double sum) {
+  const auto write = [&](const LongRow& row, Sum sum) {
     write_result(args, row.row, col, Pack<T, 1>{{static_cast<T>(sum)}});
   };
   if (block >= args.many_part_rows) {

@@ -80,7 +80,7 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
       const T value = lanes == 1 ? entries.values[j] : shuffle(entries.values[j / lanes], j % lanes, lanes);
 #pragma unroll
       for (int p = 0; p < packs; ++p) {
-        if (j * split < mine_left && p < my_packs) add_product(sums[p], value, fetched[i][p]);
+        if (j * split < mine_left && p < my_packs) add_product(sums[p], conj_if(args.conjugated, value), fetched[i][p]);
       }
     }
   }

@@ -75,13 +75,13 @@ GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
     }
 #pragma unroll
     for (int i = 0; i < unroll; ++i) {
-      if (k + i * split < last) add_product(sums, values[k + i * split], fetched[i]);
+      if (k + i * split < last) add_product(sums, conj_if(args.conjugated, values[k + i * split]), fetched[i]);
     }
   }
   join_split<lanes, split>(sums);
   if (part == 0 && row < rows && col < args.cols) write_result(args, row, col, sums);
   if constexpr (quadratic) {
-    const T total = reduce_threads<threads>(part == 0 && row < rows ? b[row] * sums[0] : 0);
+    const T total = reduce_threads<threads>(part == 0 && row < rows ? conj(b[row]) * sums[0] : 0);
     if (threadIdx.x == 0) static_cast<T*>(args.quadratic_parts)[args.first_block + blockIdx.x] = total;
   }
 }

@@ -38,13 +38,13 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
   if (rows == 0) {
     T sum = 0;
 #pragma unroll
-    for (int i = 0; i < items; ++i) sum += mine[i] * fetched[i];
+    for (int i = 0; i < items; ++i) sum += conj_if(args.conjugated, mine[i]) * fetched[i];
     sum = reduce_threads<threads>(sum);
     if (threadIdx.x == 0) write_piece(args, piece.target, 0, Pack<T, 1>{{sum}});
     return;
   }
 #pragma unroll
-  for (int i = 0; i < items; ++i) products[i * threads + threadIdx.x] = mine[i] * fetched[i];
+  for (int i = 0; i < items; ++i) products[i * threads + threadIdx.x] = conj_if(args.conjugated, mine[i]) * fetched[i];
   __syncthreads();
 
   constexpr int short_row = 32;
