@@ -2,6 +2,7 @@
 
 #include "harness/case.hpp"
 #include "harness/data.hpp"
+#include "harness/number_types.hpp"
 
 // Expressions on one thread, as Eigen's are. Results are checked against Eigen's.
 namespace gable::bench {
@@ -113,6 +114,8 @@ const bool fused_cpu_cases = [] {
   }
   return true;
 }();
+
+const NumberTypeCases cpu_number_type_cases("near/cpu/types/", 128 << 20);
 
 }  // namespace
 }  // namespace gable::bench

@@ -2,6 +2,7 @@
 
 #include "harness/case.hpp"
 #include "harness/data.hpp"
+#include "harness/number_types.hpp"
 #include "harness/vendor.hpp"
 
 // Fused statements. Results are checked on the CPU in double, on a few rows or columns that include the last.
@@ -180,6 +181,8 @@ const Register fused_cases[] = {
     {"near/gpu/fused/cumsum_rows", running_sums(tall_rows, wide_cols, Per::row)},
     {"near/gpu/fused/cumsum_cols", running_sums(tall_rows, wide_cols, Per::col)},
 };
+
+const NumberTypeCases gpu_number_type_cases("near/gpu/types/", 512 << 20);
 
 }  // namespace
 }  // namespace gable::bench

@@ -1,3 +1,4 @@
+#include <complex>
 #include <limits>
 
 #include "gpu/cusparse.hpp"
@@ -31,9 +32,9 @@ void compare_products(Case& c, const CsrMatrix<T>& a, const Product& product, Re
   c.measure({.gable = [&] { product(a); },
              .baselines = std::move(baselines),
              .bytes = sparse_bytes(a) + 2.0 * sizeof(T) * static_cast<double>(result.size()),
-             .prepare = [&] { result = std::numeric_limits<T>::quiet_NaN(); },
+             .prepare = [&] { result = std::numeric_limits<detail::RealOf<T>>::quiet_NaN(); },
              .error = [&] { return relative_error(result, expected); },
-             .tolerance = 200 * std::numeric_limits<T>::epsilon()});
+             .tolerance = 200 * std::numeric_limits<detail::RealOf<T>>::epsilon()});
 }
 
 template <class T>
@@ -142,6 +143,11 @@ const Register sparse_cases[] = {
     {"near/gpu/csrmv/graph_f64", csrmv_case<double>(graph)},
     {"near/gpu/csrmv/transposed_graph", csrmv_case<float>(graph, Form::transposed)},
     {"near/gpu/csrmv/transposed_lent", csrmv_case<float>(stencil27, Form::transposed_with_lent_values)},
+    {"near/gpu/csrmv/stencil7_c64", csrmv_case<std::complex<float>>(stencil7)},
+    {"near/gpu/csrmv/stencil27_c128", csrmv_case<std::complex<double>>(stencil27)},
+    {"near/gpu/csrmv/graph_c128", csrmv_case<std::complex<double>>(graph)},
+    {"near/gpu/spmm/stencil7_k8_c128", spmm_case<std::complex<double>>(stencil7, 8)},
+    {"near/gpu/spmm/stencil27_k32_c64", spmm_case<std::complex<float>>(stencil27, 32)},
     {"near/gpu/csr2csc/stencil24", csr2csc_case<float>(upwind_stencil)},
     {"near/gpu/csr2csc/graph_f64", csr2csc_case<double>(graph)},
 };

@@ -41,7 +41,10 @@ inline cusolverDnHandle_t cusolver() {
 }
 
 template <class T>
-constexpr cudaDataType cuda_type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
+constexpr cudaDataType cuda_type = std::is_same_v<T, float>    ? CUDA_R_32F
+                                   : std::is_same_v<T, double> ? CUDA_R_64F
+                                   : sizeof(T) == 8            ? CUDA_C_32F
+                                                               : CUDA_C_64F;
 
 /// Of a routine's two forms, the one for T: `for_type<T>(cublasSgemm, cublasDgemm)(...)`.
 template <class T, class Single, class Double>

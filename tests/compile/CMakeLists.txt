@@ -12,6 +12,9 @@ expect_output(GPU_ELEMENT_ON_HOST "host code cannot use the elements of a Gpu sp
 expect_output(GPU_ITERATOR_ON_HOST "host code cannot use the elements of a Gpu span" ${host_compiler})
 expect_output(MIXED_TYPES "arrays of different element types do not mix" ${host_compiler})
 expect_output(OWNER_OF_STRINGS "hold trivially copyable types" ${host_compiler})
+add_test(NAME compile-OPERATIONS_THAT_A_TYPE_LACKS
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/expect-messages ${CMAKE_CURRENT_SOURCE_DIR}/lacking.cc ${CMAKE_CXX_COMPILER}
+                 ${flags} -fsyntax-only)
 
 if(GABLE_HAS_CUDA)
   set(nvcc ${CMAKE_CUDA_COMPILER} ${flags} -ptx -o - ${CMAKE_CURRENT_SOURCE_DIR}/device.cu)
@@ -22,6 +25,7 @@ if(GABLE_HAS_CUDA)
   expect_output(READ_ONLY_NUMBER "ld\\.global\\.nc\\.u32" ${nvcc})
   expect_output(READ_ONLY_STRUCT "ld\\.global\\.nc\\.v4\\.u32" ${nvcc})
   expect_output(PLAIN_NUMBER "ld\\.global\\.f32" ${nvcc})
+  expect_output(HALF_IN_KERNEL "cvt\\.f32\\.f16.*cvt\\.rn\\.f16\\.f32" ${nvcc})
   set_tests_properties(compile-READ_ONLY_NUMBER compile-READ_ONLY_STRUCT PROPERTIES FAIL_REGULAR_EXPRESSION
                                                                                     "ld\\.global\\.[^n]")
   set_tests_properties(compile-PLAIN_NUMBER PROPERTIES FAIL_REGULAR_EXPRESSION "ld\\.global\\.nc")

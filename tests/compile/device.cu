@@ -1,3 +1,4 @@
+#include <gable/half.hpp>
 #include <gable/span.hpp>
 
 template <class T>
@@ -29,4 +30,7 @@ __global__ void kernel(Span<Body> in, Span<Body> out) { out(0, 0) = in.read_only
 
 #elif defined(PLAIN_NUMBER)
 __global__ void kernel(Span<const float> in, Span<float> out) { out(0, 0) = in(threadIdx.x, 1); }
+
+#elif defined(HALF_IN_KERNEL)
+__global__ void kernel(Span<gable::half> h) { h(0, 0) += h.read_only()(threadIdx.x, 1) * 2; }
 #endif

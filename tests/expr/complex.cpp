@@ -132,12 +132,12 @@ TEST(Complex, SpecialValues) {
   const auto z = Vector<Single>::from({{1, -2}, {1, 2}, {NAN, -INFINITY}, {-4, -0.0F}, {0, 0}});
   const auto w = Vector<Single>::from({{0, 0}, {INFINITY, 1}, 1, 1, 1});
   const auto results = stacked<Single>(z, {z / w, abs(z), sqrt(z)});
-  EXPECT_EQ(results(0, 0), Single(INFINITY, -INFINITY));
-  EXPECT_EQ(results(0, 1), Single(0));
-  EXPECT_EQ(results(1, 2), Single(INFINITY));
-  EXPECT_EQ(results(2, 2), Single(INFINITY, -INFINITY));
-  EXPECT_EQ(results(2, 3), Single(0, -2));
-  EXPECT_EQ(results(2, 4), Single(0));
+  EXPECT_EQ(results(0, 0).value(), Single(INFINITY, -INFINITY));
+  EXPECT_EQ(results(0, 1).value(), Single(0));
+  EXPECT_EQ(results(1, 2).value(), Single(INFINITY));
+  EXPECT_EQ(results(2, 2).value(), Single(INFINITY, -INFINITY));
+  EXPECT_EQ(results(2, 3).value(), Single(0, -2));
+  EXPECT_EQ(results(2, 4).value(), Single(0));
   EXPECT_EQ((2 * w).to_vector()[1], Single(INFINITY, 2));
   EXPECT_EQ((isnan(z) + 2 * isinf(w) + 4 * !z).to_vector(), (std::vector{0, 2, 1, 0, 4}));
 }
@@ -159,7 +159,7 @@ TEST(Complex, TheAdjointReadsConjugatedAndMayOverlapTheOutput) {
   check_adjoint<Double>();
   const auto a = points<Single>(4, 3);
   const Batch<Single> items = a.reshaped(2, 2, 3).adjoint();
-  EXPECT_EQ(items(1, 2, 0), Single(std::conj(point(2, 2))));
+  EXPECT_EQ(items(1, 2, 0).value(), Single(std::conj(point(2, 2))));
 }
 
 template <class Z>

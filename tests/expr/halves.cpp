@@ -131,7 +131,7 @@ TEST(Halves, SoftmaxAndRunningSumsRoundOnlyTheirResults) {
   }
   auto x = Vector<half>::full(4096, 1);
   x = cumsum(x);
-  EXPECT_EQ(x(4095), 4096);
+  EXPECT_EQ(x(4095).value(), 4096);
 }
 
 TEST(Halves, ElementsUpdateAndPrint) {
@@ -154,7 +154,7 @@ TEST(Halves, GatherAndScatter) {
                      tabulated(3, 24, [](int64_t i, int64_t j) { return level(4 - 2 * i, j); })));
   auto counts = Vector<half>::zeros(2);
   scatter_add(Vector<float>::full(4096, 1), Vector<int>::full(4096, 1), counts);
-  EXPECT_EQ(counts(1), 4096);
+  EXPECT_EQ(counts(1).value(), 4096);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ TEST(Dlpack, DescribesAViewAsTheStandardSays) {
 TEST(Dlpack, TellsTheTypesOf16BitsApart) {
   DLManagedTensor* managed = to_dlpack(Vector<half>::full(3, 1.5));
   const ImportedTensor<VectorView<half>> tensor(managed);
-  EXPECT_EQ(tensor.view()(2), 1.5);
+  EXPECT_EQ(tensor.view()(2).value(), 1.5);
   EXPECT_EQ((std::vector<int>{managed->dl_tensor.dtype.code, managed->dl_tensor.dtype.bits}),
             (std::vector<int>{kDLFloat, 16}));
   EXPECT_ERROR(ArgumentError, from_dlpack<VectorView<bfloat16>>(managed->dl_tensor), "code 2", "code 4");
