@@ -1,0 +1,72 @@
+"""A matrix library for GPUs and CPUs, on the arrays of NumPy, SciPy, PyTorch and CuPy.
+
+Functions take any array that speaks DLPack, with no copy, and run on the device that it is on. They give a
+`gable.Array`, which `numpy.asarray`, `torch.from_dlpack` and `cupy.from_dlpack` take in turn.
+"""
+
+from ._array import asarray, empty, full, zeros
+from ._core import Array
+from ._devices import default_device, devices, precision, set_default_device, synchronize, trim_memory
+from ._elementwise import (
+    angle,
+    ceil,
+    conj,
+    cos,
+    erf,
+    exp,
+    expm1,
+    floor,
+    imag,
+    isinf,
+    isnan,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    real,
+    relu,
+    round,
+    rsqrt,
+    sigmoid,
+    sign,
+    sin,
+    softplus,
+    sqrt,
+    tanh,
+    where,
+)  # fmt: skip
+from ._files import load, load_archive, save
+from ._linalg import Cholesky, Lu, cholesky, eigh, inv, least_squares, lu, matmul, qr, solve, svd
+from ._packed import SymmetricPacked, TriangularPacked
+from ._reductions import (
+    all,
+    any,
+    argmax,
+    argmin,
+    cumsum,
+    log_softmax,
+    logsumexp,
+    max,
+    mean,
+    min,
+    norm,
+    softmax,
+    sum,
+    var,
+)  # fmt: skip
+from ._solvers import SolveReport, bicgstab, cg, gmres
+from ._sparse import CsrMatrix
+
+__all__ = [
+    "Array", "Cholesky", "CsrMatrix", "Lu", "SolveReport", "SymmetricPacked", "TriangularPacked", "all", "angle", "any",
+    "argmax", "argmin", "asarray", "bicgstab", "ceil", "cg", "cholesky", "conj", "cos", "cumsum", "default_device",
+    "devices", "eigh", "empty", "erf", "exp", "expm1", "floor", "full", "gmres", "imag", "inv", "isinf", "isnan",
+    "least_squares", "load", "load_archive", "log", "log1p", "log_softmax", "logsumexp", "lu", "matmul", "max",
+    "maximum", "mean", "min", "minimum", "norm", "precision", "qr", "real", "relu", "round", "rsqrt", "save",
+    "set_default_device", "sigmoid", "sign", "sin", "softmax", "softplus", "solve", "sqrt", "sum", "svd", "synchronize",
+    "tanh", "trim_memory", "var", "where", "zeros",
+]  # fmt: skip
+
+# Help and pickles name the public module, so the private ones are free to change.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

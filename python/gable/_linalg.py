@@ -1,0 +1,166 @@
+"""Products, factorizations and direct solves."""
+
+from typing import Any, Literal, TypeVar, overload
+
+from . import _core
+from ._core import Array
+from ._packed import Packed, TriangularPacked
+from ._sparse import CsrMatrix, wrapped_product
+from ._types import ArrayLike, MatrixLike, SupportsDLPack, SupportsToCsr
+
+Output = TypeVar("Output", bound=SupportsDLPack)
+
+
+@overload
+def matmul(a: CsrMatrix | SupportsToCsr, b: CsrMatrix | SupportsToCsr) -> CsrMatrix: ...  # type: ignore[overload-overlap]
+@overload
+def matmul(a: MatrixLike, b: MatrixLike, *, alpha: complex = 1) -> Array: ...
+@overload
+def matmul(a: MatrixLike, b: MatrixLike, *, out: Output, alpha: complex = 1, beta: complex = 0) -> Output: ...
+def matmul(a: MatrixLike, b: MatrixLike, *, out: Any = None, alpha: complex = 1, beta: complex = 0) -> Any:
+    """`alpha * a @ b + beta * out`, written to `out` if there is one, and else to a new array.
+
+    Vectors, matrices and batches pair up as in NumPy, in any layout, and `matmul(a.T, a)` is seen to be symmetric. One
+    operand may be sparse or packed; two sparse ones give a `CsrMatrix`. `out` may overlap the operands, and is not read
+    if `beta` is 0. All have one element type, but float16 and bfloat16 may have an `out` of float32.
+    """
+    return wrapped_product(_core.matmul(a, b, out, alpha, beta))
+
+
+def _dense(operation: str, a: ArrayLike | Packed) -> Array:
+    return a.to_dense() if isinstance(a, Packed) else _core.array(operation, a)
+
+
+class Factorization:
+    __slots__ = ("_factors",)
+    _factors: _core.Factors
+
+    def __init__(self) -> None:
+        raise TypeError(f"make one with gable.{type(self).__name__.lower()}")
+
+    @property
+    def status(self) -> Array:
+        """For the matrix or each item, 0 or one more than the index of its first bad pivot."""
+        return self._factors.status()
+
+    def solve(self, b: ArrayLike) -> Array:
+        """X with A X = B. As in NumPy, only a `b` of one dimension is a vector, and a batch's items may share `b`."""
+        return self._factors.solve(_core.array("solve", b))
+
+    def inv(self) -> Array:
+        """The inverse of A."""
+        return self._factors.inverse()
+
+    def rcond(self) -> Array:
+        """The reciprocal of A's condition number in the 1-norm. For a large matrix it is an estimate."""
+        return self._factors.rcond()
+
+    def log_determinant(self) -> Array:
+        """log |det A|."""
+        return self._factors.log_determinant()
+
+    def __repr__(self) -> str:
+        a = self._factors.matrix()
+        return f"{type(self).__name__}(shape={a.shape}, dtype={a.dtype}, device='{a.device}')"
+
+
+class Cholesky(Factorization):
+    """A = L Lᴴ, as `cholesky` gives it."""
+
+    __slots__ = ()
+
+    @property
+    def l(self) -> Array:
+        """L, with zeros above the diagonal. Read-only."""
+        return self._factors.matrix()
+
+
+class Lu(Factorization):
+    """`A[permutation] = L U`, as `lu` gives it."""
+
+    __slots__ = ()
+
+    @property
+    def l(self) -> Array:
+        """L, with ones on its diagonal, as a new array."""
+        return self._factors.lu_part(True)
+
+    @property
+    def u(self) -> Array:
+        """U, as a new array."""
+        return self._factors.lu_part(False)
+
+    @property
+    def permutation(self) -> Array:
+        """For each row of L U, the row of A that it is."""
+        return self._factors.permutation()
+
+    def determinant_sign(self) -> Array:
+        """det A / |det A|, or 0."""
+        return self._factors.determinant_sign()
+
+
+Kind = TypeVar("Kind", bound=Factorization)
+
+
+def _factored(kind: type[Kind], operation: str, a: ArrayLike | Packed, check: bool) -> Kind:
+    result = kind.__new__(kind)
+    result._factors = _core.Factors.of(operation, kind is Cholesky, _dense(operation, a))
+    if check:
+        result._factors.check()
+    return result
+
+
+def cholesky(a: ArrayLike | Packed, *, check: bool = True) -> Cholesky:
+    """Factors a positive definite matrix, or each item of a batch, of which it reads the lower triangle.
+
+    It waits, to raise LinAlgError for a bad pivot. With `check=False` it does neither, and `status` tells.
+    """
+    return _factored(Cholesky, "cholesky", a, check)
+
+
+def lu(a: ArrayLike | Packed, *, check: bool = True) -> Lu:
+    """Factors a square matrix, or each item of a batch, with partial pivoting. `check` is as for `cholesky`."""
+    return _factored(Lu, "lu", a, check)
+
+
+def solve(a: ArrayLike | Packed, b: ArrayLike, *, triangle: Literal["lower", "upper"] | None = None) -> Array:
+    """X with A X = B, for a square matrix or a batch, or for its `triangle` alone. Shapes are as in NumPy.
+
+    Raises LinAlgError for a singular A. For a sparse one, use `cg`, `bicgstab` or `gmres`.
+    """
+    if triangle is not None:
+        factors = _core.Factors.triangle(_dense("solve", a), triangle)
+        factors.check()
+        return factors.solve(_core.array("solve", b))
+    if isinstance(a, TriangularPacked):
+        return a._native.solve(_core.array("solve", b))
+    return _factored(Lu, "solve", a, True).solve(b)
+
+
+def inv(a: ArrayLike | Packed) -> Array:
+    """The inverse of a square matrix, or of each item of a batch. Raises LinAlgError for a singular one."""
+    return _factored(Lu, "inv", a, True).inv()
+
+
+def least_squares(a: ArrayLike, b: ArrayLike) -> Array:
+    """The X of least norm among those that minimise ‖A X - B‖, for a matrix A of any shape and rank."""
+    return _core.least_squares(_core.array("least_squares", a), _core.array("least_squares", b))
+
+
+def qr(a: ArrayLike) -> tuple[Array, Array]:
+    """`q, r` of a matrix, as `numpy.linalg.qr` gives them."""
+    return _core.qr(_core.array("qr", a))
+
+
+def eigh(a: ArrayLike | Packed, b: ArrayLike | Packed | None = None) -> tuple[Array, Array]:
+    """`values, vectors` with A V = V diag(values), or A V = B V diag(values) for a positive definite B.
+
+    It reads the lower triangles. The values ascend, and the vectors are columns.
+    """
+    return _core.eigh(_dense("eigh", a), None if b is None else _dense("eigh", b))
+
+
+def svd(a: ArrayLike) -> tuple[Array, Array, Array]:
+    """`u, s, vh` of a matrix, as `numpy.linalg.svd(a, full_matrices=False)` gives them."""
+    return _core.svd(_core.array("svd", a))

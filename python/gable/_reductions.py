@@ -1,0 +1,80 @@
+"""Operations along axes. A reduction fuses with a pending operand, and its result stays on the device."""
+
+from typing import TypeAlias
+
+from . import _core
+from ._core import Array
+from ._types import ArrayLike
+
+Axes: TypeAlias = int | tuple[int, ...] | None
+
+
+def sum(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The sum. Masks and integers sum as int64."""
+    return _core.reduce("sum", a, axis, keepdims)
+
+
+def mean(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The mean, or NaN for no elements."""
+    return _core.reduce("mean", a, axis, keepdims)
+
+
+def min(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The smallest, or NaN if there is one. Raises ValueError for no elements."""
+    return _core.reduce("min", a, axis, keepdims)
+
+
+def max(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The largest, or NaN if there is one. Raises ValueError for no elements."""
+    return _core.reduce("max", a, axis, keepdims)
+
+
+def norm(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """`sqrt(sum(abs(a) ** 2))`, with no overflow or underflow on the way."""
+    return _core.reduce("norm", a, axis, keepdims)
+
+
+def logsumexp(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """`log(sum(exp(a)))`, with no overflow."""
+    return _core.reduce("logsumexp", a, axis, keepdims)
+
+
+def any(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether any element is other than zero."""
+    return _core.reduce("any", a, axis, keepdims)
+
+
+def all(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether every element is other than zero."""
+    return _core.reduce("all", a, axis, keepdims)
+
+
+def argmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Where the first smallest element is, or the first NaN. With no axis, counted row by row."""
+    return _core.reduce("argmin", a, axis, keepdims)
+
+
+def argmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """Where the first largest element is, or the first NaN. With no axis, counted row by row."""
+    return _core.reduce("argmax", a, axis, keepdims)
+
+
+def var(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+    """`sum(abs(a - mean(a)) ** 2) / (n - ddof)`, in one pass that a large mean does not spoil."""
+    return _core.reduce("var", a, axis, keepdims, ddof)
+
+
+def softmax(a: ArrayLike, axis: int = -1) -> Array:
+    """`exp(a) / sum(exp(a))` along the axis, with no overflow. -inf masks an element."""
+    return _core.along("softmax", a, axis)
+
+
+def log_softmax(a: ArrayLike, axis: int = -1) -> Array:
+    """`a - logsumexp(a)` along the axis."""
+    return _core.along("log_softmax", a, axis)
+
+
+def cumsum(a: ArrayLike, axis: int | None = None) -> Array:
+    """Running sums along the axis. With none, a vector that runs through all elements, row by row."""
+    sums = _core.along("cumsum", a, axis)
+    return sums.reshape(-1) if axis is None and sums.ndim != 1 else sums

@@ -1,0 +1,91 @@
+"""Iterative solvers of A x = b."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, TypedDict, Unpack
+
+from . import _core
+from ._array import zeros
+from ._core import Array
+from ._types import ArrayLike, MatrixLike
+
+LinearMap: TypeAlias = Callable[[Array], ArrayLike]
+StopReason: TypeAlias = Literal["converged", "max_iterations", "stagnated", "breakdown", "not_finite", "cancelled"]
+
+
+class SolveOptions(TypedDict, total=False):
+    tolerance: float | None
+    max_iterations: int | None
+    preconditioner: Literal["auto", "none", "jacobi"] | LinearMap
+    block_size: int
+    callback: Callable[[int, float], bool | None] | None
+
+
+@dataclass(frozen=True, slots=True)
+class SolveReport:
+    """How a solve ended. `residual` is the true ‖b - Ax‖ / ‖b‖, and `converged` whether it is within the tolerance."""
+
+    converged: bool
+    reason: StopReason
+    iterations: int
+    residual: float
+
+
+def cg(
+    a: MatrixLike | LinearMap, b: ArrayLike, x0: ArrayLike | None = None, **options: Unpack[SolveOptions]
+) -> tuple[Array, SolveReport]:
+    """`x, report` by conjugate gradients, for a symmetric or Hermitian definite A. Not converging raises nothing.
+
+    `a` is a sparse, dense or packed matrix, or a function that gives A x for a vector x. `x0` is the first guess, by
+    default zeros. Ctrl-C stops the solve. The options are:
+
+    tolerance
+        The ‖b - Ax‖ / ‖b‖ to reach: by default 1e-8, or 1e-5 in single precision.
+    max_iterations
+        By default, 10 for each unknown.
+    preconditioner
+        "none", "jacobi", or a linear function that gives about A⁻¹ r. "auto" is Jacobi for a matrix, and else none.
+    block_size
+        Makes Jacobi invert diagonal blocks of up to 32 rows.
+    callback
+        Gets `(iterations, residual)` each time that the host looks at the residual. It may return False to stop.
+    """
+    return _iterate("cg", a, b, x0, 1, options)
+
+
+def bicgstab(
+    a: MatrixLike | LinearMap, b: ArrayLike, x0: ArrayLike | None = None, **options: Unpack[SolveOptions]
+) -> tuple[Array, SolveReport]:
+    """As `cg`, by stabilised biconjugate gradients, for an A that need not be symmetric."""
+    return _iterate("bicgstab", a, b, x0, 1, options)
+
+
+def gmres(
+    a: MatrixLike | LinearMap,
+    b: ArrayLike,
+    x0: ArrayLike | None = None,
+    *,
+    restart: int = 30,
+    **options: Unpack[SolveOptions],
+) -> tuple[Array, SolveReport]:
+    """As `cg`, by GMRES, for any A. It starts again after `restart` iterations, and keeps a vector for each."""
+    return _iterate("gmres", a, b, x0, restart, options)
+
+
+def _iterate(
+    method: str, a: object, b: ArrayLike, x0: ArrayLike | None, restart: int, options: SolveOptions
+) -> tuple[Array, SolveReport]:
+    if unknown := options.keys() - SolveOptions.__annotations__.keys():
+        raise TypeError(
+            f"{method}: there is no option {min(unknown)!r}, only {', '.join(SolveOptions.__annotations__)}"
+        )
+    preconditioner, block_size = options.get("preconditioner", "auto"), options.get("block_size", 1)
+    if block_size != 1:
+        if preconditioner not in ("auto", "jacobi"):
+            raise ValueError(f"{method}: block_size is only for the preconditioner 'jacobi'")
+        preconditioner = "jacobi"
+    rhs = _core.array(method, b)
+    x = zeros(rhs.shape, rhs.dtype, device=rhs.device) if x0 is None else _core.array(method, x0).copy()
+    limits = options.get("tolerance"), options.get("max_iterations")
+    report = _core.iterate(method, a, rhs, x, *limits, preconditioner, block_size, restart, options.get("callback"))
+    return x, SolveReport(*report)

@@ -1,0 +1,115 @@
+// DLPack as a producer.
+#include <gable/detail/foreign_streams.hpp>
+
+#include <nanobind/stl/pair.h>
+
+#include "arguments.hpp"
+#include "bind.hpp"
+#include "dlpack.hpp"
+
+namespace gable::python {
+namespace {
+
+using Pair = std::pair<int, int>;
+
+/// The consumer asks for no ordering, so nothing is known of its streams.
+constexpr std::intptr_t unordered = -1;
+
+dlpack::Place place_of(Device device) {
+  return {device.is_cpu()                       ? dlpack::cpu
+          : device.kind() == Device::Kind::cuda ? dlpack::cuda
+                                                : dlpack::rocm,
+          device.index()};
+}
+
+Pair place_pair(const Array& a) { return {place_of(a.device()).type, a.device().index()}; }
+
+template <class Managed>
+struct Lent {
+  Array array;
+  Operand operand;
+  bool on_other_stream;
+  Managed managed = {};
+
+  /// Called on any thread. The consumer's work may still be queued, and its stream may be gone.
+  static void take_back(Managed* managed) {
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire gil;
+    const std::unique_ptr<Lent> lent(static_cast<Lent*>(managed->context));
+    try {
+      if (lent->on_other_stream) order_after_all(lent->operand.device);
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
+    }
+  }
+
+  static void drop_if_unused(PyObject* capsule) {
+    if (PyCapsule_IsValid(capsule, Managed::capsule) == 0) return;
+    take_back(static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::capsule)));
+  }
+};
+
+template <class Managed>
+nb::object capsule_over(const Array& a, bool on_other_stream, std::uint64_t flags) {
+  std::unique_ptr<Lent<Managed>> lent(new Lent<Managed>{a, a.operand(), on_other_stream});
+  Operand& operand = lent->operand;
+  Managed& managed = lent->managed;
+  const int first = 3 - a.ndim();
+  managed.tensor = {operand.data,          place_of(a.device()),    a.ndim(), dlpack::element_type_of(a.type()),
+                    operand.shape + first, operand.strides + first, 0};
+  managed.context = lent.get();
+  managed.deleter = Lent<Managed>::take_back;
+  if constexpr (std::is_same_v<Managed, dlpack::VersionedTensor>) {
+    managed.version = dlpack::version;
+    managed.flags = flags;
+  }
+  PyObject* capsule = PyCapsule_New(&managed, Managed::capsule, Lent<Managed>::drop_if_unused);
+  if (capsule == nullptr) throw nb::python_error();
+  std::ignore = lent.release();
+  return nb::steal(capsule);
+}
+
+/// Makes the consumer's stream wait for the array. Gives whether it may be other than Gable's own.
+bool order_consumer(const Array& a, std::optional<std::intptr_t> stream) {
+  if (stream && (a.device().is_cpu() ? *stream != unordered : *stream < unordered)) {
+    throw ArgumentError("__dlpack__: " + std::to_string(*stream) + " names no stream of " + a.device().name());
+  }
+  if (a.device().is_cpu()) return false;
+  const std::intptr_t handle = stream.value_or(0);
+  const Work after_lender({a});
+  if (handle > dlpack::cuda_legacy_stream) {
+    void* native = reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr): as the protocol gives it
+    order(current_stream(a.device()), Stream::wrap(native, a.device()));
+  }
+  return handle == unordered || handle > dlpack::cuda_legacy_stream;
+}
+
+nb::object lend(const Array& own, std::optional<std::intptr_t> stream, std::optional<Pair> max_version,
+                std::optional<Pair> dl_device, std::optional<bool> copy) {
+  const bool moves = dl_device && *dl_device != place_pair(own);
+  if (moves && dl_device->first != dlpack::cpu) {
+    throw nb::buffer_error("__dlpack__: an array goes only to the CPU this way; move it with to()");
+  }
+  if (moves && copy == false) throw nb::buffer_error("__dlpack__: the array cannot reach the CPU with no copy");
+  const bool copies = moves || copy == true;
+  const Array a = copies ? own.copy(moves ? Device::cpu() : own.device()) : own;
+  const bool versioned = max_version && max_version->first >= 1;
+  if (a.read_only() && !versioned) {
+    throw nb::buffer_error("__dlpack__: the array is read-only, which this consumer cannot be told; pass a copy()");
+  }
+  a.read_only() ? void(a.computed()) : a.compute_readers();  // since the consumer may write it unseen
+  const bool on_other_stream = order_consumer(a, stream);
+  if (!versioned) return capsule_over<dlpack::LegacyTensor>(a, on_other_stream, 0);
+  using Versioned = dlpack::VersionedTensor;
+  return capsule_over<Versioned>(a, on_other_stream,
+                                 (a.read_only() ? Versioned::read_only : 0) | (copies ? Versioned::copied : 0));
+}
+
+}  // namespace
+
+void bind_lending(nb::class_<Array>& array) {
+  array.def("__dlpack__", lend, nb::kw_only(), nb::arg("stream") = nb::none(), nb::arg("max_version") = nb::none(),
+            nb::arg("dl_device") = nb::none(), nb::arg("copy") = nb::none());
+  array.def("__dlpack_device__", place_pair);
+}
+
+}  // namespace gable::python

@@ -1,0 +1,104 @@
+// The iterative solvers, with Python's functions as operators, and Ctrl-C.
+#include <gable/detail/iterative.hpp>
+
+#include <chrono>
+
+#include "bind.hpp"
+#include "formula.hpp"
+
+namespace gable::python {
+namespace {
+
+constexpr Named<IterativeMethod> methods[] = {
+    {"cg", IterativeMethod::cg}, {"bicgstab", IterativeMethod::bicgstab}, {"gmres", IterativeMethod::gmres}};
+
+/// y = function(x). The function gets a copy, which it may keep or change.
+void call_map(const char* operation, nb::handle function, const Operand& x, const Operand& y) {
+  Storage argument = allocate_copy(x, x.device);
+  const nb::gil_scoped_acquire gil;
+  const Array value = as_array(operation, function(Array(std::move(argument))));
+  const Array target(y, 1, nullptr);
+  if (value.ndim() != 1 || value.operand().size() != y.size()) {
+    throw ShapeError(std::string(operation) + ": a function gave " + value.shape_text() + " for a vector of " +
+                     target.shape_text());
+  }
+  store(target, Input::of(value));
+}
+
+Preconditioner preconditioner_from(const char* operation, nb::handle given, std::int64_t block_size, DType type) {
+  if (nb::isinstance<nb::str>(given)) {
+    const Named<Preconditioner> kinds[] = {
+        {"auto", {}}, {"none", Preconditioner::none()}, {"jacobi", Preconditioner::block_jacobi(block_size)}};
+    return choose("preconditioner", nb::cast<std::string_view>(given), kinds);
+  }
+  if (PyCallable_Check(given.ptr()) == 0) fail_type(operation, "the preconditioner is a name or a function");
+  const auto map = [=](const auto& r, const auto& z) { call_map(operation, given, operand_of(r), operand_of(z)); };
+  return type == DType::float32 ? Preconditioner::custom<float>(map) : Preconditioner::custom<double>(map);
+}
+
+/// Runs Python's signal handlers, and the user's callback. Without one it seldom takes the GIL, which another thread
+/// may be slow to give up.
+class Watcher {
+ public:
+  explicit Watcher(nb::handle callback) : callback_(callback) {}
+
+  bool operator()(const SolveProgress& progress) {
+    if (callback_.is_none() && Clock::now() - looked_ < std::chrono::milliseconds(50)) return true;
+    const nb::gil_scoped_acquire gil;
+    looked_ = Clock::now();
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (callback_.is_none()) return true;
+    const nb::object answer = callback_(progress.iterations, progress.residual);
+    return answer.is_none() || static_cast<bool>(nb::bool_(answer));
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  nb::handle callback_;
+  Clock::time_point looked_ = Clock::now();
+};
+
+SolveReport iterate_on(IterativeMethod method, const Matrix& a, const Array& b, const Array& x,
+                       const SolveOptions& options) {
+  std::vector<Array> arrays{b, x};
+  a.list_arrays(arrays);
+  const Work scope(arrays);
+  return std::visit(
+      [&](const auto& each) { return iterate(method, each.operand(), b.operand(), x.operand(), options); },
+      static_cast<const Matrix::variant&>(a));
+}
+
+nb::tuple solve_iteratively(const char* name, nb::handle a, const Array& b, const Array& x,
+                            std::optional<double> tolerance, std::optional<std::int64_t> max_iterations,
+                            nb::handle preconditioner, std::int64_t block_size, std::int64_t restart,
+                            nb::handle callback) {
+  const IterativeMethod method = choose("the method", name, methods);
+  require_ndim(name, "b", b, 1, 1);
+  require_ndim(name, "x0", x, 1, 1);
+  require_field(name, b.type());
+  require_alike(name, b.operand(), x.operand());
+  const SolveOptions options{.tolerance = tolerance,
+                             .max_iterations = max_iterations,
+                             .preconditioner = preconditioner_from(name, preconditioner, block_size, b.type()),
+                             .restart = restart,
+                             .callback = Watcher(callback)};
+  SolveReport report;
+  if (PyCallable_Check(a.ptr()) != 0) {
+    const LinearMap map = [&](const Operand& in, const Operand& out) { call_map(name, a, in, out); };
+    report = work({b, x}, [&] { return iterate(method, map, b.operand(), x.operand(), options); });
+  } else {
+    const Matrix matrix = as_matrix(name, a);
+    require_alike(name, matrix.shape(), b.operand());
+    report = iterate_on(method, matrix, b, x, options);
+  }
+  return nb::make_tuple(report.converged, to_string(report.reason), report.iterations, report.residual);
+}
+
+}  // namespace
+
+void bind_solvers(nb::module_& module) {
+  module.def("iterate", solve_iteratively, nb::arg("name"), any("a"), nb::arg("b"), nb::arg("x"), any("tolerance"),
+             any("max_iterations"), any("preconditioner"), nb::arg("block_size"), nb::arg("restart"), any("callback"));
+}
+
+}  // namespace gable::python

@@ -1,0 +1,83 @@
+// What `gable.CsrMatrix` holds.
+#include <nanobind/stl/pair.h>
+
+#include "arguments.hpp"
+#include "bind.hpp"
+
+namespace gable::python {
+namespace {
+
+using Shape = std::pair<std::int64_t, std::int64_t>;
+constexpr const char* sparse_name = "CsrMatrix";
+
+Sparse owning(Csr csr) { return {std::make_shared<Csr>(std::move(csr))}; }
+
+void require_entry_type(DType type) {
+  if (is_half(type)) fail_type(sparse_name, std::string("holds no ") + name_of(type) + "; use astype");
+}
+
+Sparse from_lists(bool triplets, Shape shape, const Array& outer, const Array& inner, const Array& values) {
+  const std::vector<Array> lists{outer, inner, values};
+  for (const Array& list : lists) require_ndim(sparse_name, "each list", list, 1, 1);
+  if (!is_integer(outer.type()) || !is_integer(inner.type())) fail_type(sparse_name, "indices are int32 or int64");
+  require_entry_type(values.type());
+  Sparse result{};
+  const bool borrows = work(lists, [&] {
+    const SparseArrays arrays{triplets ? SparseFormat::coo : SparseFormat::csr,
+                              shape.first,
+                              shape.second,
+                              outer.operand(),
+                              inner.operand(),
+                              values.operand()};
+    try {
+      if (!triplets) result.csr = std::make_shared<Csr>(wrap_csr(arrays));
+    } catch (const ArgumentError&) {  // NOLINT(bugprone-empty-catch): building sorts them, or else says what is wrong
+    }
+    if (result.csr) return true;
+    result.csr = std::make_shared<Csr>(build_csr(sparse_name, arrays));
+    return false;
+  });
+  if (borrows) result.borrowed = lists;
+  return result;
+}
+
+Sparse from_object(nb::handle object) {
+  const Matrix given = as_matrix(sparse_name, object);
+  if (const auto* sparse = std::get_if<Sparse>(&given)) return *sparse;
+  if (std::holds_alternative<Packed>(given)) fail_type(sparse_name, "takes a packed matrix's to_dense()");
+  const auto& a = std::get<Array>(given);
+  require_ndim(sparse_name, "a dense matrix", a, 2, 2);
+  require_entry_type(a.type());
+  return owning(work({a}, [&] { return from_dense(a.operand()); }));
+}
+
+/// The offsets (0), columns (1) or values (2). Those of a transpose are worked out, so writing them would be lost.
+Array list_of(const Sparse& a, int which) {
+  if (!a.transposed && !a.borrowed.empty()) {
+    const Array& list = a.borrowed.at(which);
+    return which == 2 ? list : Array(list.operand(), 1, std::make_shared<Array>(list), true, list.loan());
+  }
+  const auto csr = a.transposed ? work(a.borrowed, [&] { return owning(transpose(*a.csr)).csr; }) : a.csr;
+  const Operand& list = which == 0 ? csr->offsets() : which == 1 ? csr->columns() : csr->lend_values();
+  return {list, 1, csr, which != 2 || a.transposed};
+}
+
+}  // namespace
+
+void bind_sparse(nb::module_& module) {
+  nb::class_<Sparse>(module, "Sparse")
+      .def_static("from_lists", from_lists)
+      .def_static("of", from_object, any("matrix"))
+      .def("shape", [](const Sparse& a) { return Shape(a.operand().rows(), a.operand().cols()); })
+      .def("entries", [](const Sparse& a) { return a.csr->entries(); })
+      .def("type", [](const Sparse& a) { return name_of(a.csr->type()); })
+      .def("device", [](const Sparse& a) { return a.csr->device().name(); })
+      .def("list", list_of)
+      .def("transposed", [](const Sparse& a) { return Sparse{a.csr, a.borrowed, !a.transposed}; })
+      .def("to_dense", [](const Sparse& a) { return Array(work(a.borrowed, [&] { return to_dense(a.operand()); })); })
+      .def("copy", [](const Sparse& a, std::string_view device) {
+        return owning(work(a.borrowed, [&] { return copy_csr(a.operand(), Device::parse(device)); }));
+      });
+}
+
+}  // namespace gable::python

@@ -1,0 +1,155 @@
+// Indexing, and the other views of an array.
+#include <nanobind/stl/vector.h>
+
+#include "bind.hpp"
+#include "formula.hpp"
+
+namespace gable::python {
+namespace {
+
+/// A view in the making, from the outermost axis in.
+class ViewBuilder {
+ public:
+  explicit ViewBuilder(const Array& whole) : whole_(whole), operand_(whole.computed()), next_(3 - whole.ndim()) {}
+
+  void new_axis() { add(1, 0); }
+  /// Takes the next axes whole, until `left` of them remain.
+  void keep_all_but(int left) {
+    for (; next_ < 3 - left; ++next_) add(operand_.shape[next_], operand_.strides[next_]);
+  }
+  void take_slice(nb::handle slice) {
+    Py_ssize_t first = 0, end = 0, step = 0;
+    if (PySlice_Unpack(slice.ptr(), &first, &end, &step) != 0) throw nb::python_error();
+    const Py_ssize_t count = PySlice_AdjustIndices(operand_.shape[next_], &first, &end, step);
+    if (count > 0) offset_ += first * operand_.strides[next_];
+    add(count, operand_.strides[next_++] * (count > 1 ? step : 1));
+  }
+  void take_index(std::int64_t index) {
+    const std::int64_t extent = operand_.shape[next_];
+    if (index < -extent || index >= extent) {
+      throw IndexError("index " + std::to_string(index) + " is out of range for axis " +
+                       std::to_string(next_ - 3 + whole_.ndim()) + " of shape " + whole_.shape_text());
+    }
+    offset_ += (index < 0 ? index + extent : index) * operand_.strides[next_++];
+  }
+
+  Array finish() {
+    keep_all_but(0);
+    Operand view = operand_;
+    if (!view.empty()) view.data = static_cast<char*>(view.data) + offset_ * view.element_size;
+    view.rank = static_cast<std::uint8_t>(std::max(shape_.count, 1));
+    for (int axis = 0; axis < 3; ++axis) {
+      const int own = axis - 3 + shape_.count;
+      view.shape[axis] = own < 0 ? 1 : shape_.values[own];
+      view.strides[axis] = own < 0 ? 0 : strides_.values[own];
+    }
+    return whole_.view(view, shape_.count);
+  }
+
+ private:
+  void add(std::int64_t extent, std::int64_t stride) {
+    shape_.add(extent);
+    strides_.add(stride);
+  }
+
+  const Array& whole_;
+  const Operand& operand_;
+  int next_;
+  std::int64_t offset_ = 0;
+  Extents shape_, strides_;
+};
+
+std::int64_t integer_index(nb::handle key) {
+  const Py_ssize_t index = PyBool_Check(key.ptr()) ? 0 : PyNumber_AsSsize_t(key.ptr(), PyExc_IndexError);
+  if (PyErr_Occurred() == nullptr && !PyBool_Check(key.ptr())) return index;
+  if (PyErr_Occurred() != nullptr && PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  fail_type("index", std::string("takes integers, slices, None and ..., not ") + nb::inst_name(key).c_str() +
+                         "; for a mask, use gable.where");
+}
+
+nb::tuple keys_in(nb::handle key) {
+  return nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
+}
+
+Array indexed(const Array& a, const nb::tuple& keys) {
+  int left = 0, ellipses = 0;
+  for (const nb::handle key : keys) (key.ptr() == Py_Ellipsis ? ellipses : left) += key.is_none() ? 0 : 1;
+  if (ellipses > 1) throw IndexError("an index has at most one ...");
+  if (left > a.ndim()) throw IndexError(std::to_string(left) + " indices are too many for shape " + a.shape_text());
+  ViewBuilder view(a);
+  for (const nb::handle key : keys) {
+    if (key.is_none()) {
+      view.new_axis();
+    } else if (key.ptr() == Py_Ellipsis) {
+      view.keep_all_but(left);
+    } else {
+      PySlice_Check(key.ptr()) ? view.take_slice(key) : view.take_index(integer_index(key));
+      --left;
+    }
+  }
+  return view.finish();
+}
+
+/// One element is a copy, as in NumPy, or `a[0], a[1] = a[1], a[0]` would lose one.
+Array get_item(const Array& a, nb::handle key) {
+  const nb::tuple keys = keys_in(key);
+  const Array part = indexed(a, keys);
+  return part.ndim() == 0 && std::cmp_equal(keys.size(), a.ndim()) ? part.copy(a.device()) : part;
+}
+
+void set_item(const Array& a, nb::handle key, nb::handle value) {
+  store(indexed(a, keys_in(key)), as_input("assign", value));
+}
+
+Array swapped(const Array& a) {
+  require_ndim("mT", "the array", a, 2, 3);
+  return a.view(transposed(a.computed()), a.ndim());
+}
+
+Array transpose_of(const Array& a) {
+  if (a.ndim() == 3) throw ShapeError("T: the array is a batch, " + a.shape_text() + "; mT transposes each item");
+  return a.ndim() == 2 ? swapped(a) : a;
+}
+
+Array diagonal_view(const Array& a) {
+  require_ndim("diagonal", "the array", a, 2, 3);
+  return a.view(diagonal(a.computed()), a.ndim() - 1);
+}
+
+Array reshaped_view(const Array& a, const std::vector<std::int64_t>& shape) {
+  Extents extents;
+  for (const std::int64_t extent : shape) extents.add(extent);
+  const Operand to = shape_from(a.type(), extents);
+  const auto over = [&](const Array& from) {
+    return from.view(reshaped(from.computed(), to.rank, to.count(), to.rows(), to.cols()), extents.count);
+  };
+  try {
+    return over(a);
+  } catch (const ShapeError&) {
+    if (is_contiguous(a.operand())) throw;
+    return over(a.copy(a.device()));
+  }
+}
+
+/// For NumPy's bfloat16, which DLPack carries only as float16.
+Array relabelled(const Array& a, std::string_view name) {
+  Operand operand = a.computed();
+  operand.type = type_named(name);
+  if (size_of(operand.type) != operand.element_size) fail_type("view", "the types differ in size");
+  return a.view(operand, a.ndim());
+}
+
+}  // namespace
+
+void bind_views(nb::class_<Array>& array) {
+  array.def("__getitem__", get_item, any("key"))
+      .def("__setitem__", set_item, any("key"), any("value"))
+      .def_prop_ro("T", transpose_of, "A matrix transposed, as a view. A vector stays as it is.")
+      .def_prop_ro("mT", swapped, "A matrix, or each item of a batch, transposed, as a view.")
+      .def("diagonal", diagonal_view, "The diagonal of a matrix, or of each item of a batch, as a writable view.")
+      .def("_reshaped", reshaped_view)
+      .def("_relabelled", relabelled);
+}
+
+}  // namespace gable::python
