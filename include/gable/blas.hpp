@@ -5,18 +5,20 @@
 #include <gable/precision.hpp>
 #include <gable/structure.hpp>
 
-// BLAS over views of float or double, in any layout. An output may overlap an input. Alpha and beta are numbers or
-// Scalars, and a beta of 0 never reads the output. Shapes that do not fit throw ShapeError before anything is written.
+// BLAS over views of float, double or their std::complex, in any layout. A matrix that is read may be `a.adjoint()`.
+// Plain products and the vector routines also take half and bfloat16, sum in float, and may write a float output.
+// An output may overlap an input. Alpha and beta are numbers or Scalars, and a beta of 0 never reads the output.
+// Shapes that do not fit throw ShapeError before anything is written.
 // A last argument `precision` holds for that call, in place of the thread's.
 namespace gable {
 
-/// C = alpha A B + beta C. One of A and B may be `lower(x)`, `upper(x)` or `symmetric(x)`.
+/// C = alpha A B + beta C. One of A and B may be `lower(x)`, `upper(x)`, `symmetric(x)` or `hermitian(x)`.
 template <class A, class B, detail::WritableMatrix C>
-  requires(detail::MatrixLike<A> && (detail::MatrixLike<B> || detail::Structured<B>)) ||
-          (detail::Structured<A> && detail::MatrixLike<B>)
+  requires(detail::MatrixInput<A> && (detail::MatrixInput<B> || detail::Structured<B>)) ||
+          (detail::Structured<A> && detail::MatrixInput<B>)
 void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c,
           Precision precision = current_precision()) {
-  detail::require_real<A, B, C>();
+  detail::require_product<A, B, C>();
   const PrecisionScope scope(precision);
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
@@ -26,7 +28,7 @@ template <detail::MatrixOrBatch A, detail::MatrixOrBatch B, detail::Writable C>
   requires detail::BatchLike<C>
 void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c,
           Precision precision = current_precision()) {
-  detail::require_real<A, B, C>();
+  detail::require_product<A, B, C>();
   const PrecisionScope scope(precision);
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
@@ -35,28 +37,28 @@ void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detai
 template <detail::RangeOf<2> A, detail::RangeOf<2> B, detail::WritableRangeOf<2> C>
 void gemm(const detail::FactorFor<detail::ItemOf<C>>& alpha, A&& a, B&& b,
           const detail::FactorFor<detail::ItemOf<C>>& beta, C&& c) {
-  detail::require_real<detail::ItemOf<A>, detail::ItemOf<B>, detail::ItemOf<C>>();
+  detail::require_product<detail::ItemOf<A>, detail::ItemOf<B>, detail::ItemOf<C>>();
   detail::multiply_lists("gemm", alpha, detail::operands_of(a), detail::operands_of(b), beta, detail::operands_of(c));
 }
 
 /// y = alpha A x + beta y.
-template <detail::MatrixLike A, detail::VectorLike X, detail::WritableVector Y>
+template <detail::MatrixInput A, detail::VectorLike X, detail::WritableVector Y>
 void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
-  detail::require_real<A, X, Y>();
+  detail::require_product<A, X, Y>();
   detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
-/// The same for `lower(a)`, `upper(a)` or `symmetric(a)`.
+/// The same for `lower(a)`, `upper(a)`, `symmetric(a)` or `hermitian(a)`.
 template <detail::Structured A, detail::VectorLike X, detail::WritableVector Y>
 void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
-  detail::require_real<A, X, Y>();
+  detail::require_product<A, X, Y>();
   detail::gemm(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
 /// The same for each item of a batch, whose vectors are the rows of X and Y. A matrix A or a vector X is shared.
 template <detail::MatrixOrBatch A, detail::VectorOrMatrix X, detail::WritableMatrix Y>
 void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
-  detail::require_real<A, X, Y>();
+  detail::require_product<A, X, Y>();
   detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
@@ -64,25 +66,26 @@ void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detai
 template <detail::RangeOf<2> A, detail::RangeOf<1> X, detail::WritableRangeOf<1> Y>
 void gemv(const detail::FactorFor<detail::ItemOf<Y>>& alpha, A&& a, X&& x,
           const detail::FactorFor<detail::ItemOf<Y>>& beta, Y&& y) {
-  detail::require_real<detail::ItemOf<A>, detail::ItemOf<X>, detail::ItemOf<Y>>();
+  detail::require_product<detail::ItemOf<A>, detail::ItemOf<X>, detail::ItemOf<Y>>();
   detail::multiply_lists("gemv", alpha, detail::operands_of(a), detail::operands_of(x), beta, detail::operands_of(y));
 }
 
-/// A B as a new Matrix or Batch, or A x as a new Vector. `matmul(a.t(), a)` is symmetric to the bit.
+/// A B as a new Matrix or Batch, or A x as a new Vector. `matmul(a.t(), a)` is symmetric to the bit, and
+/// `matmul(a.adjoint(), a)` exactly Hermitian.
 template <detail::MatrixOrBatch A, class B>
-  requires detail::MatrixOrBatch<B> || (detail::MatrixLike<A> && detail::VectorLike<B>)
+  requires detail::MatrixOrBatch<B> || (detail::MatrixInput<A> && detail::VectorLike<B>)
 auto matmul(const A& a, const B& b, Precision precision = current_precision()) {
-  detail::require_real<A, B>();
+  detail::require_product<A, B>();
   const PrecisionScope scope(precision);
-  using Result = detail::OwnerOf<detail::value_t<A>, detail::BatchLike<A> ? 3 : B::rank>;
+  using Result = detail::OwnerOf<detail::value_t<A>, detail::BatchInput<A> ? 3 : B::rank>;
   return Result(detail::matmul(operand_of(a), operand_of(b)));
 }
 
-/// The same with `lower(x)`, `upper(x)` or `symmetric(x)` on one side.
+/// The same with `lower(x)`, `upper(x)`, `symmetric(x)` or `hermitian(x)` on one side.
 template <class A, class B>
-  requires(detail::Structured<A> && detail::VectorOrMatrix<B>) || (detail::MatrixLike<A> && detail::Structured<B>)
+  requires(detail::Structured<A> && detail::VectorOrMatrix<B>) || (detail::MatrixInput<A> && detail::Structured<B>)
 auto matmul(const A& a, const B& b, Precision precision = current_precision()) {
-  detail::require_real<A, B>();
+  detail::require_product<A, B>();
   const PrecisionScope scope(precision);
   auto c = [&] {
     if constexpr (detail::VectorLike<B>) {
@@ -95,11 +98,18 @@ auto matmul(const A& a, const B& b, Precision precision = current_precision()) {
   return c;
 }
 
-/// A += alpha x yᵀ.
+/// A += alpha x yᴴ: a complex y is conjugated.
 template <detail::VectorLike X, detail::VectorLike Y, detail::WritableMatrix A>
 void ger(const detail::FactorFor<A>& alpha, const X& x, const Y& y, A&& a) {
-  detail::require_real<X, Y, A>();
+  detail::require_field<X, Y, A>();
   detail::ger(alpha, operand_of(x), operand_of(y), operand_of(a));
+}
+
+/// A += alpha x yᵀ.
+template <detail::VectorLike X, detail::VectorLike Y, detail::WritableMatrix A>
+void geru(const detail::FactorFor<A>& alpha, const X& x, const Y& y, A&& a) {
+  detail::require_field<X, Y, A>();
+  detail::ger(alpha, operand_of(x), operand_of(y), operand_of(a), false);
 }
 
 // The symmetric updates write all of a matrix C, or only the triangle that `lower(c)` or `upper(c)` names.
@@ -107,24 +117,49 @@ void ger(const detail::FactorFor<A>& alpha, const X& x, const Y& y, A&& a) {
 /// C += alpha x xᵀ.
 template <detail::VectorLike X, detail::WritableSquare C>
 void syr(const detail::FactorFor<C>& alpha, const X& x, C&& c) {
-  detail::require_real<X, C>();
+  detail::require_field<X, C>();
   detail::syr(alpha, operand_of(x), operand_of(c));
 }
 
 /// C = alpha A Aᵀ + beta C. C may be double where A is float, and then all of the arithmetic is in double.
-template <detail::MatrixLike A, detail::WritableSquare C>
+template <detail::MatrixInput A, detail::WritableSquare C>
 void syrk(const detail::FactorFor<C>& alpha, const A& a, const detail::FactorFor<C>& beta, C&& c,
           Precision precision = current_precision()) {
-  detail::require_real_or_widening<A, C>();
+  if constexpr (!detail::Widening<A, C>) detail::require_field<A, C>();
   const PrecisionScope scope(precision);
   detail::syrk(alpha, operand_of(a), beta, operand_of(c));
 }
 
 /// C = alpha (A Bᵀ + B Aᵀ) + beta C.
-template <detail::MatrixLike A, detail::MatrixLike B, detail::WritableSquare C>
+template <detail::MatrixInput A, detail::MatrixInput B, detail::WritableSquare C>
 void syr2k(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
-  detail::require_real<A, B, C>();
+  detail::require_field<A, B, C>();
   detail::syr2k(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
+}
+
+// The Hermitian updates do likewise, and leave the diagonal real. For real elements they are the symmetric ones.
+
+/// C += alpha x xᴴ, for a real alpha.
+template <detail::VectorLike X, detail::WritableSquare C>
+void her(const detail::RealFactorFor<C>& alpha, const X& x, C&& c) {
+  detail::require_field<X, C>();
+  detail::syr(alpha, operand_of(x), operand_of(c), true);
+}
+
+/// C = alpha A Aᴴ + beta C, for a real alpha and beta.
+template <detail::MatrixInput A, detail::WritableSquare C>
+void herk(const detail::RealFactorFor<C>& alpha, const A& a, const detail::RealFactorFor<C>& beta, C&& c,
+          Precision precision = current_precision()) {
+  if constexpr (!detail::Widening<A, C>) detail::require_field<A, C>();
+  const PrecisionScope scope(precision);
+  detail::syrk(alpha, operand_of(a), beta, operand_of(c), true);
+}
+
+/// C = alpha A Bᴴ + conj(alpha) B Aᴴ + beta C, for a real beta.
+template <detail::MatrixInput A, detail::MatrixInput B, detail::WritableSquare C>
+void her2k(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::RealFactorFor<C>& beta, C&& c) {
+  detail::require_field<A, B, C>();
+  detail::syr2k(alpha, operand_of(a), operand_of(b), beta, operand_of(c), true);
 }
 
 /// B = alpha A⁻¹ B, for a matrix or a vector B. As in BLAS, a zero on the diagonal gives infinities, not an error.
@@ -132,7 +167,7 @@ template <class T, detail::Writable B>
   requires detail::VectorOrMatrix<B>
 void trsm(const detail::FactorFor<B>& alpha, const TriangularView<T>& a, B&& b,
           Precision precision = current_precision()) {
-  detail::require_real<T, B>();
+  detail::require_field<T, B>();
   const PrecisionScope scope(precision);
   detail::trsm(alpha, operand_of(a), operand_of(b));
 }
@@ -141,63 +176,71 @@ void trsm(const detail::FactorFor<B>& alpha, const TriangularView<T>& a, B&& b,
 template <detail::WritableMatrix B, class T>
 void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularView<T>& a,
           Precision precision = current_precision()) {
-  detail::require_real<T, B>();
+  detail::require_field<T, B>();
   const PrecisionScope scope(precision);
   detail::trsm(alpha, operand_of(b), operand_of(a));
 }
 
 /// The index, from 0, of the first largest |x|, or of the first NaN. Throws ShapeError for no elements.
+/// As in BLAS, |x| is |re| + |im| here and in `asum`.
 template <detail::VectorLike X>
 Scalar<std::int64_t> iamax(const X& x, const detail::Statement& statement = {}) {
-  detail::require_real<X>();
+  detail::require_inexact<X>();
   return Scalar<std::int64_t>(detail::iamax(operand_of(x), statement));
 }
 
 // The other vector routines take matrices and batches too, as long as the two shapes are the same.
 
-/// Σ x y.
+/// Σ conj(x) y: a complex x is conjugated, so `dot(x, x)` is the squared norm.
 template <detail::Stored X, detail::Stored Y>
-Scalar<detail::value_t<X>> dot(const X& x, const Y& y, const detail::Statement& statement = {}) {
-  detail::require_real<X, Y>();
-  return Scalar<detail::value_t<X>>(detail::dot(operand_of(x), operand_of(y), statement));
+Scalar<detail::Computing<detail::value_t<X>>> dot(const X& x, const Y& y, const detail::Statement& statement = {}) {
+  detail::require_inexact<X, Y>();
+  return Scalar<detail::Computing<detail::value_t<X>>>(detail::dot(operand_of(x), operand_of(y), statement));
+}
+
+/// Σ x y, with nothing conjugated.
+template <detail::Stored X, detail::Stored Y>
+Scalar<detail::Computing<detail::value_t<X>>> dotu(const X& x, const Y& y, const detail::Statement& statement = {}) {
+  detail::require_inexact<X, Y>();
+  return Scalar<detail::Computing<detail::value_t<X>>>(detail::dot(operand_of(x), operand_of(y), statement, false));
 }
 
 /// Σ |x|.
 template <detail::Stored X>
-Scalar<detail::value_t<X>> asum(const X& x, const detail::Statement& statement = {}) {
-  detail::require_real<X>();
-  const detail::Term sizes = detail::apply(detail::Op::abs, detail::term_of(x));
-  return Scalar<detail::value_t<X>>(detail::reduce(detail::Reducer::sum, sizes, detail::all_axes, statement));
+Scalar<detail::RealOf<detail::value_t<X>>> asum(const X& x, const detail::Statement& statement = {}) {
+  detail::require_inexact<X>();
+  return Scalar<detail::RealOf<detail::value_t<X>>>(detail::asum(operand_of(x), statement));
 }
 
-/// sqrt(Σ x²), with no overflow or underflow on the way.
+/// The Euclidean norm, with no overflow or underflow on the way.
 template <detail::Stored X>
-Scalar<detail::value_t<X>> nrm2(const X& x, const detail::Statement& statement = {}) {
-  detail::require_real<X>();
-  return Scalar<detail::value_t<X>>(
+Scalar<detail::RealOf<detail::value_t<X>>> nrm2(const X& x, const detail::Statement& statement = {}) {
+  detail::require_inexact<X>();
+  return Scalar<detail::RealOf<detail::value_t<X>>>(
       detail::reduce(detail::Reducer::norm, detail::term_of(x), detail::all_axes, statement));
 }
 
 /// x *= alpha.
 template <detail::Writable X>
 void scal(const detail::FactorFor<X>& alpha, X&& x) {
-  detail::require_real<X>();
+  detail::require_inexact<X>();
   detail::scal(alpha, operand_of(x));
 }
 
 /// y += alpha x.
 template <detail::Stored X, detail::Writable Y>
 void axpy(const detail::FactorFor<Y>& alpha, const X& x, Y&& y) {
-  detail::require_real<X, Y>();
+  detail::require_inexact<X, Y>();
   detail::axpy(alpha, operand_of(x), operand_of(y));
 }
 
-/// y = x on one device, also between float and double.
+/// y = x on one device, also between precisions, and from real numbers to complex ones.
 template <detail::Stored X, detail::Writable Y>
 void copy(const X& x, Y&& y) {
   if constexpr (!std::is_same_v<detail::value_t<X>, detail::value_t<Y>>) {
-    detail::require_real<X>();
-    detail::require_real<Y>();
+    detail::require_inexact<X>();
+    detail::require_inexact<Y>();
+    detail::require_no_truncation<detail::value_t<X>, detail::value_t<Y>>();
   }
   detail::copy(operand_of(x), operand_of(y));
 }

@@ -5,8 +5,9 @@
 #include <gable/precision.hpp>
 #include <gable/structure.hpp>
 
-// Factorizations of a matrix, or of each item of a batch, of float or double. They leave their input as it is. Each
-// waits once, to throw NumericalError for a bad pivot; its try_ form gives a `status` instead, and never waits.
+// Factorizations of a matrix, or of each item of a batch, of float, double or their std::complex. They leave their
+// input as it is. Each waits once, to throw NumericalError for a bad pivot; its try_ form gives a `status` instead, and
+// never waits.
 namespace gable {
 
 namespace detail {
@@ -17,14 +18,14 @@ auto per_item(Storage&& values) {
   if constexpr (Rank == 3) {
     return Vector<T>(std::move(values));
   } else {
-    return Scalar<T>(reduce(Reducer::max, leaf(std::move(values)), all_axes, Statement()));
+    return Scalar<T>(reduce(Complex<T> ? Reducer::sum : Reducer::max, leaf(std::move(values)), all_axes, Statement()));
   }
 }
 
 /// What Cholesky, Lu and Qr share. The results of an item whose `status` is not 0 have no meaning.
 template <class T, int Rank>
 class Factorization {
-  static_assert(Real<T>, "factorizations take float or double");
+  static_assert(Real<T> || Complex<T>, "factorizations take float, double or their std::complex");
 
  public:
   Factorization() = default;
@@ -41,22 +42,22 @@ class Factorization {
   /// X with A X = B, for a vector or a matrix B. For a batch, B is a batch, or a matrix with one vector in each row.
   template <RightHandSide<Rank> B>
   OwnerOf<T, B::rank> solve(const B& b) const {
-    require_real<T, B>();
+    require_field<T, B>();
     return OwnerOf<T, B::rank>(detail::solve(factored_, operand_of(b)));
   }
   /// B = A⁻¹ B.
   template <RightHandSide<Rank> B>
     requires Writable<B>
   void solve_in_place(B&& b) const {
-    require_real<T, B>();
+    require_field<T, B>();
     detail::solve_in_place(factored_, operand_of(b));
   }
   OwnerOf<T, Rank> inverse() const { return OwnerOf<T, Rank>(detail::inverse(factored_)); }
 
   /// 1 / (‖A‖₁ ‖A⁻¹‖₁), or 0 after a bad pivot. For a large matrix it is an estimate, and waits.
-  auto rcond() const { return per_item<T, Rank>(detail::rcond(factored_)); }
+  auto rcond() const { return per_item<RealOf<T>, Rank>(detail::rcond(factored_)); }
   /// log |det A|.
-  auto log_determinant() const { return per_item<T, Rank>(detail::log_determinant(factored_)); }
+  auto log_determinant() const { return per_item<RealOf<T>, Rank>(detail::log_determinant(factored_)); }
 
  protected:
   Factored factored_;
@@ -70,7 +71,7 @@ Result checked(Result result) {
 
 }  // namespace detail
 
-/// A = L Lᵀ, for a symmetric positive definite A.
+/// A = L Lᴴ, for a symmetric or Hermitian positive definite A.
 template <class T, int Rank = 2>
 class Cholesky : public detail::Factorization<T, Rank> {
  public:
@@ -92,7 +93,7 @@ class Lu : public detail::Factorization<T, Rank> {
   detail::OwnerOf<T, Rank> u() const { return part(detail::Triangle::upper, false); }
   /// Row i of L U is row `permutation()[i]` of A. For a batch, a matrix with a row for each item.
   auto permutation() const { return detail::OwnerOf<std::int64_t, Rank - 1>(detail::permutation(this->factored_)); }
-  /// -1, 0 or 1.
+  /// det A / |det A|, or 0.
   auto determinant_sign() const { return detail::per_item<T, Rank>(detail::determinant_sign(this->factored_)); }
 
  private:
@@ -122,7 +123,7 @@ using BatchCholesky = Cholesky<T, 3>;
 template <class T>
 using BatchLu = Lu<T, 3>;
 
-/// Reads only the lower triangle. A pivot is bad unless it is positive and finite.
+/// Reads only the lower triangle, and the real part of the diagonal. A pivot is bad unless it is positive and finite.
 template <detail::MatrixOrBatch A>
 Cholesky<detail::value_t<A>, A::rank> try_cholesky(const A& a, Precision precision = current_precision()) {
   const PrecisionScope scope(precision);
@@ -144,40 +145,32 @@ Lu<detail::value_t<A>, A::rank> lu(const A& a) {
 }
 
 /// The pivots are R's diagonal. After a zero one, Q and R are still right.
-template <detail::MatrixLike A>
+template <detail::MatrixInput A>
 Qr<detail::value_t<A>> try_qr(const A& a) {
   return Qr<detail::value_t<A>>(detail::factor(detail::FactorKind::qr, operand_of(a)));
 }
-template <detail::MatrixLike A>
+template <detail::MatrixInput A>
 Qr<detail::value_t<A>> qr(const A& a) {
   return detail::checked(try_qr(a));
 }
 
 /// One triangle of each item of a batch, as an operand.
 template <class T>
-class TriangularBatchView {
+class TriangularBatchView : public detail::StructuredView<detail::TriangularOperand> {
  public:
   using value_type = T;
-
-  explicit TriangularBatchView(const detail::TriangularOperand& operand) : operand_(operand) {}
+  using StructuredView::StructuredView;
 
   std::int64_t count() const { return operand_.matrix.count(); }
-  std::int64_t rows() const { return operand_.matrix.rows(); }
-  std::int64_t cols() const { return operand_.matrix.cols(); }
-  Device device() const { return operand_.matrix.device; }
   TriangularBatchView t() const { return TriangularBatchView(detail::transposed(operand_)); }
-
-  friend const detail::TriangularOperand& operand_of(const TriangularBatchView& a) { return a.operand_; }
-
- private:
-  detail::TriangularOperand operand_;
+  TriangularBatchView adjoint() const { return TriangularBatchView(detail::adjoint(operand_)); }
 };
 
-template <detail::BatchLike A, class = detail::ViewedType<A>>
+template <detail::BatchInput A, class = detail::ViewedType<A>>
 TriangularBatchView<detail::value_t<A>> lower(A&& a, Diagonal diagonal = Diagonal::stored) {
   return TriangularBatchView<detail::value_t<A>>({operand_of(a), detail::Triangle::lower, diagonal == Diagonal::unit});
 }
-template <detail::BatchLike A, class = detail::ViewedType<A>>
+template <detail::BatchInput A, class = detail::ViewedType<A>>
 TriangularBatchView<detail::value_t<A>> upper(A&& a, Diagonal diagonal = Diagonal::stored) {
   return lower(a.t(), diagonal).t();
 }
@@ -186,7 +179,7 @@ TriangularBatchView<detail::value_t<A>> upper(A&& a, Diagonal diagonal = Diagona
 template <class T, detail::Writable B>
   requires detail::RightHandSide<B, 3>
 void trsm(const detail::FactorFor<B>& alpha, const TriangularBatchView<T>& a, B&& b) {
-  detail::require_real<T, B>();
+  detail::require_field<T, B>();
   detail::trsm_each(alpha, operand_of(a), operand_of(b));
 }
 /// B = alpha B A⁻¹ for each item.
@@ -217,15 +210,20 @@ concept Invertible = requires(const A& a) { checked_factors(a); };
 }  // namespace detail
 
 /// X with A X = B, for a square matrix or batch (by LU), or a triangle of one. Throws NumericalError for a bad pivot.
-template <detail::Invertible A, detail::Stored B>
+template <detail::Invertible A, class B>
+  requires detail::Stored<B> || detail::Conjugated<B>
 auto solve(const A& a, const B& b) {
   return detail::checked_factors(a).solve(b);
 }
 
-/// A⁻¹, likewise. For a positive definite A, `cholesky(a).inverse()` is faster, and symmetric to the bit.
+/// A⁻¹, likewise. For a positive definite A, `cholesky(a).inverse()` is faster, and exactly Hermitian.
 template <detail::Invertible A>
 auto inverse(const A& a) {
-  return detail::checked_factors(a).inverse();
+  if constexpr (detail::Shaped<A>) {
+    return lu(a).inverse();
+  } else {
+    return decltype(detail::checked_factors(a).inverse())(detail::inverse(operand_of(a)));
+  }
 }
 
 }  // namespace gable

@@ -3,7 +3,7 @@
 #include <gable/detail/blas.hpp>
 #include <gable/detail/iterative.hpp>
 
-// Solvers of A x = b for float or double. A is a square matrix (sparse, dense or packed), or a callable
+// Solvers of A x = b for real or complex numbers. A is a square matrix (sparse, dense or packed), or a callable
 // `a(VectorView<const T> x, VectorView<T> y)` that writes y = A x. `x` holds the first guess, and then the answer.
 // Not converging is no error: the report says why it stopped, and how far it got.
 namespace gable {
@@ -14,10 +14,10 @@ template <class A, class B, class X>
 SolveReport iterate_on(IterativeMethod method, A& a, const B& b, const X& x, const SolveOptions& options) {
   using T = value_t<X>;
   if constexpr (requires { operand_of(a); }) {
-    require_real<A, B, X>();
+    require_field<A, B, X>();
     return iterate(method, operand_of(a), operand_of(b), operand_of(x), options);
   } else {
-    require_real<B, X>();
+    require_field<B, X>();
     static_assert(MapsVectors<A, T>, "A is a matrix, or a callable of (VectorView<const T> x, VectorView<T> y)");
     const LinearMap map = linear_map<T>([&a](VectorView<const T> in, VectorView<T> out) { a(in, std::move(out)); });
     return iterate(method, map, operand_of(b), operand_of(x), options);

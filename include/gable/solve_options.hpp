@@ -49,7 +49,7 @@ class Preconditioner {
     return Preconditioner({.kind = Kind::block_jacobi, .block_size = size});
   }
   /// A copy of `apply(VectorView<const T> r, VectorView<T> z)`, which writes z ≈ A⁻¹ r as a linear function of r.
-  template <detail::Real T, detail::MapsVectors<T> F>
+  template <detail::Inexact T, detail::MapsVectors<T> F>
   static Preconditioner custom(F apply) {
     return Preconditioner(
         {.kind = Kind::custom, .type = detail::dtype_of<T>, .apply = detail::linear_map<T>(std::move(apply))});

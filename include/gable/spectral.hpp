@@ -2,22 +2,23 @@
 
 #include <gable/factor.hpp>
 
-// Eigenvalues and singular values of a matrix of float or double. These wait, and throw NumericalError if the matrix
-// holds a NaN or an infinity, or if the iteration does not converge.
+// Eigenvalues and singular values of a matrix of float, double or their std::complex. These wait, and throw
+// NumericalError if the matrix holds a NaN or an infinity, or if the iteration does not converge.
 namespace gable {
 
 /// A V = V diag(values), or A V = B V diag(values).
 template <class T>
 class Eigh {
-  static_assert(detail::Real<T>, "eigh takes float or double");
+  static_assert(detail::Real<T> || detail::Complex<T>, "eigh takes float, double or their std::complex");
+  using Real = detail::RealOf<T>;
 
  public:
   Eigh() = default;
   explicit Eigh(detail::Spectrum&& spectrum) : spectrum_(std::move(spectrum)) {}
 
-  /// Ascending.
-  VectorView<const T> values() const& { return VectorView<const T>(spectrum_.values.operand); }
-  /// In columns, with Vᵀ V = I, or Vᵀ B V = I. Each has either sign.
+  /// Real and ascending.
+  VectorView<const Real> values() const& { return VectorView<const Real>(spectrum_.values.operand); }
+  /// In columns, with Vᴴ V = I, or Vᴴ B V = I. Each has any sign or phase.
   MatrixView<const T> vectors() const& { return MatrixView<const T>(spectrum_.left.operand); }
   void values() const&& = delete;
   void vectors() const&& = delete;
@@ -26,23 +27,24 @@ class Eigh {
   detail::Spectrum spectrum_;
 };
 
-/// Of a symmetric A, of which it reads the lower triangle.
-template <detail::MatrixLike A>
+/// Of a symmetric or Hermitian A, of which it reads the lower triangle.
+template <detail::MatrixInput A>
 Eigh<detail::value_t<A>> eigh(const A& a) {
   return Eigh<detail::value_t<A>>(detail::eigh(operand_of(a)));
 }
 
 /// The generalized problem, with a positive definite B.
-template <detail::MatrixLike A, detail::MatrixLike B>
+template <detail::MatrixInput A, detail::MatrixInput B>
 Eigh<detail::value_t<A>> eigh(const A& a, const B& b) {
-  detail::require_real<A, B>();
+  detail::require_field<A, B>();
   return Eigh<detail::value_t<A>>(detail::eigh(operand_of(a), operand_of(b)));
 }
 
-/// A = U diag(s) Vᵀ for an m × n matrix, where k = min(m, n).
+/// A = U diag(s) Vᴴ for an m × n matrix, where k = min(m, n).
 template <class T>
 class Svd {
-  static_assert(detail::Real<T>, "svd takes float or double");
+  static_assert(detail::Real<T> || detail::Complex<T>, "svd takes float, double or their std::complex");
+  using Real = detail::RealOf<T>;
 
  public:
   Svd() = default;
@@ -50,8 +52,8 @@ class Svd {
 
   /// m × k, with orthonormal columns.
   MatrixView<const T> u() const& { return MatrixView<const T>(spectrum_.left.operand); }
-  /// Descending.
-  VectorView<const T> s() const& { return VectorView<const T>(spectrum_.values.operand); }
+  /// Real and descending.
+  VectorView<const Real> s() const& { return VectorView<const Real>(spectrum_.values.operand); }
   /// n × k, with orthonormal columns.
   MatrixView<const T> v() const& { return MatrixView<const T>(spectrum_.right.operand); }
   void u() const&& = delete;
@@ -62,28 +64,28 @@ class Svd {
   /// cutoff stands for ε max(16, k, 8 log₂ max(m, n)).
   template <detail::RightHandSide<2> B>
   detail::OwnerOf<T, B::rank> solve(const B& b, double cutoff = -1) const {
-    detail::require_real<T, B>();
+    detail::require_field<T, B>();
     return detail::OwnerOf<T, B::rank>(detail::solve(spectrum_, operand_of(b), cutoff));
   }
   /// The pseudo-inverse.
   Matrix<T> inverse(double cutoff = -1) const { return Matrix<T>(detail::inverse(spectrum_, cutoff)); }
   /// The smallest singular value over the largest.
-  Scalar<T> rcond() const { return detail::per_item<T, 2>(detail::rcond(spectrum_)); }
+  Scalar<Real> rcond() const { return detail::per_item<Real, 2>(detail::rcond(spectrum_)); }
 
  private:
   detail::Spectrum spectrum_;
 };
 
-template <detail::MatrixLike A>
+template <detail::MatrixInput A>
 Svd<detail::value_t<A>> svd(const A& a) {
   return Svd<detail::value_t<A>>(detail::svd(operand_of(a)));
 }
 
 /// The X of least norm among those that minimise ‖A X - B‖, for A of any shape and rank. It uses QR, or the SVD where
 /// A's rank is deficient to within rounding.
-template <detail::MatrixLike A, detail::RightHandSide<2> B>
+template <detail::MatrixInput A, detail::RightHandSide<2> B>
 detail::OwnerOf<detail::value_t<A>, B::rank> least_squares(const A& a, const B& b) {
-  detail::require_real<A, B>();
+  detail::require_field<A, B>();
   return detail::OwnerOf<detail::value_t<A>, B::rank>(detail::least_squares(operand_of(a), operand_of(b)));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "portable/base.hpp"
+#include "portable/numbers.hpp"
 
 namespace gable::detail {
 
@@ -11,10 +11,20 @@ GABLE_PORTABLE constexpr bool contains(Part part, int64_t i, int64_t j) {
   return part == Part::all || (part == Part::lower ? j <= i : part == Part::upper ? j >= i : j > i);
 }
 
-/// alpha x + beta old. A beta of 0 does not read `old`.
+/// alpha x + beta old, rounded to the type of `old`. A beta of 0 does not read `old`.
+template <class Sum, class T>
+GABLE_PORTABLE T blend(Sum alpha, Sum x, Sum beta, const T* old) {
+  return beta == Sum(0) ? alpha * x : alpha * x + beta * Sum(*old);
+}
+
+/// sum += a b, in the form that a compiler makes the fewest multiply-adds of.
 template <class T>
-GABLE_PORTABLE T blend(T alpha, T x, T beta, const T* old) {
-  return beta == 0 ? alpha * x : alpha * x + beta * *old;
+GABLE_PORTABLE void accumulate(T& sum, T a, T b) {
+  if constexpr (is_complex_number<T>) {
+    sum = {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
+  } else {
+    sum += a * b;
+  }
 }
 
 }  // namespace gable::detail

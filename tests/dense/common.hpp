@@ -70,8 +70,9 @@ void check_gemm(const Shape& s) {
 /// `expected` in one triangle, and `old` in the other.
 inline Expected in_triangle(Expected expected, const Reference& old, bool is_lower) {
   for (int64_t i = 0; i < old.rows(); ++i) {
+    const int64_t parts = old.cols() / old.rows();
     for (int64_t j = 0; j < old.cols(); ++j) {
-      if (is_lower ? j <= i : j >= i) continue;
+      if (is_lower ? j / parts <= i : j / parts >= i) continue;
       expected.value(i, j) = old(i, j);
       expected.magnitude(i, j) = 0;
     }

@@ -127,6 +127,28 @@ TEST(Pivots, ABadOneIsNamedWhateverTheVendorReports) {
   });
 }
 
+TEST(Pivots, ANanThatNeverReachesTheDiagonalIsFound) {
+  for (const int64_t n : {3, 50}) {
+    auto a = Matrix<double>::identity(n);
+    a(0, n - 1) = NAN;
+    const std::string column = "column " + std::to_string(n - 1);
+    EXPECT_ERROR(NumericalError, qr(a), "qr", "not finite");
+    EXPECT_ERROR(NumericalError, qr(a.block(0, 0, 1, n)), "qr", column, "not finite");
+    EXPECT_ERROR(NumericalError, inverse(upper(a)), "inverse", "NaN");
+    EXPECT_TRUE(equals(inverse(lower(a)), identity(n)));
+  }
+}
+
+TEST(LeastSquares, WorksAtBothEndsOfTheRange) {
+  const auto a = Matrix<double>::from_rows({{1, 1}, {1, -1}, {1, 0.5}});
+  const auto b = Vector<double>::from({0.75, -0.25, 0.5});
+  for (const double scale : {0x1p1023, 0x1p-1060}) {
+    const Matrix<double> scaled_a = a * scale;
+    const Vector<double> scaled_b = b * scale;
+    EXPECT_TRUE(near(least_squares(scaled_a, scaled_b), Reference::from_rows({{0.25, 0.5}}), 16));
+  }
+}
+
 TEST(Lu, ASingularMatrixThatRoundingHidesHasATinyCondition) {
   SampleMatrix<double> a(60, 60);
   a.row(59) = a.row(3) / 3 + a.row(7) / 7;

@@ -2,7 +2,11 @@
 find_path(GABLE_NETLIB_TESTERS xscblat3 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas REQUIRED
           DOC "The folder of netlib's testers and reference BLAS (Debian's libblas-test)")
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/netlib)
-foreach(file xscblat1 xscblat2 xscblat3 xdcblat1 xdcblat2 xdcblat3 sin2 sin3 din2 din3 libblas.so.3)
+set(files libblas.so.3)
+foreach(type s d c z)
+  list(APPEND files x${type}cblat1 x${type}cblat2 x${type}cblat3 ${type}in2 ${type}in3)
+endforeach()
+foreach(file IN LISTS files)
   file(REAL_PATH ${GABLE_NETLIB_TESTERS}/${file} original)
   configure_file(${original} ${PROJECT_BINARY_DIR}/netlib/${file} COPYONLY)
 endforeach()

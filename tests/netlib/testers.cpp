@@ -72,23 +72,26 @@ Names lines_of(const std::string& text) {
 void expect_passed(const std::string& routine, int level, const std::string& report) {
   if (level == 1) {
     // The verdict is on the line after the name, which is in capitals.
-    std::string name = routine;
+    std::string name = routine.substr(0, routine.find("_sub"));
     for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
     const Names lines = lines_of(report.substr(std::min(report.find(name), report.size())));
     EXPECT_TRUE(lines.size() > 1 && mentions(lines[1], {"PASS"})) << routine << " in\n" << report;
     return;
   }
-  for (const char* order : {"COLUMN-MAJOR", "ROW-MAJOR"}) {
-    EXPECT_TRUE(has_line(lines_of(report), {routine + ' ', "PASSED THE", order, "COMPUTATIONAL TESTS"}))
-        << routine << ", " << order << " in\n"
-        << report;
-  }
+  // There is one verdict for each layout, though the complex testers of level 2 do not say which.
+  const Names lines = lines_of(report);
+  const auto is_verdict = [&](const std::string& line) {
+    return static_cast<bool>(mentions(line, {routine + ' ', "PASSED THE", "COMPUTATIONAL TESTS"}));
+  };
+  EXPECT_TRUE(has_line(lines, {"COLUMN-MAJOR AND ROW-MAJOR"})) << report;
+  EXPECT_EQ(std::ranges::count_if(lines, is_verdict), 2) << routine << " in\n" << report;
 }
 
-/// In `names`, ? stands for the letter of the precision.
+/// In `names`, ? stands for the letter of the type, and % for that of a complex type's parts.
 void run_tester(char precision, int level, Names names) {
   for (std::string& name : names) {
     std::ranges::replace(name, '?', precision);
+    std::ranges::replace(name, '%', precision == 'c' ? 's' : 'd');
     name.insert(0, "cblas_");
   }
   const TemporaryFolder folder;
@@ -120,6 +123,18 @@ TEST(Netlib, PassesLevel2InFloat) { run_tester('s', 2, level_2); }
 TEST(Netlib, PassesLevel2InDouble) { run_tester('d', 2, level_2); }
 TEST(Netlib, PassesLevel3InFloat) { run_tester('s', 3, level_3); }
 TEST(Netlib, PassesLevel3InDouble) { run_tester('d', 3, level_3); }
+
+const Names complex_level_1 = {"?dotc_sub", "?dotu_sub", "%?nrm2", "%?asum", "i?amax",
+                               "?scal",     "?%scal",    "?axpy",  "?copy"};
+const Names complex_level_2 = {"?gemv", "?hemv", "?trmv", "?trsv", "?gerc", "?geru", "?her", "?her2"};
+const Names complex_level_3 = {"?gemm", "?hemm", "?symm", "?trmm", "?trsm", "?herk", "?syrk", "?her2k", "?syr2k"};
+
+TEST(Netlib, PassesLevel1InComplexFloat) { run_tester('c', 1, complex_level_1); }
+TEST(Netlib, PassesLevel1InComplexDouble) { run_tester('z', 1, complex_level_1); }
+TEST(Netlib, PassesLevel2InComplexFloat) { run_tester('c', 2, complex_level_2); }
+TEST(Netlib, PassesLevel2InComplexDouble) { run_tester('z', 2, complex_level_2); }
+TEST(Netlib, PassesLevel3InComplexFloat) { run_tester('c', 3, complex_level_3); }
+TEST(Netlib, PassesLevel3InComplexDouble) { run_tester('z', 3, complex_level_3); }
 
 }  // namespace
 }  // namespace gable::test

@@ -19,13 +19,9 @@ AssertionResult& at_position(AssertionResult&& result, const detail::Operand& a,
 }
 
 bool shapes_fit(const detail::Operand& a, const Reference& b) {
-  if (a.rank == 1) return a.size() == b.size() && b.count() == 1 && (b.rows() == 1 || b.cols() == 1);
-  return a.count() == b.count() && a.rows() == b.rows() && a.cols() == b.cols();
-}
-
-Wide rounded_to(detail::DType type, Wide x) {
-  if (type == detail::DType::float32) return static_cast<float>(x);
-  return type == detail::DType::float64 ? static_cast<double>(x) : x;
+  const int64_t parts = parts_of(a.type);
+  if (a.rank == 1) return a.size() * parts == b.size() && b.count() == 1 && (b.rows() == 1 || b.cols() == parts);
+  return a.count() == b.count() && a.rows() == b.rows() && a.cols() * parts == b.cols();
 }
 
 /// Element n may be off by `limit` ε `scale(n)`.
@@ -46,7 +42,7 @@ AssertionResult compare(const detail::Array& array, const Reference& expected, W
     if (wrong++ == 0) first = n;
   }
   if (wrong == 0) return AssertionSuccess();
-  AssertionResult result = at_position(AssertionFailure(), a, first);
+  AssertionResult result = at_position(AssertionFailure(), a, first / parts_of(a.type));
   result << actual[first] << " should be " << expected[first];
   if (limit > 0) {
     const Wide ratio = std::abs(actual[first] - expected[first]) / (unit * scale(first));

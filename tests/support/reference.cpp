@@ -19,9 +19,15 @@ void with_type(DType type, Visitor visitor) {
       return visitor(std::int32_t{});
     case DType::int64:
       return visitor(int64_t{});
+    case DType::float16:
+      return visitor(half{});
+    case DType::bfloat16:
+      return visitor(bfloat16{});
     case DType::float32:
+    case DType::complex64:
       return visitor(float{});
     case DType::float64:
+    case DType::complex128:
       return visitor(double{});
     default:
       throw std::invalid_argument(std::string("a Reference cannot hold ") + name_of(type));
@@ -33,7 +39,8 @@ void with_type(DType type, Visitor visitor) {
 Reference::Reference(int64_t count, int64_t rows, int64_t cols)
     : count_(count), rows_(rows), cols_(cols), values_(count * rows * cols) {}
 
-Reference::Reference(const detail::Operand& operand) : Reference(operand.count(), operand.rows(), operand.cols()) {
+Reference::Reference(const detail::Operand& operand)
+    : Reference(operand.count(), operand.rows(), operand.cols() * parts_of(operand.type)) {
   const auto bytes = bytes_of(operand);
   with_type(operand.type, [&](auto x) {
     for (int64_t n = 0; n < size(); ++n) {
@@ -70,7 +77,7 @@ Reference Reference::item(int64_t k) const {
 }
 
 std::vector<std::byte> Reference::rounded(DType type) const {
-  std::vector<std::byte> bytes(size() * size_of(type));
+  std::vector<std::byte> bytes(size() * size_of(type) / parts_of(type));
   with_type(type, [&](auto x) {
     for (int64_t n = 0; n < size(); ++n) {
       x = static_cast<decltype(x)>(values_[n]);
@@ -82,7 +89,7 @@ std::vector<std::byte> Reference::rounded(DType type) const {
 
 void Reference::store(const detail::Array& array) const {
   const detail::Operand& to = operand_of(array);
-  if (to.size() != size()) throw std::invalid_argument("store: the sizes differ");
+  if (to.size() * parts_of(to.type) != size()) throw std::invalid_argument("store: the sizes differ");
   if (to.empty()) return;
   const auto bytes = rounded(to.type);
   const auto shape = detail::describe(to.type, to.rank, to.count(), to.rows(), to.cols());
@@ -114,6 +121,11 @@ Expected product(Wide alpha, const Reference& a, const Reference& b, Wide beta, 
     }
   }
   return result;
+}
+
+Wide rounded_to(DType type, Wide x) {
+  if (is_inexact(type)) with_type(type, [&](auto number) { x = static_cast<decltype(number)>(x); });
+  return x;
 }
 
 Wide epsilon(DType type) {

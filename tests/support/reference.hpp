@@ -9,7 +9,8 @@ namespace gable::test {
 using std::int64_t;
 using Wide = long double;
 
-/// Numbers on the host in higher precision, row by row. A vector is one row, and a matrix one item.
+/// Numbers on the host in higher precision, row by row. A vector is one row, and a matrix one item. A
+/// complex number takes two columns; support/complex.hpp computes with those.
 class Reference {
  public:
   Reference() = default;
@@ -17,7 +18,7 @@ class Reference {
   explicit Reference(int64_t size) : Reference(1, 1, size) {}
   Reference(int64_t rows, int64_t cols) : Reference(1, rows, cols) {}
   Reference(int64_t count, int64_t rows, int64_t cols);
-  /// The present elements of any owner or view of bool, integers or reals, on any device.
+  /// The present elements of any owner or view of numbers, on any device.
   Reference(const detail::Array& array) : Reference(operand_of(array)) {}
   explicit Reference(const detail::Operand& operand);
   static Reference from_rows(std::initializer_list<std::initializer_list<Wide>> rows);
@@ -63,6 +64,12 @@ struct Expected {
 /// alpha a b + beta c by a plain loop. A single item broadcasts over a batch; `c` is not read when beta is 0. Pass
 /// a vector `x` on the right as `Reference(x).t()`.
 Expected product(Wide alpha, const Reference& a, const Reference& b, Wide beta = 0, const Reference& c = {});
+
+/// The columns that one number of `type` takes.
+constexpr int64_t parts_of(detail::DType type) { return is_complex(type) ? 2 : 1; }
+
+/// `x` as the nearest number of `type`, or of its parts.
+Wide rounded_to(detail::DType type, Wide x);
 
 /// The distance from 1 to the next number of `type`; 0 for integers.
 Wide epsilon(detail::DType type);

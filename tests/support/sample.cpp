@@ -16,9 +16,11 @@ constexpr int64_t margin = 64;
 std::atomic<std::uint64_t> seeds_taken = 0;
 
 const void* poison_for(detail::DType type) {
-  static constexpr std::uint32_t narrow = 0x7FA5A5A5;
-  static constexpr std::uint64_t wide = 0x7FF5A5A5A5A5A5A5;
-  return size_of(type) == 8 ? static_cast<const void*>(&wide) : &narrow;
+  static constexpr std::uint16_t shortest[] = {0x7DA5, 0x7FA5};
+  static constexpr std::uint32_t narrow[] = {0x7FA5A5A5, 0x7FA5A5A5};
+  static constexpr std::uint64_t wide[] = {0x7FF5A5A5A5A5A5A5, 0x7FF5A5A5A5A5A5A5};
+  if (is_half(type)) return &shortest[type == detail::DType::bfloat16];
+  return size_of(type) / parts_of(type) == 8 ? static_cast<const void*>(wide) : narrow;
 }
 
 std::array<int64_t, 3> strides_for(const detail::Operand& a, Arrangement arrangement) {
@@ -48,10 +50,10 @@ void restart_seeds() { seeds_taken = 0; }
 
 Reference random_reference(detail::DType type, int64_t count, int64_t rows, int64_t cols, Draw draw) {
   std::mt19937_64 engine(draw.seed != 0 ? draw.seed : ~seeds_taken++);
-  Reference result(count, rows, cols);
+  Reference result(count, rows, cols * parts_of(type));
   for (Wide& element : result) {
     const double x = draw.low + (draw.high - draw.low) * 0x1p-53 * static_cast<double>(engine() >> 11);
-    element = type == detail::DType::float32 ? static_cast<float>(x) : is_real(type) ? x : std::floor(x);
+    element = is_inexact(type) ? rounded_to(type, x) : std::floor(x);
     if (type == detail::DType::boolean) element = element != 0;
   }
   return result;
@@ -75,8 +77,9 @@ Poisoned::Poisoned(detail::DType type, int rank, int64_t count, int64_t rows, in
 
 Poisoned::Poisoned(detail::DType type, int rank, Reference values, Arrangement arrangement)
     : initial_(std::move(values)) {
-  arranged_ = rank == 1 ? detail::describe(type, 1, 1, 1, initial_.size())
-                        : detail::describe(type, rank, initial_.count(), initial_.rows(), initial_.cols());
+  arranged_ = rank == 1
+                  ? detail::describe(type, 1, 1, 1, initial_.size() / parts_of(type))
+                  : detail::describe(type, rank, initial_.count(), initial_.rows(), initial_.cols() / parts_of(type));
   const auto strides = strides_for(arranged_, arrangement);
   std::copy(strides.begin(), strides.end(), arranged_.strides);
   int64_t reach = 0;

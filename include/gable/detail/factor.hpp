@@ -26,6 +26,8 @@ GABLE_API void require_pivots(const Factored& f);
 GABLE_API Storage solve(const Factored& f, const Operand& b);
 GABLE_API void solve_in_place(const Factored& f, const Operand& b);
 GABLE_API Storage inverse(const Factored& f);
+/// Waits, and throws NumericalError for a bad pivot or an element that is not finite.
+GABLE_API Storage inverse(const TriangularOperand& a);
 GABLE_API Storage rcond(const Factored& f);
 GABLE_API Storage log_determinant(const Factored& f);
 GABLE_API Storage determinant_sign(const Factored& f);
@@ -36,7 +38,7 @@ GABLE_API Storage filled_out(const TriangularOperand& a);
 /// The rows of a matrix `b` are one vector for each item.
 GABLE_API void trsm_each(const Factor& alpha, const TriangularOperand& a, const Operand& b);
 
-/// A = left diag(values) rightᵀ. An eigendecomposition has no `right`.
+/// A = left diag(values) rightᴴ, with real values. An eigendecomposition has no `right`.
 struct Spectrum {
   Storage values, left, right;
 };
@@ -52,6 +54,6 @@ GABLE_API Storage least_squares(const Operand& a, const Operand& b);
 
 /// What a matrix (rank 2) or a batch (rank 3) solves for: one vector or one matrix an item.
 template <class B, int Rank>
-concept RightHandSide = OfRank<B, Rank> || OfRank<B, Rank - 1>;
+concept RightHandSide = InputOfRank<B, Rank> || InputOfRank<B, Rank - 1>;
 
 }  // namespace gable::detail

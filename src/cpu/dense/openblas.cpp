@@ -23,26 +23,46 @@ void* openblas_symbol(const char* name) {
 
 namespace {
 
-/// The float and double forms of a CBLAS routine. Sizes narrow here, and the fronts keep them within the limit.
-template <class Single, class Double>
-struct CblasRoutine {
-  Single* single;
-  Double* twice;
+/// A factor that converts to a real number, or to the address of a complex one of `type`.
+class CblasNumber {
+ public:
+  CblasNumber(Coefficient factor, DType type)
+      : double_{factor.value, factor.imag},
+        single_{static_cast<float>(factor.value), static_cast<float>(factor.imag)},
+        type_(type) {}
 
-  template <class... Arguments>
-  void operator()(DType type, const Arguments&... arguments) const {
-    match_openblas_threads();
-    type == DType::float32 ? single(CblasColMajor, arguments...) : twice(CblasColMajor, arguments...);
-  }
+  operator double() const { return double_[0]; }
+  operator const void*() const { return type_ == DType::complex64 ? static_cast<const void*>(single_) : double_; }
+
+ private:
+  double double_[2];
+  float single_[2];
+  DType type_;
 };
-template <class Single, class Double>
-CblasRoutine(Single*, Double*) -> CblasRoutine<Single, Double>;
 
-#define GABLE_CBLAS(name) \
-  static const CblasRoutine run { GABLE_OPENBLAS(cblas_s##name), GABLE_OPENBLAS(cblas_d##name) }
+template <class Argument>
+const Argument& for_cblas(const Argument& argument, DType /*type*/) {
+  return argument;
+}
+CblasNumber for_cblas(Coefficient factor, DType type) { return {factor, type}; }
+
+/// Sizes narrow here, and the fronts keep them within the limit.
+template <class Routine, class... Arguments>
+void run_cblas(const Routine& forms, DType type, const Arguments&... arguments) {
+  match_openblas_threads();
+  forms(type, CblasColMajor, for_cblas(arguments, type)...);
+}
+
+#define GABLE_CBLAS(real, complex)                                                                  \
+  Forms {                                                                                           \
+    GABLE_OPENBLAS(cblas_s##real), GABLE_OPENBLAS(cblas_d##real), GABLE_OPENBLAS(cblas_c##complex), \
+        GABLE_OPENBLAS(cblas_z##complex)                                                            \
+  }
 
 struct OpenBlas final : Blas {
-  static CBLAS_TRANSPOSE op(const BlasMatrix& a) { return a.transposed ? CblasTrans : CblasNoTrans; }
+  static CBLAS_TRANSPOSE op(const BlasMatrix& a) {
+    return a.conjugated ? CblasConjTrans : a.transposed ? CblasTrans : CblasNoTrans;
+  }
   static CBLAS_UPLO fill(const BlasTriangle& a) { return a.stored == Triangle::lower ? CblasLower : CblasUpper; }
   static CBLAS_DIAG diag(const BlasTriangle& a) { return a.unit ? CblasUnit : CblasNonUnit; }
   static CBLAS_SIDE hand(Side side) { return side == Side::left ? CblasLeft : CblasRight; }
@@ -59,92 +79,100 @@ struct OpenBlas final : Blas {
             .narrowest_double_syrk = 0};
   }
 
-  void gemm(const Call& /*call*/, std::int64_t count, double alpha, const BlasMatrix& a, const BlasMatrix& b,
-            double beta, const BlasMatrix& c) const override {
-    GABLE_CBLAS(gemm);
+  void gemm(const Call& /*call*/, std::int64_t count, Coefficient alpha, const BlasMatrix& a, const BlasMatrix& b,
+            Coefficient beta, const BlasMatrix& c) const override {
+    const auto forms = GABLE_CBLAS(gemm, gemm);
     // OpenBLAS keeps a product of up to this many terms on one thread, so the items can share the threads instead.
-    constexpr double serial_terms = 1 << 18;
+    const double serial_terms = is_complex(c.type) ? 1 << 15 : 1 << 18;
     const double terms = static_cast<double>(c.rows) * static_cast<double>(c.cols) * static_cast<double>(a.cols);
     const auto grain = terms > serial_terms ? count : static_cast<std::int64_t>(4 * serial_terms / terms);
     match_openblas_threads();  // before the tasks, in which it then has nothing to change
     parallel_ranges(count, grain, [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t i = first; i < last; ++i) {
-        run(c.type, op(a), op(b), c.rows, c.cols, a.cols, alpha, item(a, i), a.lead, item(b, i), b.lead, beta,
-            item(c, i), c.lead);
+        run_cblas(forms, c.type, op(a), op(b), c.rows, c.cols, a.cols, alpha, item(a, i), a.lead, item(b, i), b.lead,
+                  beta, item(c, i), c.lead);
       }
     });
   }
 
-  void gemv(const Call& /*call*/, double alpha, const BlasMatrix& a, BlasVector x, double beta,
+  void gemv(const Call& /*call*/, Coefficient alpha, const BlasMatrix& a, BlasVector x, Coefficient beta,
             BlasVector y) const override {
-    GABLE_CBLAS(gemv);
-    run(a.type, op(a), a.stored_rows(), a.stored_cols(), alpha, a.data, a.lead, x.data, x.stride,
-        cleared(beta, y, a.rows, a.type), y.data, y.stride);
+    run_cblas(GABLE_CBLAS(gemv, gemv), a.type, op(a), a.stored_rows(), a.stored_cols(), alpha, a.data, a.lead, x.data,
+              x.stride, cleared(beta, y, a.rows, a.type), y.data, y.stride);
   }
 
-  void symm(const Call& /*call*/, Side side, double alpha, const BlasTriangle& a, const BlasMatrix& b, double beta,
-            const BlasMatrix& c) const override {
-    GABLE_CBLAS(symm);
-    run(a.type, hand(side), fill(a), c.rows, c.cols, alpha, a.data, a.lead, b.data, b.lead, beta, c.data, c.lead);
+  void symm(const Call& /*call*/, Side side, Coefficient alpha, const BlasTriangle& a, const BlasMatrix& b,
+            Coefficient beta, const BlasMatrix& c) const override {
+    const auto run = [&](const auto& forms) {
+      run_cblas(forms, a.type, hand(side), fill(a), c.rows, c.cols, alpha, a.data, a.lead, b.data, b.lead, beta, c.data,
+                c.lead);
+    };
+    a.hermitian ? run(GABLE_CBLAS(symm, hemm)) : run(GABLE_CBLAS(symm, symm));
   }
 
-  void symv(const Call& /*call*/, double alpha, const BlasTriangle& a, BlasVector x, double beta,
+  void symv(const Call& /*call*/, Coefficient alpha, const BlasTriangle& a, BlasVector x, Coefficient beta,
             BlasVector y) const override {
-    GABLE_CBLAS(symv);
-    run(a.type, fill(a), a.rows, alpha, a.data, a.lead, x.data, x.stride, cleared(beta, y, a.rows, a.type), y.data,
-        y.stride);
+    run_cblas(GABLE_CBLAS(symv, hemv), a.type, fill(a), a.rows, alpha, a.data, a.lead, x.data, x.stride,
+              cleared(beta, y, a.rows, a.type), y.data, y.stride);
   }
 
-  void syrk(const Call& /*call*/, double alpha, const BlasMatrix& a, double beta,
+  void syrk(const Call& /*call*/, Coefficient alpha, const BlasMatrix& a, Coefficient beta,
             const BlasTriangle& c) const override {
-    GABLE_CBLAS(syrk);
-    run(a.type, fill(c), op(a), a.rows, a.cols, alpha, a.data, a.lead, beta, c.data, c.lead);
+    const auto run = [&](const auto& forms) {
+      run_cblas(forms, a.type, fill(c), op(a), a.rows, a.cols, alpha, a.data, a.lead, beta, c.data, c.lead);
+    };
+    c.hermitian ? run(GABLE_CBLAS(syrk, herk)) : run(GABLE_CBLAS(syrk, syrk));
   }
 
-  void syr(const Call& /*call*/, double alpha, BlasVector x, const BlasTriangle& c) const override {
-    GABLE_CBLAS(syr);
-    run(c.type, fill(c), c.rows, alpha, x.data, x.stride, c.data, c.lead);
+  void syr(const Call& /*call*/, Coefficient alpha, BlasVector x, const BlasTriangle& c) const override {
+    run_cblas(GABLE_CBLAS(syr, her), c.type, fill(c), c.rows, alpha, x.data, x.stride, c.data, c.lead);
   }
 
-  void syr2k(const Call& /*call*/, double alpha, const BlasMatrix& a, const BlasMatrix& b, double beta,
+  void syr2k(const Call& /*call*/, Coefficient alpha, const BlasMatrix& a, const BlasMatrix& b, Coefficient beta,
              const BlasTriangle& c) const override {
-    GABLE_CBLAS(syr2k);
-    run(a.type, fill(c), op(a), a.rows, a.cols, alpha, a.data, a.lead, b.data, b.lead, beta, c.data, c.lead);
+    const auto run = [&](const auto& forms) {
+      run_cblas(forms, a.type, fill(c), op(a), a.rows, a.cols, alpha, a.data, a.lead, b.data, b.lead, beta, c.data,
+                c.lead);
+    };
+    c.hermitian ? run(GABLE_CBLAS(syr2k, her2k)) : run(GABLE_CBLAS(syr2k, syr2k));
   }
 
-  void syr2(const Call& /*call*/, double alpha, BlasVector x, BlasVector y, const BlasTriangle& c) const override {
-    GABLE_CBLAS(syr2);
-    run(c.type, fill(c), c.rows, alpha, x.data, x.stride, y.data, y.stride, c.data, c.lead);
+  void syr2(const Call& /*call*/, Coefficient alpha, BlasVector x, BlasVector y, const BlasTriangle& c) const override {
+    run_cblas(GABLE_CBLAS(syr2, her2), c.type, fill(c), c.rows, alpha, x.data, x.stride, y.data, y.stride, c.data,
+              c.lead);
   }
 
-  void trmm(const Call& /*call*/, Side side, double alpha, const BlasTriangle& a, const BlasMatrix& b) const override {
-    GABLE_CBLAS(trmm);
-    run(a.type, hand(side), fill(a), op(a), diag(a), b.rows, b.cols, alpha, a.data, a.lead, b.data, b.lead);
+  void trmm(const Call& /*call*/, Side side, Coefficient alpha, const BlasTriangle& a,
+            const BlasMatrix& b) const override {
+    run_cblas(GABLE_CBLAS(trmm, trmm), a.type, hand(side), fill(a), op(a), diag(a), b.rows, b.cols, alpha, a.data,
+              a.lead, b.data, b.lead);
   }
 
-  void trsm(const Call& /*call*/, Side side, double alpha, const BlasTriangle& a, const BlasMatrix& b) const override {
-    GABLE_CBLAS(trsm);
-    run(a.type, hand(side), fill(a), op(a), diag(a), b.rows, b.cols, alpha, a.data, a.lead, b.data, b.lead);
+  void trsm(const Call& /*call*/, Side side, Coefficient alpha, const BlasTriangle& a,
+            const BlasMatrix& b) const override {
+    run_cblas(GABLE_CBLAS(trsm, trsm), a.type, hand(side), fill(a), op(a), diag(a), b.rows, b.cols, alpha, a.data,
+              a.lead, b.data, b.lead);
   }
 
   void trmv(const Call& /*call*/, const BlasTriangle& a, BlasVector x) const override {
-    GABLE_CBLAS(trmv);
-    run(a.type, fill(a), op(a), diag(a), a.rows, a.data, a.lead, x.data, x.stride);
+    run_cblas(GABLE_CBLAS(trmv, trmv), a.type, fill(a), op(a), diag(a), a.rows, a.data, a.lead, x.data, x.stride);
   }
 
   void trsv(const Call& /*call*/, const BlasTriangle& a, BlasVector x) const override {
-    GABLE_CBLAS(trsv);
-    run(a.type, fill(a), op(a), diag(a), a.rows, a.data, a.lead, x.data, x.stride);
+    run_cblas(GABLE_CBLAS(trsv, trsv), a.type, fill(a), op(a), diag(a), a.rows, a.data, a.lead, x.data, x.stride);
   }
 
   /// The beta to pass. The vector routines apply it with scal, which in some versions keeps a NaN when it is 0.
-  static double cleared(double beta, BlasVector y, std::int64_t size, DType type) {
-    if (beta != 0) return beta;
+  static Coefficient cleared(Coefficient beta, BlasVector y, std::int64_t size, DType type) {
+    if (!beta.is(0)) return beta;
+    const std::int64_t parts = is_complex(type) ? 2 : 1;
     const auto clear = [&](auto* data) {
-      for (std::int64_t i = 0; i < size; ++i) data[i * y.stride] = 0;
+      for (std::int64_t part = 0; part < parts; ++part) {
+        for (std::int64_t i = 0; i < size; ++i) data[i * y.stride * parts + part] = 0;
+      }
     };
-    type == DType::float32 ? clear(static_cast<float*>(y.data)) : clear(static_cast<double*>(y.data));
-    return 1;
+    real_type(type) == DType::float32 ? clear(static_cast<float*>(y.data)) : clear(static_cast<double*>(y.data));
+    return {1};
   }
 };
 

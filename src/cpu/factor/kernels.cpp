@@ -16,18 +16,29 @@ using SmallMatrix = T[largest_small_order][largest_small_order + 1];
 template <class T>
 struct ItemElements {
   ItemElements(const Operand& a, std::int64_t item)
-      : data(static_cast<T*>(a.data) + item * a.item_stride()), row(a.row_stride()), col(a.col_stride()) {}
+      : data(static_cast<T*>(a.data) + item * a.item_stride()),
+        row(a.row_stride()),
+        col(a.col_stride()),
+        conjugated(a.conjugated) {}
   T& operator()(std::int64_t i, std::int64_t j) const { return data[i * row + j * col]; }
+  T value(std::int64_t i, std::int64_t j) const { return conj_if(conjugated, (*this)(i, j)); }
 
   T* data;
   std::int64_t row, col;
+  bool conjugated;
 };
 
 /// Calls `work(T(), item)` for the items of `a`, on all threads. One item takes about `terms` multiplications.
 template <class Work>
 void for_each_small_item(const Operand& a, std::int64_t terms, const Work& work) {
   parallel_ranges(a.count(), ceil_div(std::int64_t{1} << 17, terms), [&](std::int64_t first, std::int64_t last) {
-    for (std::int64_t item = first; item < last; ++item) a.type == DType::float32 ? work(0.0F, item) : work(0.0, item);
+    for (std::int64_t item = first; item < last; ++item) {
+      if (is_complex(a.type)) {
+        a.type == DType::complex64 ? work(complex64{}, item) : work(complex128{}, item);
+      } else {
+        a.type == DType::float32 ? work(0.0F, item) : work(0.0, item);
+      }
+    }
   });
 }
 
@@ -38,16 +49,16 @@ std::int32_t cholesky_item(int n, ItemElements<T> a, ItemElements<T> result) {
   for (int j = 0; j < n; ++j) {
     const auto reduced = [&](int i) {
       T sum = a(i, j);
-      for (int k = 0; k < j; ++k) sum -= l[i][k] * l[j][k];
+      for (int k = 0; k < j; ++k) sum -= l[i][k] * conj(l[j][k]);
       return sum;
     };
-    const T pivot = reduced(j);
+    const real_t<T> pivot = real_part(reduced(j));
     if (status == 0 && !(pivot > 0 && std::isfinite(pivot))) status = j + 1;
     l[j][j] = std::sqrt(pivot);
-    for (int i = j + 1; i < n; ++i) l[i][j] = reduced(i) / l[j][j];
+    for (int i = j + 1; i < n; ++i) l[i][j] = reduced(i) / real_part(l[j][j]);
   }
   for (int i = 0; i < n; ++i) {
-    for (int j = 0; j < n; ++j) result(i, j) = j <= i ? l[i][j] : 0;
+    for (int j = 0; j < n; ++j) result(i, j) = j <= i ? l[i][j] : T{};
   }
   return status;
 }
@@ -63,13 +74,14 @@ std::int32_t lu_item(int n, ItemElements<T> a, ItemElements<T> result, std::int3
   for (int k = 0; k < n; ++k) {
     int best = k;
     for (int i = k + 1; i < n; ++i) {
-      const T candidate = rows[order[i]][k];
-      if (std::abs(candidate) > std::abs(rows[order[best]][k]) || std::isnan(candidate)) best = i;
+      const real_t<T> size = taxicab(rows[order[i]][k]);
+      if (size > taxicab(rows[order[best]][k]) || std::isnan(size)) best = i;
     }
     std::swap(order[k], order[best]);
     const T* top = rows[order[k]];
-    if (status == 0 && (top[k] == 0 || !std::isfinite(top[k]))) status = k + 1;
-    for (int i = k + 1; i < n && top[k] != 0; ++i) {
+    const bool is_finite = std::isfinite(real_part(top[k])) && std::isfinite(imag_part(top[k]));
+    if (status == 0 && (top[k] == T{} || !is_finite)) status = k + 1;
+    for (int i = k + 1; i < n && top[k] != T{}; ++i) {
       T* row = rows[order[i]];
       const T multiplier = row[k] /= top[k];
       for (int j = k + 1; j < n; ++j) row[j] -= multiplier * top[j];
@@ -83,7 +95,7 @@ std::int32_t lu_item(int n, ItemElements<T> a, ItemElements<T> result, std::int3
 template <class T>
 void substitute_columns(const Substitution& s, std::int64_t item, std::int64_t first, int cols) {
   const int n = static_cast<int>(s.a.rows());
-  const ItemElements<T> lower(s.a, item), upper(s.mirrored ? transposed(s.a) : s.a, item), result(s.x, item);
+  const ItemElements<T> lower(s.a, item), upper(s.mirrored ? adjoint(s.a) : s.a, item), result(s.x, item);
   const T alpha = s.alpha.as<T>();
   SmallMatrix<T> x;
   for (int i = 0; i < n; ++i) {
@@ -95,10 +107,10 @@ void substitute_columns(const Substitution& s, std::int64_t item, std::int64_t f
   // Row i, once rows [begin, end) are known.
   const auto solve_row = [&](ItemElements<T> a, Sweep sweep, int i, int begin, int end) {
     for (int k = begin; k < end; ++k) {
-      const T element = a(i, k);
+      const T element = a.value(i, k);
       for (int c = 0; c < cols; ++c) x[i][c] -= element * x[k][c];
     }
-    for (int c = 0; c < cols && sweep == Sweep::stored; ++c) x[i][c] /= a(i, i);
+    for (int c = 0; c < cols && sweep == Sweep::stored; ++c) x[i][c] /= a.value(i, i);
   };
   for (int i = 0; i < n && s.lower != Sweep::none; ++i) solve_row(lower, s.lower, i, 0, i);
   for (int i = n - 1; i >= 0 && s.upper != Sweep::none; --i) solve_row(upper, s.upper, i, i + 1, n);

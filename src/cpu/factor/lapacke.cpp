@@ -22,20 +22,18 @@ lapack_int lapack_size(const Call& call, std::int64_t size) {
   fail<ArgumentError>("{}: a size of {} is more than LAPACK takes", call.operation(), size);
 }
 
-template <class Single, class Double, class... Arguments>
-lapack_int run_lapack(DType type, Single single, Double twice, const Arguments&... arguments) {
-  return type == DType::float32 ? single(LAPACK_COL_MAJOR, arguments...) : twice(LAPACK_COL_MAJOR, arguments...);
-}
+#define GABLE_LAPACKE(real, complex) \
+  Forms { LAPACKE_s##real##_work, LAPACKE_d##real##_work, LAPACKE_c##complex##_work, LAPACKE_z##complex##_work }
 
 /// Calls `routine(work, size)` to ask how much workspace it needs, and again with that much.
 template <class Routine>
 lapack_int with_lapack_workspace(const Call& call, DType type, const Routine& routine) {
   match_openblas_threads();
-  float single = 0;
-  double twice = 0;
-  routine(BlasData{type == DType::float32 ? static_cast<void*>(&single) : &twice}, -1);
+  std::complex<float> single;
+  std::complex<double> twice;
+  routine(BlasData{real_type(type) == DType::float32 ? static_cast<void*>(&single) : &twice}, -1);
   // A float may have rounded the size down.
-  const auto size = static_cast<std::int64_t>(twice + std::nextafter(single, HUGE_VALF)) + 1;
+  const auto size = static_cast<std::int64_t>(twice.real() + std::nextafter(single.real(), HUGE_VALF)) + 1;
   const Buffer work = call.scratch(size * size_of(type));
   return routine(BlasData{work.data()}, lapack_size(call, size));
 }
@@ -53,45 +51,57 @@ void for_each_lapack_item(const Operand& a, const Work& work) {
   });
 }
 
+/// The second workspace that some routines need for a complex matrix `a`, of `size` real numbers.
+Buffer real_workspace(const Call& call, const Operand& a, std::int64_t size) {
+  return is_complex(a.type) ? call.scratch(std::size_t{a.element_size} / 2 * lapack_size(call, size)) : Buffer();
+}
+
 struct Lapacke final : Lapack {
   void potrf(const Call& call, const Operand& a, std::int32_t* info) const override {
     const lapack_int n = lapack_size(call, a.rows());
     for_each_lapack_item(a, [&](BlasData data, std::int64_t item) {
       info[item] =
-          run_lapack(a.type, LAPACKE_spotrf_work, LAPACKE_dpotrf_work, 'L', n, data, lapack_size(call, a.col_stride()));
+          GABLE_LAPACKE(potrf, potrf)(a.type, LAPACK_COL_MAJOR, 'L', n, data, lapack_size(call, a.col_stride()));
     });
   }
 
   void getrf(const Call& call, const Operand& a, std::int32_t* swaps) const override {
     const lapack_int n = lapack_size(call, a.rows());
     for_each_lapack_item(a, [&](BlasData data, std::int64_t item) {
-      run_lapack(a.type, LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, n, n, data, n, swaps + item * n);
+      GABLE_LAPACKE(getrf, getrf)(a.type, LAPACK_COL_MAJOR, n, n, data, n, swaps + item * n);
     });
   }
 
   void geqrf(const Call& call, const Operand& a, void* tau) const override {
     const lapack_int m = lapack_size(call, a.rows()), n = lapack_size(call, a.cols());
     with_lapack_workspace(call, a.type, [&](BlasData work, lapack_int size) {
-      return run_lapack(a.type, LAPACKE_sgeqrf_work, LAPACKE_dgeqrf_work, m, n, BlasData{a.data}, m, BlasData{tau},
-                        work, size);
+      return GABLE_LAPACKE(geqrf, geqrf)(a.type, LAPACK_COL_MAJOR, m, n, BlasData{a.data}, m, BlasData{tau}, work,
+                                         size);
     });
   }
 
   void orgqr(const Call& call, const Operand& q, void* tau) const override {
     const lapack_int m = lapack_size(call, q.rows()), n = lapack_size(call, q.cols());
     with_lapack_workspace(call, q.type, [&](BlasData work, lapack_int size) {
-      return run_lapack(q.type, LAPACKE_sorgqr_work, LAPACKE_dorgqr_work, m, n, n, BlasData{q.data}, m, BlasData{tau},
-                        work, size);
+      return GABLE_LAPACKE(orgqr, ungqr)(q.type, LAPACK_COL_MAJOR, m, n, n, BlasData{q.data}, m, BlasData{tau}, work,
+                                         size);
     });
   }
 
   bool syevd(const Call& call, const Operand& a, void* values) const override {
-    lapack_size(call, 1 + 6 * a.rows() + 2 * a.size());  // its own count of the workspace must not overflow
+    // Its own count of the workspace must not overflow.
+    const lapack_int work_size = lapack_size(call, 1 + 6 * a.rows() + 2 * a.size());
     const lapack_int n = lapack_size(call, a.rows());
     std::vector<lapack_int> integers(3 + 5 * a.rows());
+    const Buffer reals = real_workspace(call, a, work_size);
     return with_lapack_workspace(call, a.type, [&](BlasData work, lapack_int size) {
-             return run_lapack(a.type, LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, 'V', 'L', n, BlasData{a.data}, n,
-                               BlasData{values}, work, size, integers.data(), 3 + 5 * n);
+             const auto run = [&](auto routine, auto... more_work) {
+               return routine(LAPACK_COL_MAJOR, 'V', 'L', n, BlasData{a.data}, n, BlasData{values}, work, size,
+                              more_work..., integers.data(), 3 + 5 * n);
+             };
+             if (a.type == DType::complex64) return run(LAPACKE_cheevd_work, BlasData{reals.data()}, work_size);
+             if (a.type == DType::complex128) return run(LAPACKE_zheevd_work, BlasData{reals.data()}, work_size);
+             return a.type == DType::float32 ? run(LAPACKE_ssyevd_work) : run(LAPACKE_dsyevd_work);
            }) == 0;
   }
 
@@ -99,12 +109,23 @@ struct Lapacke final : Lapack {
     lapack_size(call, (4 * a.cols() + 7) * a.cols());  // likewise
     const lapack_int m = lapack_size(call, a.rows()), n = lapack_size(call, a.cols());
     std::vector<lapack_int> integers(8 * a.cols());
+    // From 17/9 rows a column on, gesdd works on the R of a QR factorization.
+    const std::int64_t worked_rows = std::min(a.rows(), 2 * a.cols());
+    const Buffer reals =
+        real_workspace(call, a, a.cols() * std::max(5 * a.cols() + 7, 2 * (worked_rows + a.cols()) + 1));
     return with_lapack_workspace(call, a.type, [&](BlasData work, lapack_int size) {
-             return run_lapack(a.type, LAPACKE_sgesdd_work, LAPACKE_dgesdd_work, 'S', m, n, BlasData{a.data}, m,
-                               BlasData{values}, BlasData{u}, m, BlasData{vt}, n, work, size, integers.data());
+             const auto run = [&](auto routine, auto... more_work) {
+               return routine(LAPACK_COL_MAJOR, 'S', m, n, BlasData{a.data}, m, BlasData{values}, BlasData{u}, m,
+                              BlasData{vt}, n, work, size, more_work..., integers.data());
+             };
+             if (a.type == DType::complex64) return run(LAPACKE_cgesdd_work, BlasData{reals.data()});
+             if (a.type == DType::complex128) return run(LAPACKE_zgesdd_work, BlasData{reals.data()});
+             return a.type == DType::float32 ? run(LAPACKE_sgesdd_work) : run(LAPACKE_dgesdd_work);
            }) == 0;
   }
 };
+
+#undef GABLE_LAPACKE
 
 const Provide<Lapack, Lapacke> provide_lapacke;
 

@@ -16,8 +16,16 @@ inline void check(cublasStatus_t status, const char* operation) {
   fail<DeviceError>("{}: cuBLAS: {} ({})", operation, cublasGetStatusString(status), cublasGetStatusName(status));
 }
 
-/// The thread's handle, on the call's stream. Factors are on the host, and it uses no atomics, nor TF32 unasked.
-inline cublasHandle_t cublas(const Call& call) {
+/// For the floating-point types.
+inline cudaDataType cuda_type(DType type) {
+  if (is_half(type)) return type == DType::float16 ? CUDA_R_16F : CUDA_R_16BF;
+  if (is_complex(type)) return type == DType::complex64 ? CUDA_C_32F : CUDA_C_64F;
+  return type == DType::float32 ? CUDA_R_32F : CUDA_R_64F;
+}
+
+/// The thread's handle, on the call's stream, for routines on `type`. Factors are on the host, and it uses no atomics,
+/// nor TF32 unasked.
+inline cublasHandle_t cublas(const Call& call, DType type = DType::float32) {
   cublasHandle_t handle = ThreadHandles<cublasHandle_t>::get(call, [&] {
     cublasHandle_t made = nullptr;
     check(cublasCreate(&made), call.operation());
@@ -27,8 +35,9 @@ inline cublasHandle_t cublas(const Call& call) {
   check(cublasGetStream(handle, &current), call.operation());
   if (current != call.stream()) check(cublasSetStream(handle, cuda_stream(call.stream())), call.operation());
   // Partial sums of half-precision products stay in float32.
+  const bool allows_tf32 = type == DType::float32 && current_precision() == Precision::tf32;
   const int mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION |
-                   (current_precision() == Precision::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
+                   (allows_tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
   check(cublasSetMathMode(handle, static_cast<cublasMath_t>(mode)), call.operation());
   return handle;
 }

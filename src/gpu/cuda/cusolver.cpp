@@ -20,7 +20,8 @@ void check_cusolver(cusolverStatus_t status, const Call& call) {
 class Solver {
  public:
   Solver(const Call& call, const Operand& a)
-      : type(a.type == DType::float32 ? CUDA_R_32F : CUDA_R_64F),
+      : type(cuda_type(a.type)),
+        real(cuda_type(real_type(a.type))),
         call_(call),
         info_(call.scratch(a.count() * sizeof(int))) {
     handle = ThreadHandles<cusolverDnHandle_t>::get(call, [&] { return created(cusolverDnCreate); });
@@ -53,7 +54,7 @@ class Solver {
 
   cusolverDnHandle_t handle;
   cusolverDnParams_t params;
-  cudaDataType type;
+  cudaDataType type, real;
 
  private:
   template <class Handle>
@@ -100,15 +101,14 @@ struct Cusolver final : Lapack {
       return;
     }
     const Storage addresses = item_addresses(a);
-    const auto run = [&]<class T>(auto routine, T zero) {
-      check_cusolver(routine(solver.handle, CUBLAS_FILL_MODE_LOWER, n, static_cast<T**>(addresses.operand.data), n,
-                             info, solver_size(call, a.count())),
-                     call);
-      // This routine takes the other triangle for its workspace.
-      const Term l = leaf(a);
-      assign(a, where(apply(Op::less, index_along(l, row_axis), index_along(l, col_axis)), constant(zero), l));
-    };
-    a.type == DType::float32 ? run(cusolverDnSpotrfBatched, 0.0F) : run(cusolverDnDpotrfBatched, 0.0);
+    const Forms forms{cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
+                      cusolverDnZpotrfBatched};
+    check_cusolver(forms(a.type, solver.handle, CUBLAS_FILL_MODE_LOWER, n, BlasData{addresses.operand.data}, n, info,
+                         solver_size(call, a.count())),
+                   call);
+    // This routine takes the other triangle for its workspace.
+    const Term l = leaf(a);
+    assign(a, where(apply(Op::less, index_along(l, row_axis), index_along(l, col_axis)), cast(constant(0), a.type), l));
   }
 
   void getrf(const Call& call, const Operand& a, std::int32_t* swaps) const override {
@@ -116,11 +116,9 @@ struct Cusolver final : Lapack {
     const int n = solver_size(call, a.rows());
     if (suits_batched_routines(a)) {
       const Storage addresses = item_addresses(a);
-      const auto run = [&]<class T>(auto routine, T /*type*/) {
-        return routine(cublas(call), n, static_cast<T**>(addresses.operand.data), n, swaps, solver.info(),
-                       solver_size(call, a.count()));
-      };
-      return check(a.type == DType::float32 ? run(cublasSgetrfBatched, 0.0F) : run(cublasDgetrfBatched, 0.0),
+      const Forms forms{cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched};
+      return check(forms(a.type, cublas(call, a.type), n, BlasData{addresses.operand.data}, n, swaps, solver.info(),
+                         solver_size(call, a.count())),
                    call.operation());
     }
     const Storage wide = allocate_scratch(describe(DType::int64, 2, 1, a.count(), n), a.device);
@@ -150,22 +148,21 @@ struct Cusolver final : Lapack {
     const Solver solver(call, q);
     solver_size(call, q.size());  // this routine has no 64-bit form
     const int m = static_cast<int>(q.rows()), n = static_cast<int>(q.cols());
-    const auto run = [&](auto query, auto routine) {
-      int size = 0;
-      check_cusolver(query(solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, &size), call);
-      const Buffer work = call.scratch(std::size_t{q.element_size} * std::max(size, 1));
-      check_cusolver(routine(solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, BlasData{work.data()}, size,
-                             solver.info()),
-                     call);
-    };
-    q.type == DType::float32 ? run(cusolverDnSorgqr_bufferSize, cusolverDnSorgqr)
-                             : run(cusolverDnDorgqr_bufferSize, cusolverDnDorgqr);
+    const Forms query{cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize, cusolverDnCungqr_bufferSize,
+                      cusolverDnZungqr_bufferSize};
+    const Forms routine{cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr};
+    int size = 0;
+    check_cusolver(query(q.type, solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, &size), call);
+    const Buffer work = call.scratch(std::size_t{q.element_size} * std::max(size, 1));
+    check_cusolver(routine(q.type, solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, BlasData{work.data()},
+                           size, solver.info()),
+                   call);
   }
 
   bool syevd(const Call& call, const Operand& a, void* values) const override {
     const Solver solver(call, a);
     solver.run(cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, solver.info(), CUSOLVER_EIG_MODE_VECTOR,
-               CUBLAS_FILL_MODE_LOWER, a.rows(), solver.type, a.data, a.rows(), solver.type, values, solver.type);
+               CUBLAS_FILL_MODE_LOWER, a.rows(), solver.type, a.data, a.rows(), solver.real, values, solver.type);
     return solver.converged();
   }
 
@@ -173,7 +170,7 @@ struct Cusolver final : Lapack {
     const Solver solver(call, a);
     const signed char thin = 'S';
     solver.run(cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, solver.info(), thin, thin, a.rows(), a.cols(),
-               solver.type, a.data, a.rows(), solver.type, values, solver.type, u, a.rows(), solver.type, vt, a.cols(),
+               solver.type, a.data, a.rows(), solver.real, values, solver.type, u, a.rows(), solver.type, vt, a.cols(),
                solver.type);
     return solver.converged();
   }

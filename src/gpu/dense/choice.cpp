@@ -18,7 +18,11 @@ constexpr Span any{1, endless}, one{1, 1};
 constexpr Span up_to(std::int64_t most) { return {1, most}; }
 constexpr Span from(std::int64_t least) { return {least, endless}; }
 
-enum Types : std::uint8_t { floats = 1, doubles = 2, reals = floats | doubles };
+enum Types : std::uint8_t { floats = 1, doubles = 2, reals = floats | doubles, complexes = 4, halves = 8 };
+
+Types types_of(DType type) {
+  return is_complex(type) ? complexes : is_half(type) ? halves : type == DType::float32 ? floats : doubles;
+}
 
 enum Needs : std::uint8_t { nothing = 0, gram = 1, tensor_cores = 2, both = gram | tensor_cores };
 
@@ -61,6 +65,17 @@ constexpr Rule rules[] = {
     {Method::tall,    floats, one,     from(1 << 14), up_to(16),  up_to(128)},
     {Method::tall,    floats, one,     from(1 << 14), up_to(128), up_to(16)},
     {Method::tall,    floats, one,     from(1 << 17), up_to(64),  up_to(64)},
+
+    {Method::batched, complexes, from(2), up_to(32),     up_to(32), up_to(32)},
+    {Method::batched, complexes, from(2), up_to(64),     one,       up_to(64)},
+    {Method::gemv,    complexes, one,     from(2048),    one,       from(2048)},
+    {Method::gemv,    complexes, one,     any,           one,       from(1 << 16)},
+    {Method::tall,    complexes, one,     from(1 << 14), up_to(16), up_to(16)},
+
+    {Method::batched, halves,    from(2), up_to(31),     up_to(31), up_to(31)},
+    {Method::batched, halves,    from(2), up_to(128),    one,       up_to(128)},
+    {Method::gemv,    halves,    one,     any,           one,       from(2048)},
+    {Method::tall,    halves,    one,     from(1 << 14), up_to(16), up_to(16)},
 };
 // clang-format on
 
@@ -73,7 +88,7 @@ bool has_fast_doubles(const Card& card) {
 
 Method choose_method(const Card& card, const Product& p) {
   if (const std::int64_t forced = tuned("dense.method", -1); forced >= 0) return static_cast<Method>(forced);
-  const Types type = p.a.type == DType::float32 ? floats : doubles;
+  const Types type = types_of(p.a.type);
   for (const Rule& rule : rules) {
     if ((rule.types & type) == 0 || ((rule.needs & gram) != 0 && !p.gram)) continue;
     if ((rule.needs & tensor_cores) != 0 && !has_fast_doubles(card)) continue;

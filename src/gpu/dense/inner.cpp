@@ -115,7 +115,7 @@ void multiply_vector(const Call& call, const Product& p) {
   const std::int64_t lanes = std::clamp<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(p.k() / width / steps)),
                                                       32, tuned("dense.gemv.lanes", gemv_threads));
   const Kernel kernel(call, "dense/gemv.cu", "multiply_rows",
-                      {{"T", p.a.type}, {"width", width}, {"lanes", lanes}, {"steps", steps}});
+                      {{"T", p.a.type}, {"Out", p.c.type}, {"width", width}, {"lanes", lanes}, {"steps", steps}});
 
   // Pieces enough to fill the card, and short enough for a thread to sum in T.
   constexpr std::int64_t most_terms = 1024;
@@ -124,14 +124,14 @@ void multiply_vector(const Call& call, const Product& p) {
   const std::int64_t length = std::min(round_up(ceil_div(p.k(), wanted), steps * lanes * width), most_terms * lanes);
   const std::int64_t pieces = ceil_div(p.k(), length);
 
-  const Buffer partials = pieces > 1 ? call.scratch(pieces * p.m() * sizeof(double)) : Buffer();
-  double* const sums = pieces > 1 ? static_cast<double*>(partials.data()) : nullptr;
-  kernel.launch({groups * pieces, gemv_threads},
-                GemvArguments{strided(p.a), strided(p.b), p.m(), p.k(), groups, length, sums, output_of(p)});
+  const Buffer partials = pieces > 1 ? call.scratch(pieces * p.m() * size_of(wide_type(p.a.type))) : Buffer();
+  void* const sums = pieces > 1 ? partials.data() : nullptr;
+  kernel.launch({groups * pieces, gemv_threads}, GemvArguments{strided(p.a), strided(p.b), p.m(), p.k(), groups, length,
+                                                               sums, output_of(p), p.a.conjugated, p.b.conjugated});
   if (pieces > 1) finish_sums(call, p, sums, pieces);
 }
 
-void finish_sums(const Call& call, const Product& p, const double* partials, std::int64_t pieces) {
+void finish_sums(const Call& call, const Product& p, const void* partials, std::int64_t pieces) {
   const int slices = pieces > 64 ? 64 : 4;
   Kernel(call, "dense/finish.cu", "finish_sums", {{"T", p.c.type}, {"slices", slices}})
       .launch({ceil_div(p.m() * p.n(), 256 / slices), 256},

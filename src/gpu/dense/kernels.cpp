@@ -8,7 +8,9 @@ namespace gable::detail::gpu::dense {
 namespace {
 
 /// Whether gemv.cu can take the matrix. It has one block for 2 rows at least.
-bool suits_gemv(const Product& p) { return p.a.type == p.c.type && p.a.col_stride() == 1 && p.m() <= max_blocks; }
+bool suits_gemv(const Product& p) {
+  return computing_type(p.a.type) == computing_type(p.c.type) && p.a.col_stride() == 1 && p.m() <= max_blocks;
+}
 
 std::size_t solve_bytes(int order, DType type) { return size_of(type) * order * (solve_pitch(order) + 1); }
 
@@ -45,22 +47,24 @@ struct GpuDenseKernels final : DenseKernels {
     listed.reserve(products.size());
     for (const Product& p : products) {
       listed.push_back({strided(p.a), strided(p.b), strided(p.c), static_cast<int>(p.m()), static_cast<int>(p.n()),
-                        static_cast<int>(p.k())});
+                        static_cast<int>(p.k()), p.a.conjugated, p.b.conjugated});
     }
     const Buffer on_device = call.scratch(listed.size() * sizeof(ListedProduct));
     call.upload(on_device.data(), listed.data(), listed.size() * sizeof(ListedProduct));
     const Product& first = products.front();
     const std::int64_t count = std::ssize(listed);
-    Kernel(call, "dense/list.cu", "multiply_listed", {{"T", first.c.type}})
+    Kernel(call, "dense/list.cu", "multiply_listed", {{"T", first.a.type}, {"Out", first.c.type}})
         .launch({std::min(count, max_blocks), 64},
                 ListArguments{static_cast<ListedProduct*>(on_device.data()), count, first.alpha, first.beta});
   }
 
   std::int64_t largest_solve(const Call& call, DType type) const override {
-    return tuned("dense.largest_solve", solve_bytes(128, type) <= card(call).shared_bytes ? 128 : 64);
+    int order = 128;
+    while (solve_bytes(order, type) > card(call).shared_bytes) order /= 2;
+    return tuned("dense.largest_solve", order);
   }
 
-  void solve(const Call& call, double alpha, const TriangularOperand& a, const Operand& b) const override {
+  void solve(const Call& call, Coefficient alpha, const TriangularOperand& a, const Operand& b) const override {
     // Read backwards, an upper triangle is a lower one.
     const bool is_upper = a.triangle == Triangle::upper;
     const Operand l = is_upper ? reversed(reversed(a.matrix, row_axis), col_axis) : a.matrix;
@@ -71,7 +75,7 @@ struct GpuDenseKernels final : DenseKernels {
         std::min(ceil_div(b.cols(), solve_columns), std::int64_t{32} * card(call).multiprocessors);
     kernel.launch({blocks, solve_threads, shared_bytes},
                   SolveArguments{strided(l), strided(is_upper ? reversed(b, row_axis) : b), b.cols(), alpha, n, a.unit,
-                                 lies_by_columns(l)});
+                                 lies_by_columns(l), l.conjugated});
   }
 
   void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,
@@ -79,7 +83,7 @@ struct GpuDenseKernels final : DenseKernels {
     const std::int64_t squares = ceil_div(c.rows(), square_side);
     Kernel(call, "dense/triangle.cu", "update_triangle", {{"From", x.type}, {"To", c.type}})
         .launch({std::min(squares * squares, max_blocks), 256},
-                TriangleArguments{strided(x), c.rows(), part, {strided(c), alpha, beta}});
+                TriangleArguments{strided(x), c.rows(), part, {strided(c), alpha, beta}, x.conjugated});
   }
 };
 

@@ -30,7 +30,7 @@ void multiply_inner(const Call& call, const Product& product);
 void multiply_in_squares(const Call& call, const Product& product);
 void multiply_vector(const Call& call, const Product& product);
 /// Writes the output from `pieces` matrices of partial sums.
-void finish_sums(const Call& call, const Product& product, const double* partials, std::int64_t pieces);
+void finish_sums(const Call& call, const Product& product, const void* partials, std::int64_t pieces);
 
 inline Strided strided(const Operand& a) { return {a.data, a.item_stride(), a.row_stride(), a.col_stride()}; }
 inline Output output_of(const Product& p) { return {strided(p.c), p.alpha, p.beta}; }

@@ -19,7 +19,7 @@ struct Share {
   int rows, cols;
 
   explicit Share(const Product& p) {
-    const bool is_heavy = std::min({p.m(), p.n(), p.k()}) > 32 && p.c.type == DType::float32;
+    const bool is_heavy = std::min({p.m(), p.n(), p.k()}) > 32 && computing_type(p.c.type) == DType::float32;
     rows = even_share(p.m(), tuned("dense.small.tile_m", p.n() == 1 ? 1 : is_heavy ? 8 : 4));
     cols = even_share(p.n(), tuned("dense.small.tile_n", 4));
   }
@@ -29,9 +29,9 @@ struct Share {
 /// `rows` counts those of all items.
 bool launch_small(const Call& call, const Product& p, int items, Share share, std::int64_t rows) {
   const bool adds = !p.beta.is(0);
-  const int element_size = static_cast<int>(p.c.element_size);
   const int a_access = access_to(p.a, items), b_access = access_to(p.b, items), c_access = access_to(p.c, items);
   const auto bytes = [&](const Operand& x, int access) -> std::size_t {
+    const int element_size = static_cast<int>(x.element_size);
     return TileLayout(items, x.rows(), x.cols(), access, element_size).size * element_size;
   };
   const std::size_t inputs = bytes(p.a, a_access) + bytes(p.b, b_access), output = bytes(p.c, c_access);
@@ -40,7 +40,8 @@ bool launch_small(const Call& call, const Product& p, int items, Share share, st
 
   const int threads = std::max(round_up(items * share.threads(p), card(call).warp_size), 128);
   const Kernel kernel(call, "dense/small.cu", "multiply_small",
-                      {{"T", p.c.type},
+                      {{"T", p.a.type},
+                       {"Out", p.c.type},
                        {"m", p.m()},
                        {"n", p.n()},
                        {"k", p.k()},
@@ -75,23 +76,24 @@ int access_to(const Operand& a, int items) {
                                           : has_runs && lines.cols() % width == 0 && a.item_stride() % width == 0 &&
                                                 (lines.rows() == 1 || lines.row_stride() % width == 0);
   return (columnwise ? by_columns : 0) | (is_gapless ? gapless : 0) | (has_whole_packs && is_aligned(a) ? wide : 0) |
-         (is_common ? common : 0);
+         (is_common ? common : 0) | (a.conjugated ? conjugates : 0);
 }
 
 bool multiply_batched(const Call& call, const Product& product) {
   // Results go into shared memory in the widest runs when b and c both lie by rows.
   const Product p = product.n() > 1 && lies_by_columns(product.c) ? transposed(product) : product;
   const Share share(p);
-  const std::int64_t item_bytes = (p.m() * p.k() + p.k() * p.n() + p.m() * p.n()) * p.c.element_size;
+  const std::int64_t item_bytes = (p.m() + p.n()) * p.k() * p.a.element_size + p.m() * p.n() * p.c.element_size;
   int items = static_cast<int>(
       std::clamp<std::int64_t>(block_bytes(p) / item_bytes, 1, std::max(most_small_threads / share.threads(p), 1)));
-  // A multiple of 4 makes the tiles of odd items whole packs.
-  if (items > 2) items = std::max(items / 4 * 4, 4);
+  // Such a multiple makes the tiles of odd items whole packs.
+  const int multiple = is_half(p.a.type) && items >= 8 ? 8 : 4;
+  if (items > 2) items = std::max(items / multiple * multiple, multiple);
   return launch_small(call, p, items, share, p.count() * p.m());
 }
 
 bool multiply_tall(const Call& call, const Product& product) {
-  const std::int64_t row_bytes = (product.k() + product.n()) * product.c.element_size;
+  const std::int64_t row_bytes = product.k() * product.a.element_size + product.n() * product.c.element_size;
   Product p = product;
   p.c.shape[row_axis] = 1024;  // the share must not depend on the length
   Share share(p);

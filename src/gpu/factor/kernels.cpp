@@ -96,6 +96,7 @@ struct GpuFactorKernels final : FactorKernels {
                                         s.lower,
                                         s.upper,
                                         s.mirrored,
+                                        s.a.conjugated,
                                         cols};
     plan.launch(kernel, arguments, count, ceil_div(cols, chunk));
   }

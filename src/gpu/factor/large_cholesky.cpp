@@ -84,10 +84,10 @@ class LargeCholesky {
     const Blas& blas = call_.routines<Blas>();
     BlasMatrix beside = block(middle, last, first, middle);
     const std::int64_t top = last - middle > widest_square_ ? last : middle;
-    if (top == last) blas.syrk(call_, -1, beside, 1, {block(middle, last, middle, last), Triangle::lower, false});
+    if (top == last) blas.syrk(call_, {-1}, beside, {1}, {block(middle, last, middle, last), Triangle::lower, false});
     std::swap(beside.rows, beside.cols);
     beside.transposed = true;
-    if (top < n) blas.gemm(call_, 1, -1, block(top, n, first, middle), beside, 1, block(top, n, middle, last));
+    if (top < n) blas.gemm(call_, 1, {-1}, block(top, n, first, middle), beside, {1}, block(top, n, middle, last));
   }
 
   const Call& call_;
@@ -111,6 +111,7 @@ bool try_block_for_each(const Call& call, const Operand& l) {
 }  // namespace
 
 bool try_large_cholesky(const Call& call, const Operand& l) {
+  if (is_complex(l.type)) return false;
   if (l.count() > 1) return try_block_for_each(call, l);
   if (l.type != DType::float32) return false;
   LargeCholesky(call, l).run();

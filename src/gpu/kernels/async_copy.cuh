@@ -5,12 +5,14 @@
 // Copies from global to shared memory that take no register while they are under way, on cards that have them.
 namespace gable::detail::gpu {
 
-/// Starts a copy of N elements, which make 4, 8 or 16 bytes.
+/// Starts a copy of N elements, which make 2, 4, 8 or 16 bytes. 2 bytes are copied at once.
 template <int N, class T>
 __device__ inline void start_copy(T* to, const T* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  if constexpr (N * sizeof(T) == 16) {
+  if constexpr (N * sizeof(T) == 2) {
+    *to = *from;
+  } else if constexpr (N * sizeof(T) == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from));
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(N * sizeof(T)));

@@ -9,38 +9,64 @@ Part computed_part(const Product& p) { return p.gram && p.part == Part::all ? Pa
 
 bool is_gemv(const Product& p) { return p.count() == 1 && std::min(p.m(), p.n()) == 1; }
 
-void mirror_lower(const Call& call, const Operand& c) {
-  if (c.rows() > 1) update(call, {1}, transposed(c), {0}, c, Part::above);
+/// The A of a symmetric update as the vendor sees it, to whom a Hermitian output by rows is its conjugate.
+Operand updating_factor(const VendorDoor& door, const Product& p) {
+  return p.hermitian() && !door.takes_by_columns(p.c) ? conjugated(p.a) : p.a;
+}
+
+void call_syrk(const VendorDoor& door, const Product& p) {
+  BlasTriangle c = door.triangle(p.c, p.part == Part::upper ? Triangle::upper : Triangle::lower);
+  c.hermitian = p.hermitian();
+  const Operand a = updating_factor(door, p);
+  if (p.k() == 1 && p.beta.is(1) && c.hermitian == is_complex(c.type)) {
+    return door.blas().syr(door.call(), p.alpha, VendorDoor::vector(door.fitted_vector(a).operand), c);
+  }
+  const Reading reading = door.reading_for_update(a, c.hermitian);
+  door.blas().syrk(door.call(), p.alpha, VendorDoor::matrix(door.fitted(a, reading).operand, reading), p.beta, c);
+}
+
+void call_gemm(const VendorDoor& door, const Product& p) {
+  const Storage a = door.fitted(p.a);
+  const Operand b = p.gram ? mirrored(a.operand, p.hermitian()) : p.b;
+  if (is_gemv(p)) {
+    return door.blas().gemv(door.call(), p.alpha, door.matrix(a.operand),
+                            VendorDoor::vector(door.fitted_vector(b).operand), p.beta, VendorDoor::vector(p.c));
+  }
+  door.blas().gemm(door.call(), p.count(), p.alpha, door.matrix(a.operand), door.matrix(door.fitted(b).operand), p.beta,
+                   door.matrix(p.c));
+}
+
+/// The elements of the inputs that the vendor cannot read where they lie.
+std::int64_t copied_elements(const VendorDoor& door, const Product& p, bool by_syrk) {
+  if (!by_syrk) return (door.takes(p.a) ? 0 : p.a.size()) + (door.takes(p.b) ? 0 : p.b.size());
+  const Operand a = updating_factor(door, p);
+  return door.takes(a, door.reading_for_update(a, p.hermitian())) ? 0 : a.size();
 }
 
 /// One vendor call. The factors are on the host, the types are equal, and the vendor takes `c`. Where it shuns syrk,
 /// all of `c` may be written.
 void call_vendor(const VendorDoor& door, const Product& p) {
   if (try_split(door.call(), {p.alpha, p.a, p.b, p.beta, p.c, p.gram, computed_part(p)})) return;
-  const Blas& blas = door.blas();
-  const double alpha = p.alpha.value, beta = p.beta.value;
   const bool by_syrk = p.gram && !door.shuns_syrk(p.a);
-  const bool by_gemv = is_gemv(p);
-  if (!by_syrk && (by_gemv ? p.n() > 1 : !door.takes_by_columns(p.c))) return call_vendor(door, transposed(p));
+  if (!by_syrk && (is_gemv(p) ? p.n() > 1 : !door.takes_by_columns(p.c))) return call_vendor(door, transposed(p));
+  const auto routine = by_syrk ? call_syrk : call_gemm;
 
-  const Storage a = door.fitted(p.a);
-  if (by_syrk) {
-    const BlasTriangle c = door.triangle(p.c, p.part == Part::upper ? Triangle::upper : Triangle::lower);
-    if (p.k() == 1 && beta == 1) return blas.syr(door.call(), alpha, VendorDoor::vector(a.operand), c);
-    return blas.syrk(door.call(), alpha, door.matrix(a.operand), beta, c);
+  // BLAS conjugates only what it transposes. Conjugating the output twice may be less work than copying an input.
+  if (!is_complex(p.c.type) ||
+      copied_elements(door, p, by_syrk) <= copied_elements(door, conjugated(p), by_syrk) + 2 * p.c.size()) {
+    return routine(door, p);
   }
-  const Storage b = p.gram ? Storage{transposed(a.operand)} : door.fitted(p.b);
-  if (by_gemv) {
-    return blas.gemv(door.call(), alpha, door.matrix(a.operand), VendorDoor::vector(b.operand), beta,
-                     VendorDoor::vector(p.c));
-  }
-  blas.gemm(door.call(), p.count(), alpha, door.matrix(a.operand), door.matrix(b.operand), beta, door.matrix(p.c));
+  const Part written = by_syrk ? computed_part(p) : Part::all;
+  if (!p.beta.is(0)) conjugate(door.call(), p.c, written);
+  routine(door, conjugated(p));
+  conjugate(door.call(), p.c, written);
 }
 
 /// Whether one vendor call can write the output itself.
 bool is_direct(const VendorDoor& door, const Product& p) {
   if (!on_host(p.alpha, p.beta) || !door.takes(p.c)) return false;
   if (!p.gram) return true;
+  if (p.hermitian() && p.alpha.imag != 0) return false;
   return p.part == Part::all ? p.beta.is(0) : !door.shuns_syrk(p.a);
 }
 
@@ -48,7 +74,7 @@ bool is_direct(const VendorDoor& door, const Product& p) {
 bool needs_pieces(const VendorDoor& door, const Product& p) {
   if (p.a.type != p.c.type || p.k() > door.limits().largest_index) return true;
   const std::int64_t longest = is_gemv(p) ? door.limits().longest_gemv : door.limits().longest_sum;
-  return p.a.type == DType::float32 && p.k() > longest && p.k() / 4 >= std::min(p.m(), p.n());
+  return real_type(p.a.type) == DType::float32 && p.k() > longest && p.k() / 4 >= std::min(p.m(), p.n());
 }
 
 std::int64_t piece_length(const VendorDoor& door, const Product& p) {
@@ -61,9 +87,9 @@ std::int64_t piece_length(const VendorDoor& door, const Product& p) {
 
 /// The unscaled product in double, as a sum over ranges of k.
 Storage sum_of_pieces(const VendorDoor& door, const Product& p) {
-  Storage sum = scratch_like(p.c, DType::float64);
+  Storage sum = scratch_like(p.c, wide_type(p.c.type));
   const bool widens = p.a.type != p.c.type;
-  const Storage piece = p.c.type == DType::float32 ? scratch_like(p.c, DType::float32) : Storage{};
+  const Storage piece = p.c.type != sum.operand.type ? scratch_like(p.c, p.c.type) : Storage{};
 
   for_each_range(p.k(), piece_length(door, p), [&](std::int64_t first, std::int64_t count) {
     const Coefficient keep{first == 0 ? 0.0 : 1.0};
@@ -76,7 +102,7 @@ Storage sum_of_pieces(const VendorDoor& door, const Product& p) {
       next.a = wide.operand;
       next.b = transposed(wide.operand);
       call_vendor(door, next);
-    } else if (p.c.type == DType::float64) {
+    } else if (p.c.type == sum.operand.type) {
       call_vendor(door, next);
     } else {
       next.beta = {0};
@@ -97,6 +123,7 @@ Storage bare_product(const VendorDoor& door, const Product& p) {
 }
 
 void multiply_by_vendor(const VendorDoor& door, const Product& p) {
+  if (is_half(p.a.type)) return multiply_halves(door, p);
   const std::int64_t largest = door.limits().largest_index;
   if (p.n() > largest && p.m() <= largest) return multiply_by_vendor(door, transposed(p));
   if (p.m() > largest) {
@@ -109,11 +136,11 @@ void multiply_by_vendor(const VendorDoor& door, const Product& p) {
   const bool mirrors = computed_part(p) != p.part;
   if (!needs_pieces(door, p) && is_direct(door, p)) {
     call_vendor(door, p);
-    if (mirrors) mirror_lower(door.call(), p.c);
+    if (mirrors) mirror_lower(door.call(), p.c, p.hermitian());
     return;
   }
   const Storage product = bare_product(door, p);
-  if (mirrors) mirror_lower(door.call(), product.operand);
+  if (mirrors) mirror_lower(door.call(), product.operand, p.hermitian());
   update(door.call(), p.alpha, product.operand, p.beta, p.c, p.part);
 }
 

@@ -34,10 +34,20 @@ bool VendorDoor::takes_by_columns(const Operand& a) const {
          (a.count() == 1 || a.item_stride() >= 0);
 }
 
+bool VendorDoor::takes(const Operand& a, Reading reading) const {
+  return a.conjugated == (reading == Reading::adjoint) &&
+         takes_by_columns(reading == Reading::plain ? a : transposed(a));
+}
+
+Reading VendorDoor::reading_for_update(const Operand& a, bool hermitian) const {
+  const Reading turned = hermitian ? Reading::adjoint : Reading::transposed;
+  return takes(a, Reading::plain) || (!takes(a, turned) && lies_by_columns(a)) ? Reading::plain : turned;
+}
+
 bool VendorDoor::shuns_syrk(const Operand& a) const {
   constexpr std::int64_t short_rank = 64;
   return a.cols() > short_rank &&
-         a.rows() < (a.type == DType::float32 ? limits_.narrowest_syrk : limits_.narrowest_double_syrk);
+         a.rows() < (real_type(a.type) == DType::float32 ? limits_.narrowest_syrk : limits_.narrowest_double_syrk);
 }
 
 Storage VendorDoor::fitted(const Operand& a) const {
@@ -45,16 +55,29 @@ Storage VendorDoor::fitted(const Operand& a) const {
   return copy_for_vendor(a, lies_by_columns(a) ? Layout::col_major : Layout::row_major);
 }
 
-Storage VendorDoor::fitted_like(const Operand& a, const Operand& like) const {
-  const bool by_columns = takes_by_columns(like);
-  if (takes_by_columns(by_columns ? a : transposed(a))) return {a};
-  return copy_for_vendor(a, by_columns ? Layout::col_major : Layout::row_major);
+Storage VendorDoor::fitted(const Operand& a, Reading reading) const {
+  if (takes(a, reading)) return {a};
+  const bool conjugates = reading == Reading::adjoint;
+  Storage copy = copy_for_vendor(conjugates ? conjugated(a) : a,
+                                 reading == Reading::plain ? Layout::col_major : Layout::row_major);
+  copy.operand.conjugated = conjugates;
+  return copy;
 }
 
 BlasMatrix VendorDoor::matrix(const Operand& a) const {
-  const bool by_rows = !takes_by_columns(a);
-  const std::int64_t item_stride = a.count() == 1 ? 0 : a.item_stride();
-  return {{a.data}, a.type, a.rows(), a.cols(), lead_of(by_rows ? transposed(a) : a), by_rows, item_stride};
+  return matrix(a, a.conjugated ? Reading::adjoint : takes_by_columns(a) ? Reading::plain : Reading::transposed);
+}
+
+BlasMatrix VendorDoor::matrix(const Operand& a, Reading reading) {
+  const bool by_rows = reading != Reading::plain;
+  return {.data = {a.data},
+          .type = a.type,
+          .rows = a.rows(),
+          .cols = a.cols(),
+          .lead = lead_of(by_rows ? transposed(a) : a),
+          .transposed = by_rows,
+          .item_stride = a.count() == 1 ? 0 : a.item_stride(),
+          .conjugated = a.conjugated};
 }
 
 BlasTriangle VendorDoor::triangle(const Operand& a, Triangle triangle, bool unit) const {

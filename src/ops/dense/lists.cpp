@@ -92,13 +92,15 @@ auto layout_of(const Product& p) {
                     p.b.row_stride(),
                     p.b.col_stride(),
                     p.c.row_stride(),
-                    p.c.col_stride()};
+                    p.c.col_stride(),
+                    std::int64_t{p.a.conjugated + 2 * p.b.conjugated}};
 }
 
 /// False, with nothing done, unless the vendor can take these products of one layout as they are.
 bool try_as_one_call(const Call& call, std::span<const Product> alike) {
   if (alike.size() < 4 || call.find_routines<Blas>() == nullptr) return false;
   const VendorDoor door(call);
+  if (is_half(alike[0].a.type) && !door.limits().multiplies_halves) return false;
   const bool turns = !door.takes_by_columns(alike[0].c);
   const Product p = turns ? transposed(alike[0]) : alike[0];
   if (!on_host(p.alpha, p.beta) || !door.takes(p.a) || !door.takes(p.b) || !door.takes(p.c) ||
@@ -117,8 +119,8 @@ bool try_as_one_call(const Call& call, std::span<const Product> alike) {
     matrix.listed = true;
     return matrix;
   };
-  door.blas().gemm(call, std::ssize(alike), p.alpha.value, listed(p.a, turns ? 1 : 0), listed(p.b, turns ? 0 : 1),
-                   p.beta.value, listed(p.c, 2));
+  door.blas().gemm(call, std::ssize(alike), p.alpha, listed(p.a, turns ? 1 : 0), listed(p.b, turns ? 0 : 1), p.beta,
+                   listed(p.c, 2));
   return true;
 }
 

@@ -1,16 +1,30 @@
 #include "ops/dense/product.hpp"
 
+#include "expr/node.hpp"
 #include "runtime/fail.hpp"
 
 namespace gable::detail {
 namespace {
 
 Factor as_factor(Coefficient coefficient, const Operand& c) {
-  if (coefficient.pointer == nullptr) return {coefficient.value};
-  Operand one = describe(c.type, 1, 1, 1, 1);
+  if (coefficient.pointer == nullptr) return {.value = coefficient.value, .imag = coefficient.imag};
+  Operand one = describe(computing_type(c.type), 1, 1, 1, 1);
   one.data = const_cast<void*>(coefficient.pointer);
   one.device = c.device;
-  return {0, leaf(one)};
+  return {.term = leaf(one)};
+}
+
+Operand imaginary_parts(Operand a) {
+  a.type = real_type(a.type);
+  a.element_size /= 2;
+  a.data = static_cast<std::byte*>(a.data) + a.element_size;
+  for (std::int64_t& stride : a.strides) stride *= 2;
+  return a;
+}
+
+bool same_elements(const Operand& a, Operand b) {
+  b.conjugated = a.conjugated;
+  return identical(a, b);
 }
 
 /// `a` with `count` items, which are all the same unless it is a batch.
@@ -85,17 +99,31 @@ void scale_part(const Call& call, Coefficient beta, const Operand& c, Part part)
   update(call, {1}, zeros, beta, c, part);
 }
 
+void conjugate(const Call& call, const Operand& c, Part part) {
+  if (part == Part::all) return assign(c, leaf(conjugated(c)));
+  update(call, {-1}, imaginary_parts(c), {0}, imaginary_parts(c), part);
+}
+
+void make_diagonal_real(const Operand& c) {
+  if (is_complex(c.type)) assign(imaginary_parts(diagonal(c)), number(real_type(c.type), 0));
+}
+
+void mirror_lower(const Call& call, const Operand& c, bool hermitian) {
+  if (c.rows() > 1) update(call, {1}, mirrored(c, hermitian), {0}, c, Part::above);
+  if (hermitian) make_diagonal_real(c);
+}
+
 void multiply_operands(const char* operation, const Factor& alpha, const Operand& a, const Operand& b,
                        const Factor& beta, const Operand& c, Part part) {
   const Checked checked(operation, alpha, a, b, beta, c);
   if (c.empty()) return;
   const std::int64_t count = c.count();
-  const bool gram = count == 1 && identical(spread(a, 1), spread(transposed(b), 1));
+  const bool gram = count == 1 && same_elements(spread(a, 1), spread(transposed(b), 1));
   const Call call(operation, checked.device, a.bytes() + (gram ? 0 : b.bytes()) + c.bytes() * (2 - checked.beta.is(0)));
   if (a.cols() == 0 || checked.alpha.is(0)) return scale_part(call, checked.beta, c, part);
 
   const Storage left = apart_from(a, c);
-  const Storage right = gram ? Storage{transposed(left.operand)} : apart_from(b, c);
+  const Storage right = gram ? Storage{mirrored(left.operand, a.conjugated != b.conjugated)} : apart_from(b, c);
   multiply(call, flattened({checked.alpha, spread(left.operand, count), spread(right.operand, count), checked.beta,
                             spread(c, count), gram, part}));
 }

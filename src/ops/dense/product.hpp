@@ -27,14 +27,40 @@ struct Checked {
 /// Whether the vendor can take both.
 inline bool on_host(Coefficient alpha, Coefficient beta) { return alpha.pointer == nullptr && beta.pointer == nullptr; }
 
+inline Operand mirrored(const Operand& a, bool hermitian) { return hermitian ? adjoint(a) : transposed(a); }
+
+/// Of a factor on the host.
+inline Coefficient conjugated(Coefficient factor) {
+  factor.imag = -factor.imag;
+  return factor;
+}
+
+/// The same work, as conj(c) = conj(alpha) conj(a) conj(b) + conj(beta) conj(c).
+inline Product conjugated(const Product& p) {
+  return {conjugated(p.alpha), conjugated(p.a), conjugated(p.b), conjugated(p.beta), p.c, p.gram, p.part};
+}
+
+/// `a` as it is or, if it is conjugated, a copy that is not.
+inline Storage unconjugated(const Operand& a) { return a.conjugated ? scratch_copy(a) : Storage{a}; }
+
 /// Uninitialized scratch of the shape of `like`, lying as it does.
 Storage scratch_like(const Operand& like, DType type);
 
-/// `part` of c = alpha x + beta c. The two do not overlap, and may be of either real type.
+/// `part` of c = alpha x + beta c. The two do not overlap, and may differ in precision.
 void update(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,
             Part part = Part::all);
 /// `part` of c = beta c, where a beta of 0 gives zeros.
 void scale_part(const Call& call, Coefficient beta, const Operand& c, Part part = Part::all);
+
+/// Replaces `part` of `c` by its conjugate.
+void conjugate(const Call& call, const Operand& c, Part part = Part::all);
+/// Clears the imaginary parts of the diagonal, if the type has any.
+void make_diagonal_real(const Operand& c);
+/// Sets what lies above the diagonal of `c` from what lies below it.
+void mirror_lower(const Call& call, const Operand& c, bool hermitian = false);
+
+/// For inputs of a 16-bit type, where Gable has no kernel for the shape.
+void multiply_halves(const VendorDoor& door, const Product& product);
 
 /// By Gable's kernel or the vendor's, whichever is faster.
 void multiply(const Call& call, const Product& product);

@@ -15,13 +15,15 @@ namespace gable::detail {
 constexpr Part part_of(Triangle triangle) { return triangle == Triangle::lower ? Part::lower : Part::upper; }
 
 /// `part` of c = alpha a b + beta c, for each item. The three operands have one count, no dimension is 0, and `c`
-/// overlaps no input. An input that all items share has an item stride of 0.
+/// overlaps no input. An input that all items share has an item stride of 0. The inputs may be conjugated. For inputs
+/// of a 16-bit type, `c` is of that type or float, and a factor in device memory is a float.
 struct Product {
   Coefficient alpha;
   Operand a, b;
   Coefficient beta;
   Operand c;
-  /// One item, whose b is its a transposed. Only then may `part` be a triangle, or c be double where a is float.
+  /// One item, whose b is its a transposed, or its adjoint. Only then may `part` be a triangle, or c be double where a
+  /// is float.
   bool gram = false;
   Part part = Part::all;
 
@@ -29,6 +31,7 @@ struct Product {
   std::int64_t m() const { return c.rows(); }
   std::int64_t n() const { return c.cols(); }
   std::int64_t k() const { return a.cols(); }
+  bool hermitian() const { return gram && a.conjugated != b.conjugated; }
 };
 
 /// The same work, as cᵀ = alpha bᵀ aᵀ + beta cᵀ.
@@ -36,6 +39,9 @@ constexpr Product transposed(const Product& p) {
   const Part part = p.part == Part::all ? Part::all : p.part == Part::lower ? Part::upper : Part::lower;
   return {p.alpha, transposed(p.b), transposed(p.a), p.beta, transposed(p.c), p.gram, part};
 }
+
+/// The type in which long sums of `type` are added.
+constexpr DType wide_type(DType type) { return is_complex(type) ? DType::complex128 : DType::float64; }
 
 /// Whether neighbours in a column of `a` lie closer in memory than those in a row.
 inline bool lies_by_columns(const Operand& a) {
@@ -57,11 +63,12 @@ struct DenseKernels : Routines {
 
   /// The most rows that `solve` takes; 0 if the vendor's trsm is as good.
   virtual std::int64_t largest_solve(const Call& /*call*/, DType /*type*/) const { return 0; }
-  /// b = alpha a⁻¹ b, for views with any strides.
-  virtual void solve(const Call& /*call*/, double /*alpha*/, const TriangularOperand& /*a*/,
+  /// b = alpha a⁻¹ b, for views with any strides and an alpha on the host. `a` may be conjugated.
+  virtual void solve(const Call& /*call*/, Coefficient /*alpha*/, const TriangularOperand& /*a*/,
                      const Operand& /*b*/) const {}
 
-  /// `part` of c = alpha x + beta c, for square matrices of either real type. The elements written are not read as x.
+  /// `part` of c = alpha x + beta c, for square matrices of one type, or of the two precisions of real or of complex
+  /// numbers. `x` may be conjugated. An element that is written is read as x only for itself.
   virtual void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,
                            Part part) const = 0;
 };

@@ -8,7 +8,8 @@ namespace {
 
 /// Solves the half that needs no other, takes it out of the rest by gemm, and solves the rest. That leaves Gable's own
 /// kernel the triangles of up to `leaf` rows.
-void solve_by_halves(const Call& call, std::int64_t leaf, double alpha, const TriangularOperand& a, const Operand& b) {
+void solve_by_halves(const Call& call, std::int64_t leaf, Coefficient alpha, const TriangularOperand& a,
+                     const Operand& b) {
   if (b.rows() <= leaf) return call.routines<DenseKernels>().solve(call, alpha, a, b);
   struct Range {
     std::int64_t first, count;
@@ -20,8 +21,8 @@ void solve_by_halves(const Call& call, std::int64_t leaf, double alpha, const Tr
   const auto rows = [](const Operand& x, Range range) { return range_of(x, row_axis, range.first, range.count); };
   const auto piece = [&](Range i, Range j) { return range_of(rows(a.matrix, i), col_axis, j.first, j.count); };
   solve_by_halves(call, leaf, alpha, {piece(early, early), a.triangle, a.unit}, rows(b, early));
-  multiply(call, {{-1}, piece(late, early), rows(b, early), {alpha}, rows(b, late)});
-  solve_by_halves(call, leaf, 1, {piece(late, late), a.triangle, a.unit}, rows(b, late));
+  multiply(call, {{-1}, piece(late, early), rows(b, early), alpha, rows(b, late)});
+  solve_by_halves(call, leaf, {1}, {piece(late, late), a.triangle, a.unit}, rows(b, late));
 }
 
 /// A matrix with structure, times columns that the vendor takes.
@@ -30,40 +31,61 @@ class StructuredVendor : public VendorDoor {
   using VendorDoor::VendorDoor;
 
   /// c = alpha a b + beta c.
-  void multiply_symmetric(double alpha, const SymmetricOperand& a, const Operand& b, double beta,
+  void multiply_symmetric(Coefficient alpha, const SymmetricOperand& a, const Operand& b, Coefficient beta,
                           const Operand& c) const {
-    const BlasTriangle stored = triangle(a.matrix, a.triangle);
-    if (c.cols() == 1) return blas().symv(call(), alpha, stored, vector(fitted(b).operand), beta, vector(c));
-    const Side side = side_for(c);
-    blas().symm(call(), side, alpha, stored, columns(fitted_like(b, c).operand, side), beta, columns(c, side));
+    const bool by_symv = c.cols() == 1 && a.hermitian == is_complex(c.type);
+    const Side side = by_symv ? Side::left : side_for(c);
+    Operand stored = a.matrix;
+    stored.conjugated = false;
+    BlasTriangle square = triangle(stored, a.triangle);
+    square.hermitian = a.hermitian;
+
+    // Transposing a Hermitian matrix conjugates it. Where memory holds the conjugate, so must all else.
+    const bool flips = a.matrix.conjugated != (a.hermitian && square.transposed != (side == Side::right));
+    if (flips) {
+      if (!beta.is(0)) conjugate(call(), c);
+      alpha = conjugated(alpha);
+      beta = conjugated(beta);
+    }
+    const Operand input = flips ? conjugated(b) : b;
+    if (by_symv) {
+      blas().symv(call(), alpha, square, vector(fitted_vector(input).operand), beta, vector(c));
+    } else {
+      const Storage like_c = fitted(input, side == Side::left ? Reading::plain : Reading::transposed);
+      blas().symm(call(), side, alpha, square, columns(like_c.operand, side), beta, columns(c, side));
+    }
+    if (flips) conjugate(call(), c);
   }
 
   /// b = alpha a b.
-  void multiply_triangular(double alpha, const TriangularOperand& a, const Operand& b) const {
-    const Side side = side_for(b);
-    if (b.cols() > 1) return blas().trmm(call(), side, alpha, oriented(a, side), columns(b, side));
-    blas().trmv(call(), oriented(a, Side::left), vector(b));
-    scale_part(call(), {alpha}, b);
+  void multiply_triangular(Coefficient alpha, const TriangularOperand& a, const Operand& b) const {
+    apply_in_place(&Blas::trmv, &Blas::trmm, alpha, a, b);
   }
 
   /// b = alpha a⁻¹ b.
-  void solve(double alpha, const TriangularOperand& a, const Operand& b) const {
-    if (b.cols() == 1) {
-      scale_part(call(), {alpha}, b);
-      return blas().trsv(call(), oriented(a, Side::left), vector(b));
-    }
-    const std::int64_t leaf = call().routines<DenseKernels>().largest_solve(call(), b.type);
+  void solve(Coefficient alpha, const TriangularOperand& a, const Operand& b) const {
+    const std::int64_t leaf = b.cols() == 1 ? 0 : call().routines<DenseKernels>().largest_solve(call(), b.type);
     if (leaf > 0) return solve_by_halves(call(), leaf, alpha, a, b);
-    const Side side = side_for(b);
-    blas().trsm(call(), side, alpha, oriented(a, side), columns(b, side));
+    apply_in_place(&Blas::trsv, &Blas::trsm, alpha, a, b);
   }
 
  private:
   Side side_for(const Operand& output) const { return takes_by_columns(output) ? Side::left : Side::right; }
   BlasMatrix columns(const Operand& b, Side side) const { return matrix(side == Side::left ? b : transposed(b)); }
-  BlasTriangle oriented(const TriangularOperand& a, Side side) const {
+
+  void apply_in_place(decltype(&Blas::trmv) to_vector, decltype(&Blas::trmm) to_matrix, Coefficient alpha,
+                      const TriangularOperand& a, const Operand& b) const {
+    const Side side = b.cols() == 1 ? Side::left : side_for(b);
     const TriangularOperand turned = side == Side::left ? a : transposed(a);
-    return triangle(turned.matrix, turned.triangle, turned.unit);
+    // BLAS conjugates only what it transposes, so otherwise b is conjugated in the triangle's stead.
+    const bool flips = !takes(turned.matrix);
+    const BlasTriangle stored =
+        triangle(flips ? conjugated(turned.matrix) : turned.matrix, turned.triangle, turned.unit);
+    if (b.cols() == 1) scale_part(call(), alpha, b);
+    if (flips) conjugate(call(), b);
+    b.cols() == 1 ? (blas().*to_vector)(call(), stored, vector(b))
+                  : (blas().*to_matrix)(call(), side, flips ? conjugated(alpha) : alpha, stored, columns(b, side));
+    if (flips) conjugate(call(), b);
   }
 };
 
@@ -72,11 +94,12 @@ void copy_elements(const Operand& to, const Operand& from) {
 }
 
 /// Calls `work(vendor, matrix, b, c)` for as many columns of `b` and `c` at a time as the vendor takes. `matrix` is
-/// `a`, made fit for the vendor and apart from `c`.
+/// `a`, apart from `c` and with strides that the vendor takes.
 template <class Work>
 void for_each_slab(const Call& call, const Operand& a, const Operand& b, const Operand& c, const Work& work) {
   const StructuredVendor vendor(call);
-  const Storage apart = apart_from(a, c), matrix = vendor.fitted(apart.operand);
+  const Storage apart = apart_from(a, c);
+  const Storage matrix = vendor.takes_by_columns(apart.operand) ? Storage{apart.operand} : vendor.fitted(apart.operand);
   const Storage input = identical(b, c) ? Storage{b} : apart_from(b, c);
   for_each_range(c.cols(), vendor.limits().largest_index, [&](std::int64_t first, std::int64_t count) {
     work(vendor, matrix.operand, range_of(input.operand, col_axis, first, count), range_of(c, col_axis, first, count));
@@ -97,13 +120,13 @@ void apply_triangle(const char* operation, const Factor& alpha, const Triangular
     if (checked.beta.is(0) && vendor.takes(out)) {
       const bool known = checked.alpha.pointer == nullptr;
       copy_elements(out, in);
-      (vendor.*in_place)(known ? checked.alpha.value : 1, triangle, out);
+      (vendor.*in_place)(known ? Coefficient(checked.alpha) : Coefficient{1}, triangle, out);
       if (!known) scale_part(call, checked.alpha, out);
       return;
     }
     const Storage result = scratch_like(out, out.type);
     copy_elements(result.operand, in);
-    (vendor.*in_place)(1, triangle, result.operand);
+    (vendor.*in_place)({1}, triangle, result.operand);
     update(call, checked.alpha, result.operand, checked.beta, out);
   });
 }
@@ -116,11 +139,12 @@ void apply_symmetric(const char* operation, const Factor& alpha, const Symmetric
   if (checked.alpha.is(0)) return scale_part(call, checked.beta, c);
 
   for_each_slab(call, a.matrix, b, c, [&](const auto& vendor, const auto& matrix, const auto& in, const auto& out) {
+    const SymmetricOperand square{matrix, a.triangle, a.hermitian && is_complex(c.type)};
     if (on_host(checked.alpha, checked.beta) && vendor.takes(out) && !identical(in, out)) {
-      return vendor.multiply_symmetric(checked.alpha.value, {matrix, a.triangle}, in, checked.beta.value, out);
+      return vendor.multiply_symmetric(checked.alpha, square, in, checked.beta, out);
     }
     const Storage result = scratch_like(out, out.type);
-    vendor.multiply_symmetric(1, {matrix, a.triangle}, in, 0, result.operand);
+    vendor.multiply_symmetric({1}, square, in, {0}, result.operand);
     update(call, checked.alpha, result.operand, checked.beta, out);
   });
 }
@@ -144,9 +168,10 @@ void solve_checked(const Factor& alpha, const TriangularOperand& a, const Operan
 
 }  // namespace
 
-SymmetricOperand symmetric(const TriangularOperand& a) {
-  if (a.unit) fail<ArgumentError>("symmetric: the triangle cannot have a unit diagonal");
-  return {a.matrix, a.triangle};
+SymmetricOperand symmetric(const TriangularOperand& a, bool hermitian) {
+  if (a.unit)
+    fail<ArgumentError>("{}: the triangle cannot have a unit diagonal", hermitian ? "hermitian" : "symmetric");
+  return {a.matrix, a.triangle, hermitian};
 }
 
 void gemm(const Factor& alpha, const TriangularOperand& a, const Operand& b, const Factor& beta, const Operand& c) {
@@ -164,7 +189,7 @@ void gemm(const Factor& alpha, const SymmetricOperand& a, const Operand& b, cons
 }
 
 void gemm(const Factor& alpha, const Operand& a, const SymmetricOperand& b, const Factor& beta, const Operand& c) {
-  apply_symmetric(checked_name(b.matrix, a, b.matrix, c), alpha, b, transposed(a), beta, transposed(c));
+  apply_symmetric(checked_name(b.matrix, a, b.matrix, c), alpha, transposed(b), transposed(a), beta, transposed(c));
 }
 
 void trsm(const Factor& alpha, const TriangularOperand& a, const Operand& b) {

@@ -27,85 +27,112 @@ Part output_part(const char* operation, const TriangularOperand& c) {
   return part_of(c.triangle);
 }
 
+/// The real factor of a Hermitian update, in the type of its output.
+Factor factor_for(const Operand& c, const Factor& factor) {
+  return factor.term ? Factor{.term = cast(factor.term, c.type)} : factor;
+}
+
+/// As in BLAS, a Hermitian update leaves the diagonal real unless it has nothing to do.
+void finish_hermitian(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c) {
+  const bool adds_nothing = a.empty() || alpha.is(0);
+  if (!adds_nothing || !beta.is(1)) make_diagonal_real(c);
+}
+
 void update_rank_k(const char* operation, const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c,
-                   Part part) {
+                   Part part, bool hermitian) {
   require_symmetric_output(operation, a, c);
-  multiply_operands(operation, alpha, as_matrix(a), transposed(as_matrix(a)), beta, c, part);
+  multiply_operands(operation, factor_for(c, alpha), as_matrix(a), mirrored(as_matrix(a), hermitian),
+                    factor_for(c, beta), c, part);
+  if (hermitian) finish_hermitian(alpha, a, beta, c);
 }
 
-void syr2k_by_vendor(const VendorDoor& door, double alpha, const Operand& a, const Operand& b, double beta,
+void syr2k_by_vendor(const VendorDoor& door, Coefficient alpha, const Operand& a, const Operand& b, Coefficient beta,
                      const BlasTriangle& c) {
-  const Storage left = door.fitted(a);
-  if (a.cols() == 1 && beta == 1) {
-    const Storage right = door.fitted(b);
-    return door.blas().syr2(door.call(), alpha, VendorDoor::vector(left.operand), VendorDoor::vector(right.operand), c);
+  if (a.cols() == 1 && beta.is(1) && c.hermitian == is_complex(c.type)) {
+    const Storage x = door.fitted_vector(a), y = door.fitted_vector(b);
+    return door.blas().syr2(door.call(), alpha, VendorDoor::vector(x.operand), VendorDoor::vector(y.operand), c);
   }
-  const Storage right = door.fitted_like(b, left.operand);
-  const BlasMatrix first = door.matrix(left.operand);
-  BlasMatrix second = door.matrix(right.operand);
-  // A contiguous row or column lies both ways.
-  if (second.transposed != first.transposed) second.lead = door.matrix(transposed(right.operand)).lead;
-  second.transposed = first.transposed;
-  door.blas().syr2k(door.call(), alpha, first, second, beta, c);
+  const Reading reading = door.reading_for_update(a, c.hermitian);
+  const Storage left = door.fitted(a, reading), right = door.fitted(b, reading);
+  door.blas().syr2k(door.call(), alpha, VendorDoor::matrix(left.operand, reading),
+                    VendorDoor::matrix(right.operand, reading), beta, c);
 }
 
-void update_rank_2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c,
-                    Part part) {
-  if (a.rows() != b.rows() || a.cols() != b.cols()) {
-    fail<ShapeError>("syr2k: the inputs' shapes differ: {} and {}", shape_text(a), shape_text(b));
-  }
-  require_symmetric_output("syr2k", a, c);
-  const Checked checked("syr2k", alpha, a, b, beta, c);
-  if (c.empty()) return;
-  const Call call("syr2k", checked.device, a.bytes() + b.bytes() + c.bytes());
-  if (a.empty() || checked.alpha.is(0)) return scale_part(call, checked.beta, c, part);
-
+void add_both_products(const Call& call, const Checked& checked, const Operand& a, const Operand& b, const Operand& c,
+                       Part part, bool hermitian) {
+  const Coefficient alpha = checked.alpha, one{1};
   const VendorDoor door(call);
-  if (part != Part::all && on_host(checked.alpha, checked.beta) && door.takes(c) &&
-      a.cols() <= door.limits().longest_sum && !door.shuns_syrk(a)) {
+  if (part != Part::all && on_host(alpha, checked.beta) && door.takes(c) && a.cols() <= door.limits().longest_sum &&
+      !door.shuns_syrk(a)) {
     const Storage left = apart_from(a, c), right = apart_from(b, c);
-    return syr2k_by_vendor(door, checked.alpha.value, left.operand, right.operand, checked.beta.value,
-                           door.triangle(c, part == Part::lower ? Triangle::lower : Triangle::upper));
+    BlasTriangle output = door.triangle(c, part == Part::lower ? Triangle::lower : Triangle::upper);
+    output.hermitian = hermitian;
+    // To the vendor, a Hermitian output by rows is its conjugate.
+    const auto seen = [&](const auto& x) { return hermitian && output.transposed ? conjugated(x) : x; };
+    return syr2k_by_vendor(door, seen(alpha), seen(left.operand), seen(right.operand), checked.beta, output);
   }
   // One general product is as much work as a triangle of two.
-  const Storage half = scratch_like(c, c.type), sum = scratch_like(c, c.type);
-  multiply(call, {{1}, a, transposed(b), {0}, half.operand});
-  assign(sum.operand, apply(Op::add, leaf(half.operand), leaf(transposed(half.operand))));
-  update(call, checked.alpha, sum.operand, checked.beta, c, part);
+  const Storage product = scratch_like(c, c.type), sum = scratch_like(c, c.type);
+  multiply(call, {hermitian ? alpha : one, a, mirrored(b, hermitian), {0}, product.operand});
+  assign(sum.operand, apply(Op::add, leaf(product.operand), leaf(mirrored(product.operand, hermitian))));
+  update(call, hermitian ? one : alpha, sum.operand, checked.beta, c, part);
+}
+
+void update_rank_2k(const char* operation, const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,
+                    const Operand& c, Part part, bool hermitian) {
+  if (a.rows() != b.rows() || a.cols() != b.cols()) {
+    fail<ShapeError>("{}: the inputs' shapes differ: {} and {}", operation, shape_text(a), shape_text(b));
+  }
+  require_symmetric_output(operation, a, c);
+  const Checked checked(operation, alpha, a, b, factor_for(c, beta), c);
+  if (c.empty()) return;
+  const Call call(operation, checked.device, a.bytes() + b.bytes() + c.bytes());
+  a.empty() || checked.alpha.is(0) ? scale_part(call, checked.beta, c, part)
+                                   : add_both_products(call, checked, a, b, c, part, hermitian && is_complex(c.type));
+  if (hermitian) finish_hermitian(alpha, a, beta, c);
 }
 
 }  // namespace
 
-void ger(const Factor& alpha, const Operand& x, const Operand& y, const Operand& a) {
+void ger(const Factor& alpha, const Operand& x, const Operand& y, const Operand& a, bool conjugates) {
+  const char* operation = conjugates ? "ger" : "geru";
   if (a.rows() != x.size() || a.cols() != y.size()) {
-    fail<ShapeError>("ger: vectors of {} and {} do not fit a matrix of {}", x.size(), y.size(), shape_text(a));
+    fail<ShapeError>("{}: vectors of {} and {} do not fit a matrix of {}", operation, x.size(), y.size(),
+                     shape_text(a));
   }
-  add_outer_product("ger", alpha, x, y, a);
+  add_outer_product(operation, alpha, x, conjugates ? conjugated(y) : y, a);
 }
 
-void syr(const Factor& alpha, const Operand& x, const Operand& c) {
-  require_symmetric_output("syr", x, c);
-  add_outer_product("syr", alpha, x, x, c);
+void syr(const Factor& alpha, const Operand& x, const Operand& c, bool hermitian) {
+  const char* operation = hermitian ? "her" : "syr";
+  require_symmetric_output(operation, x, c);
+  add_outer_product(operation, alpha, x, hermitian ? conjugated(x) : x, c);
+  if (hermitian) finish_hermitian(alpha, x, {1}, c);
 }
 
-void syr(const Factor& alpha, const Operand& x, const TriangularOperand& c) {
-  update_rank_k("syr", alpha, x, {1}, c.matrix, output_part("syr", c));
+void syr(const Factor& alpha, const Operand& x, const TriangularOperand& c, bool hermitian) {
+  const char* operation = hermitian ? "her" : "syr";
+  update_rank_k(operation, alpha, x, {1}, c.matrix, output_part(operation, c), hermitian);
 }
 
-void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c) {
-  update_rank_k("syrk", alpha, a, beta, c, Part::all);
+void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c, bool hermitian) {
+  update_rank_k(hermitian ? "herk" : "syrk", alpha, a, beta, c, Part::all, hermitian);
 }
 
-void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const TriangularOperand& c) {
-  update_rank_k("syrk", alpha, a, beta, c.matrix, output_part("syrk", c));
+void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const TriangularOperand& c, bool hermitian) {
+  const char* operation = hermitian ? "herk" : "syrk";
+  update_rank_k(operation, alpha, a, beta, c.matrix, output_part(operation, c), hermitian);
 }
 
-void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c) {
-  update_rank_2k(alpha, a, b, beta, c, Part::all);
+void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c,
+           bool hermitian) {
+  update_rank_2k(hermitian ? "her2k" : "syr2k", alpha, a, b, beta, c, Part::all, hermitian);
 }
 
-void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const TriangularOperand& c) {
-  update_rank_2k(alpha, a, b, beta, c.matrix, output_part("syr2k", c));
+void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const TriangularOperand& c,
+           bool hermitian) {
+  const char* operation = hermitian ? "her2k" : "syr2k";
+  update_rank_2k(operation, alpha, a, b, beta, c.matrix, output_part(operation, c), hermitian);
 }
 
 }  // namespace gable::detail

@@ -13,16 +13,27 @@ void require_alike(const char* operation, const Operand& x, const Operand& y) {
   common_device(operation, {x.device, y.device});
 }
 
+/// |x|, which to BLAS is |re| + |im|.
+Term blas_sizes(const Operand& x) {
+  if (!is_complex(x.type)) return apply(Op::abs, leaf(x));
+  const Term z = leaf(x);
+  return apply(Op::add, apply(Op::abs, apply(Op::real, z)), apply(Op::abs, apply(Op::imag, z)));
+}
+
 }  // namespace
 
-Term dot(const Operand& x, const Operand& y, const Statement& statement) {
-  require_alike("dot", x, y);
-  return reduce(Reducer::sum, apply(Op::multiply, leaf(x), leaf(y)), all_axes, statement);
+Term asum(const Operand& x, const Statement& statement) {
+  return reduce(Reducer::sum, blas_sizes(x), all_axes, statement);
+}
+
+Term dot(const Operand& x, const Operand& y, const Statement& statement, bool conjugates) {
+  require_alike(conjugates ? "dot" : "dotu", x, y);
+  return reduce(Reducer::sum, apply(Op::multiply, leaf(conjugates ? conjugated(x) : x), leaf(y)), all_axes, statement);
 }
 
 Term iamax(const Operand& x, const Statement& statement) {
   if (x.empty()) fail<ShapeError>("iamax: the vector has no elements");
-  return reduce(Reducer::argmax, apply(Op::abs, leaf(x)), all_axes, statement);
+  return reduce(Reducer::argmax, blas_sizes(x), all_axes, statement);
 }
 
 void scal(const Factor& alpha, const Operand& x) {

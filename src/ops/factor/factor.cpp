@@ -9,16 +9,26 @@ const char* operation_of(FactorKind kind) {
   return names[static_cast<int>(kind)];
 }
 
-// A vendor may report success on a NaN, so the diagonal is the judge. `reported` is a pivot, counted from 1, at which
-// the vendor stopped, or 0.
+Term counted_columns(const Term& like) {
+  return apply(Op::add, cast(index_along(like, col_axis), DType::int32), number(DType::int32, 1));
+}
+
+Term no_column() { return number(DType::int32, std::numeric_limits<std::int32_t>::max()); }
+
+/// For each item the first column, counted from 1, in which `sound` is ever false; or else `no_column`.
+Term first_unsound(const Term& sound) {
+  return reduce_items(Reducer::min, where(sound, no_column(), counted_columns(sound)));
+}
+
+// A vendor may report success on a NaN, so the diagonal is the judge. `reported` is a further column, counted from 1,
+// that is known to be bad, or 0.
 void find_bad_pivots(const Factored& f, const Term& reported = number(DType::int32, 0)) {
   const Operand& a = f.matrix.operand;
-  const Term pivots = diagonals_of(a), zero = number(a.type, 0);
-  const Term allowed = apply(f.kind == FactorKind::cholesky ? Op::less : Op::not_equal, zero, pivots);
-  const Term none = number(DType::int32, std::numeric_limits<std::int32_t>::max());
-  const Term counted = apply(Op::add, cast(index_along(pivots, col_axis), DType::int32), number(DType::int32, 1));
-  const Term found =
-      reduce_items(Reducer::min, where(apply(Op::logical_and, allowed, is_finite(pivots)), none, counted));
+  const Term pivots = diagonals_of(a), none = no_column();
+  const Term allowed = f.kind == FactorKind::cholesky
+                           ? apply(Op::less, number(real_type(a.type), 0), apply(Op::real, pivots))
+                           : apply(Op::not_equal, number(a.type, 0), pivots);
+  const Term found = first_unsound(apply(Op::logical_and, allowed, is_finite(pivots)));
   const Term first = apply(Op::minimum, found, where(cast(reported, DType::boolean), reported, none));
   assign(elements_as_items(f.status.operand), where(apply(Op::less, first, none), first, number(DType::int32, 0)));
 }
@@ -26,11 +36,12 @@ void find_bad_pivots(const Factored& f, const Term& reported = number(DType::int
 void factor_cholesky(const Call& call, const Operand& a, Factored& f) {
   if (a.rows() <= largest_small_order) {
     f.matrix = allocate(a, a.device);
-    return call.routines<FactorKernels>().cholesky(call, a, f.matrix.operand, integers_of(f.status));
+    return call.routines<FactorKernels>().cholesky(call, unconjugated(a).operand, f.matrix.operand,
+                                                   integers_of(f.status));
   }
   const std::int64_t stride = a.count() == 1 ? round_up(a.rows(), large_cholesky_padding) : 0;
   f.matrix = allocate(a, {.device = a.device, .layout = Layout::col_major, .stride = stride});
-  assign(with_rank(f.matrix.operand, 3), triangle_of({a, Triangle::lower}));
+  assign(with_rank(f.matrix.operand, 3), hermitian_half(a));
   if (call.routines<FactorKernels>().try_large_cholesky(call, f.matrix.operand)) return find_bad_pivots(f);
   call.routines<Lapack>().potrf(call, f.matrix.operand, integers_of(f.status));
   find_bad_pivots(f, leaf(elements_as_items(f.status.operand)));
@@ -40,7 +51,7 @@ void factor_lu(const Call& call, const Operand& a, Factored& f) {
   const auto& kernels = call.routines<FactorKernels>();
   if (a.rows() <= largest_small_order) {
     f.matrix = allocate(a, a.device);
-    return kernels.lu(call, a, f.matrix.operand, integers_of(f.extra), integers_of(f.status));
+    return kernels.lu(call, unconjugated(a).operand, f.matrix.operand, integers_of(f.extra), integers_of(f.status));
   }
   f.matrix = stored_like(a, items_of(a), Layout::col_major);
   const Storage swaps = allocate_scratch(f.extra.operand, a.device);
@@ -58,7 +69,8 @@ void factor_qr(const Call& call, const Operand& a, Factored& f) {
   f.matrix = filled_out({range_of(f.extra.operand, row_axis, 0, k), Triangle::upper});
   f.extra.operand.shape[col_axis] = k;
   lapack.orgqr(call, f.extra.operand, tau.data());
-  find_bad_pivots(f);
+  // A column that needs no reflection passes nothing on to the diagonal.
+  find_bad_pivots(f, first_unsound(is_finite(items_of(f.matrix.operand))));
 }
 
 Factored without_pivots(Factored f, const Operand& a) {
@@ -74,6 +86,18 @@ Term triangle_of(const TriangularOperand& a) {
   if (a.triangle == Triangle::upper) std::swap(i, j);
   if (a.unit) return where(apply(Op::less, j, i), whole, cast(apply(Op::equal, i, j), a.matrix.type));
   return where(apply(Op::less_equal, j, i), whole, number(a.matrix.type, 0));
+}
+
+Term hermitian_half(const Operand& a) {
+  const Term lower = triangle_of({a, Triangle::lower});
+  if (!is_complex(a.type)) return lower;
+  const Term on_diagonal = apply(Op::equal, index_along(lower, row_axis), index_along(lower, col_axis));
+  return where(on_diagonal, cast(apply(Op::real, lower), a.type), lower);
+}
+
+void require_finite(const char* operation, const Operand& a, const Term& elements) {
+  if (value_of<bool>(reduce(Reducer::all, is_finite(elements), all_axes, Statement()))) return;
+  fail<NumericalError>("{}: the {} matrix holds a NaN or an infinity", operation, shape_text(a));
 }
 
 Storage filled_out(const TriangularOperand& a) { return stored_like(a.matrix, triangle_of(a)); }
@@ -116,10 +140,15 @@ void require_pivots(const Factored& f) {
   if (failures == 0) return;
 
   const auto item = value_of<std::int64_t>(reduce(Reducer::argmax, cast(failed, DType::int32), all_axes, Statement()));
-  const auto only = [](const Operand& x) { return reduce(Reducer::max, leaf(x), all_axes, Statement()); };
-  const auto pivot = value_of<std::int64_t>(only(range_of(status, col_axis, item, 1))) - 1;
-  const Operand element = range_of(range_of(range_of(a, item_axis, item, 1), row_axis, pivot, 1), col_axis, pivot, 1);
-  const bool zero = value_of<double>(only(element)) == 0;
+  const auto only = [](const Term& x) { return reduce(Reducer::max, x, all_axes, Statement()); };
+  const auto pivot = value_of<std::int64_t>(only(leaf(range_of(status, col_axis, item, 1)))) - 1;
+  const Operand column = range_of(range_of(a, item_axis, item, 1), col_axis, pivot, 1);
+  const double size =
+      pivot < a.rows() ? value_of<double>(only(apply(Op::abs, leaf(range_of(column, row_axis, pivot, 1))))) : 1;
+  const bool zero = size == 0;
+  if (f.kind == FactorKind::qr && !zero && std::isfinite(size)) {
+    fail<NumericalError>("qr: the matrix cannot be factored: column {} (counting from 0) is not finite", pivot);
+  }
 
   const std::string subject = a.rank == 3 ? fmt::format("item {}", item) : "the matrix";
   const std::string others = failures > 1 ? fmt::format("; {} of {} items fail", failures, a.count()) : "";

@@ -54,11 +54,19 @@ T value_of(const Term& scalar) {
 }
 
 inline Term is_finite(const Term& a) {
-  return apply(Op::less, apply(Op::abs, a), number(a.shape().type, std::numeric_limits<double>::infinity()));
+  const DType type = a.shape().type;
+  if (!is_complex(type))
+    return apply(Op::less, apply(Op::abs, a), number(type, std::numeric_limits<double>::infinity()));
+  return apply(Op::logical_and, is_finite(apply(Op::real, a)), is_finite(apply(Op::imag, a)));
 }
+
+/// Throws NumericalError, which names the shape of `a`, unless all of `elements` are finite.
+void require_finite(const char* operation, const Operand& a, const Term& elements);
 
 /// The triangle, with zeros around it.
 Term triangle_of(const TriangularOperand& a);
+/// The same for the lower triangle of a Hermitian matrix, whose diagonal counts as real.
+Term hermitian_half(const Operand& a);
 
 /// `value` in new storage of the shape of `like`.
 inline Storage stored_like(const Operand& like, const Term& value, Layout layout = Layout::row_major) {
@@ -76,8 +84,9 @@ inline void require_factors(const char* operation, const Factored& f) {
   fail<ArgumentError>("{}: the object holds no factors; it is default-constructed or moved from", operation);
 }
 
-/// Storage for the solution of `rows` rows that belongs to `b`, a vector or a matrix. Throws unless `b` has the rows
-/// and the device of `a`.
+/// Throws unless `b`, a vector or a matrix, has the rows and the device of `a`.
+void require_system(const char* operation, const Operand& a, const Operand& b);
+/// Checks that, and gives storage for the solution of `rows` rows that belongs to `b`.
 Storage solution_for(const char* operation, const Operand& a, const Operand& b, std::int64_t rows);
 
 /// Does a substitution of any order.

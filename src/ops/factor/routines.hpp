@@ -14,12 +14,12 @@ inline constexpr int largest_small_order = 32;
 /// In elements. It starts each column on a line of the cache.
 inline constexpr int large_cholesky_padding = 32;
 
-/// x = alpha U⁻¹ L⁻¹ P b for each item, where L and U are triangles of `a`.
+/// x = alpha U⁻¹ L⁻¹ P b for each item, where L and U are triangles of `a`, which alone may be conjugated.
 struct Substitution {
   Operand a;
   Sweep lower = Sweep::none;
   Sweep upper = Sweep::none;
-  bool mirrored = false;                      ///< U is the lower triangle, transposed
+  bool mirrored = false;                      ///< U is the adjoint of the lower triangle
   const std::int32_t* permutation = nullptr;  ///< row i of P b is this row of b
   Coefficient alpha = {1};
   Operand b;  ///< with no data, the identity
@@ -30,7 +30,7 @@ struct Substitution {
 struct FactorKernels : Routines {
   static constexpr const char* name = "factorization kernels";
 
-  // Up to `largest_small_order`. The factors are contiguous and row-major.
+  // Up to `largest_small_order`. `a` is not conjugated, and the factors are contiguous and row-major.
   virtual void cholesky(const Call& call, const Operand& a, const Operand& l, std::int32_t* status) const = 0;
   virtual void lu(const Call& call, const Operand& a, const Operand& factors, std::int32_t* permutation,
                   std::int32_t* status) const = 0;
@@ -50,6 +50,8 @@ struct FactorKernels : Routines {
 };
 
 /// LAPACK, as OpenBLAS and cuSOLVER both offer it. Matrices are contiguous and column-major, and are overwritten.
+/// For complex types, orgqr and syevd are ungqr and heevd, `values` are real, and `vt` is Vᴴ. No operand is conjugated,
+/// and the diagonal of a Hermitian matrix arrives real.
 struct Lapack : Routines {
   static constexpr const char* name = "LAPACK";
 

@@ -19,7 +19,8 @@ Substitution substitution_by(const Factored& f) {
 }
 
 void substitute(const Call& call, Substitution substitution, const Operand& b, const Operand& x) {
-  substitution.b = b;
+  const Storage plain = unconjugated(b);
+  substitution.b = plain.operand;
   substitution.x = x;
   substitute(call, substitution);
 }
@@ -59,15 +60,6 @@ void start_large(const Call& call, const Substitution& s) {
 // The right-hand sides as columns, item by item.
 Operand columns_of(const Operand& a, const Operand& b) { return b.rank < a.rank ? rows_as_items(b) : b; }
 
-void require_system(const char* operation, const Operand& a, const Operand& b) {
-  common_device(operation, {a.device, b.device});
-  const Operand columns = columns_of(a, b);
-  if (columns.count() != a.count() || columns.rows() != a.rows()) {
-    fail<ShapeError>("{}: a matrix of {} does not fit a right-hand side of {}", operation, shape_text(a),
-                     shape_text(b));
-  }
-}
-
 void require_solvable(const char* operation, const Factored& f) {
   require_factors(operation, f);
   const Operand& r = f.matrix.operand;
@@ -81,7 +73,7 @@ void solve_into(const Factored& f, const Operand& b, const Operand& x) {
   const Operand &a = f.matrix.operand, columns = columns_of(a, x);
   const Call call("solve", a.device, a.bytes() + b.bytes() + x.bytes());
   if (f.kind != FactorKind::qr) return substitute(call, substitution_by(f), columns_of(a, b), columns);
-  gemm({1}, transposed(f.extra.operand), as_matrix(b), {0}, as_matrix(x));
+  gemm({1}, adjoint(f.extra.operand), as_matrix(b), {0}, as_matrix(x));
   substitute(call, substitution_by(f), columns, columns);
 }
 
@@ -96,7 +88,16 @@ void substitute(const Call& call, const Substitution& s) {
   if (!s.alpha.is(1)) scale_part(call, s.alpha, s.x);
   if (s.lower != Sweep::none) solve_large(call, {s.a, Triangle::lower, s.lower == Sweep::unit}, s.x);
   if (s.upper != Sweep::none) {
-    solve_large(call, {s.mirrored ? transposed(s.a) : s.a, Triangle::upper, s.upper == Sweep::unit}, s.x);
+    solve_large(call, {s.mirrored ? adjoint(s.a) : s.a, Triangle::upper, s.upper == Sweep::unit}, s.x);
+  }
+}
+
+void require_system(const char* operation, const Operand& a, const Operand& b) {
+  common_device(operation, {a.device, b.device});
+  const Operand columns = columns_of(a, b);
+  if (columns.count() != a.count() || columns.rows() != a.rows()) {
+    fail<ShapeError>("{}: a matrix of {} does not fit a right-hand side of {}", operation, shape_text(a),
+                     shape_text(b));
   }
 }
 
@@ -123,18 +124,25 @@ void solve_in_place(const Factored& f, const Operand& b) {
   solve_into(f, b, b);
 }
 
+Storage inverse(const TriangularOperand& a) {
+  const Factored f = factor(a);
+  require_pivots(f);
+  require_finite("inverse", a.matrix, triangle_of(a));
+  return inverse(f);
+}
+
 Storage inverse(const Factored& f) {
   require_solvable("inverse", f);
   const Operand& a = f.matrix.operand;
   const bool from_qr = f.kind == FactorKind::qr;
-  const Operand qt = transposed(f.extra.operand);
-  Storage x = from_qr ? allocate_copy(qt, a.device) : allocate(a, a.device);
+  const Operand q_adjoint = adjoint(f.extra.operand);
+  Storage x = from_qr ? stored_like(q_adjoint, items_of(q_adjoint)) : allocate(a, a.device);
   if (x.operand.empty()) return x;
 
   const Call call("inverse", a.device, 2 * a.bytes());
   if (f.kind == FactorKind::cholesky) {
     substitute(call, substitution_by({a, Triangle::lower}), {}, x.operand);
-    return matmul(transposed(x.operand), x.operand);
+    return matmul(adjoint(x.operand), x.operand);
   }
   substitute(call, substitution_by(f), from_qr ? x.operand : Operand{}, x.operand);
   return x;
@@ -151,7 +159,7 @@ void trsm_each(const Factor& alpha, const TriangularOperand& a, const Operand& b
   if (scale.is(0)) return scale_output(alpha, b);
   const Storage apart = apart_from(a.matrix, b);
   Substitution substitution = substitution_by({apart.operand, a.triangle, a.unit});
-  substitution.alpha = {scale.value, scale.pointer};
+  substitution.alpha = Coefficient(scale);
   substitute(call, substitution, columns_of(a.matrix, b), columns_of(a.matrix, b));
 }
 

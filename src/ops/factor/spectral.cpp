@@ -1,4 +1,4 @@
-// Symmetric eigenproblems, the singular value decomposition, and least squares.
+// Hermitian eigenproblems, the singular value decomposition, and least squares.
 #include <algorithm>
 #include <cmath>
 
@@ -6,12 +6,6 @@
 
 namespace gable::detail {
 namespace {
-
-// LAPACK's iterations are not defined on such input, and some never end.
-void require_finite(const char* operation, const Operand& a) {
-  if (value_of<bool>(reduce(Reducer::all, is_finite(leaf(a)), all_axes, Statement()))) return;
-  fail<NumericalError>("{}: the {} matrix holds a NaN or an infinity", operation, shape_text(a));
-}
 
 void require_converged(const char* operation, bool converged) {
   if (!converged) fail<NumericalError>("{}: the iteration did not converge", operation);
@@ -22,13 +16,13 @@ Storage column_major(const Operand& like, std::int64_t rows, std::int64_t cols) 
 }
 
 Storage values_for(const Operand& a) {
-  return allocate(describe(a.type, 1, 1, 1, std::min(a.rows(), a.cols())), a.device);
+  return allocate(describe(real_type(a.type), 1, 1, 1, std::min(a.rows(), a.cols())), a.device);
 }
 
 /// Above what rounding leaves of a zero singular value, which grows slowly with the longer side.
 double default_cutoff(DType type, std::int64_t rows, std::int64_t cols) {
-  const double epsilon =
-      type == DType::float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  const double epsilon = real_type(type) == DType::float32 ? std::numeric_limits<float>::epsilon()
+                                                           : std::numeric_limits<double>::epsilon();
   const auto shorter = static_cast<double>(std::min(rows, cols));
   return epsilon * std::max({16.0, shorter, 8 * std::log2(static_cast<double>(std::max(rows, cols)))});
 }
@@ -40,22 +34,62 @@ Storage scaled_right(const char* operation, const Spectrum& svd, double cutoff) 
   if (s.empty()) return {v};
   if (cutoff < 0) cutoff = default_cutoff(s.type, svd.left.operand.rows(), v.rows());
   const Term least = apply(Op::multiply, leaf(range_of(s, col_axis, 0, 1)), number(s.type, cutoff));
-  return stored_like(v, where(apply(Op::less, least, leaf(s)), apply(Op::divide, leaf(v), leaf(s)), number(s.type, 0)));
+  return stored_like(
+      v, where(apply(Op::less, least, leaf(s)), apply(Op::divide, leaf(v), cast(leaf(s), v.type)), number(v.type, 0)));
+}
+
+/// The binary exponent of the largest number in `a`, if that is so far from 1 that norms could leave the range; else 0.
+int extreme_exponent(const Operand& a) {
+  if (a.empty()) return 0;
+  Term sizes = apply(Op::abs, apply(Op::real, leaf(a)));
+  if (is_complex(a.type)) sizes = apply(Op::maximum, sizes, apply(Op::abs, apply(Op::imag, leaf(a))));
+  const auto largest = value_of<double>(reduce(Reducer::max, sizes, all_axes, Statement()));
+  const int exponent = largest > 0 && std::isfinite(largest) ? std::ilogb(largest) : 0;
+  return std::abs(exponent) > (real_type(a.type) == DType::float32 ? 48 : 384) ? exponent : 0;
+}
+
+/// `a` times 2 to the `exponent`, in three steps, since the type may not hold that power.
+Storage scaled(const Operand& a, int exponent) {
+  Term value = leaf(a);
+  for (const int step : {exponent / 3, exponent / 3, exponent - exponent / 3 * 2}) {
+    value = apply(Op::multiply, value, number(a.type, std::ldexp(1.0, step)));
+  }
+  return evaluate(value, a.rank);
+}
+
+Storage least_squares_in_range(const Operand& a, const Operand& b) {
+  const bool wide = a.rows() < a.cols();
+  const Factored f = factor(FactorKind::qr, wide ? adjoint(a) : a);
+  const Operand& r = f.matrix.operand;
+  const Storage inverse_condition = rcond(f);
+  if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes, Statement())) <=
+      default_cutoff(a.type, a.rows(), a.cols())) {
+    return solve(svd(a), b, -1);
+  }
+  if (!wide) return solve(f, b);
+
+  // A = Rᴴ Qᴴ, so x = Q R⁻ᴴ b solves it and has no part in A's null space.
+  Storage x = solution_for("least_squares", a, b, a.cols());
+  const Storage y = scratch_copy(as_matrix(b));
+  trsm({1}, {adjoint(r), Triangle::lower}, y.operand);
+  gemm({1}, f.extra.operand, y.operand, {0}, as_matrix(x.operand));
+  return x;
 }
 
 }  // namespace
 
 Spectrum eigh(const Operand& a) {
   require_square("eigh", a);
-  Spectrum result{values_for(a), stored_like(a, triangle_of({a, Triangle::lower}), Layout::col_major)};
+  Spectrum result{values_for(a), stored_like(a, hermitian_half(a), Layout::col_major)};
   if (a.empty()) return result;
   const Call call("eigh", a.device, 2 * a.bytes());
-  require_finite("eigh", result.left.operand);
+  // LAPACK's iterations are not defined on such input, and some never end.
+  require_finite("eigh", a, leaf(result.left.operand));
   require_converged("eigh", call.routines<Lapack>().syevd(call, result.left.operand, result.values.operand.data));
   return result;
 }
 
-// With B = L Lᵀ, the values are those of L⁻¹ A L⁻ᵀ, and the vectors are L⁻ᵀ times its vectors.
+// With B = L Lᴴ, the values are those of L⁻¹ A L⁻ᴴ, and the vectors are L⁻ᴴ times its vectors.
 Spectrum eigh(const Operand& a, const Operand& b) {
   require_square("eigh", a);
   common_device("eigh", {a.device, b.device});
@@ -69,26 +103,27 @@ Spectrum eigh(const Operand& a, const Operand& b) {
     fail<NumericalError>("eigh: in B: {}", error.what());
   }
   const TriangularOperand l{metric.matrix.operand, Triangle::lower};
-  const Term whole = items_of(a);
-  const Term below = apply(Op::less, index_along(whole, col_axis), index_along(whole, row_axis));
-  const Storage reduced = stored_like(a, where(below, whole, items_of(transposed(a))));
+  const Term lower = hermitian_half(a);
+  const Term above = apply(Op::less, index_along(lower, row_axis), index_along(lower, col_axis));
+  const Storage reduced = stored_like(a, where(above, items_of(adjoint(a)), lower));
   trsm({1}, l, reduced.operand);
-  trsm({1}, reduced.operand, transposed(l));
+  trsm({1}, reduced.operand, adjoint(l));
   Spectrum result = eigh(reduced.operand);
-  trsm({1}, transposed(l), result.left.operand);
+  trsm({1}, adjoint(l), result.left.operand);
   return result;
 }
 
 Spectrum svd(const Operand& a) {
   const bool wide = a.rows() < a.cols();
-  const Operand tall = wide ? transposed(a) : a;
+  const Operand tall = wide ? adjoint(a) : a;
   Spectrum result{values_for(a), column_major(a, tall.rows(), tall.cols()), column_major(a, tall.cols(), tall.cols())};
   if (!a.empty()) {
     const Call call("svd", a.device, 2 * a.bytes());
-    require_finite("svd", a);
+    require_finite("svd", a, leaf(a));
     const Storage work = scratch_copy(tall, Layout::col_major);
     require_converged("svd", call.routines<Lapack>().gesvd(call, work.operand, result.values.operand.data,
                                                            result.left.operand.data, result.right.operand.data));
+    if (is_complex(a.type)) conjugate(call, result.right.operand);
   }
   result.right.operand = transposed(result.right.operand);
   if (wide) std::swap(result.left, result.right);
@@ -99,13 +134,13 @@ Storage solve(const Spectrum& svd, const Operand& b, double cutoff) {
   Operand a = svd.left.operand;
   a.shape[col_axis] = svd.right.operand.rows();
   Storage x = solution_for("solve", a, b, a.cols());
-  const Storage projected = matmul(transposed(svd.left.operand), as_matrix(b));
+  const Storage projected = matmul(adjoint(svd.left.operand), as_matrix(b));
   gemm({1}, scaled_right("solve", svd, cutoff).operand, projected.operand, {0}, as_matrix(x.operand));
   return x;
 }
 
 Storage inverse(const Spectrum& svd, double cutoff) {
-  return matmul(scaled_right("inverse", svd, cutoff).operand, transposed(svd.left.operand));
+  return matmul(scaled_right("inverse", svd, cutoff).operand, adjoint(svd.left.operand));
 }
 
 Storage rcond(const Spectrum& svd) {
@@ -117,24 +152,14 @@ Storage rcond(const Spectrum& svd) {
 }
 
 Storage least_squares(const Operand& a, const Operand& b) {
-  Storage x = solution_for("least_squares", a, b, a.cols());
+  require_system("least_squares", a, b);
   const Call call("least_squares", a.device, a.bytes() + b.bytes());
-  require_finite("least_squares", a);
-  const bool wide = a.rows() < a.cols();
-  const Factored f = factor(FactorKind::qr, wide ? transposed(a) : a);
-  const Operand& r = f.matrix.operand;
-  const Storage inverse_condition = rcond(f);
-  if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes, Statement())) <=
-      default_cutoff(a.type, a.rows(), a.cols())) {
-    return solve(svd(a), b, -1);
-  }
-  if (!wide) return solve(f, b);
+  require_finite("least_squares", a, leaf(a));
+  const int a_exponent = extreme_exponent(a), b_exponent = extreme_exponent(b);
+  if (a_exponent == 0 && b_exponent == 0) return least_squares_in_range(a, b);
 
-  // A = Rᵀ Qᵀ, so x = Q R⁻ᵀ b solves it and has no part in A's null space.
-  const Storage y = scratch_copy(as_matrix(b));
-  trsm({1}, {transposed(r), Triangle::lower}, y.operand);
-  gemm({1}, f.extra.operand, y.operand, {0}, as_matrix(x.operand));
-  return x;
+  const Storage x = least_squares_in_range(scaled(a, -a_exponent).operand, scaled(b, -b_exponent).operand);
+  return scaled(x.operand, b_exponent - a_exponent);
 }
 
 }  // namespace gable::detail

@@ -2,6 +2,7 @@
 
 #include <gable/gable.hpp>
 
+#include <complex>
 #include <cstdlib>
 #include <span>
 
@@ -10,7 +11,7 @@ namespace gable::cblas {
 
 // clang-format off
 enum Order : int { row_major = 101, col_major };
-enum Transpose : int { no_transpose = 111 };
+enum Transpose : int { no_transpose = 111, plain_transpose, conjugate_transpose };
 enum Uplo : int { in_upper = 121, in_lower };
 enum Diag : int { non_unit = 131, unit };
 enum Side : int { on_left = 141, on_right };
@@ -47,11 +48,12 @@ struct VectorArgument {
   VectorView<T> view;
 };
 
-/// `rows` and `cols` are those of the matrix after `transpose`.
+/// `rows` and `cols` are those of the matrix after `transpose`. `view` is not conjugated.
 template <class T>
 struct MatrixArgument {
   MatrixArgument(Order order, T* a, int rows, int cols, int lead, Transpose transpose = no_transpose)
-      : by_rows((order == row_major) == (transpose == no_transpose)),
+      : conjugates(transpose == conjugate_transpose),
+        by_rows((order == row_major) == (transpose == no_transpose)),
         memory(a, rows == 0 || cols == 0 ? 0
                   : by_rows              ? (rows - 1) * lead + cols
                                          : (cols - 1) * lead + rows),
@@ -60,9 +62,19 @@ struct MatrixArgument {
   TriangularView<T> triangle(Uplo uplo, Diag diag = non_unit, Transpose transpose = no_transpose) const {
     const Diagonal diagonal = diag == unit ? Diagonal::unit : Diagonal::stored;
     const TriangularView<T> stored = uplo == in_lower ? lower(view, diagonal) : upper(view, diagonal);
+    if constexpr (std::is_const_v<T>) {
+      if (transpose == conjugate_transpose) return stored.adjoint();
+    }
     return transpose == no_transpose ? stored : stored.t();
   }
 
+  /// Calls `use` with the matrix that CBLAS's flag describes.
+  template <class Use>
+  void with_matrix(const Use& use) const {
+    conjugates ? use(view.t().adjoint()) : use(view);
+  }
+
+  bool conjugates;
   bool by_rows;
   Mirror<T> memory;
   MatrixView<T> view;

@@ -16,7 +16,8 @@ enum Access : int {
   by_columns = 1,  ///< a tile's lines are its columns, not its rows
   gapless = 2,     ///< a tile is one run of memory
   wide = 4,        ///< and can move 16 bytes at a time
-  common = 8       ///< all items are the same, so a tile holds one
+  common = 8,      ///< all items are the same, so a tile holds one
+  conjugates = 16  ///< the elements count as their conjugates
 };
 
 /// Where a tile's elements lie in shared memory. Lines of a multiple of 128 bytes get 16 more, which spreads them over
@@ -56,15 +57,16 @@ struct Output {
   Strided c;
   Coefficient alpha, beta;
 
-  template <class T>
-  GABLE_PORTABLE void write(int64_t i, int64_t j, T sum) const {
+  /// `T` is the type of the output.
+  template <class Sum, class T = Sum>
+  GABLE_PORTABLE void write(int64_t i, int64_t j, Sum sum) const {
     T* element = static_cast<T*>(c.data) + i * c.row_stride + j * c.col_stride;
-    *element = blend(alpha.as<T>(), sum, beta.as<T>(), element);
+    *element = blend(alpha.as<Sum>(), sum, beta.as<Sum>(), element);
   }
 };
 
 struct FinishArguments {
-  const double* partials;  ///< `pieces` matrices of m × n, row by row
+  const void* partials;  ///< `pieces` matrices of m × n, row by row, in double precision
   int64_t pieces, m, n;
   bool gram;  ///< only their upper triangles are there
   Part part;
@@ -92,8 +94,9 @@ struct GemvArguments {
   int64_t m, k;
   unsigned groups;       ///< blocks that it takes to cover the output
   int64_t piece_length;  ///< along k
-  double* partials;      ///< null if there is one piece
+  void* partials;        ///< null if there is one piece
   Output output;
+  bool a_conjugated, x_conjugated;
 };
 
 constexpr int solve_threads = 256, solve_columns = 64;
@@ -102,9 +105,9 @@ GABLE_PORTABLE constexpr int solve_pitch(int order) { return order + 4; }
 struct SolveArguments {
   Strided l, b;
   int64_t cols;
-  double alpha;
+  Coefficient alpha;
   int n;
-  bool unit, by_columns;
+  bool unit, by_columns, conjugated;
 };
 
 struct TriangleArguments {
@@ -112,6 +115,7 @@ struct TriangleArguments {
   int64_t n;
   Part part;
   Output output;
+  bool conjugated;
 };
 
 /// The side of the squares that triangle.cu, list.cu and squares.cu cut an output into.
@@ -120,6 +124,7 @@ constexpr int square_side = 32;
 struct ListedProduct {
   Strided a, b, c;
   int m, n, k;
+  bool a_conjugated, b_conjugated;
 };
 
 struct ListArguments {

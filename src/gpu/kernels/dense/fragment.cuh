@@ -40,7 +40,9 @@ struct Fragment {
       for (int term = 0; term < Depth; term += along_lines ? 1 : width) {
         const Pack<T, width> pack = load_pack<width>(tile + own * own_pitch + (first_term + term) * term_pitch);
 #pragma unroll
-        for (int w = 0; w < width; ++w) values[along_lines ? term : term + w][along_lines ? e + w : e] = pack[w];
+        for (int w = 0; w < width; ++w) {
+          values[along_lines ? term : term + w][along_lines ? e + w : e] = conj_if(Source::conjugated, pack[w]);
+        }
       }
     }
   }
@@ -53,7 +55,7 @@ __device__ inline void add_product(Sum (&sums)[M][N], const T (&a)[Depth][M], co
 #pragma unroll
     for (int i = 0; i < M; ++i) {
 #pragma unroll
-      for (int j = 0; j < N; ++j) sums[i][j] += static_cast<Sum>(a[term][i]) * static_cast<Sum>(b[term][j]);
+      for (int j = 0; j < N; ++j) accumulate(sums[i][j], static_cast<Sum>(a[term][i]), static_cast<Sum>(b[term][j]));
     }
   }
 }

@@ -2,12 +2,14 @@
 // share their loads of x, `width` elements at a time and `steps` such loads ahead. A block takes one piece of the sums
 // of its rows; several pieces go to finish.cu.
 //
-// Parameters: T, width, lanes, steps.
+// Parameters: T and Out, the types of the inputs and of the output; width, lanes, steps.
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/dense/arguments.hpp"
 #include "gpu/kernels/memory.cuh"
 
 namespace gable::detail::gpu::dense {
+
+using Sum = computing_t<T>;
 
 GABLE_KERNEL(multiply_rows, GemvArguments, gemv_threads, 4) {
   const int64_t piece = blockIdx.x / args.groups, group = blockIdx.x % args.groups;
@@ -21,7 +23,8 @@ GABLE_KERNEL(multiply_rows, GemvArguments, gemv_threads, 4) {
     rows[r] = static_cast<const T*>(args.a.data) + smaller(first + r, args.m - 1) * args.a.row_stride;
   }
 
-  T sums[gemv_rows] = {};
+  const bool flips_x = args.a_conjugated != args.x_conjugated;  // conj(a) x is the conjugate of a conj(x)
+  Sum sums[gemv_rows] = {};
   for (int64_t at = begin + lane * width; at < end; at += steps * lanes * width) {
     Pack<T, width> a[steps][gemv_rows] = {}, b[steps] = {};
 #pragma unroll
@@ -35,18 +38,20 @@ GABLE_KERNEL(multiply_rows, GemvArguments, gemv_threads, 4) {
 #pragma unroll
     for (int e = 0; e < steps * width; ++e) {
 #pragma unroll
-      for (int r = 0; r < gemv_rows; ++r) sums[r] += a[e / width][r][e % width] * b[e / width][e % width];
+      for (int r = 0; r < gemv_rows; ++r) {
+        accumulate<Sum>(sums[r], a[e / width][r][e % width], conj_if(flips_x, b[e / width][e % width]));
+      }
     }
   }
 
 #pragma unroll
   for (int r = 0; r < gemv_rows; ++r) {
-    const T sum = reduce_threads<lanes, gemv_threads>(sums[r]);
+    const Sum sum = conj_if(args.a_conjugated, reduce_threads<lanes, gemv_threads>(sums[r]));
     if (lane != 0 || first + r >= args.m) continue;
     if (args.partials != nullptr) {
-      args.partials[piece * args.m + first + r] = sum;
+      static_cast<wide_t<T>*>(args.partials)[piece * args.m + first + r] = wide_t<T>(sum);
     } else {
-      args.output.write(first + r, 0, sum);
+      args.output.write<Sum, Out>(first + r, 0, sum);
     }
   }
 }

@@ -1,6 +1,7 @@
 // b = alpha L⁻¹ b, for a lower triangle of up to `order` rows and any number of columns. A block keeps L in shared
 // memory. Eight lanes hold two columns of b in registers, taking the rows in turn, and substitute forward with one
-// shuffle for each unknown and no barrier. b is read and written once.
+// shuffle for each unknown and no barrier. b is read and written once, and is conjugated on both ways in
+// place of a conjugated L.
 //
 // Parameters: T, and order, a multiple of 32.
 #include "gpu/kernels/async_copy.cuh"
@@ -26,7 +27,7 @@ __device__ inline void stage_triangle(const SolveArguments& args, T* below, T* r
   }
   close_copy_group();
   if (const int i = threadIdx.x; i < order) {
-    reciprocals[i] = args.unit || i >= args.n ? 1 : 1 / l[i * (args.l.row_stride + args.l.col_stride)];
+    reciprocals[i] = args.unit || i >= args.n ? T(1) : T(1) / l[i * (args.l.row_stride + args.l.col_stride)];
   }
 }
 
@@ -48,7 +49,8 @@ __device__ inline void substitute(T (&b)[own_rows][own_cols], const T* below, co
 #pragma unroll
         for (int e = 0; e < 4 * own_cols; ++e) {
           const int row = first + e / own_cols;
-          if (row > r || (row == r && lane > owner)) b[row][e % own_cols] -= l[e / own_cols] * x[e % own_cols];
+          if (row > r || (row == r && lane > owner))
+            accumulate(b[row][e % own_cols], -l[e / own_cols], x[e % own_cols]);
         }
       }
     }
@@ -79,13 +81,14 @@ GABLE_KERNEL(solve_lower, SolveArguments, solve_threads) {
   for (int64_t left = int64_t{blockIdx.x} * solve_columns; left < args.cols;
        left += int64_t{gridDim.x} * solve_columns) {
     T b[own_rows][own_cols] = {};
-    for_each_own(args, left, [&](int r, int c, const T* element) { b[r][c] = *element; });
+    for_each_own(args, left, [&](int r, int c, const T* element) { b[r][c] = conj_if(args.conjugated, *element); });
     await_own_copies();
     __syncthreads();
     substitute(b, below, reciprocals, args.n);
-    const T alpha = static_cast<T>(args.alpha);
-    for_each_own(args, left,
-                 [&](int r, int c, T* element) { *element = alpha * (b[r][c] * reciprocals[r * row_lanes + lane]); });
+    const T alpha = args.alpha.as<T>();
+    for_each_own(args, left, [&](int r, int c, T* element) {
+      *element = alpha * conj_if(args.conjugated, b[r][c] * reciprocals[r * row_lanes + lane]);
+    });
   }
 }
 

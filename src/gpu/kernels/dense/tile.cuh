@@ -20,6 +20,7 @@ class Tile {
   using Element = T;
   static constexpr int rows = Rows, cols = Cols;
   static constexpr bool columnwise = (Flags & by_columns) != 0;
+  static constexpr bool conjugated = (Flags & conjugates) != 0;
   static constexpr int items = (Flags & common) != 0 ? 1 : Items;
 
   static constexpr int size = TileLayout(Items, Rows, Cols, Flags, sizeof(T)).size;
@@ -43,7 +44,7 @@ class Tile {
       if (exists(place)) {
         start_copy<1>(shared + place.in_shared(), address(place));
       } else {
-        shared[place.in_shared()] = 0;
+        shared[place.in_shared()] = T{};
       }
     }
   }

@@ -6,6 +6,7 @@
 namespace gable::detail::gpu::dense {
 
 GABLE_KERNEL(update_triangle, TriangleArguments, 256) {
+  using Sum = computing_t<To>;
   constexpr int rows_at_once = 256 / square_side, steps = square_side / rows_at_once;
   const int64_t squares = ceil_div(args.n, square_side);
   for (int64_t square = blockIdx.x; square < squares * squares; square += gridDim.x) {
@@ -21,7 +22,7 @@ GABLE_KERNEL(update_triangle, TriangleArguments, 256) {
 #pragma unroll
     for (int step = 0; step < steps; ++step) {
       const int64_t i = top + step * rows_at_once;
-      if (is_written(i)) args.output.write(i, j, static_cast<To>(values[step]));
+      if (is_written(i)) args.output.write<Sum, To>(i, j, conj_if(args.conjugated, static_cast<Sum>(values[step])));
     }
   }
 }

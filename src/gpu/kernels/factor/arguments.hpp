@@ -47,7 +47,7 @@ struct SubstituteArguments {
   const int32_t* permutation;
   Coefficient alpha;
   Sweep lower, upper;
-  bool mirrored;
+  bool mirrored, conjugated;
   int64_t cols;
 };
 

@@ -20,19 +20,19 @@ GABLE_KERNEL(cholesky, SmallFactorArguments, small_factor_threads) {
   int status = 0;
 #pragma unroll
   for (int k = 0; k < n; ++k) {
-    const T pivot = from_member(a[k / lanes][k], k % lanes);
+    const Real pivot = from_member(real_part(a[k / lanes][k]), k % lanes);
     if (status == 0 && !(pivot > 0 && pivot < infinity())) status = k + 1;
-    const T root = sqrt(pivot), scale = 1 / root;
+    const Real root = sqrt(pivot), scale = 1 / root;
 #pragma unroll
     for (int s = 0; s < slots; ++s) {
-      if (s >= k / lanes) a[s][k] = row_of(s) == k ? root : a[s][k] * scale;
+      if (s >= k / lanes) a[s][k] = row_of(s) == k ? T(root) : a[s][k] * scale;
     }
 #pragma unroll
     for (int j = k + 1; j < n; ++j) {
-      const T mirror = from_member(a[j / lanes][k], j % lanes);
+      const T mirror = conj(from_member(a[j / lanes][k], j % lanes));
 #pragma unroll
       for (int s = 0; s < slots; ++s) {
-        if (s >= j / lanes) a[s][j] -= a[s][k] * mirror;
+        if (s >= j / lanes) accumulate(a[s][j], -a[s][k], mirror);
       }
     }
   }
@@ -40,7 +40,7 @@ GABLE_KERNEL(cholesky, SmallFactorArguments, small_factor_threads) {
 #pragma unroll
   for (int s = 0; s < slots; ++s) {
     if (row_of(s) < n)
-      tile.write_row(row_of(s), [&](int j) { return j < (s + 1) * lanes && j <= row_of(s) ? a[s][j] : 0; });
+      tile.write_row(row_of(s), [&](int j) { return j < (s + 1) * lanes && j <= row_of(s) ? a[s][j] : T{}; });
   }
   tile.flush(args.factors, first, items);
   if (member() == 0 && own_item() < items) args.status[first + own_item()] = status;

@@ -15,11 +15,11 @@ struct PivotRow {
 
 /// The unplaced row with the largest element in column `k`. A NaN counts as the largest, so that it is reported.
 __device__ inline PivotRow find_pivot(const T (&a)[slots][n], const int (&position)[slots], int k) {
-  T best = -1;
+  Real best = -1;
   int slot = 0;
 #pragma unroll
   for (int s = 0; s < slots; ++s) {
-    const T size = fmin(fabs(a[s][k]), infinity());
+    const Real size = fmin(taxicab(a[s][k]), infinity());
     if (position[s] == unplaced && size > best) {
       best = size;
       slot = s;
@@ -28,9 +28,13 @@ __device__ inline PivotRow find_pivot(const T (&a)[slots][n], const int (&positi
   if constexpr (lanes == 1) {
     return {0, slot};
   } else {
-    const T largest = reduce_lanes<lanes>(best, [](T x, T y) { return fmax(x, y); });
+    const Real largest = reduce_lanes<lanes>(best, [](Real x, Real y) { return fmax(x, y); });
     return {__ffs(static_cast<int>(ballot(best == largest) >> (lane_id() - member()))) - 1, slot};
   }
+}
+
+__device__ inline bool is_finite_number(T x) {
+  return fabs(real_part(x)) < infinity() && fabs(imag_part(x)) < infinity();
 }
 
 GABLE_KERNEL(lu, SmallFactorArguments, small_factor_threads) {
@@ -61,22 +65,22 @@ GABLE_KERNEL(lu, SmallFactorArguments, small_factor_threads) {
       return from_member(element, row.owner);
     };
     const T pivot = of_pivot_row(k);
-    if (status == 0 && !(pivot != 0 && fabs(pivot) < infinity())) status = k + 1;
+    if (status == 0 && !(pivot != T{} && is_finite_number(pivot))) status = k + 1;
 
     // A true division, so that equal rows cancel exactly and are found singular.
     T multiplier[slots];
 #pragma unroll
     for (int s = 0; s < slots; ++s) {
       if (member() == row.owner && s == row.slot) position[s] = k;
-      const T quotient = a[s][k] / (pivot == 0 ? 1 : pivot);
-      multiplier[s] = position[s] == unplaced ? quotient : 0;
+      const T quotient = a[s][k] / (pivot == T{} ? T(1) : pivot);
+      multiplier[s] = position[s] == unplaced ? quotient : T{};
       a[s][k] = position[s] == unplaced ? quotient : a[s][k];
     }
 #pragma unroll
     for (int j = k + 1; j < n; ++j) {
       const T top = of_pivot_row(j);
 #pragma unroll
-      for (int s = 0; s < slots; ++s) a[s][j] -= multiplier[s] * top;
+      for (int s = 0; s < slots; ++s) accumulate(a[s][j], -multiplier[s], top);
     }
   }
 

@@ -17,7 +17,7 @@ __device__ inline void sweep(Sweep kind, const T (&a)[slots][n], const T (&scale
     const T known = from_member(x[holder], k % lanes);
 #pragma unroll
     for (int s = 0; s < slots; ++s) {
-      if (Forward ? s >= holder && row_of(s) > k : s <= holder && row_of(s) < k) x[s] -= a[s][k] * known;
+      if (Forward ? s >= holder && row_of(s) > k : s <= holder && row_of(s) < k) accumulate(x[s], -a[s][k], known);
     }
   }
 }
@@ -46,11 +46,13 @@ GABLE_KERNEL(substitute, SubstituteArguments, small_factor_threads) {
     const int i = smaller(row_of(s), n - 1);
     if (args.mirrored) {
 #pragma unroll
-      for (int j = 0; j < n; ++j) a[s][j] = matrix.row(larger(i, j))[smaller(i, j)];
+      for (int j = 0; j < n; ++j) a[s][j] = conj_if(j > i, matrix.row(larger(i, j))[smaller(i, j)]);
     } else {
       matrix.read_row(i, a[s]);
     }
-    scale[s] = 1 / matrix.row(i)[i];
+#pragma unroll
+    for (int j = 0; j < n; ++j) a[s][j] = conj_if(args.conjugated, a[s][j]);
+    scale[s] = T(1) / conj_if(args.conjugated, matrix.row(i)[i]);
     source[s] = args.permutation != nullptr && own_item() < items ? args.permutation[(first + own_item()) * n + i] : i;
   }
   sync_warp();

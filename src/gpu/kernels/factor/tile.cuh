@@ -2,6 +2,7 @@
 
 #include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/factor/arguments.hpp"
+#include "portable/part.hpp"
 
 // How the kernels for matrices of order `n` divide their work. A group of `lanes` lanes holds one item in registers,
 // its rows dealt round the group; for the smallest orders a group is one thread. Each warp moves its items between
@@ -9,6 +10,8 @@
 //
 // Parameters: T, n, lanes, and width, the elements that move as one access.
 namespace gable::detail::gpu {
+
+using Real = real_t<T>;
 
 constexpr int slots = (n + lanes - 1) / lanes;  // rows of a lane
 constexpr int warp_items = warp_size / lanes;
@@ -18,7 +21,8 @@ __device__ inline int own_item() { return lane_id() / lanes; }
 /// From `n` on, the slot is spare.
 __device__ inline int row_of(int slot) { return slot * lanes + member(); }
 
-__device__ inline T from_member(T value, int owner) {
+template <class Value>
+__device__ inline Value from_member(Value value, int owner) {
   if constexpr (lanes == 1) {
     return value;
   } else {
@@ -26,7 +30,7 @@ __device__ inline T from_member(T value, int owner) {
   }
 }
 
-__device__ inline T infinity() { return __int_as_float(0x7f800000); }
+__device__ inline Real infinity() { return __int_as_float(0x7f800000); }
 
 struct Share {
   int64_t first;

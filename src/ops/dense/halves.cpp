@@ -1,0 +1,69 @@
+// Products of 16-bit numbers. Sums and factors are in float, and each element of the output is rounded once.
+#include "ops/dense/product.hpp"
+
+namespace gable::detail {
+namespace {
+
+/// A copy in float, of only one item if all are the same.
+Storage in_float(const Operand& a) {
+  const bool is_shared = a.item_stride() == 0;
+  const Operand distinct = is_shared ? range_of(a, item_axis, 0, 1) : a;
+  Storage copy = scratch_like(distinct, DType::float32);
+  assign(copy.operand, cast(leaf(distinct), DType::float32));
+  copy.operand.shape[item_axis] = a.count();
+  if (is_shared) copy.operand.strides[item_axis] = 0;
+  return copy;
+}
+
+/// For inputs that are already in float.
+void multiply_and_round(const Call& call, const Product& p) {
+  if (p.c.type == DType::float32) return multiply(call, p);
+  const Storage sums = scratch_like(p.c, DType::float32);
+  multiply(call, {{1}, p.a, p.b, {0}, sums.operand, p.gram});
+  update(call, p.alpha, sums.operand, p.beta, p.c);
+}
+
+/// Converts some items, or some rows of `a`, at a time: few enough to stay in cache, unless `b` is so wide that the
+/// arithmetic outweighs that.
+void multiply_widened(const Call& call, const Product& p) {
+  constexpr std::int64_t slab_elements = 1 << 19, ample_rows = 2048;
+  if (p.gram) {
+    const Storage a = in_float(p.a);
+    return multiply_and_round(call, {p.alpha, a.operand, transposed(a.operand), p.beta, p.c, true});
+  }
+  if (p.count() > 1) {
+    const std::int64_t items = ceil_div(slab_elements, std::max(p.m(), p.k()) * std::max(p.n(), p.k()));
+    return for_each_range(p.count(), items, [&](std::int64_t first, std::int64_t count) {
+      const auto some = [&](const Operand& x) { return range_of(x, item_axis, first, count); };
+      multiply_and_round(call, {p.alpha, in_float(some(p.a)).operand, in_float(some(p.b)).operand, p.beta, some(p.c)});
+    });
+  }
+  if (p.n() > p.m()) return multiply_widened(call, transposed(p));
+  const Storage b = in_float(p.b);
+  const std::int64_t rows = std::clamp(32 * p.n(), slab_elements / p.k(), std::max(slab_elements / p.k(), ample_rows));
+  for_each_range(p.m(), rows, [&](std::int64_t first, std::int64_t count) {
+    const auto some = [&](const Operand& x) { return range_of(x, row_axis, first, count); };
+    multiply_and_round(call, {p.alpha, in_float(some(p.a)).operand, b.operand, p.beta, some(p.c)});
+  });
+}
+
+/// The factors are on the host, and the vendor takes `c`.
+void call_half_gemm(const VendorDoor& door, const Product& p) {
+  if (!door.takes_by_columns(p.c)) return call_half_gemm(door, transposed(p));
+  const Storage a = door.fitted(p.a), b = door.fitted(p.b);
+  door.blas().gemm(door.call(), p.count(), p.alpha, door.matrix(a.operand), door.matrix(b.operand), p.beta,
+                   door.matrix(p.c));
+  if (p.gram) mirror_lower(door.call(), p.c);
+}
+
+}  // namespace
+
+void multiply_halves(const VendorDoor& door, const Product& p) {
+  if (!door.limits().multiplies_halves) return multiply_widened(door.call(), p);
+  if (on_host(p.alpha, p.beta) && door.takes(p.c) && (!p.gram || p.beta.is(0))) return call_half_gemm(door, p);
+  const Storage sums = scratch_like(p.c, DType::float32);
+  call_half_gemm(door, {{1}, p.a, p.b, {0}, sums.operand, p.gram});
+  update(door.call(), p.alpha, sums.operand, p.beta, p.c);
+}
+
+}  // namespace gable::detail
