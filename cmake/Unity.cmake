@@ -2,6 +2,7 @@
 # headers a few dozen times, not a few hundred.
 function(gable_unite_folders directory)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  list(FILTER targets EXCLUDE REGEX "^nanobind")
   foreach(target IN LISTS targets)
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")

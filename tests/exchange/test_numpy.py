@@ -45,7 +45,9 @@ def test_rounds_to_half_precision_as_numpy_does(gable, code):
     assert "float16 cannot hold 65520" in gable.refusal("convert", "a.npy", "b.npy", "--dtype", "float16")
 
 
-@pytest.mark.parametrize("dtype", ["bool", "int32", "int64", "float16", "float32", "float64", "complex64", "complex128"])
+@pytest.mark.parametrize(
+    "dtype", ["bool", "int32", "int64", "float16", "float32", "float64", "complex64", "complex128"]
+)
 def test_writes_the_bytes_that_numpy_does(gable, rng, dtype):
     expected = io.BytesIO()
     np.save(expected, rng.integers(0, 9, (2, 3, 4)).astype(dtype))
