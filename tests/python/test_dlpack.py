@@ -88,6 +88,13 @@ def test_what_cannot_be_shared_is_refused():
         gable.zeros(1, device="cpu").__dlpack__(stream=5)
 
 
+def test_work_on_the_cpu_loads_no_gpu_library():
+    program = "import gable, numpy; gable.matmul(numpy.eye(2), numpy.eye(2)); print(open('/proc/self/maps').read())"
+    mapped = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    assert "libgable.so" in mapped
+    assert not any(name in mapped for name in ("libcuda", "libcublas", "libamdhip"))
+
+
 def test_a_process_that_ends_with_live_arrays_ends_quietly(device):
     program = """if True:
         import gable, numpy, sys

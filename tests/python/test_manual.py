@@ -1,0 +1,22 @@
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+import gable
+
+PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text()
+
+
+def test_the_manuals_code_runs(device, tmp_path, monkeypatch):
+    """Its blocks are one program. Those that use PyTorch run only where it has a GPU."""
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    blocks = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    assert blocks
+    for block in blocks:
+        if "torch" not in block or (device.startswith("cuda") and find_spec("torch")):
+            exec(block, names)
+
+
+def test_the_manual_names_everything_public():
+    assert [name for name in gable.__all__ if not re.search(rf"[`.]{name}\b", PAGE)] == []
