@@ -88,9 +88,11 @@ Job gable_product(const DenseProduct& p, const BatchView<T>& a, const BatchView<
 template <class T>
 void measure_product(Case& c, const DenseProduct& p) {
   const bool is_plain = p.form == DenseProduct::plain, is_gram = p.form == DenseProduct::gram;
-  DenseOperand<T> left(p, is_plain ? p.m : p.k, is_plain ? p.k : p.m), right(p, is_gram ? 1 : p.k, p.n);
+  DenseOperand<T> left(p, is_plain ? p.m : p.k, is_plain ? p.k : p.m);
+  DenseOperand<T> right(p, is_gram ? 1 : p.turns_b ? p.n : p.k, p.turns_b ? p.k : p.n);
   DenseOperand<T> out(p, p.m, p.n), expected(p, p.m, p.n);
-  const BatchView<T> a = is_plain ? left.items : left.items.t(), b = is_gram ? left.items : right.items;
+  const BatchView<T> a = is_plain ? left.items : left.items.t();
+  const BatchView<T> b = is_gram ? left.items : p.turns_b ? right.items.t() : right.items;
 
   const T beta = p.beta, start = beta == 0 ? std::numeric_limits<T>::quiet_NaN() : 1;
   expected.storage = start;

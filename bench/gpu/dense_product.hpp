@@ -20,11 +20,13 @@ struct DenseProduct {
   std::int64_t offset = 0;  ///< of each operand from aligned memory, in elements
   double beta = 0;
   bool tries_syrk = false;  ///< as a second baseline
+  bool turns_b = false;     ///< B is stored transposed
 
   DenseProduct in_double() const { return with(&DenseProduct::is_double, true); }
   DenseProduct by_columns() const { return with(&DenseProduct::layout, Layout::col_major); }
   DenseProduct unaligned() const { return with(&DenseProduct::offset, 1); }
   DenseProduct adding() const { return with(&DenseProduct::beta, 0.5); }
+  DenseProduct turning_b() const { return with(&DenseProduct::turns_b, true); }
   DenseProduct against_syrk() const { return with(&DenseProduct::tries_syrk, true); }
 
   void operator()(Case& c) const;

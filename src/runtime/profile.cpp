@@ -28,6 +28,7 @@ struct Profile {
 
 std::atomic<std::int64_t> event_counts[4];
 thread_local double seconds_left_out = 0;
+thread_local bool worked_on_host = false;
 
 Profile& profile() {
   static auto* instance = new Profile;
@@ -67,9 +68,12 @@ void record_event(Event event, double seconds) {
   if (event == Event::compilation) profile().compile_seconds += seconds;
 }
 
+void note_work_on_host() { worked_on_host = true; }
+
 void record_call(const char* operation, Device device, std::int64_t bytes, double seconds) {
   const std::lock_guard lock(profile().mutex);
-  Totals& totals = profile().operations[{operation, device.name()}];
+  const std::string name = fmt::format("{}{}", operation, std::exchange(worked_on_host, false) ? " (on host)" : "");
+  Totals& totals = profile().operations[{name, device.name()}];
   totals.calls += 1;
   totals.bytes += static_cast<double>(bytes);
   totals.seconds += seconds - std::exchange(seconds_left_out, 0);

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "block.hpp"
+#include "gpu/libraries.hpp"
 #include "modules.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
@@ -155,11 +156,12 @@ class Emulator final : public gpu::GpuBackend {
 
 std::vector<detail::Backend*> open() {
   if (detail::environment("GABLE_EMULATOR_RECORD").empty()) fail<DeviceError>("emulator: start it with on-emulator");
-  // The CPU's routines stand in for the vendor's libraries.
+  // The CPU's routines stand in for the vendor's libraries, which the wide card, like HIP, does not have.
   const detail::RoutineTable& lent = detail::backend_of(Device::cpu()).routines();
-  for (std::size_t slot = 0; slot < lent.size(); ++slot) {
+  for (std::size_t slot = 0; slot < lent.size() && emulated_card().compute_capability != 0; ++slot) {
     if (detail::provided_routines[slot] == nullptr) detail::provided_routines[slot] = lent[slot];
   }
+  gpu::choose_libraries();
   return {new Emulator};
 }
 

@@ -6,7 +6,9 @@
 #include <mutex>
 #include <vector>
 
+#include "gpu/libraries.hpp"
 #include "runtime/call.hpp"
+#include "runtime/fail.hpp"
 
 namespace gable::detail::gpu {
 
@@ -18,6 +20,8 @@ class ThreadHandles {
   /// The calling thread's handle for the call's device. `create()` makes one if none is spare.
   template <class Create>
   static Handle get(const Call& call, const Create& create) {
+    if (!vendor_libraries_allowed())
+      fail<Error>("{}: a vendor library is called against GABLE_VENDOR_LIBRARIES=0", call.operation());
     const int device = call.device().index();
     Handle& handle = held_[device];
     if (handle == nullptr) {
