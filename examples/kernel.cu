@@ -4,6 +4,13 @@
 
 #include <iostream>
 
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+constexpr const char* vendor = "hip";
+#else
+constexpr const char* vendor = "cuda";
+#endif
+
 namespace gb = gable;
 
 // Each inner point becomes the mean of its four neighbours.
@@ -16,7 +23,7 @@ __global__ void relax(gb::MatrixSpan<gb::ReadOnly<float>, gb::Gpu> in, gb::Matri
 }
 
 int main() try {
-  const gb::Device gpu = gb::Device::parse("cuda");
+  const gb::Device gpu = gb::Device::parse(vendor);
   constexpr int n = 65;
   auto plate = gb::Matrix<float>::zeros(n, n, gpu);
   plate.row(0) = 100;

@@ -1,1 +1,1 @@
-gable_add_suite(dense EMULATED)
+gable_add_suite(dense EMULATED WIDE)

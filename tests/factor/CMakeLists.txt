@@ -1,4 +1,4 @@
-gable_add_suite(factor EMULATED)
+gable_add_suite(factor WIDE)
 
 if(GABLE_BUILD_EXAMPLES)
   add_test(NAME example-kalman COMMAND example-kalman 20000)

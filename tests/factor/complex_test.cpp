@@ -126,10 +126,8 @@ TEST(ComplexPivots, ABadOneIsNamed) {
   }
 }
 
-// These are the vendor's work, which the emulator borrows from the CPU.
 template <class Body>
 void for_each_complex_shape(const Body& body) {
-  if (on_emulator()) GTEST_SKIP() << "the emulator has no LAPACK of its own";
   for (const auto& [m, n] : {std::pair(40, 40), {70, 9}, {6, 45}, {50, 35}, {1, 1}, {3, 0}}) {
     SCOPED_TRACE(testing::Message() << m << "x" << n);
     body(std::complex<float>(), m, n);

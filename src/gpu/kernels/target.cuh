@@ -32,6 +32,9 @@ using ::atan2, ::ceil, ::copysign, ::cos, ::erf, ::exp, ::expm1, ::fabs, ::floor
 namespace gpu {
 
 constexpr int warp_size = GABLE_WARP_SIZE;
+#ifdef __AMDGCN_WAVEFRONT_SIZE
+static_assert(warp_size == __AMDGCN_WAVEFRONT_SIZE);
+#endif
 
 __device__ inline int lane_id() { return threadIdx.x % warp_size; }
 __device__ inline int warp_id() { return threadIdx.x / warp_size; }
@@ -75,6 +78,9 @@ __device__ inline T move_words(T value, Move move) {
 
 template <class T>
 __device__ inline T shuffle(T value, int lane, int width = warp_size) {
+#ifdef __HIP__
+  lane &= width - 1;  // as CUDA does by itself
+#endif
   return move_words(value, [=](int word) { return GABLE_ALL_LANES(__shfl, word, lane, width); });
 }
 template <class T>

@@ -2,8 +2,8 @@
 // compile-kernels-hip does so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
 //
 // With no argument it takes a few specialisations of each kernel file, and fails if a file was never reached. With
-// one it takes all those that include a file with PART in its path, prints their registers and spills, and leaves the
-// machine code beside each.
+// one it takes all those that include a file with PART in its path, and leaves the machine code beside each.
+// NVRTC prints their registers and spills; `llvm-readelf --notes` shows AMD's.
 #include <gable/detail/parallel.hpp>
 
 #include <algorithm>
@@ -28,8 +28,8 @@ struct Target {
 
 #ifdef GABLE_HIP_PLUGIN
 constexpr Target targets[] = {{"gfx90a", 64, 0}, {"gfx1030", 32, 0}};
-constexpr int most_specialisations = 1;  // hipRTC takes over a second for each
-constexpr const char *report_option = "-Rpass-analysis=kernel-resource-usage", *binary_extension = "hsaco";
+constexpr int most_specialisations = 0;  // beyond one for each file, since hipRTC takes a second for each
+constexpr const char *report_option = "", *binary_extension = "hsaco";
 #else
 constexpr Target targets[] = {{"sm_90a", 32, 90}};
 constexpr int most_specialisations = 12;
@@ -89,7 +89,7 @@ bool compile(const Job& job, bool verbose) {
   const std::string text = gpu::target_definitions(target.warp_size, target.compute_capability) +
                            source->text.substr(source->text.find("#line"));
   std::vector<std::string> options = gpu::compiler_options(target.architecture);
-  if (verbose) options.emplace_back(report_option);
+  if (verbose && *report_option != 0) options.emplace_back(report_option);
   std::string log;
   bool compiled = true;
   try {
@@ -104,15 +104,19 @@ bool compile(const Job& job, bool verbose) {
   return compiled;
 }
 
-/// A few sources for each set of files, and first those that were specialised for the target's warps.
+/// A few sources for each set of files among those that were specialised for the target's warps, and then others until
+/// every file has been compiled.
 void choose_samples(const std::vector<Recorded>& sources, const Target& target, std::vector<Job>& jobs) {
   std::map<std::set<std::string>, int> taken;
-  for (const Recorded& source : sources) {
-    if (source.warp_size == target.warp_size && ++taken[source.files] <= most_specialisations)
+  std::set<std::string> covered;
+  for (const bool native : {true, false}) {
+    for (const Recorded& source : sources) {
+      if ((source.warp_size == target.warp_size) != native) continue;
+      const bool sampled = native && ++taken[source.files] <= most_specialisations;
+      if (!sampled && std::ranges::includes(covered, source.files)) continue;
+      covered.insert(source.files.begin(), source.files.end());
       jobs.push_back({&source, target});
-  }
-  for (const Recorded& source : sources) {
-    if (taken.emplace(source.files, 1).second) jobs.push_back({&source, target});
+    }
   }
 }
 
