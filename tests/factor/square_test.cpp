@@ -184,7 +184,8 @@ TEST(Factors, RefuseOperandsThatDoNotFit) {
   EXPECT_ERROR(ShapeError, solve(a, b), "solve", "3x3", "4");
   EXPECT_ERROR(ArgumentError, lu(a).solve_in_place(VectorView<float>::wrap(b.data(), 3, 0)), "solve_in_place");
   if (on_gpu()) {
-    EXPECT_ERROR(DeviceError, solve(a, Vector<float>::zeros(3, Device::cpu())), "solve", "cpu", "cuda");
+    EXPECT_ERROR(DeviceError, solve(a, Vector<float>::zeros(3, Device::cpu())), "solve", "cpu",
+                 default_device().name());
   }
 }
 

@@ -29,7 +29,8 @@ __device__ inline PivotRow find_pivot(const T (&a)[slots][n], const int (&positi
     return {0, slot};
   } else {
     const Real largest = reduce_lanes<lanes>(best, [](Real x, Real y) { return fmax(x, y); });
-    return {__ffs(static_cast<int>(ballot(best == largest) >> (lane_id() - member()))) - 1, slot};
+    const int first = __ffs(static_cast<int>(ballot(best == largest) >> (lane_id() - member())));
+    return {first - 1, slot};
   }
 }
 

@@ -24,9 +24,9 @@ __device__ inline int pivot_row(const T* column, int j, int rows) {
   Candidate best{-1, j};
 #pragma unroll 4
   for (int i = threadIdx.x; i < rows; i += threads) {
-    // A NaN is the best of all, so that it shows on the diagonal.
+    // A NaN beats any number, so that it shows on the diagonal.
     const real_t<T> size = taxicab(column[i]);
-    if (i >= j) best = Better()(best, {size == size ? size : static_cast<real_t<T>>(__builtin_huge_val()), i});
+    if (i >= j) best = Better()(best, {size == size ? size : Rescaling<real_t<T>>::most, i});
   }
   return reduce_threads<threads>(best, Better()).row;
 }
