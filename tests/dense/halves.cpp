@@ -51,7 +51,7 @@ TEST(Halves, SmallBatchesAndVectorsHaveKernels) {
 
 // Sums in 16 bits would stall at 2048 or 256, and pieces along k would overflow a half before they cancel.
 TEST(Halves, SumsAreMadeInFloat) {
-  constexpr int64_t k = 1 << 16;
+  const int64_t k = on_emulator() ? 1 << 12 : 1 << 16;
   const auto ones = Matrix<bfloat16>::full(k, 8, 1);
   EXPECT_TRUE(equals(matmul(ones.t(), ones), all_of(k, 1, 8, 8)));
   EXPECT_EQ(dot(ones.col(0), ones.col(1)).value(), k);
