@@ -16,3 +16,7 @@ auto mixed(const Complex& z, const gable::Matrix<double>& a) { return z + a; }  
 auto masked(const Halves& h) { return h & h; }                  // Refused: bitwise operators take integers
 auto doubled(const gable::CsrMatrix<int>& s) { return s + s; }  // Refused: sparse algebra takes float
 gable::CsrMatrix<gable::half> sparse;                           // Refused: a CsrMatrix holds bool
+
+auto factored(const Halves& h) { return lu(h); }              // Refused: factorizations take float, double or
+auto halved(const Halves& h) { return matmul(lower(h), h); }  // Refused: this routine takes float, double or
+gable::SymmetricPacked<std::complex<float>> packed;           // Refused: a packed matrix holds float or double

@@ -172,6 +172,8 @@ TEST(Hermitian, TheProductWithTheAdjointIsExactlySo) {
     const Matrix<C64> g = matmul(a, a.adjoint());
     EXPECT_TRUE(equals(g, adjoint(Reference(g))));
   });
+  const SampleMatrix<C64> x(1 << 16, 1);
+  EXPECT_EQ(matmul(x.adjoint(), x).to_vector()[0].imag(), 0);
 }
 
 TEST(Hermitian, UpdatesWriteOneTriangleOrAll) {

@@ -9,6 +9,7 @@ namespace {
 
 /// Whether gemv.cu can take the matrix. It has one block for 2 rows at least.
 bool suits_gemv(const Product& p) {
+  if (p.hermitian()) return false;  // its rounding would leave xᴴx an imaginary part
   return computing_type(p.a.type) == computing_type(p.c.type) && p.a.col_stride() == 1 && p.m() <= max_blocks;
 }
 
