@@ -1,5 +1,7 @@
 #include "gpu/libraries.hpp"
 
+#include <cstdlib>
+
 #include "gpu/lapack/factorizations.hpp"
 #include "runtime/environment.hpp"
 #include "runtime/vendor_libraries.hpp"
@@ -34,6 +36,11 @@ const Provide<VendorSwitch, GpuVendorSwitch> provide_vendor_switch;
 void choose_libraries() {
   vendor_routines = provided_routines;
   allow_vendor(environment_flag("GABLE_VENDOR_LIBRARIES", true));
+  leave_vendor_libraries_at_exit();
+}
+
+void leave_vendor_libraries_at_exit() {
+  std::atexit([] { allow_vendor(false); });
 }
 
 bool vendor_libraries_allowed() { return vendor_allowed; }

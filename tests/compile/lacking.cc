@@ -19,4 +19,6 @@ gable::CsrMatrix<gable::half> sparse;                           // Refused: a Cs
 
 auto factored(const Halves& h) { return lu(h); }              // Refused: factorizations take float, double or
 auto halved(const Halves& h) { return matmul(lower(h), h); }  // Refused: this routine takes float, double or
-gable::SymmetricPacked<std::complex<float>> packed;           // Refused: a packed matrix holds float or double
+auto packed(gable::SymmetricPacked<std::complex<float>>& p) {
+  return p.view();
+}  // Refused: a packed matrix holds float or double

@@ -31,5 +31,29 @@ TEST(Dense, EveryResultRepeatsToTheBit) {
   }
 }
 
+/// Multiplies when it is destroyed. A wrong result, or a crash, fails the process.
+struct LastProduct {
+  bool may_be_too_late;  ///< for the device's runtime, which is then an error
+
+  ~LastProduct() {
+    try {
+      const auto a = Matrix<float>::full(40, 30, 1), b = Matrix<float>::full(30, 20, 2);
+      if (matmul(a, b).to_vector() != std::vector<float>(800, 60)) std::puts("a wrong product");
+    } catch (const Error& error) {
+      if (!may_be_too_late) std::puts(error.what());
+    }
+  }
+};
+
+TEST(Teardown, AStaticObjectMayMultiplyInItsDestructor) {
+  EXPECT_TRUE(passes_in_child([] {
+    static const LastProduct before_the_device{true};
+    const auto a = Matrix<float>::identity(50);
+    static const LastProduct before_the_vendor{false};
+    EXPECT_TRUE(equals(matmul(a, a), a));
+    static const LastProduct after_both{false};
+  }));
+}
+
 }  // namespace
 }  // namespace gable::test

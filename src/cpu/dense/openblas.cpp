@@ -41,7 +41,7 @@ class CblasNumber {
 };
 
 template <class Argument>
-const Argument& for_cblas(const Argument& argument, DType /*type*/) {
+Argument for_cblas(Argument argument, DType /*type*/) {
   return argument;
 }
 CblasNumber for_cblas(Coefficient factor, DType type) { return {factor, type}; }

@@ -27,7 +27,10 @@ class ThreadHandles {
     if (handle == nullptr) {
       thread_local const Leaver leaver;
       handle = take_spare(device);
-      if (handle == nullptr) handle = create();
+      if (handle == nullptr) {
+        handle = create();
+        leave_vendor_libraries_at_exit();
+      }
     }
     return handle;
   }

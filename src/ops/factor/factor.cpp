@@ -89,8 +89,8 @@ Term triangle_of(const TriangularOperand& a) {
 }
 
 Term hermitian_half(const Operand& a) {
+  if (!is_complex(a.type)) return triangle_of({a, Triangle::lower});
   const Term lower = triangle_of({a, Triangle::lower});
-  if (!is_complex(a.type)) return lower;
   const Term on_diagonal = apply(Op::equal, index_along(lower, row_axis), index_along(lower, col_axis));
   return where(on_diagonal, cast(apply(Op::real, lower), a.type), lower);
 }
