@@ -37,15 +37,16 @@ void map_parts(void* out, const void* a, const void* b, const void* c, int64_t n
   kernel(out, a, b, c, 2 * n);
 }
 
-template <class T>
+/// With masks over parts of the size of `Word`: GCC would turn two choices on one condition into a branch.
+template <class Word>
 void map_complex_where(void* out, const void* a, const void* b, const void* c, int64_t n) {
+  const Word *x = static_cast<const Word*>(b), *y = static_cast<const Word*>(c);
 #pragma omp simd
-  for (int64_t i = 0; i < 2 * n; i += 2) {
-    const bool first = static_cast<const Byte*>(a)[i / 2] != 0;
-    const T *x = static_cast<const T*>(b) + i, *y = static_cast<const T*>(c) + i;
-    const T re = op::where(first, x[0], y[0]), im = op::where(first, x[1], y[1]);
-    static_cast<T*>(out)[i] = re;
-    static_cast<T*>(out)[i + 1] = im;
+  for (int64_t i = 0; i < n; ++i) {
+    const Word mask = -Word{static_cast<const Byte*>(a)[i] != 0};
+    const Word re = (mask & x[2 * i]) | (~mask & y[2 * i]), im = (mask & x[2 * i + 1]) | (~mask & y[2 * i + 1]);
+    static_cast<Word*>(out)[2 * i] = re;
+    static_cast<Word*>(out)[2 * i + 1] = im;
   }
 }
 
@@ -72,7 +73,7 @@ MapKernel complex_map(Op op, DType first, DType second) {
                                       : complex_kernel<Z>([](Z z, Z w) { return z * w; });
     case Op::divide: return by_real ? complex_kernel<Z, T>([](Z z, T x) { return z / x; })
                                     : complex_kernel<Z>([](Z z, Z w) { return z / w; });
-    case Op::where: return map_complex_where<T>;
+    case Op::where: return map_complex_where<hwy::MakeUnsigned<T>>;
     default: return nullptr;
   }
   // clang-format on
