@@ -50,11 +50,14 @@ const bool sweep_added = [] {
       add_to_sweep("gemv", {rows, 1, n});
     }
   }
-  for (const int n : {33, 101, 192, 193}) {
+  for (const int n : {33, 101, 256, 257}) {
     for (const int rows : {256, 8192, 32768}) {
       add_to_sweep("gram", gram_product(rows, n));
       add_to_sweep("inner", inner_product(rows, n, n));
     }
+  }
+  for (const int n : {20, 500, 1000}) {
+    for (const int rows : {40, 1024, 4096}) add_to_sweep("gram", gram_product(rows, n));
   }
   for (const auto& [m, k] : {std::pair(100, 100), {2048, 2048}, {4097, 4095}, {200, 1 << 18}, {1 << 16, 2048}}) {
     add_to_sweep("gemv", {m, 1, k});

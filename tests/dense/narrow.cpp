@@ -64,7 +64,7 @@ TEST(MiddlingInner, IsRightInOnePieceAndInMany) {
   const Tuning tuning = as_if_long(by_squares);
   check_gram<float>(130, 68, row_major);
   check_gram<float>(700, 32, row_major);
-  check_gram<double>(on_real_gpu() ? 20001 : 200, 36, row_major);
+  check_gram<double>(on_real_gpu() ? 30001 : 200, 36, row_major);
   check_gram<double>(301, 33, reversed);
   check_gemm<float>({36, 64, 3, col_major, row_major, col_major, 0.5});
   check_gemm<double>({31, 35, 520, row_major, strided, padded, -1});

@@ -87,22 +87,29 @@ void multiply_in_squares(const Call& call, const Product& p) {
   const auto is_wide = [](const Operand& x) {
     return is_aligned(x) && x.col_stride() == 1 && x.cols() % 4 == 0 && x.row_stride() * x.element_size % 16 == 0;
   };
-  const std::int64_t steps = tuned("dense.squares.steps", 16 / a.element_size);
+  // The block's sums pass through the same memory, half at a time.
+  const std::size_t stage_bytes = 8 * squares_threads * a.element_size,
+                    sum_bytes = 16 * squares_threads * sizeof(double);
+  const std::int64_t stages =
+      std::min<std::int64_t>(tuned("dense.squares.stages", 6), (card(call).shared_bytes - 1) / stage_bytes);
+  const std::size_t shared_bytes = std::max(stages * stage_bytes, sum_bytes);
   const Kernel kernel(call, "dense/squares.cu", "sum_squares",
-                      {{"T", a.type}, {"Out", p.c.type}, {"in_packs", is_wide(a) && is_wide(p.b)}, {"steps", steps}});
+                      {{"T", a.type}, {"Out", p.c.type}, {"in_packs", is_wide(a) && is_wide(p.b)}, {"stages", stages}});
 
   const int m = static_cast<int>(p.m()), n = static_cast<int>(p.n()), down = ceil_div(m, square_side);
   const int squares = p.gram ? down * (down + 1) / 2 : down * ceil_div(n, square_side);
-  // Pieces enough to fill the card, but no more than two levels of the tree add up.
-  const std::int64_t most_pieces = std::clamp<std::int64_t>(kernel.resident_blocks(squares_threads) / squares, 1,
-                                                            tuned("dense.squares.pieces", squares_fan * squares_fan));
+  const std::int64_t most_pieces =
+      std::max<std::int64_t>(kernel.resident_blocks(squares_threads, shared_bytes) / squares, 1);
   const std::int64_t piece_rows =
-      round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 128)), squares_threads / 8);
+      round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 192)), squares_threads / 8);
   const int pieces = static_cast<int>(ceil_div(p.k(), piece_rows));
-  const Buffer partials = call.scratch(sizeof(double) * squares * pieces * square_side * square_side);
-  kernel.launch({std::int64_t{squares} * pieces, squares_threads},
-                SquaresArguments{strided(a), strided(p.b), p.k(), piece_rows, m, n, squares, pieces, p.gram, p.part,
-                                 static_cast<double*>(partials.data()),
+  // A second level of the tree pays only for very many pieces.
+  const int fan = pieces <= tuned("dense.squares.fan", 44) ? pieces : 11;
+  const Buffer partials =
+      pieces > 1 ? call.scratch(sizeof(double) * squares * pieces * square_side * square_side) : Buffer();
+  kernel.launch({std::int64_t{squares} * pieces, squares_threads, shared_bytes},
+                SquaresArguments{strided(a), strided(p.b), p.k(), piece_rows, m, n, squares, pieces, fan, p.gram,
+                                 p.part, static_cast<double*>(partials.data()),
                                  zeroed_counters(call, pieces > 1 ? squares * pieces : 0), output_of(p)});
 }
 

@@ -50,11 +50,21 @@ __device__ inline T scan_lanes(T value) {
 /// others wrote before they did. `counter` is one of `zeroed_counters`. The whole block must call it.
 __device__ inline bool is_last_block(unsigned* counter, unsigned blocks) {
   __shared__ bool last;
-  __threadfence();
   __syncthreads();
+  // The barriers extend this one thread's release and acquire to the block.
   if (threadIdx.x == 0) {
-    last = atomicInc(counter, blocks - 1) == blocks - 1;
+    unsigned earlier;
+#ifdef __CUDA_ARCH__
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(earlier)
+                 : "l"(counter), "r"(blocks - 1)
+                 : "memory");
+#else
     __threadfence();
+    earlier = atomicInc(counter, blocks - 1);
+    __threadfence();
+#endif
+    last = earlier == blocks - 1;
   }
   __syncthreads();
   return last;

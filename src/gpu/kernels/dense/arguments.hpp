@@ -77,7 +77,7 @@ struct FinishArguments {
 struct SquaresArguments {
   Strided a, b;
   int64_t rows, piece_rows;
-  int m, n, squares, pieces;
+  int m, n, squares, pieces, fan;
   bool gram;
   Part part;
   double* partials;
@@ -85,7 +85,7 @@ struct SquaresArguments {
   Output output;
 };
 
-constexpr int squares_threads = 256, squares_fan = 10;
+constexpr int squares_threads = 256;
 
 constexpr int gemv_threads = 256, gemv_rows = 2;
 

@@ -1,76 +1,97 @@
 // AᵀB in one launch, for inputs that the cache holds and outputs too small to fill the card. A block takes a square of
-// 32 × 32 over one piece of the rows, which its warps read straight into the tensor cores. The last blocks to finish a
+// 32 × 32 over one piece of the rows, which its warps share out with no barrier. The last blocks to finish a
 // square add up its pieces in a fixed order. Of a Gram matrix, the lower squares are computed and written twice.
 //
-// Parameters: T, Out, in_packs, steps.
+// Parameters: T, Out, in_packs, stages.
+#include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/dense/arguments.hpp"
 #include "gpu/kernels/dense/double_cores.cuh"
-#include "gpu/kernels/memory.cuh"
 
 namespace gable::detail::gpu::dense {
 
 constexpr int teams = squares_threads / 32, rows_at_once = 4 * teams;
 constexpr int totals = square_side * square_side / squares_threads;
 
-/// Which of a square's columns is the e-th of the four that `group` of a team's 8 reads. Each load is 16 bytes.
-__device__ inline int column(int group, int e) {
-  constexpr int run = 16 / sizeof(T);
-  return e / run * 8 * run + group * run + e % run;
-}
+/// Elements that move together, and how many such runs make a lane's four columns.
+constexpr int run = in_packs ? 16 / sizeof(T) : 1, runs = 4 / run;
+using Run = Pack<T, run>;
 
-/// A lane's four columns. Past the last column it repeats others, into sums never used.
+/// Which of a square's columns is the e-th of the four that `group` of a team's 8 reads.
+__device__ inline int column(int group, int e) { return e / run * 8 * run + group * run + e % run; }
+
+/// A lane's four columns, row after row, on their way through its own places in a ring in shared memory. Past the last
+/// column it repeats others, into sums never used.
 class Columns {
-  static constexpr int run = in_packs ? 16 / sizeof(T) : 1;
-
  public:
-  __device__ Columns(const Strided& x, int first, int count) : row_stride_(x.row_stride) {
+  __device__ Columns(const Strided& x, int64_t row, int first, int count, int operand)
+      : step_(rows_at_once * x.row_stride),
+        ring_(dynamic_shared<Run>() + operand * runs * squares_threads + threadIdx.x) {
 #pragma unroll
-    for (int e = 0; e < 4; e += run) {
-      const int col = smaller(first + column(threadIdx.x % 32 / 4, e), count - run);
-      runs_[e / run] = static_cast<const T*>(x.data) + col * x.col_stride;
+    for (int r = 0; r < runs; ++r) {
+      const int col = smaller(first + column(threadIdx.x % 32 / 4, r * run), count - run);
+      next_[r] = static_cast<const T*>(x.data) + row * x.row_stride + col * x.col_stride;
     }
   }
 
-  __device__ Pack<T, 4> read(int64_t row) const {
-    Pack<T, 4> values;
+  __device__ void fetch(int stage, bool exists) {
 #pragma unroll
-    for (int e = 0; e < 4; e += run) {
-      const Pack<T, run> some = load_pack<run, Cache::read_only>(runs_[e / run] + row * row_stride_);
-      memcpy(&values[e], &some, sizeof some);
+    for (int r = 0; r < runs; ++r) {
+      if (exists) start_copy<run>(place(stage, r).items, next_[r]);
+      next_[r] += step_;
     }
-    return values;
+  }
+
+  __device__ void read(int stage, bool exists, double (&values)[4]) const {
+#pragma unroll
+    for (int r = 0; r < runs; ++r) {
+      const Run some = exists ? place(stage, r) : Run{};
+#pragma unroll
+      for (int e = 0; e < run; ++e) values[r * run + e] = some[e];
+    }
   }
 
  private:
-  const T* runs_[4 / run];
-  int64_t row_stride_;
+  __device__ Run& place(int stage, int r) const { return ring_[(stage * 2 * runs + r) * squares_threads]; }
+
+  const T* next_[runs];
+  int64_t step_;
+  Run* ring_;
 };
 
-__device__ inline void sum_piece(const Columns& a, const Columns& b, int64_t first, int64_t end,
-                                 double (&sums)[4][4][2]) {
-  for (; first < end; first += steps * rows_at_once) {
-    Pack<T, 4> left[steps] = {}, right[steps] = {};
-#pragma unroll
-    for (int step = 0; step < steps; ++step) {
-      const int64_t row = first + step * rows_at_once + threadIdx.x / 32 * 4 + threadIdx.x % 4;
-      if (row < end) left[step] = a.read(row), right[step] = b.read(row);
-    }
-#pragma unroll
-    for (int step = 0; step < steps; ++step) {
-      const auto &l = left[step], &r = right[step];
-      multiply_squares<4, 4>(sums, {l[0], l[1], l[2], l[3]}, {r[0], r[1], r[2], r[3]});
-    }
+__device__ inline void sum_piece(const SquaresArguments& args, int piece, int top, int left, double (&sums)[4][4][2]) {
+  const int64_t first = piece * args.piece_rows, rows = smaller(args.piece_rows, args.rows - first);
+  const int own = threadIdx.x / 32 * 4 + threadIdx.x % 4;
+  const int steps = ceil_div(rows, rows_at_once), own_steps = ceil_div(rows - own, rows_at_once);
+  const bool is_diagonal = args.gram && top == left;
+  Columns a(args.a, first + own, top, args.m, 0), b(args.b, first + own, left, args.n, is_diagonal ? 0 : 1);
+  const auto fetch = [&](int step, int stage) {
+    a.fetch(stage, step < own_steps);
+    b.fetch(stage, step < own_steps && !is_diagonal);
+    close_copy_group();
+  };
+
+#pragma unroll 1
+  for (int stage = 0; stage < stages - 1; ++stage) fetch(stage, stage);
+  for (int step = 0, stage = 0, spare = stages - 1; step < steps; ++step) {
+    fetch(step + stages - 1, spare);
+    await_own_copies<stages - 1>();
+    double down[4], across[4];
+    a.read(stage, step < own_steps, down);
+    b.read(stage, step < own_steps, across);
+    multiply_squares(sums, down, across);
+    spare = stage;
+    stage = stage == stages - 1 ? 0 : stage + 1;
   }
 }
 
 /// Adds up the teams' sums. Team t gets, as `total[i]`, what each had as `sums[i][t / 2][t % 2]`.
 __device__ inline void add_teams(const double (&sums)[4][4][2], double (&total)[totals]) {
   static_assert(teams == 8 && totals == 4);
-  __shared__ double shared[2][teams][squares_threads];
+  auto* const shared = dynamic_shared<double[teams][squares_threads]>();
 #pragma unroll
   for (int first = 0; first < totals; first += 2) {
-    if (first > 0) __syncthreads();
+    __syncthreads();
 #pragma unroll
     for (int e = 0; e < 16; ++e) {
       shared[e / 8][threadIdx.x / 32][e % 8 * 32 + threadIdx.x % 32] = sums[first + e / 8][e % 8 / 2][e % 2];
@@ -81,29 +102,56 @@ __device__ inline void add_teams(const double (&sums)[4][4][2], double (&total)[
   }
 }
 
-/// Adds up a square's pieces through a tree, where the last block of each `squares_fan` goes on. True for the one at
+/// Adds up a square's pieces through a tree, where the last block of each `fan` goes on. True for the one at
 /// its root.
 __device__ inline bool add_pieces(const SquaresArguments& args, int square, int node, double (&total)[totals]) {
-  Pack<double, totals>* const partials =
-      reinterpret_cast<Pack<double, totals>*>(args.partials) + square * args.pieces * squares_threads + threadIdx.x;
+  using Pair = Pack<double, 2>;
+  Pair* const partials =
+      reinterpret_cast<Pair*>(args.partials) + square * args.pieces * 2 * squares_threads + threadIdx.x;
   unsigned* counters = args.counters + square * args.pieces;
-  for (int nodes = args.pieces, pitch = squares_threads; nodes > 1; pitch *= squares_fan) {
-    partials[node * pitch] = {{total[0], total[1], total[2], total[3]}};
-    node /= squares_fan;
-    const int first = node * squares_fan, end = smaller(first + squares_fan, nodes);
+  for (int nodes = args.pieces, pitch = 2 * squares_threads; nodes > 1; pitch *= args.fan) {
+    partials[node * pitch] = {{total[0], total[1]}};
+    partials[node * pitch + squares_threads] = {{total[2], total[3]}};
+    node /= args.fan;
+    const int first = node * args.fan, end = smaller(first + args.fan, nodes);
     if (!is_last_block(counters + node, end - first)) return false;
     for (double& sum : total) sum = 0;
-    Pack<double, totals> parts[squares_fan] = {};
+    constexpr int at_once = 11;
+    for (int next = first; next < end; next += at_once) {
+      Pair parts[2 * at_once] = {};
 #pragma unroll
-    for (int p = 0; p < squares_fan; ++p) {
-      if (first + p < end) parts[p] = load<Cache::coherent>(partials + (first + p) * pitch);
+      for (int p = 0; p < 2 * at_once; ++p) {
+        if (next + p / 2 < end)
+          parts[p] = load<Cache::coherent>(partials + (next + p / 2) * pitch + p % 2 * squares_threads);
+      }
+#pragma unroll
+      for (int e = 0; e < 4 * at_once; ++e) total[e % 4] += parts[e / 2][e % 2];
     }
-#pragma unroll
-    for (int e = 0; e < squares_fan * totals; ++e) total[e % totals] += parts[e / totals][e % totals];
-    nodes = ceil_div(nodes, squares_fan);
+    nodes = ceil_div(nodes, args.fan);
     counters += nodes;
   }
   return true;
+}
+
+/// Through shared memory, so that neighbouring threads write neighbouring elements.
+__device__ inline void write_square(const SquaresArguments& args, int top, int left, const double (&total)[totals]) {
+  auto* const square = dynamic_shared<double[square_side + 1]>();
+  const int team = threadIdx.x / 32, lane = threadIdx.x % 32;
+  __syncthreads();
+#pragma unroll
+  for (int e = 0; e < totals; ++e) square[column(lane / 4, e)][column(lane % 4 * 2 + team % 2, team / 2)] = total[e];
+  __syncthreads();
+  const bool by_columns = args.output.c.row_stride == 1;
+#pragma unroll 1
+  for (int mirror = 0; mirror < 1 + args.gram; ++mirror) {
+#pragma unroll
+    for (int e = 0; e < totals; ++e) {
+      const int slow = team + teams * e, r = by_columns != mirror ? lane : slow, c = by_columns != mirror ? slow : lane;
+      const int i = mirror ? left + c : top + r, j = mirror ? top + r : left + c;
+      const bool is_computed = i < args.m && j < args.n && !(args.gram && left + c + mirror > top + r);
+      if (is_computed && contains(args.part, i, j)) args.output.write(i, j, static_cast<Out>(square[r][c]));
+    }
+  }
 }
 
 GABLE_KERNEL(sum_squares, SquaresArguments, squares_threads, 2) {
@@ -114,20 +162,10 @@ GABLE_KERNEL(sum_squares, SquaresArguments, squares_threads, 2) {
   const int top = down * square_side, left = across * square_side;
 
   double sums[4][4][2] = {}, total[totals] = {};
-  const int64_t first = piece * args.piece_rows;
-  sum_piece({args.a, top, args.m}, {args.b, left, args.n}, first, smaller(first + args.piece_rows, args.rows), sums);
+  sum_piece(args, piece, top, left, sums);
   add_teams(sums, total);
 
-  if (!add_pieces(args, square, piece, total)) return;
-
-  const int team = threadIdx.x / 32, j = left + column(threadIdx.x % 4 * 2 + team % 2, team / 2);
-#pragma unroll
-  for (int e = 0; e < totals; ++e) {
-    const int i = top + column(threadIdx.x % 32 / 4, e);
-    if (i >= args.m || j >= args.n || (args.gram && j > i)) continue;
-    if (contains(args.part, i, j)) args.output.write(i, j, static_cast<Out>(total[e]));
-    if (args.gram && i != j && contains(args.part, j, i)) args.output.write(j, i, static_cast<Out>(total[e]));
-  }
+  if (add_pieces(args, square, piece, total)) write_square(args, top, left, total);
 }
 
 }  // namespace gable::detail::gpu::dense
