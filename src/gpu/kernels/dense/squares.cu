@@ -13,72 +13,76 @@ namespace gable::detail::gpu::dense {
 constexpr int teams = squares_threads / 32, rows_at_once = 4 * teams;
 constexpr int totals = square_side * square_side / squares_threads;
 
-/// Elements that move together, and how many such runs make a lane's four columns.
-constexpr int run = in_packs ? 16 / sizeof(T) : 1, runs = 4 / run;
-using Run = Pack<T, run>;
+constexpr int pack = 16 / sizeof(T);
 
-/// Which of a square's columns is the e-th of the four that `group` of a team's 8 reads.
-__device__ inline int column(int group, int e) { return e / run * 8 * run + group * run + e % run; }
+/// Which of a square's columns is the e-th of the four that `group` of a team's 8 multiplies.
+__device__ inline int column(int group, int e) { return e / pack * 8 * pack + group * pack + e % pack; }
 
-/// A lane's four columns, row after row, on their way through its own places in a ring in shared memory. Past the last
+/// 32 columns, four rows at a time, on their way through a team's own part of a ring in shared memory. Past the last
 /// column it repeats others, into sums never used.
 class Columns {
+  static constexpr int run = in_packs ? pack : 1;
+
  public:
-  __device__ Columns(const Strided& x, int64_t row, int first, int count, int operand)
-      : step_(rows_at_once * x.row_stride),
-        ring_(dynamic_shared<Run>() + operand * runs * squares_threads + threadIdx.x) {
-#pragma unroll
-    for (int r = 0; r < runs; ++r) {
-      const int col = smaller(first + column(threadIdx.x % 32 / 4, r * run), count - run);
-      next_[r] = static_cast<const T*>(x.data) + row * x.row_stride + col * x.col_stride;
-    }
+  __device__ Columns(const Strided& x, int64_t first_row, int first_col, int count, int operand)
+      : row_stride_(x.row_stride), ring_(dynamic_shared<T>() + (operand * teams + threadIdx.x / 32) * 4 * square_side) {
+    next_ = static_cast<const T*>(x.data) + (first_row + copied_row()) * row_stride_ +
+            smaller(first_col + copied_col(), count - run) * x.col_stride;
   }
 
-  __device__ void fetch(int stage, bool exists) {
+  __device__ void fetch(int stage, int rows) {
 #pragma unroll
-    for (int r = 0; r < runs; ++r) {
-      if (exists) start_copy<run>(place(stage, r).items, next_[r]);
-      next_[r] += step_;
+    for (int r = 0; r < 4; r += run) {
+      if (copied_row() + r < rows)
+        start_copy<run>(place(stage, copied_row() + r, copied_col()), next_ + r * row_stride_);
     }
+    next_ += rows_at_once * row_stride_;
   }
 
-  __device__ void read(int stage, bool exists, double (&values)[4]) const {
+  __device__ void read(int stage, int rows, double (&values)[4]) const {
+    const int row = threadIdx.x % 4;
 #pragma unroll
-    for (int r = 0; r < runs; ++r) {
-      const Run some = exists ? place(stage, r) : Run{};
+    for (int first = 0; first < 4; first += pack) {
+      const auto some =
+          row < rows ? load_pack<pack>(place(stage, row, column(threadIdx.x % 32 / 4, first))) : Pack<T, pack>{};
 #pragma unroll
-      for (int e = 0; e < run; ++e) values[r * run + e] = some[e];
+      for (int e = 0; e < pack; ++e) values[first + e] = some[e];
     }
   }
 
  private:
-  __device__ Run& place(int stage, int r) const { return ring_[(stage * 2 * runs + r) * squares_threads]; }
+  __device__ static int copied_row() { return threadIdx.x % 32 * run / square_side; }
+  __device__ static int copied_col() { return threadIdx.x * run % square_side; }
+  /// Each row is shuffled differently, which spreads a read over the banks.
+  __device__ T* place(int stage, int row, int col) const {
+    return ring_ + (stage * 2 * rows_at_once + row) * square_side + (col ^ row * 2 * pack);
+  }
 
-  const T* next_[runs];
-  int64_t step_;
-  Run* ring_;
+  const T* next_;
+  int64_t row_stride_;
+  T* ring_;
 };
 
 __device__ inline void sum_piece(const SquaresArguments& args, int piece, int top, int left, double (&sums)[4][4][2]) {
-  const int64_t first = piece * args.piece_rows, rows = smaller(args.piece_rows, args.rows - first);
-  const int own = threadIdx.x / 32 * 4 + threadIdx.x % 4;
-  const int steps = ceil_div(rows, rows_at_once), own_steps = ceil_div(rows - own, rows_at_once);
+  const int64_t first = piece * args.piece_rows;
+  const int own = threadIdx.x / 32 * 4, piece_rows = smaller(args.piece_rows, args.rows - first);
   const bool is_diagonal = args.gram && top == left;
   Columns a(args.a, first + own, top, args.m, 0), b(args.b, first + own, left, args.n, is_diagonal ? 0 : 1);
-  const auto fetch = [&](int step, int stage) {
-    a.fetch(stage, step < own_steps);
-    b.fetch(stage, step < own_steps && !is_diagonal);
+  const auto fetch = [&](int rows_left, int stage) {
+    a.fetch(stage, rows_left - own);
+    if (!is_diagonal) b.fetch(stage, rows_left - own);
     close_copy_group();
   };
 
 #pragma unroll 1
-  for (int stage = 0; stage < stages - 1; ++stage) fetch(stage, stage);
-  for (int step = 0, stage = 0, spare = stages - 1; step < steps; ++step) {
-    fetch(step + stages - 1, spare);
-    await_own_copies<stages - 1>();
+  for (int stage = 0; stage < stages - 1; ++stage) fetch(piece_rows - stage * rows_at_once, stage);
+  for (int rows_left = piece_rows, stage = 0, spare = stages - 1; rows_left > 0; rows_left -= rows_at_once) {
+    await_own_copies<stages - 2>();
+    sync_warp();
     double down[4], across[4];
-    a.read(stage, step < own_steps, down);
-    b.read(stage, step < own_steps, across);
+    a.read(stage, rows_left - own, down);
+    b.read(stage, rows_left - own, across);
+    fetch(rows_left - (stages - 1) * rows_at_once, spare);
     multiply_squares(sums, down, across);
     spare = stage;
     stage = stage == stages - 1 ? 0 : stage + 1;

@@ -57,7 +57,7 @@ struct PackArguments {
   unsigned first_blocks;  ///< those of `lines[0]`
 };
 
-constexpr int multiply_threads = 384, exact_threads = 256;
+constexpr int multiply_threads = 384, exact_threads = 512;
 
 struct MultiplyArguments {
   Lines a, b;
