@@ -23,8 +23,8 @@ bool pays(const Card& card, const Product& p) {
   const double fraction = p.part == Part::all ? 1 : 1 - std::min(m, n) / std::max(m, n) / 2;
   const double tiles = fraction * static_cast<double>(ceil_div(p.m(), panel_lines) * ceil_div(p.n(), panel_lines));
   const double passes = (p.gram ? m : m + n) * k * 12 / 2.8e6;
-  const double split = 13 + passes + std::ceil(tiles / card.multiprocessors) * (4 + k / 53);
-  return p.k() >= fewest_terms && split < fraction * m * n * k / (1.9e5 * card.multiprocessors);
+  const double split = 13 + passes + std::ceil(tiles / card.multiprocessors) * (4 + k / 55);
+  return p.k() >= fewest_terms && split < fraction * m * n * k / (1.9e5 * card.multiprocessors) + 6;
 }
 
 /// The rows of an operand, with their scratch memory.

@@ -23,23 +23,23 @@ __device__ inline void fetch(const Lines& lines, int64_t top, int64_t first, int
       stage[term][line] = 0;
     }
   };
-  static_assert(exact_depth * panel_lines == 8 * exact_threads);
+  static_assert(exact_depth * panel_lines == 4 * exact_threads);
   if (lines.term_stride == 1) {
 #pragma unroll
-    for (int e = 0; e < 8; ++e) copy(threadIdx.x / 8 + e / 2 * 32, threadIdx.x % 8 + e % 2 * 8);
+    for (int e = 0; e < 4; ++e) copy(threadIdx.x / 8 + e / 2 * 64, threadIdx.x % 8 + e % 2 * 8);
   } else {
 #pragma unroll
-    for (int e = 0; e < 8; ++e) copy(threadIdx.x % panel_lines, threadIdx.x / panel_lines + 2 * e);
+    for (int e = 0; e < 4; ++e) copy(threadIdx.x % panel_lines, threadIdx.x / panel_lines + 4 * e);
   }
   close_copy_group();
 }
 
-/// Each 32 lanes take 64 × 32 of it.
+/// Each 32 lanes take 32 × 32 of it.
 __device__ inline void compute_tile(const MultiplyArguments& args, int64_t top, int64_t left) {
   __shared__ Stage a_stages[2], b_stages[2];
   const int team = threadIdx.x / 32, g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
-  const int first_row = team / 4 * 64, first_col = team % 4 * 32;
-  double sums[8][4][2] = {};
+  const int first_row = team / 4 * 32, first_col = team % 4 * 32;
+  double sums[4][4][2] = {};
   __syncthreads();  // the tile before may still be read
   fetch(args.a, top, 0, args.k, a_stages[0]);
   fetch(args.b, left, 0, args.k, b_stages[0]);
@@ -48,9 +48,9 @@ __device__ inline void compute_tile(const MultiplyArguments& args, int64_t top, 
     __syncthreads();
 #pragma unroll
     for (int term = 0; term < exact_depth; term += 4) {
-      double rows[8], cols[4];
+      double rows[4], cols[4];
 #pragma unroll
-      for (int i = 0; i < 8; ++i) rows[i] = a_stages[stage][term + t][first_row + 8 * i + g];
+      for (int i = 0; i < 4; ++i) rows[i] = a_stages[stage][term + t][first_row + 8 * i + g];
 #pragma unroll
       for (int j = 0; j < 4; ++j) cols[j] = b_stages[stage][term + t][first_col + 8 * j + g];
       dense::multiply_squares(sums, rows, cols);
@@ -59,7 +59,7 @@ __device__ inline void compute_tile(const MultiplyArguments& args, int64_t top, 
     }
   }
 #pragma unroll
-  for (int e = 0; e < 64; ++e) {
+  for (int e = 0; e < 32; ++e) {
     const int64_t i = top + first_row + e / 8 * 8 + g, j = left + first_col + e % 8 / 2 * 8 + 2 * t + e % 2;
     if (!args.holds(i, j)) continue;
     float* const c = args.element(i, j);
@@ -97,9 +97,9 @@ GABLE_KERNEL(finish_exactly, MultiplyArguments, exact_threads) {
     __shared__ bool has_stray[2][panel_lines];
     const int side = threadIdx.x / panel_lines, own = threadIdx.x % panel_lines;
     __syncthreads();
-    has_stray[side][own] = (side == 0 ? args.a.notes[top + own] : args.b.notes[left + own]).strays != 0;
+    if (side < 2) has_stray[side][own] = (side == 0 ? args.a.notes[top + own] : args.b.notes[left + own]).strays != 0;
     __syncthreads();
-    for (int other = 0; other < panel_lines; ++other) {
+    for (int other = 0; side < 2 && other < panel_lines; ++other) {
       if (!has_stray[1 - side][other] || (side == 1 && has_stray[1][own])) continue;
       add_strays(args, top + (side == 0 ? own : other), left + (side == 0 ? other : own));
     }
