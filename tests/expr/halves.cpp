@@ -90,8 +90,8 @@ float level(int64_t i, int64_t j) { return static_cast<float>((7 * i + 3 * j) % 
 
 template <class T>
 Matrix<T> levels(int64_t rows, int64_t cols) {
-  std::vector<T> values;
-  for (int64_t k = 0; k < rows * cols; ++k) values.push_back(level(k / cols, k % cols));
+  std::vector<T> values(rows * cols);
+  for (int64_t k = 0; k < rows * cols; ++k) values[k] = level(k / cols, k % cols);
   return Matrix<T>::from(rows, cols, values);
 }
 
