@@ -1,5 +1,6 @@
 // A libFuzzer target for each parser, chosen by the program's name. Any input must give arrays or a FileError, within
 // a small limit on memory, and an array that was read must come back the same from the writers.
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -43,6 +44,10 @@ void require(bool holds, const char* property) {
 }
 
 bool has_nan(const Contents& a) {
+  if (a.type() == DType::float16) {
+    const half* values = data_of<half>(a.values);
+    return std::any_of(values, values + a.entries(), [](float x) { return std::isnan(x); });
+  }
   const bool single = a.type() == DType::float32 || a.type() == DType::complex64;
   if (!single && !is_real(a.type()) && !is_complex(a.type())) return false;
   for (std::int64_t k = 0; k < a.values.operand.bytes() / (single ? 4 : 8); ++k) {
