@@ -14,20 +14,13 @@ using Complex64 = std::complex<float>;
 using Complex128 = std::complex<double>;
 
 template <class T>
-constexpr cudaDataType cublas_type = std::is_same_v<T, half>         ? CUDA_R_16F
-                                     : std::is_same_v<T, bfloat16>   ? CUDA_R_16BF
-                                     : std::is_same_v<T, Complex64>  ? CUDA_C_32F
-                                     : std::is_same_v<T, Complex128> ? CUDA_C_64F
-                                                                     : CUDA_R_32F;
+constexpr cudaDataType cublas_type = std::is_same_v<T, half>       ? CUDA_R_16F
+                                     : std::is_same_v<T, bfloat16> ? CUDA_R_16BF
+                                                                   : cuda_type<T>;
 
 template <class T>
 Batch<T> random_numbers(std::int64_t count, std::int64_t rows, std::int64_t cols) {
-  const auto draw = [&] { return random_batch<detail::RealOf<T>>(count, rows, cols, default_device()); };
-  if constexpr (detail::Complex<T>) {
-    return draw() + T(0, 1) * draw();
-  } else {
-    return cast<T>(draw());
-  }
+  return cast<T>(random_batch<detail::Computing<T>>(count, rows, cols, default_device()));
 }
 
 /// `count` products of m × k by k × n, all by rows, beside cuBLAS with its default settings.
@@ -81,12 +74,17 @@ void add_typed_neighbours(const char* suffix) {
   Register(fmt::format("near/gpu/gemm/{}_tall8", suffix), TypedProduct<T>{1 << 22, 8, 8});
   Register(fmt::format("near/gpu/gemm/{}_tall16", suffix), TypedProduct<T>{1 << 21, 16, 16});
   Register(fmt::format("near/gpu/gemv/{}", suffix), TypedProduct<T>{8192, 1, 16384});
-  add_typed_batches<T>(suffix, {3, 4, 8, 16, 24, 31, 32, 48});
+  Register(fmt::format("near/gpu/gemv/{}_adjoint", suffix), TypedProduct<T>{8192, 1, 8192, 1, true});
+  Register(fmt::format("near/gpu/batched/gemv32_{}", suffix), TypedProduct<T>{32, 1, 32, 1 << 16});
+  Register(fmt::format("near/gpu/batched/gemv64_{}", suffix), TypedProduct<T>{64, 1, 64, 1 << 14});
+  add_typed_batches<T>(suffix, {3, 4, 8, 16, 20, 24, 27, 28, 31, 32, 40, 48});
 }
 
 const bool typed_products_added = [] {
   Register("gpu/gemm/bf16", TypedProduct<bfloat16>{8192, 8192, 8192});
-  Register("near/gpu/gemm/bf16_odd", TypedProduct<bfloat16>{4099, 4099, 4099});
+  for (const int n : {1027, 1283, 2051, 4099})
+    Register(fmt::format("near/gpu/gemm/bf16_odd{}", n), TypedProduct<bfloat16>{n, n, n});
+  Register("near/gpu/gemm/bf16_odd_wide", TypedProduct<bfloat16>{4096, 50257, 768});
   Register("near/gpu/gemm/bf16_to_float", TypedProduct<bfloat16, float>{8192, 8192, 8192});
   Register("near/gpu/gemm/f16", TypedProduct<half>{8192, 8192, 8192});
   add_typed_neighbours<bfloat16>("bf16");

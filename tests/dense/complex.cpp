@@ -37,7 +37,7 @@ void check_complex_product(const X& a, const X& b, int conjugates, C128 beta, co
 template <class T>
 void check_complex_gemm(const Shape& s, int conjugates) {
   SCOPED_TRACE(s);
-  const C128 beta = s.beta * some_beta;
+  const C128 beta = s.beta * some_beta;  // a 0 then has a negative part
   check_complex_product(SampleMatrix<T>(s.m, s.k, s.a), SampleMatrix<T>(s.k, s.n, s.b), conjugates, beta,
                         SampleMatrix<T>(complex_output<T>(beta, 1, s.m, s.n), s.c));
 }
@@ -102,7 +102,7 @@ TEST(ComplexGemm, ReadsAnAdjointWithNoCopy) {
                 gemv(1, hermitian(a), a.row(0), 0, x);
                 trsm(1, lower(a).adjoint(), b);
                 trsm(1, lower(a).adjoint(), x);
-                herk(1, a.adjoint(), 0, lower(b));
+                herk(1, a.adjoint(), 0, b);
               }),
               n * n);
   }

@@ -38,6 +38,16 @@ TEST(Halves, AProductIsRoundedOnce) {
   }
 }
 
+TEST(Halves, OddShapesArePaddedForTensorCores) {
+  const Tuning every_size{{"dense.halves.padded_order", 1}};
+  if (!on_real_gpu()) GTEST_SKIP() << "only a vendor with tensor cores gets padded operands";
+  for (const double beta : {0, 1}) {
+    check_halves<bfloat16>(1, {37, 21, 45, padded, col_major, reversed, beta});
+    check_halves<half>(1, {32, 24, 45, row_major, row_major, col_major, beta});
+    check_halves<half, float>(1, {33, 24, 40, offset, row_major, row_major, beta});
+  }
+}
+
 TEST(Halves, SmallBatchesAndVectorsHaveKernels) {
   check_halves<bfloat16>(301, {3, 3, 3});
   check_halves<half, float>(21, {8, 16, 8, col_major, row_major, row_major, 1});

@@ -54,6 +54,20 @@ TEST(Tf32, IsUsedOnlyWhereAskedFor) {
   EXPECT_TRUE(same_bits(matmul(a, identity), coarse));
 }
 
+TEST(Tf32, TakesAListOfViewsThatAreNotAligned) {
+  const auto ones = Matrix<float>::full(64, 68, 1);
+  auto outputs = Batch<float>::zeros(4, 64, 68);
+  std::vector<MatrixView<const float>> inputs;
+  std::vector<MatrixView<float>> blocks;
+  for (int64_t item = 0; item < 4; ++item) {
+    inputs.push_back(ones.block(0, item, 64, 64));
+    blocks.push_back(outputs[item].block(0, item, 64, 64));
+  }
+  const PrecisionScope scope(Precision::tf32);
+  gemm(1, inputs, inputs, 0, blocks);
+  for (const auto& block : blocks) EXPECT_TRUE(equals(block, all_of(64, 1, 64, 64)));
+}
+
 TEST_F(Split, IsRightOnBothSidesOfEachTile) {
   check_gemm<float>({129, 5, 65, row_major, row_major, row_major, 0});
   check_gemm<float>({128, 128, 8, col_major, col_major, col_major, 0.5});

@@ -9,9 +9,10 @@ namespace {
 /// A factor that converts to a pointer of whichever type a routine takes.
 class CublasNumber {
  public:
+  /// Adding 0 turns -0 into 0. Some of cuBLAS's kernels read the output unless the bits of beta are all 0.
   explicit CublasNumber(Coefficient factor)
-      : single_{static_cast<float>(factor.value), static_cast<float>(factor.imag)},
-        double_{factor.value, factor.imag} {}
+      : single_{static_cast<float>(factor.value) + 0.0F, static_cast<float>(factor.imag) + 0.0F},
+        double_{factor.value + 0.0, factor.imag + 0.0} {}
 
   operator const float*() const { return &single_.x; }
   operator const double*() const { return &double_.x; }
@@ -53,21 +54,21 @@ struct Cublas final : Blas {
   static cublasDiagType_t diag(const BlasTriangle& a) { return a.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT; }
   static cublasSideMode_t hand(Side side) { return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT; }
 
-  static void gemm_of_halves(const Call& call, std::int64_t count, float alpha, const BlasMatrix& a,
-                             const BlasMatrix& b, float beta, const BlasMatrix& c) {
+  static void gemm_of_halves(const Call& call, std::int64_t count, const float* alpha, const BlasMatrix& a,
+                             const BlasMatrix& b, const float* beta, const BlasMatrix& c) {
     const cudaDataType in = cuda_type(a.type), out = cuda_type(c.type);
     const auto by = [&](auto routine, const auto&... operands) {
-      check(routine(cublas(call, a.type), op(a), op(b), c.rows, c.cols, a.cols, &alpha, operands..., CUBLAS_COMPUTE_32F,
+      check(routine(cublas(call, a.type), op(a), op(b), c.rows, c.cols, a.cols, alpha, operands..., CUBLAS_COMPUTE_32F,
                     CUBLAS_GEMM_DEFAULT),
             call.operation());
     };
     if (count == 1 && !c.listed)
-      return by(cublasGemmEx_64, a.data, in, a.lead, b.data, in, b.lead, &beta, c.data, out, c.lead);
+      return by(cublasGemmEx_64, a.data, in, a.lead, b.data, in, b.lead, beta, c.data, out, c.lead);
     if (c.listed) {
       return by(cublasGemmBatchedEx_64, CublasList{a.data.address}, in, a.lead, CublasList{b.data.address}, in, b.lead,
-                &beta, CublasList{c.data.address}, out, c.lead, count);
+                beta, CublasList{c.data.address}, out, c.lead, count);
     }
-    by(cublasGemmStridedBatchedEx_64, a.data, in, a.lead, a.item_stride, b.data, in, b.lead, b.item_stride, &beta,
+    by(cublasGemmStridedBatchedEx_64, a.data, in, a.lead, a.item_stride, b.data, in, b.lead, b.item_stride, beta,
        c.data, out, c.lead, c.item_stride, count);
   }
 
@@ -82,7 +83,7 @@ struct Cublas final : Blas {
 
   void gemm(const Call& call, std::int64_t count, Coefficient alpha, const BlasMatrix& a, const BlasMatrix& b,
             Coefficient beta, const BlasMatrix& c) const override {
-    if (is_half(a.type)) return gemm_of_halves(call, count, alpha.as<float>(), a, b, beta.as<float>(), c);
+    if (is_half(a.type)) return gemm_of_halves(call, count, Number(alpha), a, b, Number(beta), c);
     if (c.listed) {
       return run(call, c.type, GABLE_CUBLAS(gemmBatched, gemmBatched), op(a), op(b), c.rows, c.cols, a.cols,
                  Number(alpha), CublasList{a.data.address}, a.lead, CublasList{b.data.address}, b.lead, Number(beta),

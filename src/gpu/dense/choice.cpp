@@ -18,10 +18,19 @@ constexpr Span any{1, endless}, one{1, 1};
 constexpr Span up_to(std::int64_t most) { return {1, most}; }
 constexpr Span from(std::int64_t least) { return {least, endless}; }
 
-enum Types : std::uint8_t { floats = 1, doubles = 2, reals = floats | doubles, complexes = 4, halves = 8 };
+enum Types : std::uint8_t {
+  floats = 1,
+  doubles = 2,
+  reals = floats | doubles,
+  complex_floats = 4,
+  complex_doubles = 8,
+  complexes = complex_floats | complex_doubles,
+  halves = 16
+};
 
 Types types_of(DType type) {
-  return is_complex(type) ? complexes : is_half(type) ? halves : type == DType::float32 ? floats : doubles;
+  if (is_complex(type)) return type == DType::complex64 ? complex_floats : complex_doubles;
+  return is_half(type) ? halves : type == DType::float32 ? floats : doubles;
 }
 
 enum Needs : std::uint8_t { nothing = 0, gram = 1, tensor_cores = 2, both = gram | tensor_cores };
@@ -69,16 +78,17 @@ constexpr Rule rules[] = {
     {Method::tall,    floats, one,     from(1 << 14), up_to(128), up_to(16)},
     {Method::tall,    floats, one,     from(1 << 17), up_to(64),  up_to(64)},
 
-    {Method::batched, complexes, from(2), up_to(32),     up_to(32), up_to(32)},
-    {Method::batched, complexes, from(2), up_to(64),     one,       up_to(64)},
-    {Method::gemv,    complexes, one,     from(2048),    one,       from(2048)},
-    {Method::gemv,    complexes, one,     any,           one,       from(1 << 16)},
-    {Method::tall,    complexes, one,     from(1 << 14), up_to(16), up_to(16)},
+    {Method::batched, complexes,      from(2), up_to(24),     up_to(24), up_to(24)},
+    {Method::batched, complex_floats, from(2), up_to(32),     up_to(32), up_to(32)},
+    {Method::batched, complexes,      from(2), up_to(64),     one,       up_to(64)},
+    {Method::gemv,    complexes,      one,     from(2048),    one,       from(2048)},
+    {Method::gemv,    complexes,      one,     any,           one,       from(1 << 16)},
+    {Method::tall,    complexes,      one,     from(1 << 14), up_to(16), up_to(16)},
 
-    {Method::batched, halves,    from(2), up_to(31),     up_to(31), up_to(31)},
-    {Method::batched, halves,    from(2), up_to(128),    one,       up_to(128)},
-    {Method::gemv,    halves,    one,     any,           one,       from(2048)},
-    {Method::tall,    halves,    one,     from(1 << 14), up_to(16), up_to(16)},
+    {Method::batched, halves,         from(2), up_to(28),     up_to(28), up_to(28)},
+    {Method::batched, halves,         from(2), up_to(128),    one,       up_to(128)},
+    {Method::gemv,    halves,         one,     any,           one,       from(2048)},
+    {Method::tall,    halves,         one,     from(1 << 14), up_to(16), up_to(16)},
 };
 // clang-format on
 

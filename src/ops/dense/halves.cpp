@@ -1,4 +1,6 @@
 // Products of 16-bit numbers. Sums and factors are in float, and each element of the output is rounded once.
+#include <gable/detail/tuning.hpp>
+
 #include "ops/dense/product.hpp"
 
 namespace gable::detail {
@@ -56,10 +58,54 @@ void call_half_gemm(const VendorDoor& door, const Product& p) {
   if (p.gram) mirror_lower(door.call(), p.c);
 }
 
+/// Elements in 16 bytes.
+constexpr std::int64_t half_pack = 8;
+
+bool lies_in_packs(const Operand& a) {
+  return suits_tensor_cores(a.data) && a.rows() % half_pack == 0 && a.cols() % half_pack == 0 &&
+         std::min(a.row_stride(), a.col_stride()) == 1 && std::max(a.row_stride(), a.col_stride()) % half_pack == 0;
+}
+
+/// Whether the product is so large that the vendor's kernels for whole packs repay copies of its operands.
+bool repays_padding(const Product& p) {
+  const std::int64_t order = tuned("dense.halves.padded_order", 1280);
+  return p.count() == 1 && !(lies_in_packs(p.a) && lies_in_packs(p.b) && lies_in_packs(p.c)) &&
+         3 * std::min({p.m(), p.n(), p.k()}) >= order && p.c.size() >= order * order * order / p.k();
+}
+
+/// Uninitialized scratch that holds the shape of `like` in whole packs.
+Storage packs_for(Operand like, DType type) {
+  for (const Axis axis : {row_axis, col_axis}) like.shape[axis] = round_up(like.shape[axis], half_pack);
+  return scratch_like(like, type);
+}
+
+Operand corner_of(const Storage& padded, const Operand& like) {
+  return range_of(range_of(padded.operand, row_axis, 0, like.rows()), col_axis, 0, like.cols());
+}
+
+/// `a` as it is, or else with zeros that fill its packs.
+Storage in_packs(const Call& call, const Operand& a) {
+  if (lies_in_packs(a)) return {a};
+  Storage padded = packs_for(a, a.type);
+  if (padded.operand.size() != a.size()) scale_part(call, {0}, padded.operand);
+  assign(corner_of(padded, a), leaf(a));
+  return padded;
+}
+
+void multiply_padded(const VendorDoor& door, const Product& p) {
+  const Storage a = in_packs(door.call(), p.a), b = in_packs(door.call(), p.b);
+  if (lies_in_packs(p.c)) return multiply_halves(door, {p.alpha, a.operand, b.operand, p.beta, p.c, p.gram});
+  const bool is_final = on_host(p.alpha, p.beta) && p.beta.is(0);
+  const Storage sums = packs_for(p.c, is_final ? p.c.type : DType::float32);
+  call_half_gemm(door, {is_final ? p.alpha : Coefficient{1}, a.operand, b.operand, {0}, sums.operand, p.gram});
+  is_final ? assign(p.c, leaf(corner_of(sums, p.c))) : update(door.call(), p.alpha, corner_of(sums, p.c), p.beta, p.c);
+}
+
 }  // namespace
 
 void multiply_halves(const VendorDoor& door, const Product& p) {
   if (!door.limits().multiplies_halves) return multiply_widened(door.call(), p);
+  if (repays_padding(p)) return multiply_padded(door, p);
   if (on_host(p.alpha, p.beta) && door.takes(p.c) && (!p.gram || p.beta.is(0))) return call_half_gemm(door, p);
   const Storage sums = scratch_like(p.c, DType::float32);
   call_half_gemm(door, {{1}, p.a, p.b, {0}, sums.operand, p.gram});

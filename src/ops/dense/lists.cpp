@@ -111,6 +111,10 @@ bool try_as_one_call(const Call& call, std::span<const Product> alike) {
   for (const auto operand : {&Product::a, &Product::b, &Product::c}) {
     for (const Product& item : alike) addresses.push_back((item.*operand).data);
   }
+  // cuBLAS cannot see addresses in device memory, and on tensor cores takes them to be aligned.
+  const bool on_tensor_cores =
+      is_half(p.a.type) || (p.a.type == DType::float32 && current_precision() == Precision::tf32);
+  if (on_tensor_cores && !std::ranges::all_of(addresses, suits_tensor_cores)) return false;
   const Buffer on_device = call.scratch(addresses.size() * sizeof(void*));
   call.upload(on_device.data(), addresses.data(), addresses.size() * sizeof(void*));
   const auto listed = [&](const Operand& x, std::size_t place) {

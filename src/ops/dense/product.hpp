@@ -59,6 +59,9 @@ void make_diagonal_real(const Operand& c);
 /// Sets what lies above the diagonal of `c` from what lies below it.
 void mirror_lower(const Call& call, const Operand& c, bool hermitian = false);
 
+/// Tensor cores move 16 bytes at a time.
+inline bool suits_tensor_cores(const void* address) { return reinterpret_cast<std::uintptr_t>(address) % 16 == 0; }
+
 /// For inputs of a 16-bit type, where Gable has no kernel for the shape.
 void multiply_halves(const VendorDoor& door, const Product& product);
 
