@@ -18,12 +18,18 @@ struct PortableLapack : testing::Test {
   detail::WithoutVendorLibraries portable;
 };
 
-TEST_F(PortableLapack, CholeskyHasSeveralPanels) {
-  const Reference whole = positive_definite(1, 100, 1e6);
-  const Cholesky<double> factors = cholesky(SampleMatrix<double>(whole));
-  const Reference l = factors.l();
-  EXPECT_TRUE(equals(factors.l(), lower_part(l)));
-  EXPECT_TRUE(reproduces(type_of<double>, times(l, l.t()), whole));
+TEST_F(PortableLapack, CholeskyTakesOneMatrixOrABatchOfSeveralPanels) {
+  Reference whole = positive_definite(2, 135, 1e6);
+  const auto expect_factors = [](const auto& factors, const Reference& a) {
+    const Reference l = factors.l();
+    EXPECT_TRUE(equals(factors.l(), lower_part(l)));
+    EXPECT_TRUE(reproduces(type_of<double>, times(l, l.t()), a));
+  };
+  expect_factors(cholesky(SampleBatch<double>(whole)), whole);
+  expect_factors(cholesky(SampleMatrix<double>(whole.item(0))), whole.item(0));
+
+  whole(1, 70, 70) = 0;
+  EXPECT_ERROR(NumericalError, cholesky(SampleBatch<double>(whole)), "item 1", "pivot 70");
 }
 
 TEST_F(PortableLapack, LuPivotsInPanelsThatSharedMemoryDoesNotHold) {

@@ -6,7 +6,10 @@ namespace gable::test {
 
 struct OnCard : testing::Test {
   void SetUp() override {
-    if (!on_real_gpu() || default_device().kind() != Device::Kind::cuda) GTEST_SKIP() << "it needs an NVIDIA GPU";
+    // HIP on its NVIDIA platform shares CUDA's memory and streams.
+    const Device device = default_device();
+    const bool nvidia = device.kind() == Device::Kind::cuda || device.description().starts_with("NVIDIA");
+    if (!on_real_gpu() || !nvidia) GTEST_SKIP() << "it needs an NVIDIA GPU";
   }
 };
 

@@ -1,1 +1,1 @@
-gable_add_suite(packed EMULATED)
+gable_add_suite(packed WIDE)

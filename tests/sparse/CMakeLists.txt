@@ -1,1 +1,1 @@
-gable_add_suite(sparse EMULATED)
+gable_add_suite(sparse EMULATED WIDE)

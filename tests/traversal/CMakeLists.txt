@@ -1,2 +1,2 @@
-gable_add_suite(traversal EMULATED)
+gable_add_suite(traversal WIDE)
 target_link_libraries(test-traversal PRIVATE GTest::gmock)

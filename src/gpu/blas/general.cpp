@@ -18,6 +18,7 @@ struct Tiling {
   }
 };
 
+/// Chosen on an H100, at order 4096 in float. The wider types keep as many registers of sums.
 Tiling large_tiling(const Operand& c) {
   const Tiling chosen = c.element_size == 4   ? Tiling{8, 16, 2, 2, 8, 2}
                         : c.element_size == 8 ? Tiling{8, 8, 2, 2, 8, 2}
@@ -69,8 +70,7 @@ Result result_of(const General& p) {
 /// The last item has only `last_terms`. Only `large` tiles are worth specialising for alignment and size.
 void launch_tiles(const Call& call, const General& p, const Tiling& tiling, bool large, std::int64_t last_terms) {
   const Operand &a = p.a, b = transposed(p.b);
-  const bool checks_rows =
-      !large || tuned("gemm.checks_rows", a.rows() < tiling.rows() || b.rows() < tiling.cols()) != 0;
+  const bool checks_rows = !large || a.rows() < tiling.rows() || b.rows() < tiling.cols();
   const bool wide = large && !p.listed && loads_in_packs(a) && loads_in_packs(b);
   const Kernel kernel(call, "blas/gemm.cu", "multiply_tiles",
                       {{"T", a.type},

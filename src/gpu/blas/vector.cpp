@@ -1,4 +1,6 @@
 // Launches the memory-bound kernels.
+#include <gable/detail/tuning.hpp>
+
 #include <bit>
 
 #include "gpu/blas/operations.hpp"
@@ -45,10 +47,11 @@ void multiply_vector(const Call& call, Coefficient alpha, const Shaped& a, const
                      const Operand& y) {
   const std::int64_t rows = y.rows(), terms = x.rows();
   const bool columns = lies_by_columns(a.matrix);
-  // Down a column, 64 threads read enough at once.
+  // Down a column, 64 threads read enough at once. Along a row, each lane does a few rounds before the lanes meet.
   const int enough = threads_to_cover(ceil_div(terms, vector_steps));
+  const int enough_for_rounds = threads_to_cover(ceil_div(terms, tuned("gemv.rounds", 4) * vector_steps));
   const int lanes = columns ? std::min(enough, vector_threads / threads_to_cover(std::min<std::int64_t>(rows, 64)))
-                            : std::max(enough, threads_to_cover(std::min<std::int64_t>(terms, 8)));
+                            : std::max(enough_for_rounds, threads_to_cover(std::min<std::int64_t>(terms, 8)));
   const std::int64_t groups = ceil_div(rows, vector_threads / lanes), round = std::int64_t{lanes} * vector_steps;
   const std::int64_t wanted = std::int64_t{16} * card(call).multiprocessors / groups;
   const std::int64_t length =

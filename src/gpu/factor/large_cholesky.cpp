@@ -6,6 +6,7 @@
 
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
+#include "gpu/lapack/factorizations.hpp"
 #include "ops/dense/routines.hpp"
 #include "ops/dense/vendor.hpp"
 
@@ -113,7 +114,7 @@ bool try_block_for_each(const Call& call, const Operand& l) {
 bool try_large_cholesky(const Call& call, const Operand& l) {
   if (is_complex(l.type)) return false;
   if (l.count() > 1) return try_block_for_each(call, l);
-  if (l.type != DType::float32) return false;
+  if (l.type != DType::float32 && &call.routines<Lapack>() != &lapack::portable_lapack()) return false;
   LargeCholesky(call, l).run();
   return true;
 }
