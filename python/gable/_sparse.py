@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._array import asarray
 from ._core import Array
-from ._types import ArrayLike, DeviceLike, MatrixLike, Structured, dtype_named
+from ._types import ArrayLike, DeviceLike, DTypeLike, MatrixLike, Structured, dtype_named
 
 
 def native_of(matrix: Any) -> _core.Sparse:
@@ -96,6 +96,10 @@ class CsrMatrix(Structured):
     def T(self) -> Self:
         """The transpose, as a view."""
         return self._of(self._native.transposed())
+
+    def astype(self, dtype: DTypeLike) -> Self:
+        """The same pattern, with the values converted."""
+        return self.from_csr(self.shape, self.indptr, self.indices, self.data.astype(dtype))
 
     def to(self, device: DeviceLike) -> Self:
         """The matrix itself if it is on `device`, and otherwise a copy there."""

@@ -3,6 +3,8 @@
 #include <gable/detail/foreign_streams.hpp>
 #include <gable/error.hpp>
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <list>
 #include <optional>
@@ -169,7 +171,12 @@ Work::~Work() {
     for (const Stream& stream : streams_) order(current_stream(stream.device()), stream);
   } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
   }
-  PyEval_RestoreThread(thread_);
+  try {
+    PyEval_RestoreThread(thread_);
+  } catch (...) {
+    // At exit, Python before 3.14 ends a daemon thread here by unwinding it, which would abort the process.
+    while (true) pause();
+  }
 }
 
 }  // namespace gable::python

@@ -2,6 +2,7 @@
 #include <gable/detail/iterative.hpp>
 
 #include <chrono>
+#include <complex>
 
 #include "bind.hpp"
 #include "formula.hpp"
@@ -33,6 +34,8 @@ Preconditioner preconditioner_from(const char* operation, nb::handle given, std:
   }
   if (PyCallable_Check(given.ptr()) == 0) fail_type(operation, "the preconditioner is a name or a function");
   const auto map = [=](const auto& r, const auto& z) { call_map(operation, given, operand_of(r), operand_of(z)); };
+  if (type == DType::complex64) return Preconditioner::custom<std::complex<float>>(map);
+  if (type == DType::complex128) return Preconditioner::custom<std::complex<double>>(map);
   return type == DType::float32 ? Preconditioner::custom<float>(map) : Preconditioner::custom<double>(map);
 }
 

@@ -95,11 +95,14 @@ def test_work_on_the_cpu_loads_no_gpu_library():
     assert not any(name in mapped for name in ("libcuda", "libcublas", "libamdhip"))
 
 
-def test_a_process_that_ends_with_live_arrays_ends_quietly(device):
+def test_a_process_that_ends_with_live_arrays_and_a_busy_thread_ends_quietly():
     program = """if True:
-        import gable, numpy, sys
+        import gable, numpy, sys, threading, time
         cycle = [gable.zeros(3) + 1, gable.asarray(numpy.ones(3)), numpy.asarray(gable.zeros(3, device="cpu"))]
         cycle.append(cycle)
+        a = numpy.ones((8, 8))
+        threading.Thread(target=lambda: any(gable.matmul(a, a) is None for _ in iter(int, 1)), daemon=True).start()
+        time.sleep(0.05)
         assert not {"scipy", "torch", "cupy", "ml_dtypes"} & set(sys.modules)
     """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)

@@ -61,7 +61,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
         (lambda path: gable.load(path, skiprows=1), TypeError, "'skiprows'"),
         (lambda path: gable.load(path, delimiter="ab"), TypeError, "delimiter"),
         (lambda path: gable.load(path, format="doc"), ValueError, "'doc'"),
-        (lambda path: gable.save(path, np.ones(2, complex)), OSError, "complex|imaginary"),
+        (lambda path: gable.save(path, np.full(2, 1j)), OSError, "complex|imaginary"),
         (lambda path: gable.save(f"{path}\0.npy", [1]), ValueError, "null"),
     ],
 )

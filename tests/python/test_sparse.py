@@ -28,6 +28,7 @@ def test_scipys_matrices_go_both_ways(scattered, device, kind):
     assert repr(matrix) == f"CsrMatrix(shape=(7, 5), nnz={np.count_nonzero(dense)}, dtype=float64, device='{device}')"
     same(pickle.loads(pickle.dumps(matrix)).to_dense(), dense)
     same(matrix.T.indices, sp.csr_array(dense.T).indices)
+    same(matrix.astype("float32").to_dense(), dense.astype("float32"))
     back = matrix.T.to_scipy()
     assert isinstance(back, sp.csr_array)
     np.testing.assert_array_equal(back.toarray(), dense.T)
@@ -84,6 +85,13 @@ def test_solvers_agree_with_scipy(put, sample, device, solver, kind):
     x, report = solver(operators[kind], put(b), tolerance=1e-12)
     assert (report.converged, report.reason) == (True, "converged")
     assert report.residual == pytest.approx(np.linalg.norm(b - a @ np.asarray(x)) / np.linalg.norm(b), abs=1e-15)
+    np.testing.assert_allclose(x, scipy.sparse.linalg.spsolve(a, b), atol=1e-10)
+
+
+@pytest.mark.parametrize("solver", [gable.cg, gable.bicgstab, gable.gmres])
+def test_solvers_take_complex_systems(put, sample, device, solver):
+    a, b = chain(25) + sp.diags_array([1j, 3, -1j], offsets=[-1, 0, 1], shape=(25, 25)), sample(25, "complex128")
+    x, _ = solver(gable.CsrMatrix(a).to(device), put(b), tolerance=1e-12, preconditioner=lambda r: r / 5)
     np.testing.assert_allclose(x, scipy.sparse.linalg.spsolve(a, b), atol=1e-10)
 
 
