@@ -35,6 +35,15 @@ def error_against(exact: Any) -> Callable[[Any], float]:
     return lambda result: float((result - exact).abs().max() / exact.abs().max())
 
 
+def eager_and_compiled(name: str, function: Callable[..., Any], *tensors: Any) -> Ways:
+    compiled = torch.compile(function, dynamic=False)
+    return {name: lambda: function(*tensors), f"{name}, compiled": lambda: compiled(*tensors)}
+
+
+def summed_products(a: Any, b: Any) -> Any:
+    return (a[..., None] * b[:, None]).sum(2)
+
+
 def batched_products(count: int) -> Job:
     a, b = torch.randn(2, count, 4, 4, device="cuda")
     x, y = cupy.from_dlpack(a), cupy.from_dlpack(b)
@@ -44,8 +53,8 @@ def batched_products(count: int) -> Job:
         1e-6,
         {
             "Gable": {"matmul": lambda: gable.matmul(a, b)},
-            "PyTorch": {"bmm": lambda: torch.bmm(a, b), "multiply, sum": lambda: (a[..., None] * b[:, None]).sum(2)},
-            "CuPy": {"matmul": lambda: x @ y},
+            "PyTorch": {"bmm": lambda: torch.bmm(a, b), **eager_and_compiled("sum", summed_products, a, b)},
+            "CuPy": {"matmul": lambda: x @ y, "sum": lambda: summed_products(x, y)},
         },
     )
 
@@ -86,15 +95,16 @@ def sparse_product(columns: int) -> Job:
     x = cupy.from_dlpack(b)
     by_columns = cupy.asfortranarray(x)
     column_major = torch.from_dlpack(by_columns)
+    torch_ways: Ways = {"by rows": lambda: for_torch @ b}
+    cupy_ways: Ways = {"by rows": lambda: for_cupy @ x}
+    if columns > 1:
+        torch_ways["by columns"] = lambda: for_torch @ column_major
+        cupy_ways["by columns"] = lambda: for_cupy @ by_columns
     return Job(
         f"7-point stencil of 160³ times {'a vector' if columns == 1 else f'{columns} columns'}",
         error_against(for_torch.double() @ b.double()),
         1e-6,
-        {
-            "Gable": {"@": lambda: ours @ b},
-            "PyTorch": {"@": lambda: for_torch @ b, "@, by columns": lambda: for_torch @ column_major},
-            "CuPy": {"@": lambda: for_cupy @ x, "@, by columns": lambda: for_cupy @ by_columns},
-        },
+        {"Gable": {"by rows": lambda: ours @ b}, "PyTorch": torch_ways, "CuPy": cupy_ways},
     )
 
 
@@ -102,22 +112,23 @@ def chain(library: Any, a: Any, b: Any, bias: Any) -> Any:
     return library.tanh(a * b + bias) * a - 0.5 * b
 
 
-def fused_chain(side: int, compile_torch: bool) -> Job:
+def fused_chain(side: int) -> Job:
     tensors = [torch.randn(shape, device="cuda") for shape in ((side, side), (side, side), (side,))]
     ours, arrays = [gable.asarray(t) for t in tensors], [cupy.from_dlpack(t) for t in tensors]
-    fused = cupy.fuse(lambda a, b, bias: chain(cupy, a, b, bias))
-    torch_ways: Ways = {"eager": lambda: chain(torch, *tensors)}
-    if compile_torch:
-        compiled = torch.compile(lambda a, b, bias: chain(torch, a, b, bias), dynamic=False)
-        torch_ways["compile"] = lambda: compiled(*tensors)
+    fused = cupy.fuse(kernel_name="fused")(lambda a, b, bias: chain(cupy, a, b, bias))
+    kernel = cupy.ElementwiseKernel("T a, T b, T bias", "T c", "c = tanh(a * b + bias) * a - T(0.5) * b", "chain")
     return Job(
         f"`tanh(a * b + bias) * a - 0.5 * b`, {side}²",
         error_against(chain(torch, *(t.double() for t in tensors))),
         1e-6,
         {
             "Gable": {"operators": lambda: gable.asarray(chain(gable, *ours))},
-            "PyTorch": torch_ways,
-            "CuPy": {"eager": lambda: chain(cupy, *arrays), "fuse": lambda: fused(*arrays)},
+            "PyTorch": eager_and_compiled("operators", lambda a, b, bias: chain(torch, a, b, bias), *tensors),
+            "CuPy": {
+                "operators": lambda: chain(cupy, *arrays),
+                "fuse": lambda: fused(*arrays),
+                "ElementwiseKernel": lambda: kernel(*arrays),
+            },
         },
     )
 
@@ -155,11 +166,11 @@ def conjugate_gradients(side: int) -> Job:
     )
 
 
-def jobs(compile_torch: bool) -> Iterator[Job]:
+def jobs() -> Iterator[Job]:
     yield from map(batched_products, (2**22, 16))
     yield gram_matrix()
     yield from map(sparse_product, (1, 8))
-    yield from (fused_chain(side, compile_torch) for side in (8192, 64))
+    yield from map(fused_chain, (8192, 64))
     yield from map(conjugate_gradients, (128, 32))
 
 
@@ -199,14 +210,13 @@ def row_for(job: Job, budget: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=0.3, help="to spend on timing each way")
-    parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile, which is slow to start")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "Sparse")
     torch.manual_seed(0)
 
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CuPy {cupy.__version__}\n")
     print("| Job | Gable | PyTorch | CuPy | Speedup over the best |\n|---|--:|--:|--:|--:|")
-    for job in jobs(not options.no_compile):
+    for job in jobs():
         print(row_for(job, options.seconds), flush=True)
 
 
