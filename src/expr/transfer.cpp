@@ -4,6 +4,7 @@
 
 #include "expr/evaluate.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/interconnect.hpp"
 #include "runtime/overlap.hpp"
 #include "runtime/shape.hpp"
 
@@ -40,10 +41,12 @@ std::optional<ByteCopy> as_byte_copy(const Operand& to, const Operand& from) {
 }
 
 void copy_bytes(const char* operation, const ByteCopy& copy, Device to, Device from) {
-  if (to != from && to.is_gpu() && from.is_gpu()) Call(operation, from).wait();
+  const bool between_gpus = to != from && to.is_gpu() && from.is_gpu();
+  if (between_gpus) Call(operation, from).wait();
   const Call call(operation, to.is_gpu() ? to : from, static_cast<std::int64_t>(copy.bytes * copy.lines));
   if (to.is_cpu() && from.is_gpu() && copy.lines == 1) return call.download(copy.to, copy.from, copy.bytes);
   if (to != from) call.require_waitable();
+  if (const auto* link = between_gpus ? call.find_routines<Interconnect>() : nullptr) link->connect(call, from);
   call.backend().copy(copy, call.stream());
   if (to != from) call.wait();
 }
@@ -55,6 +58,9 @@ void copy_elements(const char* operation, const Operand& to, const Operand& from
   if (from.conjugated) {
     if (!crossing) return assign(operation, to, leaf(from));
     return copy_elements(operation, to, evaluate(leaf(from), from.rank).operand);
+  }
+  if (to.device.is_gpu() && from.device.is_gpu() && to.device.kind() != from.device.kind()) {
+    return copy_elements(operation, to, allocate_copy(from, Device::cpu()).operand);
   }
   if (const auto copy = as_byte_copy(to, from); copy && (crossing || !overlaps(to, from))) {
     return copy_bytes(operation, *copy, to.device, from.device);

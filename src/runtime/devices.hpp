@@ -16,6 +16,8 @@ struct DeviceState {
   Streams streams;
   Pool pools[3];
   Landings landings;
+  std::once_flag legacy_zeros_made;
+  void* legacy_zeros = nullptr;  ///< of `stream_zeros`
 };
 
 /// Throws DeviceError where `lost_to_fork`.

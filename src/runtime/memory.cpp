@@ -27,7 +27,7 @@ Block* take_block(Pool& pool, std::size_t bytes, bool scratch) {
   try {
     add_guards(*block, bytes);
   } catch (...) {
-    pool.give_back(block);
+    pool.put_back(block);
     throw;
   }
   return block;
@@ -36,7 +36,7 @@ Block* take_block(Pool& pool, std::size_t bytes, bool scratch) {
 void drop_block(Block* block) noexcept {
   if (--std::atomic_ref(block->holders) != 0) return;
   if (checking()) remove_guards(*block);
-  block->pool->give_back(block);
+  block->pool->put_back(block);
 }
 
 Buffer::Buffer(std::size_t bytes, Device device, Memory memory) {

@@ -30,7 +30,7 @@ Block* Pool::take(std::size_t bytes, bool scratch) {
       record_event(Event::host_wait);
     }
   } catch (...) {
-    give_back(block);
+    put_back(block);
     throw;
   }
   block->scratch = scratch;
@@ -110,7 +110,7 @@ void Pool::absorb_next(Block* block) {
   delete next;
 }
 
-void Pool::give_back(Block* block) noexcept {
+void Pool::put_back(Block* block) noexcept {
   const std::lock_guard lock(mutex_);
   usage_.used -= block->bytes;
   if (!caching_) return release(block);

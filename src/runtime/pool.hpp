@@ -36,7 +36,7 @@ class Pool {
 
   /// A block that the current stream may use at once. Throws MemoryError.
   Block* take(std::size_t bytes, bool scratch);
-  void give_back(Block* block) noexcept;
+  void put_back(Block* block) noexcept;
 
   MemoryUsage usage();
   void set_limit(std::size_t bytes);

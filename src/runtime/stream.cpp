@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "runtime/call.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/pending.hpp"
@@ -78,6 +79,25 @@ Stream current_stream(Device device) {
   detail::settle();
   const detail::ActiveScope* scope = detail::scope_on(device);
   return scope != nullptr ? scope->stream : Stream::wrap(nullptr, device);
+}
+
+void* detail::stream_zeros(const Call& call, std::size_t bytes) {
+  if (ActiveScope* scope = scope_on(call.device())) {
+    if (scope->zeros.data() == nullptr) {
+      Buffer fresh(bytes, call.device());
+      call.zero(fresh.data(), bytes);
+      scope->zeros = std::move(fresh);
+    }
+    return scope->zeros.data();
+  }
+  DeviceState& state = state_of(call.device());
+  std::call_once(state.legacy_zeros_made, [&] {
+    void* fresh = call.backend().allocate(bytes, Memory::device);
+    if (fresh == nullptr) fail<MemoryError>("{}: {} has no memory left", call.operation(), call.device().name());
+    call.zero(fresh, bytes);
+    state.legacy_zeros = fresh;
+  });
+  return state.legacy_zeros;
 }
 
 void detail::wait_quietly(Device device) noexcept {

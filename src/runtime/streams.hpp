@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gable/detail/storage.hpp>
 #include <gable/stream.hpp>
 
 #include <algorithm>
@@ -12,6 +13,7 @@
 
 namespace gable::detail {
 
+class Call;
 struct Recording;
 
 /// A stream, told apart from the per-thread streams of other threads.
@@ -95,7 +97,12 @@ struct ActiveScope : StreamUser {
   ActiveScope* outer = nullptr;
   Recording* recording = nullptr;  ///< what the stream's work goes into, if it does not run
   bool suspended = false;
+  Buffer zeros;  ///< of `stream_zeros`
 };
+
+/// Zeros for the kernels of the call's stream, which run one after another and must leave them so. `bytes` is the same
+/// at each call. A scope's come from the pool and end with it; the legacy stream has one array for good.
+GABLE_API void* stream_zeros(const Call& call, std::size_t bytes);
 
 inline thread_local ActiveScope* innermost_scope = nullptr;
 

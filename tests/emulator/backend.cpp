@@ -41,7 +41,7 @@ gpu::Card emulated_card() {
 
 class Emulator final : public gpu::GpuBackend {
  public:
-  Emulator() : GpuBackend(DeviceAccess::make(Device::Kind::cuda, 0), emulated_card()) {}
+  explicit Emulator(int index) : GpuBackend(DeviceAccess::make(Device::Kind::cuda, index), emulated_card()) {}
 
   void* allocate(std::size_t bytes, Memory /*memory*/) override {
     const std::lock_guard lock(mutex_);
@@ -162,7 +162,8 @@ std::vector<detail::Backend*> open() {
     if (detail::provided_routines[slot] == nullptr) detail::provided_routines[slot] = lent[slot];
   }
   gpu::choose_libraries();
-  return {new Emulator};
+  if (detail::environment("GABLE_EMULATOR_DEVICES") == "2") return {new Emulator(0), new Emulator(1)};
+  return {new Emulator(0)};
 }
 
 }  // namespace

@@ -28,6 +28,11 @@ class CudaBackend final : public RuntimeBackend {
  public:
   explicit CudaBackend(int index) : RuntimeBackend(DeviceAccess::make(Device::Kind::cuda, index), card_of(index)) {}
 
+  // Going back would make a context, which takes hundreds of megabytes, on a card that this process has never used.
+  void leave(int previous) noexcept override {
+    if (previous != device().index() && has_context(previous)) RuntimeBackend::leave(previous);
+  }
+
   void prefetch(const void* data, std::size_t bytes, Device target, StreamHandle stream) override {
     int pages_on_demand = 0;
     check(cudaDeviceGetAttribute(&pages_on_demand, cudaDevAttrConcurrentManagedAccess, device().index()), "prefetch");

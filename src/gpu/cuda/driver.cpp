@@ -47,6 +47,16 @@ bool write_through_stream(void* to, const void* value, std::size_t bytes, Stream
                     : bytes == 8 && write_word_with<cuuint64_t>(write64, to, value, stream);
 }
 
+bool has_context(int device) noexcept try {
+  static const auto get_state =
+      reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(driver_function("cuDevicePrimaryCtxGetState"));
+  unsigned flags = 0;
+  int active = 0;
+  return get_state(device, &flags, &active) != CUDA_SUCCESS || active != 0;
+} catch (const DeviceError&) {
+  return true;
+}
+
 void order_after_context(StreamHandle later) {
   static const auto record = reinterpret_cast<decltype(&cuCtxRecordEvent)>(driver_function("cuCtxRecordEvent", 12050));
   cudaEvent_t event = nullptr;

@@ -8,6 +8,9 @@ namespace gable::detail::gpu {
 /// `GpuBackend::write_word`, as one of the driver's stream memory operations.
 bool write_through_stream(void* to, const void* value, std::size_t bytes, StreamHandle stream);
 
+/// Whether anything in this process has made the context of a device.
+bool has_context(int device) noexcept;
+
 /// `Backend::order_all` within the thread's context, with no wait on the host.
 void order_after_context(StreamHandle later);
 
