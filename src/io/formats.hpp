@@ -4,6 +4,7 @@
 
 #include "io/input.hpp"
 #include "io/output.hpp"
+#include "io/rows.hpp"
 
 // Each format's reader and writer. `bound_for` is the type that numbers in text will end in, if one was asked for.
 namespace gable::detail::io {
@@ -53,13 +54,19 @@ class EntryWriter {
   virtual void publish() {}
 };
 
-Contents read_matrix_market(Input& in, std::optional<DType> bound_for);
+struct RowChoice;
+
+Contents read_matrix_market(Input& in, std::optional<DType> bound_for, RowChoice* choice = nullptr);
+/// The banner and the sizes. With `entries`, the matrix is sparse.
+std::string market_head(const Operand& shape, std::optional<std::int64_t> entries);
+/// Some of the lines that follow them, for rows that start at `first_row` of a larger matrix.
+void write_market_entries(Output& out, const Contents& a, RowRange lines, std::int64_t first_row);
 void write_matrix_market(Output& out, Contents contents);
 
 Contents read_table(Input& in, Format format, const TableOptions& options, std::optional<DType> bound_for);
-void write_table(Output& out, Contents contents, char delimiter);
+void write_table(Output& out, Contents contents, char delimiter, bool from_top = true);
 
-Contents read_npy(Input& in);
+Contents read_npy(Input& in, RowChoice* choice = nullptr);
 /// An .npy that holds one string of ASCII; nothing if it holds anything else.
 std::optional<std::string> read_npy_string(Input& in);
 /// What precedes the elements of an .npy of NumPy's type `descr`.

@@ -5,6 +5,7 @@
 #include "io/conform.hpp"
 #include "io/formats.hpp"
 #include "io/market_entries.hpp"
+#include "io/row_choice.hpp"
 
 namespace gable::detail::io {
 namespace {
@@ -74,7 +75,7 @@ void parse_banner(const File& file, std::string_view line, MarketHeader& header)
   if (symmetry == "hermitian") header.symmetry = Symmetry::hermitian;
 }
 
-void parse_sizes(const File& file, std::string_view line, MarketHeader& header) {
+void parse_sizes(const File& file, std::string_view line, bool held_whole, MarketHeader& header) {
   std::string_view rest = line.substr(0, line.find_first_of("%#"));
   const auto rows = to_count(take_word(rest));
   const auto cols = to_count(take_word(rest));
@@ -92,7 +93,9 @@ void parse_sizes(const File& file, std::string_view line, MarketHeader& header) 
     header.entries = *entries;
     return;
   }
-  file.require_memory(element_count(header.shape) * sizeof(Word), fmt::format("a {} array", dimensions(header.shape)));
+  if (held_whole)
+    file.require_memory(element_count(header.shape) * sizeof(Word),
+                        fmt::format("a {} array", dimensions(header.shape)));
   header.entries = *rows * *cols;
   if (header.symmetry == Symmetry::general) return;
   header.entries = (header.entries + (header.symmetry == Symmetry::skew ? -*rows : *rows)) / 2;
@@ -123,14 +126,14 @@ Storage mirror_triangle(const File& file, const Storage& list, const MarketHeade
 
 class MarketReader {
  public:
-  explicit MarketReader(Input& in) : in_(in), blocks_(in), text_(blocks_.next()) {
+  MarketReader(Input& in, RowChoice* choice) : in_(in), blocks_(in), text_(blocks_.next()) {
     if (text_.starts_with(utf8_mark)) text_.remove_prefix(utf8_mark.size());
     std::string_view line = next_line("its banner");
     parse_banner(here(), line, header_);
     do {
       line = next_line("the line of sizes");
     } while (opens_comment(line.front()));
-    parse_sizes(here(), line, header_);
+    parse_sizes(here(), line, choice == nullptr, header_);
 
     const auto entries = static_cast<double>(header_.entries);
     if (const auto left = in_.remaining();
@@ -138,7 +141,12 @@ class MarketReader {
       here().fail("the file is truncated: its {} bytes cannot hold {} entries", in_.position() + *left,
                   header_.entries);
     }
-    here().require_memory(entries * header_.words() * sizeof(Word), counted(header_.entries, "entry", "entries"));
+    if (choice == nullptr) {
+      here().require_memory(entries * header_.words() * sizeof(Word), counted(header_.entries, "entry", "entries"));
+    } else {
+      choice->settle(header_.shape.rows());
+      sieve_.emplace(header_, choice->range);
+    }
   }
 
   Contents read(std::optional<DType> bound_for) && {
@@ -148,6 +156,7 @@ class MarketReader {
     header_.shape =
         describe(complex ? DType::complex128 : numbers.type(), 2, 1, header_.shape.rows(), header_.shape.cols());
     WordRuns runs = parse_body(numbers);
+    if (sieve_) return sieve_->finish(in_, std::move(runs));
     if (header_.coordinate) return assemble(in_, header_.shape, header_.symmetry, std::move(runs));
 
     Storage list = join_words(in_, header_.shape.type, std::exchange(runs, {}).runs());
@@ -194,6 +203,7 @@ class MarketReader {
         line_ += piece.lines + (piece.fault ? 1 : 0);
         if (piece.fault) here().fail("{}", piece.fault->cause);
         room -= std::ssize(piece.words) / header_.words();
+        if (sieve_) sieve_->sift(piece.words);
         places.push_back(runs.add(in_, piece.words.size()));
       }
       parallel_for(std::ssize(places), [&](std::int64_t k) { std::ranges::copy(pieces[k].words, places[k].begin()); });
@@ -209,22 +219,27 @@ class MarketReader {
   std::string_view text_;
   std::int64_t line_ = 0;
   MarketHeader header_;
+  std::optional<MarketSieve> sieve_;
 };
 
 }  // namespace
 
-Contents read_matrix_market(Input& in, std::optional<DType> bound_for) { return MarketReader(in).read(bound_for); }
+Contents read_matrix_market(Input& in, std::optional<DType> bound_for, RowChoice* choice) {
+  return MarketReader(in, choice).read(bound_for);
+}
 
-void write_matrix_market(Output& out, Contents contents) {
-  const bool sparse = contents.structure == Structure::sparse;
-  if (!sparse) contents = to_structure(out, to_matrix(out, std::move(contents), "Matrix Market"), Structure::dense);
-  const Contents& a = contents;
-  const char* field = is_complex(a.type()) ? "complex" : is_inexact(a.type()) ? "real" : "integer";
-  out.write(fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n", sparse ? "coordinate" : "array", field,
-                        a.rows(), a.cols(), sparse ? fmt::format(" {}", a.entries()) : ""));
-  write_each(out, a.entries(), [&](std::string& text, std::int64_t k) {
+std::string market_head(const Operand& shape, std::optional<std::int64_t> entries) {
+  const char* field = is_complex(shape.type) ? "complex" : is_inexact(shape.type) ? "real" : "integer";
+  return fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n", entries ? "coordinate" : "array", field,
+                     shape.rows(), shape.cols(), entries ? fmt::format(" {}", *entries) : "");
+}
+
+void write_market_entries(Output& out, const Contents& a, RowRange lines, std::int64_t first_row) {
+  const bool sparse = a.structure == Structure::sparse;
+  write_each(out, lines.count, [&](std::string& text, std::int64_t line) {
+    const std::int64_t k = lines.first + line;
     if (sparse) {
-      append_integer(text, a.row_of(k) + 1);
+      append_integer(text, first_row + a.row_of(k) + 1);
       text += ' ';
       append_integer(text, a.col_of(k) + 1);
       text += ' ';
@@ -232,6 +247,13 @@ void write_matrix_market(Output& out, Contents contents) {
     append_element(text, a.values.operand, sparse ? k : k % a.rows() * a.cols() + k / a.rows());
     text += '\n';
   });
+}
+
+void write_matrix_market(Output& out, Contents contents) {
+  const bool sparse = contents.structure == Structure::sparse;
+  if (!sparse) contents = to_structure(out, to_matrix(out, std::move(contents), "Matrix Market"), Structure::dense);
+  out.write(market_head(contents.shape, sparse ? std::optional(contents.entries()) : std::nullopt));
+  write_market_entries(out, contents, {0, contents.entries()}, 0);
 }
 
 }  // namespace gable::detail::io

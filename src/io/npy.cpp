@@ -3,6 +3,7 @@
 
 #include "io/conform.hpp"
 #include "io/formats.hpp"
+#include "io/row_choice.hpp"
 #include "io/text.hpp"
 
 namespace gable::detail::io {
@@ -187,7 +188,7 @@ class NpyElements {
 
 }  // namespace
 
-Contents read_npy(Input& in) {
+Contents read_npy(Input& in, RowChoice* choice) {
   const NpyHeader header = read_npy_header(in);
   if (header.kind == 'O') in.fail("the array holds pickled Python objects, which are never loaded");
   const std::string type = fmt::format("{}{}", header.kind, header.item_size);
@@ -200,9 +201,11 @@ Contents read_npy(Input& in) {
 
   Operand shape = describe(DType::float64, static_cast<int>(header.shape.size()), 1, 1, 1);
   std::ranges::copy_backward(header.shape, std::end(shape.shape));
+  Buffer bytes = choice != nullptr
+                     ? read_chosen_bytes(in, shape, header.item_size, header.fortran_order, *choice)
+                     : in.read_announced(element_count(shape) * static_cast<double>(header.item_size),
+                                         fmt::format("a {} array of {}", dimensions(shape), shown(header.descr)));
   const double count = element_count(shape);
-  Buffer bytes = in.read_announced(count * static_cast<double>(header.item_size),
-                                   fmt::format("a {} array of {}", dimensions(shape), shown(header.descr)));
   NpyElements elements(in, std::move(bytes), static_cast<std::int64_t>(count));
   if (header.big_endian) elements.swap_bytes(header.item_size, header.kind == 'c' ? 2 : 1);
   Storage list = elements.decode(type);

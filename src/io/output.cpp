@@ -66,12 +66,16 @@ class ReplacingSink : public DescriptorSink {
     if (fsync(descriptor_) != 0) file_.fail_system("write");
   }
 
-  void publish() override {
+  std::string share() override {
     if (!named_ && linkat(AT_FDCWD, handle().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       file_.fail_system("create");
     }
     named_ = true;
-    if (rename(temporary_.c_str(), target_.c_str()) != 0) file_.fail_system("replace");
+    return temporary_;
+  }
+
+  void publish() override {
+    if (rename(share().c_str(), target_.c_str()) != 0) file_.fail_system("replace");
     named_ = false;
   }
 

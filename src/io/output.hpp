@@ -15,6 +15,8 @@ class Sink {
   virtual void finish() = 0;
   /// Puts the finished file in its target's place.
   virtual void publish() {}
+  /// A name under which other processes can open the unfinished file; empty if there can be none.
+  virtual std::string share() { return {}; }
 };
 
 /// The bytes of a file that appears whole at `publish` or not at all, or those of a stream.
@@ -33,6 +35,7 @@ class Output : public File {
 
   void finish();
   void publish() { sink_->publish(); }
+  std::string share() { return sink_->share(); }
 
  private:
   Output(const File& file, std::unique_ptr<Sink> sink, bool gzip);

@@ -237,14 +237,14 @@ Contents read_table(Input& in, Format format, const TableOptions& options, std::
   }
 }
 
-void write_table(Output& out, Contents contents, char delimiter) {
+void write_table(Output& out, Contents contents, char delimiter, bool from_top) {
   if (is_complex(contents.type())) contents = to_type(out, std::move(contents), DType::float64);
   const Contents a = to_structure(out, to_matrix(out, std::move(contents), "a table"), Structure::dense);
   if (a.shape.empty()) return out.write(fmt::format("{}{}\n", empty_table_note, dimensions(a.shape)));
   write_each(out, a.entries(), [&](std::string& text, std::int64_t k) {
     append_element(text, a.values.operand, k);
     // So that a first row of 0, 1, 2... cannot be taken for the names that pandas gives columns.
-    if (k == 0 && text == "0" && !is_integer(a.type()) && a.type() != DType::boolean) text += ".0";
+    if (k == 0 && from_top && text == "0" && !is_integer(a.type()) && a.type() != DType::boolean) text += ".0";
     text += (k + 1) % a.cols() == 0 ? '\n' : delimiter;
   });
 }
