@@ -20,12 +20,13 @@ class Bicgstab final : public GuardedMethod {
   void start(const Cycle& cycle) override {
     cycle_ = cycle;
     const Formula r = cycle.r;
-    // A shadow that differs from r keeps the first steps from breaking down where rᵀAr is 0, or r is sparse.
-    const Formula noise = random(Op::uniform, cycle.r.type, flat_index(r), constant(++cycles_));
-    const Formula shadow = r + (noise - r.like(0.5)) * r.like(0.5 / std::sqrt(static_cast<double>(cycle.r.size())));
-    const auto [rr, rho] = fused({{shadow_.operand, shadow}, {p_.operand, r}}, r * r, shadow * r);
-    squared_norm_ = rr.settled();
-    rho_ = rho.settled();
+    // A shadow that differs from r keeps the first steps from breaking down where rᴴAr is 0, or r is sparse.
+    const Term row = apply(Op::add, flat_index(r), constant(system_.first_row()));
+    const Formula noise = random(Op::uniform, real_type(cycle.r.type), row, constant(++cycles_));
+    const Formula shadow = r + (noise - r.like(0.5)) * r.like(0.5 / std::sqrt(static_cast<double>(system_.rows())));
+    const auto [rr, rho] = system_.sums({{shadow_.operand, shadow}, {p_.operand, r}}, squared(r), inner(shadow, r));
+    squared_norm_ = rr;
+    rho_ = rho;
   }
 
  private:
@@ -40,7 +41,7 @@ class Bicgstab final : public GuardedMethod {
     const Formula x = system_.x, r = cycle_.r, p = p_, v = v_, t = t_, shadow = shadow_;
     const Operand y = update_and_precondition(p_.operand, next_p_ ? *next_p_ : p, y_);
     system_.multiply(y, v_.operand);
-    divisor_ = fused({}, shadow * v)[0].settled();
+    divisor_ = system_.sums({}, inner(shadow, v))[0];
     const Formula go =
         ((squared_norm_ > cycle_.target * cycle_.target) & (abs(divisor_) > 0) & (abs(rho_) > 0)).settled();
     const Formula alpha = (rho_ / divisor_).settled();
@@ -48,15 +49,17 @@ class Bicgstab final : public GuardedMethod {
     // r holds s from here.
     const Operand z = update_and_precondition(cycle_.r, either(go, r - alpha * v, r), z_);
     system_.multiply(z, t_.operand);
-    const auto [ts, tt] = fused({}, t * r, t * t);
-    const Formula omega = ratio(ts, tt).settled();
+    // alpha undoes the scale of A, whose square might not fit the type.
+    const Formula step = alpha * t;
+    const auto [ts, tt] = system_.sums({}, inner(step, r), squared(step));
+    const Formula omega = (alpha * ratio(ts, tt)).settled();
 
     const Formula new_r = either(go, r - omega * t, r);
     const Formula new_x = either(go, x + x.like(cycle_.scale) * (alpha * y + omega * z), x);
-    const auto [rr, rho] = fused({{cycle_.r, new_r}, {system_.x, new_x}}, new_r * new_r, shadow * new_r);
+    const auto [rr, rho] = system_.sums({{cycle_.r, new_r}, {system_.x, new_x}}, squared(new_r), inner(shadow, new_r));
     next_p_ = either(go, r + ratio(rho / divisor_, omega).settled() * (p - omega * v), p);
-    squared_norm_ = rr.settled();
-    rho_ = rho.settled();
+    squared_norm_ = rr;
+    rho_ = rho;
     return go;
   }
 

@@ -2,7 +2,7 @@
 #include "solvers/method.hpp"
 #include "solvers/routines.hpp"
 
-// Preconditioned conjugate gradients. They stop if pᵀAp or rᵀM⁻¹r changes sign, which shows that A or M is not
+// Preconditioned conjugate gradients. They stop if pᴴAp or rᴴM⁻¹r changes sign, which shows that A or M is not
 // definite.
 namespace gable::detail::krylov {
 namespace {
@@ -16,9 +16,9 @@ class Cg final : public GuardedMethod {
     cycle_ = cycle;
     const Formula r = cycle.r;
     const Formula z = preconditioned_r();
-    const auto [rr, rz] = fused({{p_.operand, z}}, r * r, r * z);
-    squared_norm_ = rr.settled();
-    rz_ = first_rz_ = rz.settled();
+    const auto [rr, rz] = system_.sums({{p_.operand, z}}, squared(r), real_inner(r, z));
+    squared_norm_ = rr;
+    rz_ = first_rz_ = rz;
     first_curvature_.reset();
   }
 
@@ -30,7 +30,7 @@ class Cg final : public GuardedMethod {
     return system_.precondition ? system_.preconditioned(cycle_.r, q_) : system_.scaled(cycle_.r);
   }
 
-  /// Sets q = A p, and returns pᵀq.
+  /// Sets q = A p, and returns pᴴq.
   Formula multiply_and_measure() const {
     Storage parts;
     if (const CsrState* a = system_.sparse; a != nullptr && a->pattern->entries() > 0) {
@@ -40,12 +40,12 @@ class Cg final : public GuardedMethod {
     } else {
       system_.multiply(p_.operand, q_.operand);
     }
-    return fused({}, parts.operand.empty() ? Formula(p_) * q_ : Formula(parts))[0];
+    return system_.sums({}, parts.operand.empty() ? real_inner(Formula(p_), q_) : real(Formula(parts)))[0];
   }
 
   Formula iterate() override {
     const Formula x = system_.x, r = cycle_.r, p = p_, q = q_;
-    divisor_ = multiply_and_measure().settled();
+    divisor_ = multiply_and_measure();
     if (!first_curvature_) first_curvature_ = divisor_;
     const Formula go = ((squared_norm_ > cycle_.target * cycle_.target) & (divisor_ * sign(*first_curvature_) > 0) &
                         (rz_ * sign(first_rz_) > 0))
@@ -55,14 +55,14 @@ class Cg final : public GuardedMethod {
     const Formula new_r = either(go, r - alpha * q, r);
     Formula new_rz;
     if (system_.has_diagonal()) {
-      const auto sums = fused({{cycle_.r, new_r}}, new_r * new_r, new_r * system_.scaled(new_r));
-      squared_norm_ = sums[0].settled();
-      new_rz = sums[1].settled();
+      const auto sums = system_.sums({{cycle_.r, new_r}}, squared(new_r), real_inner(new_r, system_.scaled(new_r)));
+      squared_norm_ = sums[0];
+      new_rz = sums[1];
     } else {
-      new_rz = squared_norm_ = fused({{cycle_.r, new_r}}, new_r * new_r)[0].settled();
+      new_rz = squared_norm_ = system_.sums({{cycle_.r, new_r}}, squared(new_r))[0];
     }
     const Formula z = preconditioned_r();
-    if (system_.precondition) new_rz = fused({}, r * z)[0].settled();
+    if (system_.precondition) new_rz = system_.sums({}, real_inner(r, z))[0];
 
     const Formula step = (alpha * x.like(cycle_.scale)).settled();
     fused({{system_.x, either(go, x + step * p, x)}, {p_.operand, either(go, z + (new_rz / rz_).settled() * p, p)}});
@@ -106,7 +106,8 @@ class ResidentCg final : public Method {
 }  // namespace
 
 std::unique_ptr<Method> make_cg(const System& system) {
-  if (system.sparse != nullptr && system.sparse->pattern->entries() > 0 && !system.precondition) {
+  if (system.sparse != nullptr && system.sparse->pattern->entries() > 0 && !system.precondition &&
+      is_real(system.x.type)) {
     const Call call("cg", system.x.device);
     const auto* resident = call.find_routines<ResidentCgRoutines>();
     if (resident != nullptr && resident->fits(call, *system.sparse)) return std::make_unique<ResidentCg>(system);

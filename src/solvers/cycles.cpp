@@ -17,11 +17,13 @@ class Cycles {
         b_(b),
         options_(options),
         r_(system.new_vector()),
-        tolerance_(options.tolerance.value_or(b.type == DType::float32 ? 1e-5 : 1e-8)),
-        most_(options.max_iterations.value_or(10 * b.size())) {}
+        tolerance_(options.tolerance.value_or(real_type(b.type) == DType::float32 ? 1e-5 : 1e-8)),
+        most_(options.max_iterations.value_or(10 * system.rows())),
+        may_be_cancelled_elsewhere_(system.peers != nullptr && system.peers->any(static_cast<bool>(options.callback))) {
+  }
 
   SolveReport run() {
-    const Formula b_norm = reduced(Reducer::norm, b_);
+    const Formula b_norm = system_.norm(b_);
     Formula r_norm = true_residual();
     b_norm_ = b_norm.value();
     if (b_norm_ == 0) {
@@ -42,7 +44,7 @@ class Cycles {
   Formula true_residual() const {
     system_.multiply(system_.x, r_.operand);
     assign(r_.operand, Formula(b_) - r_);
-    return reduced(Reducer::norm, r_);
+    return system_.norm(r_.operand);
   }
 
   std::optional<StopReason> reason_to_stop(double residual) {
@@ -62,8 +64,8 @@ class Cycles {
   void cycle(double norm) {
     // Once the estimate has proved hopeful, aim lower. No cycle gains more than the precision.
     margin_ = state_ == State::arrived ? 0.5 : margin_;
-    const double target = std::max(margin_ * tolerance_ * (b_norm_ / norm), epsilon_of(b_.type) / 16);
-    assign(r_.operand, Formula(r_) / Formula(b_.type, norm));
+    const double target = std::max(margin_ * tolerance_ * (b_norm_ / norm), epsilon_of(real_type(b_.type)) / 16);
+    assign(r_.operand, Formula(r_) / Formula(real_type(b_.type), norm));
     method_.start({r_.operand, norm, target});
 
     std::int64_t done = 0;
@@ -76,6 +78,7 @@ class Cycles {
       state_ = advance.state;
       cancelled_ =
           options_.callback && advance.iterations > 0 && !options_.callback({iterations_, estimate * (norm / b_norm_)});
+      if (may_be_cancelled_elsewhere_) cancelled_ = system_.peers->any(cancelled_);
     } while (state_ == State::going && !cancelled_ && iterations_ < most_);
     method_.finish();
   }
@@ -98,6 +101,7 @@ class Cycles {
   Storage r_;
   double tolerance_;
   std::int64_t most_;
+  bool may_be_cancelled_elsewhere_;
 
   double b_norm_ = 0;
   double margin_ = 1;
@@ -111,7 +115,7 @@ class Cycles {
 }  // namespace
 
 Advance conclude(const Cycle& cycle, std::int64_t asked, std::int64_t iterations, double squared_norm, double divisor) {
-  const double threshold = Formula(cycle.r.type, cycle.target * cycle.target).value();
+  const double threshold = Formula(real_type(cycle.r.type), cycle.target * cycle.target).value();
   State state = iterations < asked ? State::broken : State::going;
   if (!std::isfinite(squared_norm) || !std::isfinite(divisor)) state = State::not_finite;
   if (squared_norm <= threshold) state = State::arrived;
@@ -126,7 +130,7 @@ Advance GuardedMethod::advance(std::int64_t count) {
   const std::int64_t asked = std::ssize(took_effect);
   if (went(took_effect.back())) return conclude(cycle_, asked, asked, squared_norm_.value(), 1);
   const std::int64_t done = std::ranges::partition_point(took_effect, went) - took_effect.begin();
-  return conclude(cycle_, asked, done, squared_norm_.value(), divisor_.value());
+  return conclude(cycle_, asked, done, squared_norm_.value(), real(divisor_).value());
 }
 
 SolveReport run_cycles(Method& method, const System& system, const Operand& b, const SolveOptions& options) {

@@ -19,10 +19,10 @@ class Formula {
   Formula(DType type, double value) : term_(number(type, value)) {}
 
   operator const Term&() const { return term_; }
-  /// A constant of this type.
-  Formula like(double value) const { return {term_->type, value}; }
+  /// A real constant of this precision.
+  Formula like(double value) const { return {real_type(term_->type), value}; }
 
-  /// Waits for a scalar.
+  /// Waits for a real scalar.
   double value() const {
     double result = 0;
     if (term_->type != DType::float32) {
@@ -34,7 +34,13 @@ class Formula {
     return narrow;
   }
   /// The same scalar: on a GPU still lazy, and on the CPU, where there is nothing to wait for, worked out.
-  Formula settled() const { return term_->placed && term_->device.is_cpu() ? like(value()) : *this; }
+  Formula settled() const {
+    if (!term_->placed || term_->device.is_gpu()) return *this;
+    if (!is_complex(term_->type)) return like(value());
+    alignas(16) std::byte bytes[16] = {};
+    read_scalar(term_, bytes);
+    return constant(term_->type, bytes);
+  }
 
   friend Formula operator+(const Formula& a, const Formula& b) { return apply(Op::add, a, b); }
   friend Formula operator-(const Formula& a, const Formula& b) { return apply(Op::subtract, a, b); }
@@ -43,6 +49,14 @@ class Formula {
   friend Formula operator>(const Formula& a, double b) { return apply(Op::less, a.like(b), a); }
   friend Formula operator&(const Formula& a, const Formula& b) { return apply(Op::logical_and, a, b); }
   friend Formula abs(const Formula& a) { return apply(Op::abs, a); }
+  friend Formula real(const Formula& a) { return apply(Op::real, a); }
+  /// An element's share of aᴴb, and of its real part.
+  friend Formula inner(const Formula& a, const Formula& b) { return Formula(apply(Op::conj, a)) * b; }
+  friend Formula real_inner(const Formula& a, const Formula& b) {
+    if (!is_complex(a.term_->type)) return a * b;
+    return real(a) * real(b) + Formula(apply(Op::imag, a)) * apply(Op::imag, b);
+  }
+  friend Formula squared(const Formula& a) { return real_inner(a, a); }
   friend Formula sign(const Formula& a) { return apply(Op::sign, a); }
   friend Formula either(const Formula& condition, const Formula& a, const Formula& b) { return where(condition, a, b); }
   /// a / b, or 0 where b is 0.

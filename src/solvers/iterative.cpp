@@ -16,8 +16,9 @@ using PreconditionerKind = PreconditionerChoice::Kind;
 struct Coefficients {
   LinearMap multiply;
   std::function<Storage(std::int64_t size)> diagonal_blocks;
-  std::function<bool()> is_symmetric;
+  std::function<bool()> is_hermitian;
   const CsrState* sparse = nullptr;
+  const Peers* peers = nullptr;
 };
 
 const char* method_name(IterativeMethod method) {
@@ -91,12 +92,14 @@ SolveReport solve_checked(IterativeMethod method, const Coefficients& a, const O
   if (choice.kind == PreconditionerKind::block_jacobi && !a.diagonal_blocks) {
     fail<ArgumentError>("{}: Jacobi needs a matrix; give an operator a Preconditioner::custom", method_name(method));
   }
-  if (x.empty()) return {.converged = true, .reason = StopReason::converged};
-  if (method == IterativeMethod::cg && options.check_symmetry && a.is_symmetric && !a.is_symmetric()) {
-    fail<NumericalError>("cg: the {0}x{0} matrix is not symmetric; bicgstab and gmres take any", x.size());
+  krylov::System system{
+      .multiply = a.multiply, .sparse = a.sparse, .precondition = choice.apply, .x = x, .peers = a.peers};
+  if (system.rows() == 0) return {.converged = true, .reason = StopReason::converged};
+  if (method == IterativeMethod::cg && options.check_symmetry && a.is_hermitian && !a.is_hermitian()) {
+    fail<NumericalError>("cg: the {0}x{0} matrix is not {1}; bicgstab and gmres take any", system.rows(),
+                         is_complex(x.type) ? "Hermitian" : "symmetric");
   }
 
-  krylov::System system{.multiply = a.multiply, .sparse = a.sparse, .precondition = choice.apply, .x = x};
   Storage blocks;
   if (a.diagonal_blocks &&
       (choice.kind == PreconditionerKind::automatic || choice.kind == PreconditionerKind::block_jacobi)) {
@@ -110,11 +113,20 @@ SolveReport solve_checked(IterativeMethod method, const Coefficients& a, const O
 }
 
 /// The test of `steps::CheckSymmetry`.
-bool is_symmetric_dense(const Operand& a) {
-  const Formula here = a, there = transposed(a);
+bool is_hermitian_dense(const Operand& a) {
+  const Formula here = a, there = adjoint(a);
   const Formula root = apply(Op::sqrt, abs(Formula(diagonal(a))));
   const Formula size = apply(Op::maximum, apply(Op::maximum, abs(here), abs(there)), root * transposed(Term(root)));
   return reduced(Reducer::any, abs(here - there) - size * here.like(symmetry_tolerance(a.type)) > 0).value() == 0;
+}
+
+/// A's numbers as they are to be read, where writing x does not change them.
+Storage fixed_for(const Operand& a, const Operand& x) {
+  return a.conjugated ? scratch_copy(a, placement_of(a).layout) : apart_from(a, x);
+}
+
+Storage dense_blocks(const Operand& a, const Operand& x, std::int64_t size) {
+  return copied_blocks({.a = {values_of(a), a.row_stride(), a.col_stride()}, .lower = true, .upper = true}, x, size);
 }
 
 }  // namespace
@@ -123,12 +135,12 @@ SolveReport iterate(IterativeMethod method, const SparseOperand& a, const Operan
                     const SolveOptions& options) {
   check_system(method, a.rows(), a.cols(), a.type(), a.device(), b, x, options);
   const SparseRows rows = in_rows(Call(method_name(method), a.device()), a);
-  const CsrState fixed(rows.pattern, apart_from(rows.values.operand, x));
+  const CsrState fixed(rows.pattern, fixed_for(rows.values.operand, x));
   const SparseOperand matrix{&fixed};
   return solve_checked(
       method,
       {[&](const Operand& in, const Operand& out) { gemv({1}, matrix, in, {0}, out); },
-       [&](std::int64_t size) { return diagonal_blocks(matrix, size); }, [&] { return is_symmetric(matrix); }, &fixed},
+       [&](std::int64_t size) { return diagonal_blocks(matrix, size); }, [&] { return is_hermitian(matrix); }, &fixed},
       b, x, options);
 }
 
@@ -136,12 +148,11 @@ SolveReport iterate(IterativeMethod method, const Operand& a, const Operand& b, 
                     const SolveOptions& options) {
   if (a.rank != 2) fail<ShapeError>("{}: needs a matrix, not the shape {}", method_name(method), shape_text(a));
   check_system(method, a.rows(), a.cols(), a.type, a.device, b, x, options);
-  const Storage fixed = apart_from(a, x);
-  const steps::CopyBlocks copy{.a = {values_of(a), a.row_stride(), a.col_stride()}, .lower = true, .upper = true};
+  const Storage fixed = fixed_for(a, x);
   return solve_checked(
       method,
       {[&](const Operand& in, const Operand& out) { gemv({1}, fixed.operand, in, {0}, out); },
-       [&](std::int64_t size) { return copied_blocks(copy, x, size); }, [&] { return is_symmetric_dense(a); }},
+       [&](std::int64_t size) { return dense_blocks(fixed.operand, x, size); }, [&] { return is_hermitian_dense(a); }},
       b, x, options);
 }
 
@@ -160,7 +171,7 @@ SolveReport iterate(IterativeMethod method, const PackedOperand& a, const Operan
   return solve_checked(method,
                        {[&](const Operand& in, const Operand& out) { gemv("gemv", {1}, fixed, in, {0}, out); },
                         [&](std::int64_t size) { return copied_blocks(copy, x, size); },
-                        [&] { return symmetric || is_symmetric_dense(unpack(a).operand); }},
+                        [&] { return (symmetric && is_real(x.type)) || is_hermitian_dense(unpack(a).operand); }},
                        b, x, options);
 }
 
@@ -168,6 +179,19 @@ SolveReport iterate(IterativeMethod method, const LinearMap& a, const Operand& b
                     const SolveOptions& options) {
   check_system(method, b.size(), b.size(), b.type, b.device, b, x, options);
   return solve_checked(method, {a}, b, x, options);
+}
+
+SolveReport iterate_with_peers(IterativeMethod method, const Peers& peers, const DiagonalBlock& block, const Operand& b,
+                               const Operand& x, const SolveOptions& options) {
+  check_system(method, b.size(), b.size(), b.type, b.device, b, x, options);
+  Coefficients a{.multiply = [&](const Operand& in, const Operand& out) { peers.multiply(in, out); }, .peers = &peers};
+  if (const auto* sparse = std::get_if<SparseOperand>(&block)) {
+    a.diagonal_blocks = [&, sparse](std::int64_t size) { return diagonal_blocks(*sparse, size); };
+  } else if (const auto* dense = std::get_if<Operand>(&block)) {
+    a.diagonal_blocks = [&, dense](std::int64_t size) { return dense_blocks(*dense, x, size); };
+  }
+  if (a.diagonal_blocks) a.is_hermitian = [&] { return peers.is_hermitian(); };
+  return solve_checked(method, a, b, x, options);
 }
 
 }  // namespace gable::detail

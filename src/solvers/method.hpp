@@ -7,6 +7,7 @@
 
 #include "ops/sparse/common.hpp"
 #include "solvers/formula.hpp"
+#include "solvers/peers.hpp"
 
 // A solve goes in cycles. Each starts from the true residual, scaled to a norm of 1 so that no square overflows, and
 // runs a method until its own estimate says that it has done enough.
@@ -19,9 +20,25 @@ struct System {
   Storage inverse_diagonal;          ///< M⁻¹, if it is diagonal
   LinearMap precondition;            ///< M⁻¹, if it is any other but I
   Operand x;
+  const Peers* peers = nullptr;  ///< if this process has only some of the rows
+
+  std::int64_t first_row() const { return peers != nullptr ? peers->first_row : 0; }
+  std::int64_t rows() const { return peers != nullptr ? peers->rows : x.size(); }
+
+  /// As `fused`, with the sums over all rows, and settled.
+  template <class... Summands>
+  auto sums(std::initializer_list<Assignment> assignments, const Summands&... summands) const {
+    auto totals = fused(assignments, summands...);
+    if (peers != nullptr) peers->sum(std::apply([](auto&... total) { return std::array{stored(total)...}; }, totals));
+    for (Formula& total : totals) total = total.settled();
+    return totals;
+  }
+  Formula norm(const Operand& v) const {
+    return peers != nullptr ? Formula(peers->norm(v)) : reduced(Reducer::norm, v);
+  }
 
   Storage new_vector() const { return new_list(x.type, x.size(), x.device); }
-  bool has_diagonal() const { return inverse_diagonal.operand.data != nullptr; }
+  bool has_diagonal() const { return inverse_diagonal.operand.type != DType::opaque; }
   bool is_preconditioned() const { return has_diagonal() || precondition; }
   /// M⁻¹ r as part of a pass, if there is no `precondition`.
   Formula scaled(const Formula& r) const { return has_diagonal() ? Formula(inverse_diagonal) * r : r; }

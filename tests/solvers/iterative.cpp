@@ -292,6 +292,17 @@ TEST(Solvers, FloatHasAToleranceOfItsOwn) {
   EXPECT_TRUE(solved(gmres(a, b, x), same, b, x, 1e-5));
 }
 
+TEST(Solvers, BicgstabTakesAFloatMatrixOfAnyScale) {
+  for (const double scale : {0x1p100, 0x1p-100}) {
+    const SparseReference same = scaled(diffusion(0.5), scale);
+    SampleVector<float> b(same.rows), x(same.rows);
+    x = 0;
+    const SolveReport report = bicgstab(same.as<float>(), b, x, {.preconditioner = Preconditioner::none()});
+    EXPECT_TRUE(solved(report, same, b, x, 1e-5));
+    EXPECT_LT(report.iterations, 100);
+  }
+}
+
 TEST(Solvers, PoissonGivesTheKnownSolution) {
   for (const int64_t side : on_emulator() ? std::vector<int64_t>{7} : std::vector<int64_t>{7, 32, 56}) {
     const auto a = poisson<double>(side);
