@@ -1,0 +1,16 @@
+gable_sources(sources .)
+add_library(gable-distributed SHARED ${sources})
+add_library(Gable::distributed ALIAS gable-distributed)
+target_include_directories(gable-distributed PRIVATE ..)
+target_link_libraries(gable-distributed PUBLIC gable MPI::MPI_CXX PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+
+# NCCL is loaded when it is first wanted, so only its header is needed here.
+if(GABLE_HAS_CUDA)
+  find_path(GABLE_NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(GABLE_NCCL_INCLUDE_DIR)
+    target_include_directories(gable-distributed SYSTEM PRIVATE ${GABLE_NCCL_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+    target_compile_definitions(gable-distributed PRIVATE GABLE_HAS_NCCL GABLE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  else()
+    message(STATUS "Gable: nccl.h was not found, so ranks exchange arrays through MPI alone")
+  endif()
+endif()
