@@ -1,5 +1,5 @@
-#include "files.hpp"
-#include "report.hpp"
+#include "common/files.hpp"
+#include "common/report.hpp"
 
 namespace gable::cli {
 

@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "report.hpp"
+#include "common/report.hpp"
 
 namespace gable::cli {
 

@@ -1,40 +1,33 @@
-#include <gable/blas.hpp>
-#include <gable/expression.hpp>
-#include <gable/factor.hpp>
-#include <gable/spectral.hpp>
+#include <gable/detail/factor.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "methods.hpp"
-#include "terminal.hpp"
+#include "common/terminal.hpp"
+#include "system.hpp"
 
 namespace gable::cli {
 namespace {
 
-/// The shortest solution of a system with more columns than rows: with Aᵀ = Q R, it is Q R⁻ᵀ B.
-struct ShortestSolution {
-  const Qr<double>& of_transpose;
+using detail::Factored;
+using detail::FactorKind;
+using detail::Operand;
+using detail::Storage;
 
-  Matrix<double> solve(const Matrix<double>& b) const {
-    Matrix<double> y = b.clone();
-    trsm(1, upper(of_transpose.r()).t(), y);
-    return matmul(of_transpose.q(), y);
-  }
-};
+double rcond_of(const Factored& factors) { return reduced(detail::Reducer::max, leaf(rcond(factors))); }
 
 /// Solves, then corrects X by the remainder's solution for as long as that is needed and helps.
-template <class Factors>
-void solve_and_refine(const System& system, const Factors& factors, double tolerance, Attempt& attempt) {
+void solve_and_refine(const System& system, const std::function<Storage(const Operand&)>& solve_for, double tolerance,
+                      Attempt& attempt) {
   constexpr int most_steps = 5;
-  if constexpr (requires { factors.rcond(); }) attempt.rcond = factors.rcond().value();
-  attempt.x = factors.solve(system.b());
-  attempt.residual = system.residual(attempt.x);
+  attempt.x = solve_for(system.b());
+  attempt.residual = system.residual(attempt.x.operand);
   while (attempt.residual > tolerance && attempt.iterations < most_steps && system.rows() <= system.cols()) {
-    Matrix<double> refined = attempt.x + factors.solve(system.remainder(attempt.x));
-    const double residual = system.residual(refined);
+    Storage correction = solve_for(system.remainder(attempt.x.operand).operand);
+    Storage refined = evaluate(apply(detail::Op::add, leaf(attempt.x.operand), leaf(std::move(correction))), 2);
+    const double residual = system.residual(refined.operand);
     if (!(residual < attempt.residual)) break;
     attempt.x = std::move(refined);
     attempt.residual = residual;
@@ -42,50 +35,57 @@ void solve_and_refine(const System& system, const Factors& factors, double toler
   }
 }
 
-void solve_by_lu(const System& system, MatrixView<const double> a, double tolerance, Attempt& attempt) {
-  const Lu<double> factors = try_lu(a);
-  if (const std::int32_t bad = factors.status().value(); bad != 0) {
-    // A zero pivot shows that A is singular. One that overflowed shows only growth, which QR does not have.
-    const Matrix<double> u = factors.u();
-    attempt.conclusive = u(bad - 1, bad - 1).value() == 0;
-    factors.check();
-  }
-  solve_and_refine(system, factors, tolerance, attempt);
+void solve_square(const System& system, FactorKind kind, const Operand& a, double tolerance, Attempt& attempt) {
+  const Factored factors = factor(kind, a);
+  const auto bad = static_cast<std::int64_t>(reduced(detail::Reducer::max, leaf(factors.status.operand)));
+  // A zero pivot of LU shows that A is singular. One that overflowed shows only growth, which QR does not have.
+  if (kind == FactorKind::lu && bad != 0)
+    attempt.conclusive = norm_of(block(factors.matrix.operand, bad - 1, bad - 1, 1, 1)) == 0;
+  require_pivots(factors);
+  attempt.rcond = rcond_of(factors);
+  solve_and_refine(system, [&](const Operand& b) { return detail::solve(factors, b); }, tolerance, attempt);
 }
 
-void solve_rectangular(const System& system, MatrixView<const double> a, double tolerance, Attempt& attempt) {
+void solve_rectangular(const System& system, const Operand& a, double tolerance, Attempt& attempt) {
   const bool tall = a.rows() > a.cols();
-  const Qr<double> factors = try_qr(tall ? a : a.t());
-  attempt.rcond = factors.rcond().value();
+  const Factored factors = factor(FactorKind::qr, tall ? a : adjoint(a));
+  attempt.rcond = rcond_of(factors);
+  const auto solve_for = [&](const Operand& b) {
+    if (tall) return detail::solve(factors, b);
+    // With Aᴴ = Q R, the shortest solution is Q R⁻ᴴ B.
+    const Storage y = allocate_copy(b, {});
+    trsm({1}, {adjoint(factors.matrix.operand), detail::Triangle::lower}, y.operand);
+    return matmul(factors.extra.operand, y.operand);
+  };
   if (*attempt.rcond > static_cast<double>(std::max(a.rows(), a.cols())) * std::numeric_limits<double>::epsilon()) {
-    if (tall) return solve_and_refine(system, factors, tolerance, attempt);
-    return solve_and_refine(system, ShortestSolution{factors}, tolerance, attempt);
+    return solve_and_refine(system, solve_for, tolerance, attempt);
   }
   // The rank may be deficient, which is for the SVD to settle.
   attempt.x = least_squares(a, system.b());
-  attempt.residual = system.residual(attempt.x);
+  attempt.residual = system.residual(attempt.x.operand);
 }
 
 }  // namespace
 
 Attempt factor(const System& system, const std::string& method, const Request& request) {
   if (method == "cholesky" && !system.may_be_definite()) {
-    throw NumericalError("solve: cholesky needs a symmetric matrix with a positive diagonal; lu takes any square one");
+    throw NumericalError(
+        fmt::format("solve: cholesky needs a {} matrix with a positive diagonal; lu takes any square one",
+                    is_complex(system.type()) ? "Hermitian" : "symmetric"));
   }
   ProgressLine progress(method);
   if (progress.is_visible() && system.rows() * system.cols() > 1000000) {
     progress.draw(fmt::format("factoring a {}x{} matrix", system.rows(), system.cols()));
   }
-  Matrix<double> scratch;
-  const MatrixView<const double> a = system.as_dense(scratch);
+  const Storage dense = system.as_dense();
+  const Operand& a = dense.operand;
   Attempt attempt{method};
   try {
-    if (method == "cholesky") {
-      solve_and_refine(system, cholesky(a), request.tolerance, attempt);
-    } else if (method == "lu") {
-      solve_by_lu(system, a, request.tolerance, attempt);
-    } else if (a.rows() == a.cols()) {
-      solve_and_refine(system, qr(a), request.tolerance, attempt);
+    if (a.rows() == a.cols()) {
+      const FactorKind kind = method == "cholesky" ? FactorKind::cholesky
+                              : method == "lu"     ? FactorKind::lu
+                                                   : FactorKind::qr;
+      solve_square(system, kind, a, request.tolerance, attempt);
     } else {
       solve_rectangular(system, a, request.tolerance, attempt);
     }
@@ -95,15 +95,12 @@ Attempt factor(const System& system, const std::string& method, const Request& r
     return attempt;
   }
 
-  // Least squares has no residual to reach.
-  const double allowed = a.rows() != a.cols() ? std::numeric_limits<double>::max() : request.tolerance;
-  if (attempt.residual <= allowed) return attempt;
-  attempt.shortfall = fmt::format("{} left a residual of {:.3g}, above the tolerance of {:g}; rcond is {:.2g}", method,
-                                  attempt.residual, request.tolerance, *attempt.rcond);
+  judge_residual(attempt, a.rows() == a.cols(), request);
+  if (attempt.shortfall.empty()) return attempt;
   // A remainder that the rounding of A X accounts for is as small as any method can make it.
-  const double rounding = 16 * std::numeric_limits<double>::epsilon() * nrm2(a).value() * nrm2(attempt.x).value();
+  const double rounding = 16 * std::numeric_limits<double>::epsilon() * norm_of(a) * norm_of(attempt.x.operand);
   attempt.conclusive =
-      nrm2(system.remainder(attempt.x)).value() <= rounding && rounding < std::numeric_limits<double>::max();
+      norm_of(system.remainder(attempt.x.operand).operand) <= rounding && rounding < std::numeric_limits<double>::max();
   return attempt;
 }
 

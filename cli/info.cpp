@@ -3,8 +3,8 @@
 #include <cmath>
 #include <iostream>
 
-#include "files.hpp"
-#include "report.hpp"
+#include "common/files.hpp"
+#include "common/report.hpp"
 
 namespace gable::cli {
 namespace {
@@ -46,9 +46,9 @@ Totals add_up(const detail::Operand& values) {
 Totals totals_of(const detail::Operand& values) {
   using enum detail::DType;
   if (values.type == boolean) return add_up<bool>(values);
+  if (values.type == float16) return add_up<half>(values);
   if (values.type == int32) return add_up<std::int32_t>(values);
   if (values.type == int64) return add_up<std::int64_t>(values);
-  if (values.type == float16) return add_up<half>(values);
   return values.type == float32 || values.type == complex64 ? add_up<float>(values) : add_up<double>(values);
 }
 

@@ -2,10 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <iostream>
+#include <ios>
 
-#include "commands.hpp"
-#include "terminal.hpp"
+#include "common/commands.hpp"
+#include "launcher.hpp"
 
 namespace gable::cli {
 namespace {
@@ -82,8 +82,6 @@ CLI::Option* add_input(CLI::App& app, Request& request, const std::string& name,
       ->type_name("");
 }
 
-using Command = void (*)(const Request&);
-
 void add_commands(CLI::App& app, Request& request, Command& chosen) {
   using enum detail::DType;
   const auto add = [&](const char* name, Command command, const char* help) -> CLI::App& {
@@ -117,7 +115,13 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
   multiply_line.add_option("-o,--output", request.output, "C: a file, or - for standard output")->required();
   multiply_line.add_flag("--transpose-a", request.transpose_a, "Multiply by the transpose of A");
   multiply_line.add_flag("--transpose-b", request.transpose_b, "Multiply by the transpose of B");
-  add_type(multiply_line, request, {float32, float64});
+  multiply_line.add_flag_callback(
+      "--adjoint-a", [&] { request.transpose_a = request.conjugate_a = true; },
+      "Multiply by the conjugate transpose of A");
+  multiply_line.add_flag_callback(
+      "--adjoint-b", [&] { request.transpose_b = request.conjugate_b = true; },
+      "Multiply by the conjugate transpose of B");
+  add_type(multiply_line, request, {float16, float32, float64, complex64, complex128});
   add_reading_options(multiply_line, request);
   add_writing_options(multiply_line, request);
 
@@ -133,18 +137,12 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
   add_writing_options(solve_line, request);
 }
 
-int fail_with(int status, const std::string& cause) {
-  std::cerr << "gable: " << printable(cause) << '\n';
-  return status;
-}
-
 int run(int argc, char** argv) {
   Request request;
   Command command = nullptr;
-  std::optional<std::string> device;
   CLI::App app("Matrices on GPUs and CPUs", "gable");
   app.set_version_flag("--version", "gable " GABLE_VERSION);
-  app.add_option("--device", device, "cpu, cuda or cuda:1; by default GABLE_DEVICE, else the best one");
+  app.add_option("--device", request.device, "cpu, cuda or cuda:1; by default GABLE_DEVICE, else the best one");
   app.add_flag("--json", request.json, "Report in JSON");
   app.fallthrough()->require_subcommand(0, 1);
   app.footer("--device and --json go with every command. 'gable COMMAND --help' lists a command's options.");
@@ -152,26 +150,16 @@ int run(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
-    if (command == nullptr) throw UsageError("a command is needed");
-    request.save.lossy = request.load.lossy;
-    try {
-      if (device) set_default_device(Device::parse(*device));
-    } catch (const ArgumentError& error) {
-      throw UsageError(error.what());
-    }
-    command(request);
-    return std::cout.flush() ? 0 : fail_with(1, "standard output: cannot write");
+    if (command == nullptr) throw CLI::ParseError("a command is needed", CLI::ExitCodes::RequiredError);
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
     return fail_with(2, error.what() + std::string("; see gable --help"));
-  } catch (const UsageError& error) {
-    return fail_with(2, error.what() + std::string("; see gable --help"));
-  } catch (const std::bad_alloc&) {
-    return fail_with(1, "out of memory");
-  } catch (const std::exception& error) {
-    return fail_with(1, error.what());
   }
+  request.save.lossy = request.load.lossy;
+  if ((command == solve || command == multiply) && is_launched())
+    return run_on_ranks(command == solve ? "solve" : "multiply", request);
+  return status_of(command, request);
 }
 
 }  // namespace

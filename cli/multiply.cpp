@@ -3,8 +3,9 @@
 
 #include <variant>
 
-#include "files.hpp"
-#include "report.hpp"
+#include "common/arrays.hpp"
+#include "common/files.hpp"
+#include "common/report.hpp"
 
 namespace gable::cli {
 namespace {
@@ -23,10 +24,12 @@ Owned placed_factor(const Request& request, const std::string& argument, detail:
 }
 
 /// A vector is a row on the left and a column on the right, as in NumPy.
-Viewed factor_view(const Owned& owned, bool transpose, bool on_right) {
-  if (const auto* sparse = std::get_if<detail::Csr>(&owned))
-    return transpose ? transposed(sparse->operand()) : sparse->operand();
-  const detail::Operand& a = std::get<detail::Storage>(owned).operand;
+Viewed factor_view(const Owned& owned, bool transpose, bool conjugate, bool on_right) {
+  if (const auto* sparse = std::get_if<detail::Csr>(&owned)) {
+    return conjugate ? adjoint(sparse->operand()) : transpose ? transposed(sparse->operand()) : sparse->operand();
+  }
+  const detail::Operand& stored = std::get<detail::Storage>(owned).operand;
+  const detail::Operand a = conjugate ? conjugated(stored) : stored;
   if (a.rank == 1 && on_right) return transpose ? with_rank(a, 2) : a;
   return transpose ? transposed(a) : with_rank(a, 2);
 }
@@ -42,9 +45,7 @@ void multiply(const Request& request) {
   const bool same = request.inputs[0] == request.inputs[1];
   detail::Contents left = Source(request, request.inputs[0]).read({request.type});
   detail::Contents right = same ? detail::Contents() : Source(request, request.inputs[1]).read({request.type});
-  const bool single =
-      computing_type(left.type()) == DType::float32 && (same || computing_type(right.type()) == DType::float32);
-  const DType type = single ? DType::float32 : DType::float64;
+  const DType type = product_type(request, left.type(), same ? left.type() : right.type());
   const Owned a = placed_factor(request, request.inputs[0], std::move(left), type);
   const Owned b = same ? Owned() : placed_factor(request, request.inputs[1], std::move(right), type);
 
@@ -65,7 +66,8 @@ void multiply(const Request& request) {
         write_result(request, writer, std::move(result));
         print(request, report);
       },
-      factor_view(a, request.transpose_a, false), factor_view(same ? a : b, request.transpose_b, true));
+      factor_view(a, request.transpose_a, request.conjugate_a, false),
+      factor_view(same ? a : b, request.transpose_b, request.conjugate_b, true));
 }
 
 }  // namespace gable::cli

@@ -5,8 +5,8 @@
 #include <complex>
 #include <iostream>
 
-#include "files.hpp"
-#include "report.hpp"
+#include "common/files.hpp"
+#include "common/report.hpp"
 
 namespace gable::cli {
 namespace {

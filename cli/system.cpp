@@ -1,105 +1,90 @@
 #include "system.hpp"
 
-#include <gable/blas.hpp>
-#include <gable/expression.hpp>
-#include <gable/functions.hpp>
-#include <gable/reductions.hpp>
+#include <gable/detail/blas.hpp>
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
 #include <limits>
 
-#include "files.hpp"
+#include "common/files.hpp"
 
 namespace gable::cli {
 namespace {
 
-detail::Contents read_finite(const Request& request, const std::string& argument) {
-  detail::Contents a = unpacked(request, argument, Source(request, argument).read({detail::DType::float64}));
-  const auto* values = static_cast<const double*>(a.values.operand.data);
-  const std::int64_t k =
-      std::find_if_not(values, values + a.entries(), [](double x) { return std::isfinite(x); }) - values;
-  if (k == a.entries()) return a;
-  const bool sparse = a.structure == detail::Structure::sparse;
-  throw NumericalError(fmt::format("{}: row {}, column {}: {} is not finite", input_name(argument),
-                                   1 + (sparse ? a.row_of(k) : k / a.cols()), 1 + (sparse ? a.col_of(k) : k % a.cols()),
-                                   values[k]));
-}
-
-Matrix<double> placed_matrix(const std::string& argument, detail::Contents a) {
-  return Matrix<double>(
-      place(conform(std::move(a), {{}, detail::Structure::dense, 2}, input_name(argument), false), {}));
+detail::Storage placed_matrix(const std::string& argument, detail::Contents a) {
+  return place(conform(std::move(a), {{}, detail::Structure::dense, 2}, input_name(argument), false), {});
 }
 
 }  // namespace
 
 System::System(const Request& request) {
-  read_matrix(request);
-  if (request.inputs.size() > 1) {
-    read_right_side(request);
-  } else {
-    b_ = with_matrix([&](const auto& a) { return matmul(a, Matrix<double>::full(cols(), 1, 1)); });
-    if (!all(abs(b_) <= std::numeric_limits<double>::max()).value()) {
-      throw NumericalError("solve: A times ones overflows, so it cannot be the right-hand side: give B");
-    }
-  }
-}
+  const std::vector<std::string>& names = request.inputs;
+  const std::optional<std::int64_t> grid = poisson_size(names[0]);
+  detail::Contents a = grid ? detail::Contents() : Source(request, names[0]).read();
+  detail::Contents b = names.size() > 1 ? Source(request, names[1]).read() : detail::Contents();
+  const detail::DType type = system_type(a.type(), b.type());
+  const auto finite = [&](const std::string& argument, detail::Contents contents) {
+    contents = unpacked(request, argument, std::move(contents), type);
+    require_finite(argument, contents);
+    return contents;
+  };
 
-void System::read_matrix(const Request& request) {
-  const std::string& argument = request.inputs[0];
-  if (const std::optional<std::int64_t> n = poisson_size(argument)) {
-    sparse_ = poisson<double>(*n);
+  if (grid && is_real(type)) {
+    sparse_ = detail::poisson(type, *grid, {});
+  } else {
+    place_matrix(names[0], finite(names[0], grid ? Source(request, names[0]).read() : std::move(a)));
+  }
+  if (names.size() > 1) {
+    place_right_side(names[1], finite(names[1], std::move(b)));
     return;
   }
-  detail::Contents a = read_finite(request, argument);
+  const detail::Storage ones = allocate(describe(type, 2, 1, cols(), 1), {});
+  fill_with_ones(ones.operand);
+  b_ = with_matrix([&](const auto& matrix) { return matmul(matrix, ones.operand); });
+  check_default_right_side(is_finite(b_.operand));
+}
+
+void System::place_matrix(const std::string& argument, detail::Contents a) {
   is_sparse_ = a.structure == detail::Structure::sparse;
   if (is_sparse_) {
-    sparse_ = CsrMatrix<double>(place_sparse(conform(std::move(a), {.rank = 2}, input_name(argument), false), {}));
+    sparse_ = place_sparse(conform(std::move(a), {.rank = 2}, input_name(argument), false), {});
   } else {
     dense_ = placed_matrix(argument, std::move(a));
   }
 }
 
-void System::read_right_side(const Request& request) {
-  const std::string& argument = request.inputs[1];
-  detail::Contents contents = read_finite(request, argument);
-  has_vector_ = contents.shape.rank < 2;
-  const std::string shape = has_vector_ ? std::to_string(contents.cols()) : shape_text(contents.shape);
-  b_ = placed_matrix(argument, std::move(contents));
+void System::place_right_side(const std::string& argument, detail::Contents b) {
+  const detail::Operand shape = b.shape;
+  has_vector_ = shape.rank < 2;
+  b_ = placed_matrix(argument, std::move(b));
   // A table of one row is a vector too.
-  if (b_.rows() == 1 && (has_vector_ || rows() != 1)) b_ = b_.t().to({});
-  if (b_.rows() != rows()) {
-    throw ShapeError(
-        fmt::format("solve: A is {}x{} and B is {}, but they need the same number of rows", rows(), cols(), shape));
-  }
+  if (b_.operand.rows() == 1 && (has_vector_ || rows() != 1)) b_ = allocate_copy(transposed(b_.operand), {});
+  check_right_side(rows(), cols(), b_.operand.rows(), shape);
 }
 
 bool System::may_be_definite() const {
+  using detail::Op;
   if (rows() != cols()) return false;
-  if (is_sparse_) return is_symmetric(sparse_) && all(sparse_.diagonal() > 0).value();
-  if (!all(dense_.diagonal() > 0).value()) return false;
-  const double rounding = 64 * std::numeric_limits<double>::epsilon();
-  const Vector<double> scale = sqrt(dense_.diagonal());
-  return all(abs(dense_ - dense_.t()) <= rounding * scale * scale.as_column()).value();
+  if (is_sparse_) return is_hermitian(sparse_) && is_positive(diagonal(sparse_).operand);
+  const detail::Operand& a = dense_.operand;
+  if (!is_positive(diagonal(a))) return false;
+  const detail::Storage root = evaluate(apply(Op::sqrt, apply(Op::real, leaf(diagonal(a)))), 1);
+  const detail::Term rounding =
+      apply(Op::multiply, detail::constant(64 * std::numeric_limits<double>::epsilon()), leaf(root.operand));
+  const detail::Term gap = apply(Op::abs, apply(Op::subtract, leaf(a), leaf(adjoint(a))));
+  return reduced(detail::Reducer::all,
+                 apply(Op::less_equal, gap, apply(Op::multiply, rounding, leaf(transposed(root.operand))))) != 0;
 }
 
-Matrix<double> System::remainder(const Matrix<double>& x) const {
-  Matrix<double> r = b_.clone();
-  with_matrix([&](const auto& a) { gemm(-1, a, x, 1, r); });
+detail::Storage System::remainder(const detail::Operand& x) const {
+  detail::Storage r = allocate_copy(b(), {});
+  with_matrix([&](const auto& a) { gemm({-1}, a, x, {1}, r.operand); });
   return r;
 }
 
-double System::residual(const Matrix<double>& x) const {
-  const Matrix<double> r = remainder(x);
+double System::residual(const detail::Operand& x) const {
+  const detail::Storage r = remainder(x);
   double largest = 0;
-  for (std::int64_t j = 0; j < r.cols(); ++j) {
-    const double size = nrm2(b_.col(j));
-    const double relative = nrm2(r.col(j)).value() / (size == 0 ? 1 : size);
-    if (std::isnan(relative)) return relative;
-    largest = std::max(largest, relative);
-  }
+  for (std::int64_t j = 0; j < b().cols(); ++j)
+    largest = worse_residual(largest, norm_of(column(r.operand, j)), norm_of(column(b(), j)));
   return largest;
 }
 

@@ -1,51 +1,52 @@
 #pragma once
 
-#include <gable/iterative.hpp>
-#include <gable/sparse.hpp>
-
-#include "commands.hpp"
+#include "common/arrays.hpp"
+#include "common/attempts.hpp"
 
 namespace gable::cli {
 
-/// A X = B on the default device, with A sparse or dense as its file had it, and every number finite.
+/// A X = B on the default device, in float64 or complex128, with A sparse or dense as its file had it, and every number
+/// finite.
 class System {
  public:
   explicit System(const Request& request);
 
-  std::int64_t rows() const { return is_sparse_ ? sparse_.rows() : dense_.rows(); }
-  std::int64_t cols() const { return is_sparse_ ? sparse_.cols() : dense_.cols(); }
+  std::int64_t rows() const { return is_sparse_ ? sparse_.rows() : dense_.operand.rows(); }
+  std::int64_t cols() const { return is_sparse_ ? sparse_.cols() : dense_.operand.cols(); }
+  detail::DType type() const { return b().type; }
   bool is_sparse() const { return is_sparse_; }
 
   /// Calls `use` with A.
   template <class Use>
   auto with_matrix(const Use& use) const {
-    return is_sparse_ ? use(sparse_) : use(dense_);
+    return is_sparse_ ? use(sparse_.operand()) : use(dense_.operand);
   }
-  /// A, which is expanded into `scratch` if it is sparse.
-  MatrixView<const double> as_dense(Matrix<double>& scratch) const {
-    return is_sparse_ ? scratch = sparse_.to_dense() : dense_;
-  }
-  const Matrix<double>& b() const { return b_; }
+  /// A itself, or a copy if it is sparse.
+  detail::Storage as_dense() const { return is_sparse_ ? to_dense(sparse_) : detail::Storage{dense_.operand, {}}; }
+  const detail::Operand& b() const { return b_.operand; }
   /// Whether B came as a vector or not at all, so that X goes back as a vector.
   bool has_vector() const { return has_vector_; }
 
-  /// Whether A is symmetric with a positive diagonal, as a positive definite matrix is.
+  /// Whether A is Hermitian with a positive diagonal, as a positive definite matrix is.
   bool may_be_definite() const;
 
   /// B − A X.
-  Matrix<double> remainder(const Matrix<double>& x) const;
+  detail::Storage remainder(const detail::Operand& x) const;
   /// The largest ‖b − Ax‖/‖b‖ of the columns. Where b is 0, ‖Ax‖.
-  double residual(const Matrix<double>& x) const;
+  double residual(const detail::Operand& x) const;
 
  private:
-  void read_matrix(const Request& request);
-  void read_right_side(const Request& request);
+  void place_matrix(const std::string& argument, detail::Contents a);
+  void place_right_side(const std::string& argument, detail::Contents b);
 
   bool is_sparse_ = true;
   bool has_vector_ = true;
-  CsrMatrix<double> sparse_;
-  Matrix<double> dense_;
-  Matrix<double> b_;
+  detail::Csr sparse_;
+  detail::Storage dense_;
+  detail::Storage b_;
 };
+
+/// `method` is cholesky, lu or qr, on a dense copy of a sparse A.
+Attempt factor(const System& system, const std::string& method, const Request& request);
 
 }  // namespace gable::cli

@@ -18,6 +18,11 @@ Ran gable(const std::vector<std::string>& arguments, const Streams& streams) {
   std::vector<std::string> words = {std::filesystem::read_symlink("/proc/self/exe").replace_filename("gable")};
   if (std::ranges::count(arguments, "--device") == 0) words.insert(words.end(), {"--device", default_device().name()});
   words.insert(words.end(), arguments.begin(), arguments.end());
+  if (streams.ranks != 0) {
+    words.insert(words.begin(), {"mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe", "--mca", "btl",
+                                 "self,vader", "--mca", "oob_tcp_if_include", "lo", "--mca",
+                                 "odls_base_sigkill_timeout", "0", "-n", std::to_string(streams.ranks)});
+  }
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 
@@ -28,13 +33,17 @@ Ran gable(const std::vector<std::string>& arguments, const Streams& streams) {
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (folder / "err").c_str(), O_WRONLY | O_CREAT, 0600);
   if (streams.error >= 0) posix_spawn_file_actions_adddup2(&actions, streams.error, STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), words[0]);
   int status = 0;
   waitpid(child, &status, 0);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), text_of(folder / "out"),
           text_of(folder / "err")};
+}
+
+bool has_mpi() {
+  return exists(std::filesystem::read_symlink("/proc/self/exe").replace_filename("../lib/libgable-command-mpi.so"));
 }
 
 testing::AssertionResult succeeded(const Ran& ran) {

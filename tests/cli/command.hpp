@@ -18,10 +18,15 @@ struct Streams {
   std::string input = {};
   /// A descriptor for standard error, in place of capturing it.
   int error = -1;
+  /// If not 0, Open MPI's launcher starts this many.
+  int ranks = 0;
 };
 
 /// Runs the command that lies beside the tests, on the default device.
 Ran gable(const std::vector<std::string>& arguments, const Streams& streams = {});
+
+/// Whether the command was built with its part for MPI.
+bool has_mpi();
 
 testing::AssertionResult succeeded(const Ran& ran);
 /// The status, with one line on standard error that has each of `words`.

@@ -61,9 +61,10 @@ double plain_residual(const PlainMatrix& a, const std::vector<double>& x) {
 
 class RealData : public Command {
  protected:
-  void expect_solved(const std::string& name, const std::string& method) const {
+  void expect_solved(const std::string& name, const std::string& method, int ranks = 0) const {
     DATA_OR_SKIP(path, "mtx/" + name);
-    const Ran ran = gable({"solve", path, "-o", at("x.csv"), "--json"});
+    if (ranks != 0 && !has_mpi()) GTEST_SKIP() << "the command was built without MPI";
+    const Ran ran = gable({"solve", path, "-o", at("x.csv"), "--json"}, {.ranks = ranks});
     ASSERT_TRUE(succeeded(ran));
     const nlohmann::json report = ran.json();
     const double residual = plain_residual(plain_matrix_market(path), plain_numbers(at("x.csv")));
@@ -103,6 +104,11 @@ TEST_F(RealData, SolvesAni4) { expect_solved("ani4.mtx.gz", "cg"); }
 TEST_F(RealData, SolvesBcsstk01) { expect_solved("bcsstk01.mtx", "cg"); }
 TEST_F(RealData, SolvesAdd32) { expect_solved("add32.mtx.gz", "lu"); }
 TEST_F(RealData, SolvesTheWideLpE226) { expect_solved("lp_e226.mtx", "qr"); }
+
+TEST_F(RealData, SolvesBcsstk13OnTwoRanks) { expect_solved("bcsstk13.mtx.gz", "cg", 2); }
+TEST_F(RealData, SolvesBcsstk16OnFourRanks) { expect_solved("bcsstk16.mtx.gz", "cg", 4); }
+TEST_F(RealData, SolvesAdd32OnThreeRanks) { expect_solved("add32.mtx.gz", "bicgstab", 3); }
+TEST_F(RealData, SolvesTheWideLpE226OnThreeRanks) { expect_solved("lp_e226.mtx", "qr", 3); }
 
 TEST_F(RealData, GivesTheGramMatrixOfWine) { expect_gram("wine.csv", 178, 14, 1); }
 TEST_F(RealData, GivesTheGramMatrixOfMnist) { expect_gram("mnist_5k.csv.gz", 5000, 785, 7); }

@@ -1,4 +1,4 @@
-#include "files.hpp"
+#include "common/files.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -38,11 +38,25 @@ std::optional<std::int64_t> poisson_size(const std::string& argument) {
 
 std::string input_name(const std::string& argument) { return argument == "-" ? "standard input" : argument; }
 
+LoadOptions load_options(const Request& request, const std::string& argument) {
+  LoadOptions options = request.load;
+  options.format = input_format(request, argument);
+  return options;
+}
+
+SaveOptions save_options(const Request& request) {
+  SaveOptions options = request.save;
+  options.format = output_format(request);
+  if (request.output == "-" && options.format == Format::automatic) throw UsageError("standard output needs --format");
+  // In an archive a result has the key of --key, or else one of its own.
+  options.key = options.format == Format::ark && request.load.key.empty() ? "matrix" : request.load.key;
+  return options;
+}
+
 Source::Source(const Request& request, const std::string& argument)
     : request_(request), argument_(argument), progress_("reading " + input_name(argument)) {
   if (poisson_size(argument)) return;
-  LoadOptions options = request.load;
-  options.format = input_format(request, argument);
+  const LoadOptions options = load_options(request, argument);
   if (argument == "-") {
     reader_.emplace(std::cin, input_name(argument), true, options, &progress_);
   } else {
@@ -64,18 +78,14 @@ detail::Contents Source::read(const detail::Wanted& wanted) {
 }
 
 detail::Writer open_output(const Request& request) {
-  SaveOptions options = request.save;
-  options.format = output_format(request);
+  const SaveOptions options = save_options(request);
   if (request.output != "-") return {request.output, options};
-  if (options.format == Format::automatic) throw UsageError("standard output needs --format");
   return {std::cout, "standard output", options};
 }
 
 void write_result(const Request& request, detail::Writer& writer, detail::Contents contents) {
-  std::string key = request.load.key;
-  if (writer.format() == Format::npz && contents.structure == detail::Structure::sparse) key.clear();
-  if (writer.format() == Format::ark && key.empty()) key = "matrix";
-  writer.write(key, std::move(contents));
+  const bool keyless = writer.format() == Format::npz && contents.structure == detail::Structure::sparse;
+  writer.write(keyless ? "" : save_options(request).key, std::move(contents));
   writer.commit();
 }
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "commands.hpp"
+#include "common/commands.hpp"
 
 namespace gable::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "commands.hpp"
-#include "terminal.hpp"
+#include "common/commands.hpp"
+#include "common/terminal.hpp"
 
 // What the arguments name: a file, - for a standard stream, or a generated matrix.
 namespace gable::cli {
@@ -11,6 +11,10 @@ std::optional<std::int64_t> poisson_size(const std::string& argument);
 
 /// The argument as messages call it.
 std::string input_name(const std::string& argument);
+
+/// How to read the file that an argument names, and how to write the result.
+LoadOptions load_options(const Request& request, const std::string& argument);
+SaveOptions save_options(const Request& request);
 
 class Source {
  public:
@@ -35,7 +39,7 @@ class Source {
 /// Opened before the work is done, so that a path that cannot be written costs none.
 detail::Writer open_output(const Request& request);
 
-/// Writes the one array of a result. In an archive it has the key of --key, or else one of its own.
+/// Writes the one array of a result.
 void write_result(const Request& request, detail::Writer& writer, detail::Contents contents);
 
 /// `contents` as sparse or dense, never packed, with the given type.

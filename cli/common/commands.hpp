@@ -11,6 +11,7 @@ namespace gable::cli {
 /// The command line.
 struct Request {
   bool json = false;
+  std::optional<std::string> device;
 
   std::vector<std::string> inputs;
   std::string output;
@@ -21,6 +22,8 @@ struct Request {
 
   bool transpose_a = false;
   bool transpose_b = false;
+  bool conjugate_a = false;
+  bool conjugate_b = false;
 
   std::string method = "auto";
   double tolerance = 1e-8;
@@ -28,10 +31,16 @@ struct Request {
 };
 
 /// Arguments that do not go together. The exit status is 2.
-class UsageError : public Error {
+class UsageError : public std::runtime_error {
  public:
-  using Error::Error;
+  using std::runtime_error::runtime_error;
 };
+
+using Command = void (*)(const Request&);
+
+/// Runs a command, says what went wrong, and gives the exit status.
+int status_of(Command command, const Request& request);
+int fail_with(int status, const std::string& cause);
 
 void list_devices(const Request& request);
 void info(const Request& request);

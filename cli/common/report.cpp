@@ -1,11 +1,11 @@
-#include "report.hpp"
+#include "common/report.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <iostream>
 
-#include "terminal.hpp"
+#include "common/terminal.hpp"
 
 namespace gable::cli {
 

@@ -1,0 +1,154 @@
+#include <gable/detail/factor.hpp>
+#include <gable/stream.hpp>
+
+#include "common/attempts.hpp"
+#include "job.hpp"
+
+namespace gable::cli {
+namespace {
+
+using detail::Operand;
+using detail::Reducer;
+
+double reduced_on_ranks(Reducer reducer, const Partition& rows, const Operand& vector) {
+  return value_of(split::reduce(reducer, {rows, 1, leaf(vector)}, detail::all_axes));
+}
+
+/// As `System`, with the rows of A, B and X split over the ranks.
+class SplitSystem {
+ public:
+  SplitSystem(const Request& request, const Communicator& world) : request_(request), world_(world) {
+    SplitSource a(request, request.inputs[0], world);
+    std::optional<SplitSource> b;
+    if (request.inputs.size() > 1) b.emplace(request, request.inputs[1], world);
+    type_ = system_type(a.type(), b ? b->type() : a.type());
+    a.convert(type_);
+    a.require_finite();
+    const bool is_row = a.shape().rank == 1;
+    shape_ = with_rank(a.shape(), 2);
+    check_method_fits(request, shape_.rows(), shape_.cols());
+    if (!is_square() || request.method == "qr") a.convert(type_, true);
+    a_ = a.place();
+    if (is_row) a_ = split::transpose(std::get<split::DenseStorage>(*a_));
+    b ? place_right_side(*b) : multiply_by_ones();
+  }
+
+  bool is_square() const { return shape_.rows() == shape_.cols(); }
+
+  Plan choose_methods() const {
+    if (!is_square()) return rectangular_plan(shape_.rows(), shape_.cols());
+    if (may_be_definite())
+      return {{"cg", "bicgstab", "gmres"}, definite_reason(std::holds_alternative<split::Sparse>(*a_), type_)};
+    return {{"bicgstab", "gmres"}, "A is split over ranks, and not positive definite"};
+  }
+
+  Attempt try_method(const std::string& method) const {
+    if (!is_iterative(method)) return solve_by_qr();
+    const auto solve_column = [&](detail::IterativeMethod chosen, std::int64_t j, const Operand& x,
+                                  const SolveOptions& options) {
+      const split::Dense b{b_->rows, column(b_->local.operand, j)};
+      return std::visit([&](const auto& a) { return split::iterate(chosen, a, b, {b.rows, x}, options); }, *a_);
+    };
+    Attempt attempt = iterate(method, allocate_zeros(b_->local.operand, {}), request_, solve_column);
+    if (!attempt.shortfall.empty() && method == "gmres" && request_.method == "auto") {
+      attempt.shortfall += "; --method qr factors A, and each rank then holds all of R";
+    }
+    return attempt;
+  }
+
+  split::Dense result(const Operand& x) const {
+    return {Partition(world_, shape_.cols()), has_vector_ ? column(x, 0) : x};
+  }
+
+ private:
+  void place_right_side(SplitSource& b) {
+    b.convert(type_, true);
+    const Operand shape = b.shape();
+    has_vector_ = shape.rank == 1;
+    // A table of one row is a vector too.
+    if (shape.rank == 2 && shape.rows() == 1 && shape_.rows() != 1) {
+      b.read_as_vector();
+      b.convert(type_, true);
+    }
+    b.require_finite();
+    b_ = std::get<split::DenseStorage>(b.place());
+    check_right_side(shape_.rows(), shape_.cols(), b_->rows.rows(), shape);
+  }
+
+  void multiply_by_ones() {
+    const split::DenseStorage ones =
+        split::allocate(Partition(world_, shape_.cols()), describe(type_, 2, 1, 0, 1), false);
+    fill_with_ones(ones.local.operand);
+    b_ = std::visit([&](const auto& a) { return split::matmul(a, split::Dense(ones)); }, *a_);
+    check_default_right_side(is_finite(b_->local.operand));
+  }
+
+  bool may_be_definite() const {
+    const Partition& rows = b_->rows;
+    const auto* dense = std::get_if<split::DenseStorage>(&*a_);
+    const detail::Storage own =
+        dense == nullptr
+            ? diagonal(std::get<split::Sparse>(*a_).diagonal_block())
+            : detail::Storage{diagonal(block(dense->local.operand, 0, rows.first(), rows.count(), rows.count())), {}};
+    const detail::Term positive =
+        apply(detail::Op::less, detail::constant(0.0), apply(detail::Op::real, leaf(own.operand)));
+    return value_of(split::reduce(Reducer::all, {rows, 1, positive}, detail::all_axes)) != 0 &&
+           std::visit([](const auto& a) { return split::is_hermitian(a); }, *a_);
+  }
+
+  Attempt solve_by_qr() const {
+    const split::Dense a = std::get<split::DenseStorage>(*a_);
+    const bool wide = shape_.rows() < shape_.cols();
+    const split::QrFactors factors =
+        wide ? split::qr(split::transpose({a.rows, conjugated(a.local)}), false) : split::qr(a, is_square());
+    const Operand& r = factors.r.operand;
+    // With Aᴴ = Q R, the shortest solution is Q times that of Rᴴ Y = B.
+    split::DenseStorage x =
+        wide ? split::matmul(factors.q, least_squares(adjoint(r), split::gathered(*b_).operand).operand)
+             : own_share(split::solve(factors, *b_).operand, world_);
+    const split::DenseStorage remainder = split::repartition(*b_, b_->rows);
+    split::multiply({-1}, a, split::Dense(x), {1}, remainder);
+
+    Attempt attempt{.method = "qr",
+                    .x = std::move(x.local),
+                    .rcond = reduced(Reducer::max, leaf(rcond(factor(detail::FactorKind::qr, r))))};
+    for (std::int64_t j = 0; j < b_->local.operand.cols(); ++j) {
+      const double r_norm = reduced_on_ranks(Reducer::norm, a.rows, column(remainder.local.operand, j));
+      attempt.residual = worse_residual(attempt.residual, r_norm,
+                                        reduced_on_ranks(Reducer::norm, a.rows, column(b_->local.operand, j)));
+    }
+    judge_residual(attempt, is_square(), request_);
+    return attempt;
+  }
+
+  const Request& request_;
+  const Communicator& world_;
+  detail::DType type_;
+  Operand shape_;
+  bool has_vector_ = true;
+  std::optional<SplitMatrix> a_;
+  std::optional<split::DenseStorage> b_;
+};
+
+}  // namespace
+
+void solve_on_ranks(const Request& request, const Communicator& world) {
+  check_solve_options(request);
+  if (request.method == "cholesky" || request.method == "lu") {
+    throw UsageError(request.method +
+                     " needs all of A in one process; under an MPI launcher, take cg, bicgstab, gmres or qr");
+  }
+  const std::unique_ptr<split::RowsWriter> writer(request.output.empty() ? nullptr
+                                                                         : new auto(open_split_output(request, world)));
+  const SplitSystem system(request, world);
+
+  synchronize(world.device());
+  Report report = report_on(world);
+  const Attempt attempt = follow(
+      request.method == "auto" ? system.choose_methods() : Plan{{request.method}}, request, system.is_square(),
+      [&](const std::string& method) { return system.try_method(method); }, report);
+  if (writer) writer->write(system.result(attempt.x.operand));
+  print(request, report);
+}
+
+}  // namespace gable::cli
