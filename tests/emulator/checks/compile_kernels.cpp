@@ -79,6 +79,17 @@ std::string label_of(const Recorded& source) {
   return label.substr(0, longest);
 }
 
+/// Its files, and the number types of Gable's own that it is specialised for.
+std::set<std::string> features_of(const Recorded& source) {
+  std::set<std::string> features = source.files;
+  const auto has = [&](const std::string& text) { return source.text.find(text) != std::string::npos; };
+  for (const std::string type : {"complex64", "complex128", "half", "bfloat16"}) {
+    if (has("= " + type + ";\n")) features.insert(type + " as a parameter");
+    if (has("Pack<" + type + ",")) features.insert(type + " in an expression");
+  }
+  return features;
+}
+
 struct Job {
   const Recorded* source;
   Target target;
@@ -105,7 +116,7 @@ bool compile(const Job& job, bool verbose) {
 }
 
 /// A few sources for each set of files among those that were specialised for the target's warps, and then others until
-/// every file has been compiled.
+/// every file and type has been compiled.
 void choose_samples(const std::vector<Recorded>& sources, const Target& target, std::vector<Job>& jobs) {
   std::map<std::set<std::string>, int> taken;
   std::set<std::string> covered;
@@ -113,8 +124,9 @@ void choose_samples(const std::vector<Recorded>& sources, const Target& target, 
     for (const Recorded& source : sources) {
       if ((source.warp_size == target.warp_size) != native) continue;
       const bool sampled = native && ++taken[source.files] <= most_specialisations;
-      if (!sampled && std::ranges::includes(covered, source.files)) continue;
-      covered.insert(source.files.begin(), source.files.end());
+      std::set<std::string> features = features_of(source);
+      if (!sampled && std::ranges::includes(covered, features)) continue;
+      covered.merge(features);
       jobs.push_back({&source, target});
     }
   }

@@ -57,7 +57,7 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
       for (int k = first; k < last; ++k) sum += products[k];
     }
     for (uint64_t longer = ballot(last - first > short_row); longer != 0; longer &= longer - 1) {
-      const int owner = __ffsll(longer) - 1;
+      const int owner = __ffsll(static_cast<long long>(longer)) - 1;
       const int end = shuffle(last, owner);
       T part = 0;
       for (int k = shuffle(first, owner) + lane_id(); k < end; k += warp_size) part += products[k];
