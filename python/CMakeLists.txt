@@ -2,7 +2,9 @@
 # GABLE_LIBRARY of an earlier build.
 cmake_minimum_required(VERSION 3.25)
 if(NOT TARGET Gable::gable)
-  project(GablePython LANGUAGES CXX)
+  file(STRINGS ../CMakeLists.txt root_project REGEX "^project\\(")
+  string(REGEX MATCH "[0-9.]+" version "${root_project}")
+  project(GablePython VERSION ${version} LANGUAGES CXX)
   add_library(Gable::gable SHARED IMPORTED)
   set_target_properties(Gable::gable PROPERTIES IMPORTED_LOCATION ${GABLE_LIBRARY} INTERFACE_COMPILE_FEATURES cxx_std_20
                                                 INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/../include)
@@ -17,6 +19,7 @@ find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_hint})
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN gable ${sources})
 target_link_libraries(_core PRIVATE Gable::gable)
+target_compile_definitions(_core PRIVATE GABLE_VERSION="${PROJECT_VERSION}")
 # nanobind's own sources are not held to Gable's warnings.
 target_compile_options(nanobind-static PRIVATE -w)
 # Its files spend most of their time in the same headers.

@@ -4,6 +4,7 @@ Functions take any array that speaks DLPack, with no copy, and run on the device
 `gable.Array`, which `numpy.asarray`, `torch.from_dlpack` and `cupy.from_dlpack` take in turn.
 """
 
+from . import _core
 from ._array import asarray, empty, full, zeros
 from ._core import Array
 from ._devices import default_device, devices, precision, set_default_device, synchronize, trim_memory
@@ -57,6 +58,7 @@ from ._reductions import (
 from ._solvers import SolveReport, bicgstab, cg, gmres
 from ._sparse import CsrMatrix
 
+__version__ = _core.version
 __all__ = [
     "Array", "Cholesky", "CsrMatrix", "Lu", "SolveReport", "SymmetricPacked", "TriangularPacked", "all", "angle", "any",
     "argmax", "argmin", "asarray", "bicgstab", "ceil", "cg", "cholesky", "conj", "cos", "cumsum", "default_device",

@@ -74,9 +74,6 @@ class _Members:
 
     __array_ufunc__ = None  # so that NumPy leaves `ndarray + Array` to the Array
 
-    def __init__(self: Any, *arguments: object, **keywords: object) -> None:
-        raise TypeError("make an Array with gable.asarray, zeros, full, empty or load")
-
     @property
     def dtype(self: Any) -> np.dtype[Any]:
         """The element type, as NumPy's. bfloat16 is that of `ml_dtypes`."""

@@ -101,6 +101,8 @@ class Array:
 
 # The rest is private to the package.
 
+version: str
+
 class Sparse:
     @staticmethod
     def of(matrix: object) -> Sparse: ...

@@ -1,5 +1,6 @@
 """Iterative solvers of A x = b."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict, Unpack
@@ -86,6 +87,7 @@ def _iterate(
         preconditioner = "jacobi"
     rhs = _core.array(method, b)
     x = zeros(rhs.shape, rhs.dtype, device=rhs.device) if x0 is None else _core.array(method, x0).copy()
-    limits = options.get("tolerance"), options.get("max_iterations")
+    tolerance, most = options.get("tolerance"), options.get("max_iterations")
+    limits = None if tolerance is None else float(tolerance), None if most is None else operator.index(most)
     report = _core.iterate(method, a, rhs, x, *limits, preconditioner, block_size, restart, options.get("callback"))
     return x, SolveReport(*report)

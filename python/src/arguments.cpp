@@ -92,7 +92,7 @@ void require_ndim(const char* operation, const char* name, const Array& a, int l
 
 void require_field(const char* operation, DType type) {
   if (is_real(type) || is_complex(type)) return;
-  fail_type(operation, std::string("needs float32, float64 or complex numbers, not ") + name_of(type));
+  fail_type(operation, std::string("needs float32, float64 or complex numbers, not ") + name_of(type) + "; use astype");
 }
 
 void require_alike(const char* operation, const Operand& a, const Operand& b) {

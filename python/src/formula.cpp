@@ -73,7 +73,8 @@ NumberKind kind_of(DType type) {
 std::optional<Input> find_input(nb::handle object) {
   if (const auto type = type_of_number(object.ptr())) return Input{{}, nb::borrow(object), *type};
   if (nb::isinstance<Array>(object)) return Input::of(nb::cast<const Array&>(object));
-  static const nb::handle numpy_scalar = nb::object(nb::module_::import_("numpy").attr("generic")).release();
+  static nb::handle numpy_scalar;  // set apart, since an import may give up the GIL while a static's lock is held
+  if (!numpy_scalar.is_valid()) numpy_scalar = nb::object(nb::module_::import_("numpy").attr("generic")).release();
   if (PyType_IsSubtype(Py_TYPE(object.ptr()), reinterpret_cast<PyTypeObject*>(numpy_scalar.ptr())) != 0) {
     const nb::object number = object.attr("item")();
     return type_of_number(number.ptr()) ? find_input(number) : std::nullopt;

@@ -127,6 +127,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);  // other libraries may hold Gable's memory until the process ends
   nb::object numerical_error = nb::module_::import_("numpy.linalg").attr("LinAlgError");
   nb::register_exception_translator(translate, numerical_error.release().ptr());
+  module.attr("version") = GABLE_VERSION;
 
   nb::class_<gable::python::Array> array(module, "Array", nb::is_final(), nb::is_weak_referenceable());
   bind_array(module, array);

@@ -32,7 +32,8 @@ Preconditioner preconditioner_from(const char* operation, nb::handle given, std:
         {"auto", {}}, {"none", Preconditioner::none()}, {"jacobi", Preconditioner::block_jacobi(block_size)}};
     return choose("preconditioner", nb::cast<std::string_view>(given), kinds);
   }
-  if (PyCallable_Check(given.ptr()) == 0) fail_type(operation, "the preconditioner is a name or a function");
+  if (PyCallable_Check(given.ptr()) == 0)
+    fail_type(operation, "the preconditioner is 'auto', 'none', 'jacobi' or a function");
   const auto map = [=](const auto& r, const auto& z) { call_map(operation, given, operand_of(r), operand_of(z)); };
   if (type == DType::complex64) return Preconditioner::custom<std::complex<float>>(map);
   if (type == DType::complex128) return Preconditioner::custom<std::complex<double>>(map);

@@ -127,7 +127,7 @@ def test_repr_reads_as_numpys(put, device):
         (lambda a: bool(a), ValueError, "single number"),
         (lambda a: list(a[0, 0]), TypeError, "no dimensions"),
         (lambda a: hash(a), TypeError, "unhashable"),
-        (lambda a: gable.Array(a), TypeError, "asarray|constructor"),
+        (lambda a: gable.Array(a), TypeError, "constructor"),
         (lambda a: gable.asarray("text"), TypeError, "not str"),
         (lambda a: gable.asarray(None), TypeError, "NoneType"),
         (lambda a: gable.asarray(np.zeros((1, 1, 1, 1))), ValueError, "3 dimensions"),
@@ -139,6 +139,10 @@ def test_repr_reads_as_numpys(put, device):
 def test_bad_input_raises_the_usual_error(put, call, error, words):
     with pytest.raises(error, match=words):
         call(put(np.ones((2, 3))))
+
+
+def test_the_version_is_the_librarys():
+    assert f"VERSION {gable.__version__} " in (Path(__file__).parents[2] / "CMakeLists.txt").read_text()
 
 
 def test_everything_public_has_a_docstring_and_the_stub_is_whole():

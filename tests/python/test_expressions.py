@@ -1,5 +1,6 @@
 import itertools
 import operator as op
+import random
 import threading
 import weakref
 
@@ -138,6 +139,26 @@ def test_a_pending_array_is_a_value(put):
     same(doubled, [10.0, 4.0])
     same(shifted, [7.0, 16.0])
     same(a, [7.0, 0.0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_programs_of_views_formulas_and_writes_run_as_in_numpy(seed):
+    steps = [
+        "{0} = {1} + {2}", "{0} = {1} * 3 - {2}", "{0} = {1}.T", "{0} = {1}[::-1]", "{0} = {1}.copy()", "{0} += {1}",
+        "{0}[...] = {1}", "{0}[1] = apart({1}[:, 2])", "{0}[...] = {1} - {2}", "{0}[0, 1] -= 1",
+        "{0} = {1} - xp.sum({2}, 0)",
+    ]  # fmt: skip
+    choose = random.Random(seed).choice
+    # NumPy itself goes wrong where two vectors of different strides overlap.
+    theirs = {name: np.arange(9).reshape(3, 3) * ord(name) for name in "abcde"} | {"xp": np, "apart": np.copy}
+    ours = {name: gable.asarray(theirs[name].copy()) for name in "abcde"} | {"xp": gable, "apart": lambda x: x}
+    for _ in range(1500):
+        statement = choose(steps).format(*(choose("abcde") for _ in range(3)))
+        exec(statement, theirs)  # noqa: S102
+        exec(statement, ours)  # noqa: S102
+        if choose(range(10)) == 0:
+            name = choose("abcde")
+            same(ours[name].copy(), theirs[name])
 
 
 def test_it_stays_one_when_its_memory_is_written_under_another_name():

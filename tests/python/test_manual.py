@@ -15,7 +15,7 @@ def test_the_manuals_code_runs(device, tmp_path, monkeypatch):
     assert blocks
     for block in blocks:
         if "torch" not in block or (device.startswith("cuda") and find_spec("torch")):
-            exec(block, names)
+            exec(block, names)  # noqa: S102
 
 
 def test_the_manual_names_everything_public():
