@@ -61,7 +61,7 @@ constexpr Rule rules[] = {
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(256),     Needs::gram},
     {Method::squares, floats, one,     {33, 128},     {33, 128},  {256, 1 << 16}, Needs::tensor_cores},
     {Method::squares, reals,  one,     {33, 64},      {33, 64},   {256, 1 << 16}, Needs::tensor_cores},
-    {Method::squares, reals,  one,     {65, 96},      {65, 96},   up_to(1 << 16), Needs::both},
+    {Method::squares, reals,  one,     {65, 128},     {65, 128},  up_to(1 << 16), Needs::both},
     {Method::squares, reals,  one,     {65, 256},     {65, 256},  up_to(1 << 15), Needs::both},
     {Method::squares, reals,  one,     up_to(512),    {2, 512},   up_to(1 << 12), Needs::both},
     {Method::squares, reals,  one,     up_to(1024),   {2, 1024},  up_to(1 << 10), Needs::both},

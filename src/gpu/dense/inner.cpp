@@ -36,6 +36,16 @@ InnerShare register_share(const Product& p) {
   return {even_share(p.m(), side), even_share(p.n(), side), threads, 8};
 }
 
+/// Few squares are cut so as to fill the card once. More are cut so that the multiprocessors end together.
+std::int64_t pieces_of_square(const Card& card, std::int64_t resident, std::int64_t squares, std::int64_t rows) {
+  if (3 * squares <= resident) return resident / squares;
+  constexpr std::int64_t overhead_in_rows = 200;
+  const auto cost = [&](std::int64_t pieces) {
+    return ceil_div(squares * pieces, card.multiprocessors) * (rows / pieces + overhead_in_rows);
+  };
+  return 4 * squares > max_counters ? 1 : std::ranges::min({1, 2, 3, 4}, {}, cost);
+}
+
 }  // namespace
 
 void multiply_inner(const Call& call, const Product& p) {
@@ -99,7 +109,7 @@ void multiply_in_squares(const Call& call, const Product& p) {
   const int m = static_cast<int>(p.m()), n = static_cast<int>(p.n()), down = ceil_div(m, square_side);
   const int squares = p.gram ? down * (down + 1) / 2 : down * ceil_div(n, square_side);
   const std::int64_t most_pieces =
-      std::max<std::int64_t>(kernel.resident_blocks(squares_threads, shared_bytes) / squares, 1);
+      pieces_of_square(card(call), kernel.resident_blocks(squares_threads, shared_bytes), squares, p.k());
   const std::int64_t piece_rows =
       round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 192)), squares_threads / 8);
   const int pieces = static_cast<int>(ceil_div(p.k(), piece_rows));

@@ -18,22 +18,23 @@ constexpr int pack = 16 / sizeof(T);
 /// Which of a square's columns is the e-th of the four that `group` of a team's 8 multiplies.
 __device__ inline int column(int group, int e) { return e / pack * 8 * pack + group * pack + e % pack; }
 
-/// 32 columns, four rows at a time, on their way through a team's own part of a ring in shared memory. Past the last
-/// column it repeats others, into sums never used.
+/// 32 columns, four rows at a time, on their way through a team's own part of a ring in shared memory. What lies there
+/// past the last column goes into sums that are never used.
 class Columns {
   static constexpr int run = in_packs ? pack : 1;
 
  public:
   __device__ Columns(const Strided& x, int64_t first_row, int first_col, int count, int operand)
-      : row_stride_(x.row_stride), ring_(dynamic_shared<T>() + (operand * teams + threadIdx.x / 32) * 4 * square_side) {
-    next_ = static_cast<const T*>(x.data) + (first_row + copied_row()) * row_stride_ +
-            smaller(first_col + copied_col(), count - run) * x.col_stride;
-  }
+      : next_(static_cast<const T*>(x.data) + (first_row + copied_row()) * x.row_stride +
+              (first_col + copied_col()) * x.col_stride),
+        row_stride_(x.row_stride),
+        ring_(dynamic_shared<T>() + (operand * teams + threadIdx.x / 32) * 4 * square_side),
+        copies_(first_col + copied_col() < count) {}
 
   __device__ void fetch(int stage, int rows) {
 #pragma unroll
     for (int r = 0; r < 4; r += run) {
-      if (copied_row() + r < rows)
+      if (copies_ && copied_row() + r < rows)
         start_copy<run>(place(stage, copied_row() + r, copied_col()), next_ + r * row_stride_);
     }
     next_ += rows_at_once * row_stride_;
@@ -61,6 +62,7 @@ class Columns {
   const T* next_;
   int64_t row_stride_;
   T* ring_;
+  bool copies_;
 };
 
 __device__ inline void sum_piece(const SquaresArguments& args, int piece, int top, int left, double (&sums)[4][4][2]) {
