@@ -9,7 +9,7 @@ import argparse
 import statistics
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,11 +59,11 @@ def batched_products(count: int) -> Job:
     )
 
 
-def gram_matrix() -> Job:
-    a = torch.randn(2**22, 40, device="cuda")
+def gram_matrix(columns: int) -> Job:
+    a = torch.randn(2**22, columns, device="cuda")
     x = cupy.from_dlpack(a)
     return Job(
-        "AᵀA of 2²²×40",
+        f"AᵀA of 2²²×{columns}",
         error_against(a.double().T @ a.double()),
         1e-4,
         {
@@ -166,12 +166,13 @@ def conjugate_gradients(side: int) -> Job:
     )
 
 
-def jobs() -> Iterator[Job]:
-    yield from map(batched_products, (2**22, 16))
-    yield gram_matrix()
-    yield from map(sparse_product, (1, 8))
-    yield from map(fused_chain, (8192, 64))
-    yield from map(conjugate_gradients, (128, 32))
+JOBS: dict[str, tuple[Callable[[int], Job], list[int]]] = {
+    "batched": (batched_products, [2**22, 16]),
+    "gram": (gram_matrix, [40]),
+    "sparse": (sparse_product, [1, 8]),
+    "chain": (fused_chain, [8192, 64]),
+    "cg": (conjugate_gradients, [128, 32]),
+}
 
 
 def seconds_for(call: Callable[[], Any], repeats: int) -> float:
@@ -210,14 +211,16 @@ def row_for(job: Job, budget: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=0.3, help="to spend on timing each way")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "Sparse")
     torch.manual_seed(0)
 
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CuPy {cupy.__version__}\n")
     print("| Job | Gable | PyTorch | CuPy | Speedup over the best |\n|---|--:|--:|--:|--:|")
-    for job in jobs():
-        print(row_for(job, options.seconds), flush=True)
+    for make, sizes in (JOBS[name] for name in options.jobs):
+        for size in sizes:
+            print(row_for(make(size), options.seconds), flush=True)
 
 
 if __name__ == "__main__":

@@ -88,6 +88,13 @@ def test_solvers_agree_with_scipy(put, sample, device, solver, kind):
     np.testing.assert_allclose(x, scipy.sparse.linalg.spsolve(a, b), atol=1e-10)
 
 
+@pytest.mark.parametrize("solver", [gable.cg, gable.bicgstab, gable.gmres])
+def test_solvers_take_complex_systems(put, sample, device, solver):
+    a, b = chain(25) + sp.diags_array([1j, 3, -1j], offsets=[-1, 0, 1], shape=(25, 25)), sample(25, "complex128")
+    x, _ = solver(gable.CsrMatrix(a).to(device), put(b), tolerance=1e-12, preconditioner=lambda r: r / 5)
+    np.testing.assert_allclose(x, scipy.sparse.linalg.spsolve(a, b), atol=1e-10)
+
+
 def test_solvers_take_scipys_own_matrices_and_operators(sample):
     a, b = chain(20), sample(20)
     for operator in (a, scipy.sparse.linalg.aslinearoperator(a)):
