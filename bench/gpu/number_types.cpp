@@ -77,7 +77,7 @@ void add_typed_neighbours(const char* suffix) {
   Register(fmt::format("near/gpu/gemv/{}_adjoint", suffix), TypedProduct<T>{8192, 1, 8192, 1, true});
   Register(fmt::format("near/gpu/batched/gemv32_{}", suffix), TypedProduct<T>{32, 1, 32, 1 << 16});
   Register(fmt::format("near/gpu/batched/gemv64_{}", suffix), TypedProduct<T>{64, 1, 64, 1 << 14});
-  add_typed_batches<T>(suffix, {3, 4, 8, 16, 20, 24, 27, 28, 31, 32, 40, 48});
+  add_typed_batches<T>(suffix, {3, 4, 8, 16, 23, 24, 31, 32, 40, 48});
 }
 
 const bool typed_products_added = [] {

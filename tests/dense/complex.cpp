@@ -134,8 +134,9 @@ TEST(ComplexBatch, IsRightOnBothSidesOfEachKernel) {
   check_complex_batch<C128>(41, {4, 2, 3, col_major, padded, col_major, 1}, 2);
   check_complex_batch<C64>(9, {17, 16, 12, row_major, col_major, row_major, 1}, 3);
   if (on_emulator()) return;
+  for (const int64_t n : {48, 49}) check_complex_batch<C64>(5, {n, n, n, offset, col_major, row_major, 1}, 1);
   int turn = 0;
-  for (const int64_t n : {1, 2, 4, 5, 32, 33}) {
+  for (const int64_t n : {1, 2, 4, 5, 24, 25}) {
     check_complex_batch<C128>(19, {n, n, n, arrangements[turn], arrangements[5 - turn], row_major, turn % 2 * 1.0},
                               turn % 4);
     ++turn;

@@ -78,7 +78,8 @@ struct Cublas final : Blas {
             .longest_gemv = std::numeric_limits<std::int64_t>::max(),
             .narrowest_syrk = 1536,
             .narrowest_double_syrk = 768,
-            .multiplies_halves = true};
+            .multiplies_halves = true,
+            .smallest_fast_ztrsm = 1024};
   }
 
   void gemm(const Call& call, std::int64_t count, Coefficient alpha, const BlasMatrix& a, const BlasMatrix& b,

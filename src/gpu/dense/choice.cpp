@@ -79,13 +79,14 @@ constexpr Rule rules[] = {
     {Method::tall,    floats, one,     from(1 << 17), up_to(64),  up_to(64)},
 
     {Method::batched, complexes,      from(2), up_to(24),     up_to(24), up_to(24)},
-    {Method::batched, complex_floats, from(2), up_to(32),     up_to(32), up_to(32)},
-    {Method::batched, complexes,      from(2), up_to(64),     one,       up_to(64)},
+    {Method::batched, complex_floats, from(2), up_to(48),     up_to(48), up_to(48)},
+    {Method::batched, complex_floats, from(2), up_to(64),     one,       up_to(64)},
+    {Method::batched, complexes,      from(2), up_to(32),     one,       up_to(32)},
     {Method::gemv,    complexes,      one,     from(2048),    one,       from(2048)},
     {Method::gemv,    complexes,      one,     any,           one,       from(1 << 16)},
     {Method::tall,    complexes,      one,     from(1 << 14), up_to(16), up_to(16)},
 
-    {Method::batched, halves,         from(2), up_to(28),     up_to(28), up_to(28)},
+    {Method::batched, halves,         from(2), up_to(24),     up_to(24), up_to(24)},
     {Method::batched, halves,         from(2), up_to(128),    one,       up_to(128)},
     {Method::gemv,    halves,         one,     any,           one,       from(2048)},
     {Method::tall,    halves,         one,     from(1 << 14), up_to(16), up_to(16)},

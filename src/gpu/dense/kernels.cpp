@@ -60,7 +60,7 @@ struct GpuDenseKernels final : DenseKernels {
   }
 
   std::int64_t largest_solve(const Call& call, DType type) const override {
-    int order = 128;
+    int order = is_complex(type) ? 64 : 128;  // chosen on an H100, for orders of 128 to 4096
     while (solve_bytes(order, type) > card(call).shared_bytes) order /= 2;
     return tuned("dense.largest_solve", order);
   }

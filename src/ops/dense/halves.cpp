@@ -66,7 +66,8 @@ bool lies_in_packs(const Operand& a) {
          std::min(a.row_stride(), a.col_stride()) == 1 && std::max(a.row_stride(), a.col_stride()) % half_pack == 0;
 }
 
-/// Whether the product is so large that the vendor's kernels for whole packs repay copies of its operands.
+/// Whether the product is so large that the vendor's kernels for whole packs repay copies of its operands. The order
+/// was chosen on an H100, for odd squares of bfloat16.
 bool repays_padding(const Product& p) {
   const std::int64_t order = tuned("dense.halves.padded_order", 1280);
   return p.count() == 1 && !(lies_in_packs(p.a) && lies_in_packs(p.b) && lies_in_packs(p.c)) &&

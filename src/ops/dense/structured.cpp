@@ -64,7 +64,8 @@ class StructuredVendor : public VendorDoor {
 
   /// b = alpha a⁻¹ b.
   void solve(Coefficient alpha, const TriangularOperand& a, const Operand& b) const {
-    const std::int64_t leaf = b.cols() == 1 ? 0 : call().routines<DenseKernels>().largest_solve(call(), b.type);
+    const bool by_vendor = b.cols() == 1 || (b.type == DType::complex128 && b.rows() >= limits().smallest_fast_ztrsm);
+    const std::int64_t leaf = by_vendor ? 0 : call().routines<DenseKernels>().largest_solve(call(), b.type);
     if (leaf > 0) return solve_by_halves(call(), leaf, alpha, a, b);
     apply_in_place(&Blas::trsv, &Blas::trsm, alpha, a, b);
   }

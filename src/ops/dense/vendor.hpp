@@ -2,6 +2,8 @@
 
 #include <gable/detail/blas.hpp>
 
+#include <limits>
+
 #include "portable/coefficient.hpp"
 #include "runtime/call.hpp"
 
@@ -75,6 +77,8 @@ struct BlasLimits {
   std::int64_t narrowest_double_syrk;
   /// Whether gemm takes `a` and `b` of a 16-bit type, and `c` of that or of float, and adds in float throughout.
   bool multiplies_halves = false;
+  /// From this order on, trsm in complex double is faster than halving the triangle around gemm.
+  std::int64_t smallest_fast_ztrsm = std::numeric_limits<std::int64_t>::max();
 };
 
 struct Blas : Routines {
