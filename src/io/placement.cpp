@@ -19,8 +19,8 @@ Contents contents_of(const Operand& a) { return io::dense_contents(on_host(a)); 
 Contents contents_of(const SparseOperand& a) {
   SparseStorage coo = export_arrays("save", a, SparseFormat::coo, DType::int64, IndexBase::zero);
   const auto owned = [](Storage& list) {
-    Storage host = on_host(list.operand);
-    return host.operand.data == list.operand.data ? std::move(list) : std::move(host);
+    const bool in_place = is_plain_host({list.operand.device, list.operand.memory}) && is_contiguous(list.operand);
+    return in_place ? std::move(list) : on_host(list.operand);
   };
   const Operand shape = describe(a.type(), 2, 1, a.rows(), a.cols());
   Contents contents{Structure::sparse, shape, owned(coo.values), owned(coo.outer),
