@@ -82,6 +82,8 @@ CLI::Option* add_input(CLI::App& app, Request& request, const std::string& name,
       ->type_name("");
 }
 
+using Command = void (*)(const Request&);
+
 void add_commands(CLI::App& app, Request& request, Command& chosen) {
   using enum detail::DType;
   const auto add = [&](const char* name, Command command, const char* help) -> CLI::App& {
@@ -159,7 +161,10 @@ int run(int argc, char** argv) {
   request.save.lossy = request.load.lossy;
   if ((command == solve || command == multiply) && is_launched())
     return run_on_ranks(command == solve ? "solve" : "multiply", request);
-  return status_of(command, request);
+  return status_of([&] {
+    choose_device(request);
+    command(request);
+  });
 }
 
 }  // namespace

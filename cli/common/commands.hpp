@@ -4,6 +4,7 @@
 #include <gable/error.hpp>
 #include <gable/file_options.hpp>
 
+#include <functional>
 #include <vector>
 
 namespace gable::cli {
@@ -36,10 +37,10 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-using Command = void (*)(const Request&);
-
+/// Makes that of --device the default one.
+void choose_device(const Request& request);
 /// Runs a command, says what went wrong, and gives the exit status.
-int status_of(Command command, const Request& request);
+int status_of(const std::function<void()>& command);
 int fail_with(int status, const std::string& cause);
 
 void list_devices(const Request& request);

@@ -10,14 +10,17 @@ int fail_with(int status, const std::string& cause) {
   return status;
 }
 
-int status_of(Command command, const Request& request) {
+void choose_device(const Request& request) {
   try {
-    try {
-      if (request.device) set_default_device(Device::parse(*request.device));
-    } catch (const ArgumentError& error) {
-      throw UsageError(error.what());
-    }
-    command(request);
+    if (request.device) set_default_device(Device::parse(*request.device));
+  } catch (const ArgumentError& error) {
+    throw UsageError(error.what());
+  }
+}
+
+int status_of(const std::function<void()>& command) {
+  try {
+    command();
     return std::cout.flush() ? 0 : fail_with(1, "standard output: cannot write");
   } catch (const UsageError& error) {
     return fail_with(2, error.what() + std::string("; see gable --help"));

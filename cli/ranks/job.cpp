@@ -16,10 +16,11 @@ class Silence : public std::streambuf {
   int_type overflow(int_type c) override { return traits_type::not_eof(c); }
 };
 
-template <void (*Work)(const Request&, const Communicator&)>
-void on_all_ranks(const Request& request) {
+void on_all_ranks(void (*work)(const Request&, const Communicator&), const Request& request) {
   if (std::ranges::count(request.inputs, "-") != 0)
     throw UsageError("under an MPI launcher the inputs must be files, not -");
+  // One machine may lack the device, and the ranks on the others must hear of it.
+  Communicator(MPI_COMM_WORLD, {Device::cpu(), Transport::mpi}).together([&] { choose_device(request); });
   const bool is_named = request.device && request.device->find(':') != std::string::npos;
   const Communicator world(MPI_COMM_WORLD, {.device = is_named ? std::optional(default_device()) : std::nullopt});
   set_default_device(world.device());
@@ -27,7 +28,7 @@ void on_all_ranks(const Request& request) {
     const int share = static_cast<int>(std::thread::hardware_concurrency()) / world.local_size();
     set_cpu_threads(std::clamp(share, 1, cpu_threads()));
   }
-  world.together([&] { Work(request, world); });
+  world.together([&] { work(request, world); });
 }
 
 }  // namespace
@@ -102,7 +103,7 @@ int gable_run_on_ranks(const char* command, const Request& request) {
     std::cerr.rdbuf(silence);
   }
   const int status = status_of(
-      std::string_view(command) == "solve" ? on_all_ranks<solve_on_ranks> : on_all_ranks<multiply_on_ranks>, request);
+      [&] { on_all_ranks(std::string_view(command) == "solve" ? solve_on_ranks : multiply_on_ranks, request); });
   std::cout.flush();
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Finalize();

@@ -10,6 +10,9 @@ namespace {
 using detail::Operand;
 using detail::Reducer;
 
+/// Up to here, R of a square matrix is small enough for each rank to hold.
+constexpr std::int64_t most_rows_to_factor = 4096;
+
 double reduced_on_ranks(Reducer reducer, const Partition& rows, const Operand& vector) {
   return value_of(split::reduce(reducer, {rows, 1, leaf(vector)}, detail::all_axes));
 }
@@ -27,7 +30,6 @@ class SplitSystem {
     const bool is_row = a.shape().rank == 1;
     shape_ = with_rank(a.shape(), 2);
     check_method_fits(request, shape_.rows(), shape_.cols());
-    if (!is_square() || request.method == "qr") a.convert(type_, true);
     a_ = a.place();
     if (is_row) a_ = split::transpose(std::get<split::DenseStorage>(*a_));
     b ? place_right_side(*b) : multiply_by_ones();
@@ -37,9 +39,12 @@ class SplitSystem {
 
   Plan choose_methods() const {
     if (!is_square()) return rectangular_plan(shape_.rows(), shape_.cols());
-    if (may_be_definite())
-      return {{"cg", "bicgstab", "gmres"}, definite_reason(std::holds_alternative<split::Sparse>(*a_), type_)};
-    return {{"bicgstab", "gmres"}, "A is split over ranks, and not positive definite"};
+    const bool sparse = std::holds_alternative<split::Sparse>(*a_);
+    if (!sparse && is_small()) return {{"qr"}, "A is dense, and small enough to factor"};
+    Plan plan = may_be_definite() ? Plan{{"cg", "bicgstab", "gmres"}, definite_reason(sparse, type_)}
+                                  : Plan{{"bicgstab", "gmres"}, "A is split over ranks, and not positive definite"};
+    if (is_small()) plan.methods.emplace_back("qr");
+    return plan;
   }
 
   Attempt try_method(const std::string& method) const {
@@ -50,7 +55,7 @@ class SplitSystem {
       return std::visit([&](const auto& a) { return split::iterate(chosen, a, b, {b.rows, x}, options); }, *a_);
     };
     Attempt attempt = iterate(method, allocate_zeros(b_->local.operand, {}), request_, solve_column);
-    if (!attempt.shortfall.empty() && method == "gmres" && request_.method == "auto") {
+    if (!attempt.shortfall.empty() && method == "gmres" && request_.method == "auto" && !is_small()) {
       attempt.shortfall += "; --method qr factors A, and each rank then holds all of R";
     }
     return attempt;
@@ -61,6 +66,8 @@ class SplitSystem {
   }
 
  private:
+  bool is_small() const { return shape_.rows() <= most_rows_to_factor; }
+
   void place_right_side(SplitSource& b) {
     b.convert(type_, true);
     const Operand shape = b.shape();
@@ -97,7 +104,11 @@ class SplitSystem {
   }
 
   Attempt solve_by_qr() const {
-    const split::Dense a = std::get<split::DenseStorage>(*a_);
+    const auto* sparse = std::get_if<split::Sparse>(&*a_);
+    const detail::Storage expanded =
+        sparse != nullptr ? to_dense(sparse->local_rows(world_.device())) : detail::Storage();
+    const split::Dense a =
+        sparse != nullptr ? split::Dense{sparse->rows(), expanded.operand} : std::get<split::DenseStorage>(*a_);
     const bool wide = shape_.rows() < shape_.cols();
     const split::QrFactors factors =
         wide ? split::qr(split::transpose({a.rows, conjugated(a.local)}), false) : split::qr(a, is_square());

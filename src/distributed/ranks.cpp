@@ -129,7 +129,7 @@ void Ranks::run(const char* operation, const std::function<void()>& work) {
 
   Ballot ballot{.first_failure = rank_, .failures = 1};
   vote(ballot);
-  throw_failure(ballot, error);
+  throw_failure(ballot, error, operation);
 }
 
 void Ranks::vote(Ballot& ballot) {
@@ -144,7 +144,7 @@ void Ranks::agree(std::string_view claim, std::span<double> numbers) {
   Ballot ballot{.least = own, .greatest = own};
   std::ranges::copy(numbers, ballot.sums);
   vote(ballot);
-  if (ballot.failures != 0) throw_failure(ballot, nullptr);
+  if (ballot.failures != 0) throw_failure(ballot, nullptr, operation_);
   std::copy_n(ballot.sums, numbers.size(), numbers.begin());
   if (ballot.least.hash == ballot.greatest.hash) return;
 
@@ -156,9 +156,9 @@ void Ranks::agree(std::string_view claim, std::span<double> numbers) {
       fmt::format("the ranks disagree: rank {} is in {}, but rank {} is in {}", one, first, other, second))));
 }
 
-void Ranks::throw_failure(const Ballot& result, const std::exception_ptr& own) {
+void Ranks::throw_failure(const Ballot& result, const std::exception_ptr& own, const char* operation) {
   bool foreign = false;
-  const std::string text = text_of(result.first_failure, own ? encoded(own, "together", foreign) : "");
+  const std::string text = text_of(result.first_failure, own ? encoded(own, operation, foreign) : "");
   // A user's own exception keeps its type where it arose.
   if (foreign) throw_on_all(own);
   const std::string origin = result.failures == size_ ? "" : fmt::format("rank {}: ", result.first_failure);

@@ -98,7 +98,7 @@ class Ranks {
   std::string text_of(int rank, std::string text);
   std::vector<std::int64_t> swap_counts(const std::vector<std::int64_t>& counts);
   /// `own` is this rank's error, if it has one.
-  [[noreturn]] void throw_failure(const Ballot& result, const std::exception_ptr& own);
+  [[noreturn]] void throw_failure(const Ballot& result, const std::exception_ptr& own, const char* operation);
   [[noreturn]] void throw_on_all(const std::exception_ptr& error);
 
   MPI_Comm comm_ = MPI_COMM_NULL;

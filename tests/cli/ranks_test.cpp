@@ -47,6 +47,20 @@ TEST_F(Launched, SolvesLeastSquaresToStandardOutput) {
   EXPECT_NEAR(nlohmann::json::parse(ran.err)["residual"].get<double>(), std::sqrt(6.0) / 3, 1e-12);
 }
 
+TEST_F(Launched, FactorsASmallSystemThatDefeatsTheIterations) {
+  // A cyclic shift of more rows than gmres keeps, whose eigenvalues surround 0.
+  std::vector<Triplet<double>> shift;
+  for (std::int64_t i = 0; i < 60; ++i) shift.push_back({(i + 1) % 60, i, i % 2 == 0 ? 1e3 : 1e-3});
+  save(at("a.mtx"), CsrMatrix<double>::from_triplets(60, 60, shift));
+  auto b = Vector<double>::zeros(60);
+  b(1) = 1e3;
+  save(at("b.npy"), b);
+  const Ran ran = gable({"solve", at("a.mtx"), at("b.npy"), "-o", at("x.npy"), "--json"}, {.ranks = 2});
+  ASSERT_TRUE(succeeded(ran));
+  EXPECT_EQ(ran.json()["method"], "qr");
+  EXPECT_NEAR(load<Vector<double>>(at("x.npy")).to_vector().at(0), 1, 1e-12);
+}
+
 TEST_F(Launched, AnErrorOnOneRankIsOneLineAndLeavesNoOutput) {
   const std::string a = file("a.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 1 1\n2 2 1\n3 3 nan\n");
   EXPECT_TRUE(failed(gable({"solve", a, "-o", at("x.npy")}, {.ranks = 3}), 1, {"rank 2", "row 3, column 3"}));

@@ -6,6 +6,14 @@ gable_add_suite(distributed)
 target_link_libraries(test-distributed PRIVATE Gable::distributed)
 add_dependencies(test-distributed gable-emulator)
 
+# The manual's blocks, as tests that have a `world` and run in a folder that the ranks share.
+include(../docs/Extract.cmake)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/distributed.md)
+set(tests "")
+extract_tests(${PROJECT_SOURCE_DIR}/docs/distributed.md)
+file(CONFIGURE OUTPUT blocks.cpp CONTENT "#include \"distributed/page.hpp\"\n@tests@" @ONLY)
+target_sources(test-distributed PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/blocks.cpp)
+
 function(gable_test_on_ranks name ranks)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tools/mpirun -n ${ranks} ${ARGN} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT GABLE_THREADS=1)

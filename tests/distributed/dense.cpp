@@ -67,6 +67,10 @@ TEST_F(Dense, ExpressionsGiveTheBitsOfOneProcess) {
     x.col(1) -= w;
     EXPECT_TRUE(same_bits(x.col(1).gathered(), Vector<float>(expected.col(1) - weights)));
     x.col(0) = x.col(1);
+    scal(3, x.col(0));
+    axpy(-3, x.col(1), x.col(0));
+    EXPECT_EQ(nrm2(x.col(0)).value(), 0);
+    x.col(0) = x.col(1);
     EXPECT_TRUE(same_bits(x.col(0).local(), x.col(1).local()));
     x = 2;
     x = softmax(x - mean(x, Per::row), Per::row);
@@ -114,6 +118,9 @@ TEST_F(Dense, ProductsMatchAPlainLoop) {
     const Matrix<double> gram = matmul(x.t(), x);
     EXPECT_TRUE(matches(gram, product(1, a.initial().t(), a)));
     EXPECT_TRUE(same_bits(gram, gram.t()));
+    auto twice = gram.clone();
+    syrk(1, x.t(), 1, twice);
+    EXPECT_TRUE(agrees(twice, Matrix<double>(2 * gram)));
     SampleMatrix<double> c(9, 4, Arrangement::strided);
     gemm(2, x.t(), y, -1, c);
     EXPECT_TRUE(matches(c, product(2, a.initial().t(), b, -1, c.initial())));

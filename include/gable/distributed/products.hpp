@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gable/distributed/array.hpp>
+#include <gable/distributed/expression.hpp>
 
 // Products with distributed operands. An ordinary array among them is the same on all ranks.
 //
@@ -44,6 +44,28 @@ template <class A, class X, class Y>
 void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
   detail::require_field<A, X, Y>();
   detail::split::multiply(alpha, split_of(a), detail::split::untyped(x), beta, detail::split::untyped(y));
+}
+
+/// C = alpha AᵀA + beta C, for `a.t()`.
+template <detail::Real T, detail::WritableMatrix C>
+void syrk(const detail::FactorFor<C>& alpha, const DistributedTranspose<T>& a, const detail::FactorFor<C>& beta,
+          C&& c) {
+  detail::require_field<T, C>();
+  detail::split::multiply(alpha, split_of(a), split_of(a).of, beta, operand_of(c));
+}
+
+/// y += alpha x.
+template <class Alpha, detail::split::SplitArray X, detail::split::WritableSplit Y>
+  requires detail::HostScalar<Alpha> || detail::DeviceScalar<Alpha>
+void axpy(const Alpha& alpha, const X& x, Y&& y) {
+  y += alpha * x;
+}
+
+/// x *= alpha.
+template <class Alpha, detail::split::WritableSplit X>
+  requires detail::HostScalar<Alpha> || detail::DeviceScalar<Alpha>
+void scal(const Alpha& alpha, X&& x) {
+  x *= alpha;
 }
 
 /// A B as a new array. `matmul(a.adjoint(), a)` is its own adjoint to the bit.

@@ -96,6 +96,11 @@ auto dot(const X& x, const Y& y) {
   return sum(conj(x) * y);
 }
 
+template <detail::split::SplitArray X>
+auto nrm2(const X& x) {
+  return norm(x);
+}
+
 /// `per` must be `Per::row`.
 template <detail::split::SplitOfRank<2> A>
   requires detail::Real<detail::value_t<A>>
