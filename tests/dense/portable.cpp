@@ -16,14 +16,16 @@ struct PortableBlas : testing::Test {
 };
 
 TEST_F(PortableBlas, LargeTilesTakeEveryLayoutAndEdge) {
-  const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", 1}};
+  const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", 1}, {"gemm.wide", 0}};
   for (const Arrangement a : {row_major, col_major}) {
     for (const Arrangement b : {row_major, col_major})
       check_gemm<float>({132, 260, 20, a, b, col_major, a == b ? 0 : 0.5});
   }
   check_gemm<float>({257, 131, 11, padded, offset, padded, -1});
-  check_gemm<float>({130, 129, 1});
+  check_gemm<float>({130, 50, 1});
   check_gemm<double>({130, 132, 18, row_major, row_major, row_major, 2});
+  detail::override_tuning("gemm.wide", 1);
+  check_gemm<float>({132, 260, 20});
 }
 
 TEST_F(PortableBlas, LargeTilesConjugate) {
@@ -48,7 +50,7 @@ TEST_F(PortableBlas, LongSumsAreCutIntoPieces) {
 
 TEST_F(PortableBlas, ATriangleOfTheOutputLeavesTheOtherAlone) {
   for (const auto& [large, n, k] : {std::tuple{1, 260, 4}, {0, 150, 3}, {0, 20, 700}}) {
-    const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", large}};
+    const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", large}, {"gemm.wide", 0}};
     for (const bool is_lower : {true, false}) {
       const SampleMatrix<float> a(n, k), c(n, n);
       syrk(2, a, -1, triangle_of<float>(c, is_lower));

@@ -18,38 +18,6 @@ struct Tiling {
   }
 };
 
-/// Chosen on an H100, at order 4096 in float. The wider types keep as many registers of sums.
-Tiling large_tiling(const Operand& c) {
-  const Tiling chosen = c.element_size == 4   ? Tiling{8, 16, 2, 2, 8, 2}
-                        : c.element_size == 8 ? Tiling{8, 8, 2, 2, 8, 2}
-                                              : Tiling{4, 8, 2, 2, 8, 2};
-  const auto value = [](const char* name, int otherwise) { return static_cast<int>(tuned(name, otherwise)); };
-  return {value("gemm.own_rows", chosen.own_rows),
-          value("gemm.own_cols", chosen.own_cols),
-          value("gemm.groups_down", chosen.groups_down),
-          value("gemm.groups_across", chosen.groups_across),
-          value("gemm.depth", chosen.depth),
-          value("gemm.resident", chosen.resident)};
-}
-
-Tiling small_tiling(const Operand& c) {
-  return c.element_size == 4   ? Tiling{4, 8, 2, 2, 16, 4}
-         : c.element_size == 8 ? Tiling{4, 8, 2, 2, 8, 3}
-                               : Tiling{4, 4, 2, 2, 8, 3};
-}
-
-/// The busiest multiprocessor sets the time, and small tiles do each element more slowly.
-bool suits_large_tiles(const Card& card, const General& p, const Tiling& large, const Tiling& small) {
-  constexpr std::int64_t fewest_terms = 64;
-  constexpr double small_rate = 0.75;
-  const auto elements = [&](const Tiling& tiling) {
-    const std::int64_t tiles = ceil_div(tiling.tiles_of(p), p.part == Part::all ? 1 : 2);
-    return static_cast<double>(std::max<std::int64_t>(ceil_div(tiles, card.multiprocessors), 2) * tiling.rows() *
-                               tiling.cols());
-  };
-  return tuned("gemm.large", p.a.cols() >= fewest_terms && elements(large) * small_rate < elements(small)) != 0;
-}
-
 bool lies_along_rows(const Operand& a) { return a.row_stride() == 1 || (a.col_stride() != 1 && a.rows() == 1); }
 
 /// Whether each line of `a`, its columns or else its rows, starts on 16 bytes.
@@ -63,6 +31,38 @@ bool loads_in_packs(const Operand& a) {
   return has_aligned_lines(a, along) && (along ? a.rows() : a.cols()) * a.element_size % 16 == 0;
 }
 
+bool loads_in_packs(const General& p) { return !p.listed && loads_in_packs(p.a) && loads_in_packs(transposed(p.b)); }
+
+/// The elements of the output that the busiest multiprocessor gets. It needs two blocks to keep busy.
+double busiest_share(const Card& card, const General& p, const Tiling& tiling) {
+  const std::int64_t tiles = ceil_div(tiling.tiles_of(p), p.part == Part::all ? 1 : 2);
+  return static_cast<double>(std::max<std::int64_t>(ceil_div(tiles, card.multiprocessors), 2) * tiling.rows() *
+                             tiling.cols());
+}
+
+/// Chosen on an H100, at orders 4096 and 4099 in float and 4096 in double. For floats, 8 × 16 sums a thread are a
+/// little the faster if their loads are wide and their tiles share out as evenly. They take nearly every register, so
+/// other vendors' cards, on which nothing was measured, do not get them.
+Tiling large_tiling(const Card& card, const General& p) {
+  constexpr Tiling floats{8, 8, 2, 2, 16, 2}, wide_floats{8, 16, 2, 2, 8, 2};
+  if (p.c.element_size != 4) return {p.c.element_size == 8 ? 8 : 4, 8, 2, 2, 8, 2};
+  const bool pays = card.compute_capability != 0 && loads_in_packs(p) &&
+                    busiest_share(card, p, wide_floats) < 1.02 * busiest_share(card, p, floats);
+  return tuned("gemm.wide", pays) != 0 ? wide_floats : floats;
+}
+
+Tiling small_tiling(const Operand& c) {
+  return c.element_size == 4 ? Tiling{4, 8, 2, 2, 16, 4} : Tiling{4, c.element_size == 8 ? 8 : 4, 2, 2, 8, 3};
+}
+
+bool suits_large_tiles(const Card& card, const General& p, const Tiling& large, const Tiling& small) {
+  constexpr std::int64_t fewest_terms = 64;
+  constexpr double small_rate = 0.75;  // as a share of that of large tiles
+  const bool pays =
+      p.a.cols() >= fewest_terms && busiest_share(card, p, large) * small_rate < busiest_share(card, p, small);
+  return tuned("gemm.large", pays) != 0;
+}
+
 Result result_of(const General& p) {
   return {view_of(p.c), p.c.rows(), p.c.cols(), p.alpha, p.beta, p.part, p.hermitian};
 }
@@ -71,7 +71,7 @@ Result result_of(const General& p) {
 void launch_tiles(const Call& call, const General& p, const Tiling& tiling, bool large, std::int64_t last_terms) {
   const Operand &a = p.a, b = transposed(p.b);
   const bool checks_rows = !large || a.rows() < tiling.rows() || b.rows() < tiling.cols();
-  const bool wide = large && !p.listed && loads_in_packs(a) && loads_in_packs(b);
+  const bool wide = large && loads_in_packs(p);
   const Kernel kernel(call, "blas/gemm.cu", "multiply_tiles",
                       {{"T", a.type},
                        {"own_rows", tiling.own_rows},
@@ -143,7 +143,7 @@ void multiply(const Call& call, const General& p) {
   }
   if (p.c.rows() > 1 && p.c.row_stride() != 1) return multiply(call, turned(p));
 
-  const Tiling large = large_tiling(p.c), small = small_tiling(p.c);
+  const Tiling large = large_tiling(card(call), p), small = small_tiling(p.c);
   if (suits_large_tiles(card(call), p, large, small)) return launch_tiles(call, p, large, true, p.a.cols());
   launch_small_tiles(call, p, small);
 }

@@ -25,10 +25,11 @@ void apply_leaf(const Call& call, bool solves, Coefficient alpha, const Shaped& 
   // Read backwards, an upper triangle is a lower one.
   const bool upper = a.part == Part::upper;
   const Operand l = upper ? reversed(reversed(a.matrix, row_axis), col_axis) : a.matrix;
-  Kernel(call, "blas/leaf.cu", "apply_leaf", {{"T", b.type}, {"solves", solves}})
-      .launch({std::min(b.count() * ceil_div(b.cols(), leaf_threads), max_blocks), leaf_threads},
+  Kernel(call, "blas/leaf.cu", "apply_leaf", {{"T", b.type}})
+      .launch({std::min(b.count() * ceil_div(b.cols(), leaf_threads), max_blocks), leaf_threads,
+               std::size_t{leaf_elements} * b.element_size},
               LeafArguments{view_of(l), view_of(upper ? reversed(b, row_axis) : b), a.diagonal, alpha, b.count(),
-                            b.cols(), static_cast<int>(b.rows())});
+                            b.cols(), static_cast<int>(b.rows()), solves, lies_by_columns(b)});
 }
 
 /// The mirror image of a symmetric or Hermitian matrix's `piece`.

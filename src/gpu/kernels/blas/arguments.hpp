@@ -85,6 +85,8 @@ struct FillArguments {
 };
 
 constexpr int leaf_order = 32, leaf_threads = 64;
+/// Of shared memory: the triangle, and a column for each thread.
+constexpr int leaf_elements = leaf_order * (leaf_order + leaf_threads + 1);
 
 struct LeafArguments {
   View l, b;
@@ -92,6 +94,7 @@ struct LeafArguments {
   Coefficient alpha;
   int64_t count, cols;
   int order;
+  bool solves, by_columns;
 };
 
 }  // namespace gable::detail::gpu::blas

@@ -1,52 +1,65 @@
 // b = alpha L b or alpha L⁻¹ b, for lower triangles of up to `leaf_order` rows: what is left when a large triangle has
-// been halved around general products. A block keeps L in shared memory, and each thread one column of b in registers.
-// b is read and written once.
+// been halved around general products. A block keeps L and some columns of b in shared memory, and each thread works
+// through one column. b is read and written once.
 //
-// Parameters: T, solves.
+// Parameter: T.
 #include "gpu/kernels/blas/sums.cuh"
 
 namespace gable::detail::gpu::blas {
 
-using Triangle = T[leaf_order][leaf_order];  // by columns, and the identity past its order
+using Triangle = T[leaf_order][leaf_order];
+using Columns = T[leaf_order][leaf_threads + 1];
 
-__device__ inline void apply_triangle(const Triangle& l, bool unit, int order, T (&x)[leaf_order]) {
-#pragma unroll
-  for (int step = 0; step < leaf_order; ++step) {
-    const int j = solves ? step : leaf_order - 1 - step;
-    if (j >= order) continue;
-    if (solves && !unit) x[j] /= l[j][j];
-    const T factor = solves ? -x[j] : x[j];
-#pragma unroll
-    for (int i = j + 1; i < leaf_order; ++i) add_term(x[i], l[j][i], factor);
-    if (!solves && !unit) x[j] *= l[j][j];
+/// A solve goes down the column, and a product up it, so that each may overwrite what it has finished with.
+__device__ inline void apply_triangle(const LeafArguments& args, const Triangle& l, Columns& x) {
+  const bool unit = args.diagonal == Diagonal::unit;
+  for (int step = 0; step < args.order; ++step) {
+    const int i = args.solves ? step : args.order - 1 - step;
+    T sum = 0;
+#pragma unroll 8
+    for (int j = 0; j < i; ++j) add_term(sum, l[i][j], x[j][threadIdx.x]);
+    T& own = x[i][threadIdx.x];
+    if (args.solves) {
+      own = unit ? own - sum : (own - sum) / l[i][i];
+    } else {
+      own = (unit ? own : own * l[i][i]) + sum;
+    }
+  }
+}
+
+/// Calls `visit(in shared memory, in b)` for this thread's share of `cols` columns, in the order of b's memory.
+template <class Visitor>
+__device__ inline void for_each_element(const LeafArguments& args, Columns& x, T* corner, int cols, Visitor visit) {
+#pragma unroll 8
+  for (int e = threadIdx.x; e < leaf_order * leaf_threads; e += leaf_threads) {
+    const int i = args.by_columns ? e % leaf_order : e / leaf_threads,
+              j = args.by_columns ? e / leaf_order : e % leaf_threads;
+    if (i < args.order && j < cols) visit(x[i][j], corner[i * args.b.row_stride + j * args.b.col_stride]);
   }
 }
 
 GABLE_KERNEL(apply_leaf, LeafArguments, leaf_threads) {
-  __shared__ Triangle l;
+  constexpr int triangle_bytes = sizeof(Triangle);
+  static_assert(triangle_bytes + sizeof(Columns) == leaf_elements * sizeof(T));
+  Triangle& l = *dynamic_shared<Triangle>();
+  Columns& x = *reinterpret_cast<Columns*>(dynamic_shared<char>() + triangle_bytes);
+  const T alpha = args.alpha.as<T>();
   const int64_t groups = ceil_div(args.cols, leaf_threads);
   for (int64_t block = blockIdx.x; block < args.count * groups; block += gridDim.x) {
-    const int64_t item = block / groups, col = block % groups * leaf_threads + threadIdx.x;
-    const int order = col < args.cols ? args.order : 0;
-    T* const column = args.b.at<T>(item, 0, col);
-    T x[leaf_order];
-#pragma unroll
-    for (int i = 0; i < leaf_order; ++i) x[i] = i < order ? column[i * args.b.row_stride] : T(0);
-
-    const bool unit = args.diagonal == Diagonal::unit;
+    const int64_t item = block / groups, left = block % groups * leaf_threads;
+    const int cols = static_cast<int>(smaller<int64_t>(args.cols - left, leaf_threads));
+    T* const corner = args.b.at<T>(item, 0, left);
+    for_each_element(args, x, corner, cols, [](T& near, const T& far) { near = far; });
 #pragma unroll 8
     for (int e = threadIdx.x; e < leaf_order * leaf_order; e += leaf_threads) {
-      const int i = e % leaf_order, j = e / leaf_order;
-      l[j][i] = i < args.order && i >= j + unit ? args.l.read<T>(item, i, j) : T(i == j ? 1 : 0);
+      const int i = e / leaf_order, j = e % leaf_order;
+      if (i < args.order && i >= j + (args.diagonal == Diagonal::unit)) l[i][j] = args.l.read<T>(item, i, j);
     }
     __syncthreads();
-
-    apply_triangle(l, unit, args.order, x);
-    const T alpha = args.alpha.as<T>();
-#pragma unroll
-    for (int i = 0; i < leaf_order; ++i) {
-      if (i < order) column[i * args.b.row_stride] = args.alpha.is(1) ? x[i] : alpha * x[i];
-    }
+    if (threadIdx.x < cols) apply_triangle(args, l, x);
+    __syncthreads();
+    for_each_element(args, x, corner, cols,
+                     [&](const T& near, T& far) { far = args.alpha.is(1) ? near : alpha * near; });
     __syncthreads();
   }
 }
