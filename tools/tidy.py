@@ -26,7 +26,7 @@ SKIPPED = r"\.cu$|/embedded_files\.cpp$|/site-packages/"
 # passed by value walks the whole unit for each one that it finds, and CLI11 has over a hundred.
 GROUPS = {
     "tests": r"(.*/)?tests/(?!emulator|fuzz|package)",
-    "programs": r"examples|bench/(?!eigen)|tests/(fuzz|package)",
+    "programs": r"cli/|src/distributed|examples|bench/(?!eigen)|tests/(fuzz|package)",
     "library": r"src/(?!gpu/hip)|tests/emulator$",
 }
 

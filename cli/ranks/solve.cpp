@@ -95,8 +95,9 @@ class SplitSystem {
     const auto* dense = std::get_if<split::DenseStorage>(&*a_);
     const detail::Storage own =
         dense == nullptr
-            ? diagonal(std::get<split::Sparse>(*a_).diagonal_block())
-            : detail::Storage{diagonal(block(dense->local.operand, 0, rows.first(), rows.count(), rows.count())), {}};
+            ? detail::diagonal(std::get<split::Sparse>(*a_).diagonal_block())
+            : detail::Storage{
+                  detail::diagonal(block(dense->local.operand, 0, rows.first(), rows.count(), rows.count())), {}};
     const detail::Term positive =
         apply(detail::Op::less, detail::constant(0.0), apply(detail::Op::real, leaf(own.operand)));
     return value_of(split::reduce(Reducer::all, {rows, 1, positive}, detail::all_axes)) != 0 &&
@@ -115,7 +116,7 @@ class SplitSystem {
     const Operand& r = factors.r.operand;
     // With Aᴴ = Q R, the shortest solution is Q times that of Rᴴ Y = B.
     split::DenseStorage x =
-        wide ? split::matmul(factors.q, least_squares(adjoint(r), split::gathered(*b_).operand).operand)
+        wide ? split::matmul(factors.q, detail::least_squares(adjoint(r), split::gathered(*b_).operand).operand)
              : own_share(split::solve(factors, *b_).operand, world_);
     const split::DenseStorage remainder = split::repartition(*b_, b_->rows);
     split::multiply({-1}, a, split::Dense(x), {1}, remainder);
