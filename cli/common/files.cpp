@@ -44,6 +44,12 @@ LoadOptions load_options(const Request& request, const std::string& argument) {
   return options;
 }
 
+std::string input_key(const Request& request, bool is_archive) {
+  const bool key_is_elsewhere =
+      request.inputs.size() > 1 || output_format(request) == Format::ark || output_format(request) == Format::npz;
+  return is_archive || !key_is_elsewhere ? request.load.key : "";
+}
+
 SaveOptions save_options(const Request& request) {
   SaveOptions options = request.save;
   options.format = output_format(request);
@@ -69,10 +75,7 @@ detail::Contents Source::read(const detail::Wanted& wanted) {
     const detail::Csr matrix = detail::poisson(detail::DType::float64, *poisson_size(argument_), Device::cpu());
     return conform(contents_of(matrix), wanted, argument_, false);
   }
-  // With an archive on only one side of the command, the key is for that side.
-  const bool key_is_elsewhere =
-      request_.inputs.size() > 1 || output_format(request_) == Format::ark || output_format(request_) == Format::npz;
-  detail::Contents contents = reader_->read_chosen(is_archive() || !key_is_elsewhere ? request_.load.key : "", wanted);
+  detail::Contents contents = reader_->read_chosen(input_key(request_, is_archive()), wanted);
   progress_.wipe();
   return contents;
 }

@@ -15,6 +15,8 @@ std::string input_name(const std::string& argument);
 /// How to read the file that an argument names, and how to write the result.
 LoadOptions load_options(const Request& request, const std::string& argument);
 SaveOptions save_options(const Request& request);
+/// With an archive on only one side of the command, --key is for that side.
+std::string input_key(const Request& request, bool is_archive);
 
 class Source {
  public:

@@ -40,8 +40,7 @@ SplitSource::SplitSource(const Request& request, const std::string& argument, co
 
 void SplitSource::read(detail::Wanted wanted) {
   LoadOptions options = load_options(request_, argument_);
-  // With an archive on only one side of the command, the key is for that side.
-  if (!options.key.empty() && !detail::Reader(argument_, options).is_archive()) options.key.clear();
+  if (!options.key.empty()) options.key = input_key(request_, detail::Reader(argument_, options).is_archive());
   file_ = split::read(argument_, options, wanted, world_);
 }
 

@@ -13,6 +13,7 @@ class NcclLibrary {
   void* library_ = open();
 
  public:
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define GABLE_NCCL_FUNCTION(name) decltype(&nccl##name) name = find<decltype(&nccl##name)>("nccl" #name)
   GABLE_NCCL_FUNCTION(GetErrorString);
   GABLE_NCCL_FUNCTION(GetUniqueId);

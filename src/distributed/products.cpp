@@ -6,9 +6,12 @@
 namespace gable::detail::split {
 namespace {
 
-/// A copy of C to add a product to, so that C may overlap an input and is whole after an error.
+/// A copy of C to add a product to, so that C may overlap an input and is whole after an error. Numbers of 16
+/// bits are summed as float32.
 Storage draft_of(const Operand& c, const Factor& beta) {
-  return beta.is(0) ? detail::allocate(c, c.device) : allocate_copy(c, c.device);
+  Storage draft = detail::allocate(describe(computing_type(c.type), c.rank, 1, c.rows(), c.cols()), c.device);
+  if (!beta.is(0)) detail::assign(draft.operand, leaf(c));
+  return draft;
 }
 
 bool is_gram(const Operand& a, const Operand& b) {
@@ -63,7 +66,7 @@ void multiply(const Factor& alpha, const Dense& a, const Dense& b, const Factor&
       gemm(alpha, slice(name, a.local, col_axis, here.first, here.count), fetch_rows(b, block_for).operand,
            step == 0 ? beta : Factor{1}, draft.operand);
     }
-    transfer(name, c.local, draft.operand);
+    detail::assign(c.local, leaf(draft.operand));
   });
 }
 
@@ -84,7 +87,7 @@ void multiply(const Factor& alpha, const Transposed& a, const Dense& b, const Fa
         beta.is(0) && !alpha.term && alpha.imag == 0 && c.rank == 2 && c.rows() == c.cols() && c.size() > 1;
     if (may_mirror && !group.any(!local.empty() && !is_gram(local, b.local)))
       return copy_mirrored(c, draft.operand, local.conjugated);
-    transfer(name, c, draft.operand);
+    detail::assign(c, leaf(draft.operand));
   });
 }
 

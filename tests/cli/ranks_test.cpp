@@ -35,6 +35,7 @@ TEST_F(Launched, MultipliesAsOneProcessDoes) {
   expect_product_as_alone(3, {sparse, sparse, "--adjoint-a"});
   expect_product_as_alone(2, {dense, sparse, "--adjoint-b"});
   expect_product_as_alone(2, {at("v.npy"), dense, "--transpose-b"});
+  expect_product_as_alone(2, {dense, dense, "--transpose-a", "--dtype", "float16"});
   expect_product_as_alone(1, {sparse, at("v.npy")});
 }
 

@@ -117,7 +117,7 @@ TEST_F(Solvers, TakeADenseMatrixAnOperatorAndBlocks) {
     EXPECT_TRUE(cg(a, right, x, {.preconditioner = Preconditioner::block_jacobi(4)}).converged);
     EXPECT_TRUE(agrees(matmul(whole, x.gathered()), b, 1e-8));
     x = 0;
-    EXPECT_TRUE(gmres([&](auto in, auto out) { gemv(1, a, in, 0, out); }, right, x).converged);
+    EXPECT_TRUE(gmres([&](const auto& in, auto&& out) { gemv(1, a, in, 0, out); }, right, x).converged);
     EXPECT_TRUE(agrees(matmul(whole, x.gathered()), b, 1e-8));
   }
 }

@@ -75,7 +75,7 @@ TEST(ComplexSolvers, BicgstabAndGmresTakeAnyMatrixAndItsAdjoint) {
 }
 
 TEST(ComplexSolvers, SinglePrecisionTakesAnOperatorAndItsOwnPreconditioner) {
-  if (on_emulator()) GTEST_SKIP() << "the emulator runs these kernels in double precision";
+  if (on_emulator()) GTEST_SKIP() << "the tests in double precision cover the same kernels";
   using Single = std::complex<float>;
   const Matrix<Single> a = cast<Single>(CsrMatrix<Number>::from_triplets(order, order, complex_band()).to_dense());
   const auto apply = [&](auto in, auto out) { gemv(1, a, in, 0, out); };
