@@ -40,26 +40,28 @@ double busiest_share(const Card& card, const General& p, const Tiling& tiling) {
                              tiling.cols());
 }
 
-/// Chosen on an H100, at orders 4096 and 4099 in float and 4096 in double. For floats, 8 × 16 sums a thread are a
-/// little the faster if their loads are wide and their tiles share out as evenly. They take nearly every register, so
-/// other vendors' cards, on which nothing was measured, do not get them.
-Tiling large_tiling(const Card& card, const General& p) {
-  constexpr Tiling floats{8, 8, 2, 2, 16, 2}, wide_floats{8, 16, 2, 2, 8, 2};
-  if (p.c.element_size != 4) return {p.c.element_size == 8 ? 8 : 4, 8, 2, 2, 8, 2};
-  const bool pays = card.compute_capability != 0 && loads_in_packs(p) &&
-                    busiest_share(card, p, wide_floats) < 1.02 * busiest_share(card, p, floats);
-  return tuned("gemm.wide", pays) != 0 ? wide_floats : floats;
-}
-
 Tiling small_tiling(const Operand& c) {
   return c.element_size == 4 ? Tiling{4, 8, 2, 2, 16, 4} : Tiling{4, c.element_size == 8 ? 8 : 4, 2, 2, 8, 3};
+}
+
+/// Chosen on an H100, at orders 4096 and 4099 in float and 4096 in double. For floats, 8 × 16 sums a thread are a
+/// little the faster if their loads are wide and their tiles share out as evenly. AMD's compiler spills with 128
+/// registers of sums, so other vendors' cards get 64.
+Tiling large_tiling(const Card& card, const General& p) {
+  constexpr Tiling floats{8, 8, 2, 2, 16, 2}, wide_floats{8, 16, 2, 2, 8, 2};
+  const bool nvidia = card.compute_capability != 0;
+  if (p.c.element_size != 4) return nvidia ? Tiling{p.c.element_size == 8 ? 8 : 4, 8, 2, 2, 8, 2} : small_tiling(p.c);
+  const bool pays =
+      nvidia && loads_in_packs(p) && busiest_share(card, p, wide_floats) < 1.02 * busiest_share(card, p, floats);
+  return tuned("gemm.wide", pays) != 0 ? wide_floats : floats;
 }
 
 bool suits_large_tiles(const Card& card, const General& p, const Tiling& large, const Tiling& small) {
   constexpr std::int64_t fewest_terms = 64;
   constexpr double small_rate = 0.75;  // as a share of that of large tiles
+  const bool fills = large.tiles_of(p) >= card.multiprocessors / 2;
   const bool pays =
-      p.a.cols() >= fewest_terms && busiest_share(card, p, large) * small_rate < busiest_share(card, p, small);
+      p.a.cols() >= fewest_terms && fills && busiest_share(card, p, large) * small_rate < busiest_share(card, p, small);
   return tuned("gemm.large", pays) != 0;
 }
 

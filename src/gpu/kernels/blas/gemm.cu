@@ -44,6 +44,16 @@ struct Term {
   }
 };
 
+/// AMD's compiler would put a whole slab's arithmetic off until after the barrier, and hold every term in registers
+/// until then. This has it finish the sums so far.
+__device__ inline void settle([[maybe_unused]] Sums& sums) {
+#ifdef __HIP__
+  real_t<T>* const parts = reinterpret_cast<real_t<T>*>(sums);
+#pragma unroll
+  for (int e = 0; e < sizeof(Sums) / sizeof(*parts); ++e) asm volatile("" : "+v"(parts[e]));
+#endif
+}
+
 struct Tile {
   int64_t item, top, left;
   int overlap_rows, overlap_cols;  ///< that belong to the tiles before
@@ -110,6 +120,7 @@ __device__ inline void accumulate(const GemmArguments& args, const Tile& tile, S
 #pragma unroll
     for (int term = 0; term < depth; ++term) {
       if (term == depth - 1) {
+        settle(sums);
         stage = stage_size - stage;
         deliver(slabs > 2);
       }
