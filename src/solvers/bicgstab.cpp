@@ -49,10 +49,10 @@ class Bicgstab final : public GuardedMethod {
     // r holds s from here.
     const Operand z = update_and_precondition(cycle_.r, either(go, r - alpha * v, r), z_);
     system_.multiply(z, t_.operand);
-    // alpha undoes the scale of A, whose square might not fit the type.
+    // alpha cancels in omega. It undoes the scale of A, whose square might not fit the type.
     const Formula step = alpha * t;
-    const auto [ts, tt] = system_.sums({}, inner(step, r), squared(step));
-    const Formula omega = (alpha * ratio(ts, tt)).settled();
+    const auto [ts, tt] = system_.sums({}, inner(step, r), inner(step, t));
+    const Formula omega = ratio(ts, tt).settled();
 
     const Formula new_r = either(go, r - omega * t, r);
     const Formula new_x = either(go, x + x.like(cycle_.scale) * (alpha * y + omega * z), x);

@@ -35,7 +35,7 @@ class Formula {
   }
   /// The same scalar: on a GPU still lazy, and on the CPU, where there is nothing to wait for, worked out.
   Formula settled() const {
-    if (!term_->placed || term_->device.is_gpu()) return *this;
+    if (term_->is_constant() || (term_->placed && term_->device.is_gpu())) return *this;
     if (!is_complex(term_->type)) return like(value());
     alignas(16) std::byte bytes[16] = {};
     read_scalar(term_, bytes);
