@@ -27,14 +27,36 @@ __device__ inline void apply_triangle(const LeafArguments& args, const Triangle&
   }
 }
 
-/// Calls `visit(in shared memory, in b)` for this thread's share of `cols` columns, in the order of b's memory.
-template <class Visitor>
-__device__ inline void for_each_element(const LeafArguments& args, Columns& x, T* corner, int cols, Visitor visit) {
-#pragma unroll 8
-  for (int e = threadIdx.x; e < leaf_order * leaf_threads; e += leaf_threads) {
-    const int i = args.by_columns ? e % leaf_order : e / leaf_threads,
-              j = args.by_columns ? e / leaf_order : e % leaf_threads;
-    if (i < args.order && j < cols) visit(x[i][j], corner[i * args.b.row_stride + j * args.b.col_stride]);
+struct Place {
+  int i, j;
+};
+
+/// Where this thread's `e`th element of the block's columns is, going in the order of b's memory.
+__device__ inline Place place_in_columns(const LeafArguments& args, int e) {
+  const int index = e * leaf_threads + threadIdx.x;
+  return args.by_columns ? Place{index % leaf_order, index / leaf_order} : Place{e, index % leaf_threads};
+}
+
+/// Every load is under way before the first is waited for.
+__device__ inline void stage(const LeafArguments& args, int64_t item, int64_t left, int cols, Triangle& l, Columns& x) {
+  constexpr int rows_at_once = leaf_threads / leaf_order;
+  T of_l[leaf_order / rows_at_once] = {}, of_b[leaf_order] = {};
+  const int row = threadIdx.x / leaf_order, col = threadIdx.x % leaf_order;
+#pragma unroll
+  for (int e = 0; e < leaf_order; ++e) {
+    const Place at = place_in_columns(args, e);
+    if (at.i < args.order && at.j < cols) of_b[e] = *args.b.at<T>(item, at.i, left + at.j);
+  }
+#pragma unroll
+  for (int i = 0; i < leaf_order; i += rows_at_once) {
+    const bool stored = row + i < args.order && row + i >= col + (args.diagonal == Diagonal::unit);
+    if (stored) of_l[i / rows_at_once] = *args.l.at<T>(item, row + i, col);
+  }
+#pragma unroll
+  for (int e = 0; e < leaf_order; ++e) {
+    const Place at = place_in_columns(args, e);
+    x[at.i][at.j] = of_b[e];
+    if (e % rows_at_once == 0) l[row + e][col] = conj_if(args.l.conjugated, of_l[e / rows_at_once]);
   }
 }
 
@@ -48,18 +70,15 @@ GABLE_KERNEL(apply_leaf, LeafArguments, leaf_threads) {
   for (int64_t block = blockIdx.x; block < args.count * groups; block += gridDim.x) {
     const int64_t item = block / groups, left = block % groups * leaf_threads;
     const int cols = static_cast<int>(smaller<int64_t>(args.cols - left, leaf_threads));
-    T* const corner = args.b.at<T>(item, 0, left);
-    for_each_element(args, x, corner, cols, [](T& near, const T& far) { near = far; });
-#pragma unroll 8
-    for (int e = threadIdx.x; e < leaf_order * leaf_order; e += leaf_threads) {
-      const int i = e / leaf_order, j = e % leaf_order;
-      if (i < args.order && i >= j + (args.diagonal == Diagonal::unit)) l[i][j] = args.l.read<T>(item, i, j);
-    }
+    stage(args, item, left, cols, l, x);
     __syncthreads();
     if (threadIdx.x < cols) apply_triangle(args, l, x);
     __syncthreads();
-    for_each_element(args, x, corner, cols,
-                     [&](const T& near, T& far) { far = args.alpha.is(1) ? near : alpha * near; });
+#pragma unroll 8
+    for (int e = 0; e < leaf_order; ++e) {
+      const auto [i, j] = place_in_columns(args, e);
+      if (i < args.order && j < cols) *args.b.at<T>(item, i, left + j) = args.alpha.is(1) ? x[i][j] : alpha * x[i][j];
+    }
     __syncthreads();
   }
 }
