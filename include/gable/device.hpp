@@ -57,6 +57,7 @@ GABLE_API Device default_device();
 /// Holds for all threads.
 GABLE_API void set_default_device(Device device);
 
+/// What a back end found on this machine.
 struct BackendStatus {
   std::string name;  ///< "cuda", "hip" or "cpu"
   std::vector<Device> devices;
@@ -70,12 +71,14 @@ GABLE_API std::vector<BackendStatus> backends();
 GABLE_API int cpu_threads();
 GABLE_API void set_cpu_threads(int count);
 
+/// The kind of memory that holds an array.
 enum class Memory : std::uint8_t {
   device,   ///< the device's own
   managed,  ///< moves between the host and the GPU on demand
   pinned    ///< host memory that a GPU reaches directly
 };
 
+/// Whether each row, or each column, is contiguous.
 enum class Layout : std::uint8_t { row_major, col_major };
 
 /// Where and how an owner stores its elements.

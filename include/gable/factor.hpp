@@ -1,13 +1,14 @@
 #pragma once
 
 #include <gable/detail/factor.hpp>
+#include <gable/detail/held.hpp>
 #include <gable/matrix.hpp>
 #include <gable/precision.hpp>
 #include <gable/structure.hpp>
 
 // Factorizations of a matrix, or of each item of a batch, of float, double or their std::complex. They leave their
 // input as it is. Each waits once, to throw NumericalError for a bad pivot; its try_ form gives a `status` instead, and
-// never waits.
+// never waits. Factor objects move; one that is default-constructed or moved from throws ArgumentError when used.
 namespace gable {
 
 namespace detail {
@@ -31,36 +32,42 @@ class Factorization {
   Factorization() = default;
   explicit Factorization(Factored&& factored) : factored_(std::move(factored)) {}
 
-  Device device() const { return factored_.matrix.operand.device; }
+  Device device() const { return factored_.get("device").matrix.operand.device; }
 
   /// 0, or one more than the index of the first bad pivot. This and the other figures are a Scalar for a matrix, and a
   /// Vector for a batch.
-  auto status() const { return per_item<std::int32_t, Rank>(allocate_copy(factored_.status.operand, device())); }
+  auto status() const {
+    const Operand& status = factored_.get("status").status.operand;
+    return per_item<std::int32_t, Rank>(allocate_copy(status, status.device));
+  }
   /// Waits, and throws the NumericalError that the form without try_ would have.
-  void check() const { require_pivots(factored_); }
+  void check() const { require_pivots(factored_.get("check")); }
 
   /// X with A X = B, for a vector or a matrix B. For a batch, B is a batch, or a matrix with one vector in each row.
   template <RightHandSide<Rank> B>
   OwnerOf<T, B::rank> solve(const B& b) const {
     require_field<T, B>();
-    return OwnerOf<T, B::rank>(detail::solve(factored_, operand_of(b)));
+    return OwnerOf<T, B::rank>(detail::solve(factored_.get("solve"), operand_of(b)));
   }
   /// B = A⁻¹ B.
   template <RightHandSide<Rank> B>
     requires Writable<B>
   void solve_in_place(B&& b) const {
     require_field<T, B>();
-    detail::solve_in_place(factored_, operand_of(b));
+    detail::solve_in_place(factored_.get("solve_in_place"), operand_of(b));
   }
-  OwnerOf<T, Rank> inverse() const { return OwnerOf<T, Rank>(detail::inverse(factored_)); }
+  /// A⁻¹.
+  OwnerOf<T, Rank> inverse() const { return OwnerOf<T, Rank>(detail::inverse(factored_.get("inverse"))); }
 
   /// 1 / (‖A‖₁ ‖A⁻¹‖₁), or 0 after a bad pivot. For a large matrix it is an estimate, and waits.
-  auto rcond() const { return per_item<RealOf<T>, Rank>(detail::rcond(factored_)); }
+  auto rcond() const { return per_item<RealOf<T>, Rank>(detail::rcond(factored_.get("rcond"))); }
   /// log |det A|.
-  auto log_determinant() const { return per_item<RealOf<T>, Rank>(detail::log_determinant(factored_)); }
+  auto log_determinant() const {
+    return per_item<RealOf<T>, Rank>(detail::log_determinant(factored_.get("log_determinant")));
+  }
 
  protected:
-  Factored factored_;
+  Held<Factored> factored_;
 };
 
 template <class Result>
@@ -78,7 +85,7 @@ class Cholesky : public detail::Factorization<T, Rank> {
   using detail::Factorization<T, Rank>::Factorization;
 
   /// With zeros above the diagonal.
-  auto l() const& { return detail::ViewOf<const T, Rank>(this->factored_.matrix.operand); }
+  auto l() const& { return detail::ViewOf<const T, Rank>(this->factored_.get("l").matrix.operand); }
   void l() const&& = delete;
 };
 
@@ -92,13 +99,17 @@ class Lu : public detail::Factorization<T, Rank> {
   detail::OwnerOf<T, Rank> l() const { return part(detail::Triangle::lower, true); }
   detail::OwnerOf<T, Rank> u() const { return part(detail::Triangle::upper, false); }
   /// Row i of L U is row `permutation()[i]` of A. For a batch, a matrix with a row for each item.
-  auto permutation() const { return detail::OwnerOf<std::int64_t, Rank - 1>(detail::permutation(this->factored_)); }
+  auto permutation() const {
+    return detail::OwnerOf<std::int64_t, Rank - 1>(detail::permutation(this->factored_.get("permutation")));
+  }
   /// det A / |det A|, or 0.
-  auto determinant_sign() const { return detail::per_item<T, Rank>(detail::determinant_sign(this->factored_)); }
+  auto determinant_sign() const {
+    return detail::per_item<T, Rank>(detail::determinant_sign(this->factored_.get("determinant_sign")));
+  }
 
  private:
   detail::OwnerOf<T, Rank> part(detail::Triangle triangle, bool unit) const {
-    const detail::TriangularOperand factor{this->factored_.matrix.operand, triangle, unit};
+    const detail::TriangularOperand factor{this->factored_.get(unit ? "l" : "u").matrix.operand, triangle, unit};
     return detail::OwnerOf<T, Rank>(detail::filled_out(factor));
   }
 };
@@ -111,13 +122,14 @@ class Qr : public detail::Factorization<T, 2> {
   using detail::Factorization<T, 2>::Factorization;
 
   /// m × k, with orthonormal columns.
-  MatrixView<const T> q() const& { return MatrixView<const T>(this->factored_.extra.operand); }
+  MatrixView<const T> q() const& { return MatrixView<const T>(this->factored_.get("q").extra.operand); }
   /// k × n, with zeros below the diagonal.
-  MatrixView<const T> r() const& { return MatrixView<const T>(this->factored_.matrix.operand); }
+  MatrixView<const T> r() const& { return MatrixView<const T>(this->factored_.get("r").matrix.operand); }
   void q() const&& = delete;
   void r() const&& = delete;
 };
 
+/// What `cholesky` and `lu` give for a batch.
 template <class T>
 using BatchCholesky = Cholesky<T, 3>;
 template <class T>
@@ -166,6 +178,7 @@ class TriangularBatchView : public detail::StructuredView<detail::TriangularOper
   TriangularBatchView adjoint() const { return TriangularBatchView(detail::adjoint(operand_)); }
 };
 
+/// The diagonal of each item and what lies below it; `upper` likewise.
 template <detail::BatchInput A, class = detail::ViewedType<A>>
 TriangularBatchView<detail::value_t<A>> lower(A&& a, Diagonal diagonal = Diagonal::stored) {
   return TriangularBatchView<detail::value_t<A>>({operand_of(a), detail::Triangle::lower, diagonal == Diagonal::unit});

@@ -8,6 +8,7 @@
 // What `load` and `save` take. The command has the same options: `skip_lines` is `--skip-lines`, as messages spell it.
 namespace gable {
 
+/// The kind of a file. docs/files.md says what each can hold.
 enum class Format : std::uint8_t {
   automatic,      ///< by the file's ending; in reading, else by its first byte
   matrix_market,  ///< .mtx
@@ -42,6 +43,7 @@ struct TableOptions {
   std::int64_t skip_footer = 0;
 };
 
+/// For `load` and ArchiveReader.
 struct LoadOptions {
   Format format = Format::automatic;
   /// The entry of an archive that has several. In a Kaldi model, "@N" is the object at byte N.
@@ -53,6 +55,7 @@ struct LoadOptions {
   std::optional<std::size_t> max_bytes = {};
 };
 
+/// For `save` and ArchiveWriter.
 struct SaveOptions {
   Format format = Format::automatic;
   /// The entry's name in an archive. An .npz has "arr_0" by default.

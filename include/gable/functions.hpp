@@ -29,6 +29,7 @@ auto maximum(A&& a, B&& b) {
   detail::require_ordered<A, B>();
   return detail::binary<detail::Common<A, B>>(detail::Op::maximum, std::forward<A>(a), std::forward<B>(b));
 }
+/// minimum(maximum(a, low), high).
 template <detail::Operands A, detail::Value Low, detail::Value High>
 auto clamp(A&& a, Low&& low, High&& high) {
   return minimum(maximum(std::forward<A>(a), std::forward<Low>(low)), std::forward<High>(high));

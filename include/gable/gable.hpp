@@ -24,3 +24,4 @@
 #include <gable/spectral.hpp>
 #include <gable/stream.hpp>
 #include <gable/structure.hpp>
+#include <gable/version.hpp>

@@ -110,6 +110,7 @@ class ArchiveWriter {
   explicit ArchiveWriter(const std::string& path, const SaveOptions& options = {}) : writer_(path, options) {}
   ArchiveWriter(std::ostream& out, const SaveOptions& options) : writer_(out, "stream", options) {}
 
+  /// Adds an entry.
   template <detail::Savable X>
   void save(const std::string& key, const X& x) {
     writer_.write(key, detail::contents_of(operand_of(x)));

@@ -7,6 +7,7 @@
 // and `resize` invalidate an owner's views and spans; `resize` keeps its device, memory and layout, and drops padding.
 namespace gable {
 
+/// `size` elements on one device. In an expression it broadcasts as a row.
 template <class T>
 class Vector : public detail::OwnerBase<T, 1> {
   using Base = detail::OwnerBase<T, 1>;
@@ -53,6 +54,7 @@ class Vector : public detail::OwnerBase<T, 1> {
   }
 };
 
+/// rows × cols elements on one device, row-major unless its Placement says otherwise.
 template <class T>
 class Matrix : public detail::OwnerBase<T, 2> {
   using Base = detail::OwnerBase<T, 2>;
@@ -186,6 +188,13 @@ class Batch : public detail::OwnerBase<T, 3> {
 template <detail::Stored X>
 auto zeros_like(const X& x) {
   return detail::OwnerOf<detail::value_t<X>, X::rank>::zeros_like(x);
+}
+
+/// Aᵀ as a new Matrix, or each item transposed as a new Batch. `a.t()` is the same with no copy.
+template <detail::Stored A>
+  requires(A::rank > 1)
+auto transpose(const A& a) {
+  return a.t().to(a.device());
 }
 
 }  // namespace gable

@@ -12,8 +12,10 @@ struct MemoryUsage {
   std::size_t limit;     ///< the cap on `reserved`
 };
 
+/// The `limit` of a pool that has none.
 inline constexpr std::size_t no_memory_limit = static_cast<std::size_t>(-1);
 
+/// The state of the device's pool now.
 GABLE_API MemoryUsage memory_usage(Device device = default_device());
 
 /// Caps what the pool takes from the device. An allocation that does not fit under it throws MemoryError.

@@ -34,6 +34,7 @@ Expr<ComputingType<A>> normalized(LineOp op, A&& a, Axes axes) {
 
 }  // namespace detail
 
+/// Integers and masks sum as int64. 0 for no elements.
 template <detail::Shaped A>
 Scalar<detail::SumType<A>> sum(A&& a, const detail::Statement& statement = {}) {
   return Scalar<detail::SumType<A>>(

@@ -38,9 +38,11 @@ class Scalar : public detail::Result, public detail::ScalarTag {
   using value_type = T;
 
   /// A number that belongs to no device yet.
-  explicit Scalar(T value = T()) : Result(detail::constant(value)) {}
+  Scalar() : Scalar(T()) {}
+  explicit Scalar(T value) : Result(detail::constant(value)) {}
   explicit Scalar(detail::Term term) : Result(detail::bounded(std::move(term))) {}
 
+  /// Waits for it.
   T value() const {
     T result{};
     detail::read_scalar(term_, &result);

@@ -85,6 +85,7 @@ class SolveCallback : public detail::Callable<bool(const SolveProgress&)> {
         }) {}
 };
 
+/// When a solver stops, and what it uses on the way.
 struct SolveOptions {
   /// The ‖b − Ax‖/‖b‖ to reach. By default 1e-8 for double, and 1e-5 for float.
   std::optional<double> tolerance = {};
@@ -114,6 +115,7 @@ enum class StopReason : std::uint8_t {
 /// The enumerator's name.
 GABLE_API const char* to_string(StopReason reason);
 
+/// How a solve ended.
 struct SolveReport {
   bool converged = false;  ///< whether `residual` is within the tolerance
   StopReason reason = StopReason::max_iterations;

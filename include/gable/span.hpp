@@ -5,3 +5,7 @@
 
 #include <gable/span/matrix.hpp>
 #include <gable/span/vector.hpp>
+
+#undef GABLE_DEVICE_PASS
+#undef GABLE_ELEMENT_ACCESS
+#undef GABLE_HOST_DEVICE

@@ -89,6 +89,18 @@ void scal(const detail::FactorFor<T>& alpha, CsrMatrix<T>& x) {
   detail::scal(alpha, csr_of(x));
 }
 
+/// Row k of the result is row `indices[k]` of `a`, or empty for -1. The indices are a vector on its device, or a range
+/// on the host. It waits, and throws IndexError for any other index outside the matrix.
+template <class T, detail::IndexList I = std::initializer_list<std::int64_t>>
+CsrMatrix<T> gather_rows(const CsrMatrix<T>& a, const I& indices) {
+  if constexpr (detail::Stored<I>) {
+    return CsrMatrix<T>(detail::gather_rows(csr_of(a), operand_of(indices)));
+  } else {
+    const detail::Storage moved = detail::allocate_copy(detail::list_operand(indices), a.device());
+    return CsrMatrix<T>(detail::gather_rows(csr_of(a), moved.operand));
+  }
+}
+
 /// Aᵀ as a new CsrMatrix, for any element type. Complex values are not conjugated.
 template <detail::SparseLike A>
 auto transpose(const A& a) {

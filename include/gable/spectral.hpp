@@ -17,14 +17,14 @@ class Eigh {
   explicit Eigh(detail::Spectrum&& spectrum) : spectrum_(std::move(spectrum)) {}
 
   /// Real and ascending.
-  VectorView<const Real> values() const& { return VectorView<const Real>(spectrum_.values.operand); }
+  VectorView<const Real> values() const& { return VectorView<const Real>(spectrum_.get("values").values.operand); }
   /// In columns, with Vᴴ V = I, or Vᴴ B V = I. Each has any sign or phase.
-  MatrixView<const T> vectors() const& { return MatrixView<const T>(spectrum_.left.operand); }
+  MatrixView<const T> vectors() const& { return MatrixView<const T>(spectrum_.get("vectors").left.operand); }
   void values() const&& = delete;
   void vectors() const&& = delete;
 
  private:
-  detail::Spectrum spectrum_;
+  detail::Held<detail::Spectrum> spectrum_;
 };
 
 /// Of a symmetric or Hermitian A, of which it reads the lower triangle.
@@ -51,31 +51,34 @@ class Svd {
   explicit Svd(detail::Spectrum&& spectrum) : spectrum_(std::move(spectrum)) {}
 
   /// m × k, with orthonormal columns.
-  MatrixView<const T> u() const& { return MatrixView<const T>(spectrum_.left.operand); }
+  MatrixView<const T> u() const& { return MatrixView<const T>(spectrum_.get("u").left.operand); }
   /// Real and descending.
-  VectorView<const Real> s() const& { return VectorView<const Real>(spectrum_.values.operand); }
+  VectorView<const Real> s() const& { return VectorView<const Real>(spectrum_.get("s").values.operand); }
   /// n × k, with orthonormal columns.
-  MatrixView<const T> v() const& { return MatrixView<const T>(spectrum_.right.operand); }
+  MatrixView<const T> v() const& { return MatrixView<const T>(spectrum_.get("v").right.operand); }
   void u() const&& = delete;
   void s() const&& = delete;
   void v() const&& = delete;
 
-  /// The least-squares solution of least norm. Singular values up to `cutoff` times the largest count as 0; a negative
-  /// cutoff stands for ε max(16, k, 8 log₂ max(m, n)).
+  /// The least-squares solution of least norm. Singular values up to `cutoff` times the largest count as 0. By default
+  /// that is ε max(16, k, 8 log₂ max(m, n)).
   template <detail::RightHandSide<2> B>
-  detail::OwnerOf<T, B::rank> solve(const B& b, double cutoff = -1) const {
+  detail::OwnerOf<T, B::rank> solve(const B& b, std::optional<double> cutoff = {}) const {
     detail::require_field<T, B>();
-    return detail::OwnerOf<T, B::rank>(detail::solve(spectrum_, operand_of(b), cutoff));
+    return detail::OwnerOf<T, B::rank>(detail::solve(spectrum_.get("solve"), operand_of(b), cutoff));
   }
   /// The pseudo-inverse.
-  Matrix<T> inverse(double cutoff = -1) const { return Matrix<T>(detail::inverse(spectrum_, cutoff)); }
+  Matrix<T> inverse(std::optional<double> cutoff = {}) const {
+    return Matrix<T>(detail::inverse(spectrum_.get("inverse"), cutoff));
+  }
   /// The smallest singular value over the largest.
-  Scalar<Real> rcond() const { return detail::per_item<Real, 2>(detail::rcond(spectrum_)); }
+  Scalar<Real> rcond() const { return detail::per_item<Real, 2>(detail::rcond(spectrum_.get("rcond"))); }
 
  private:
-  detail::Spectrum spectrum_;
+  detail::Held<detail::Spectrum> spectrum_;
 };
 
+/// The thin decomposition of a matrix of any shape.
 template <detail::MatrixInput A>
 Svd<detail::value_t<A>> svd(const A& a) {
   return Svd<detail::value_t<A>>(detail::svd(operand_of(a)));

@@ -55,8 +55,8 @@ class GABLE_API Stream {
 class GABLE_API StreamScope {
  public:
   /// Moves to the thread's per-thread stream.
-  explicit StreamScope(Device device = default_device()) : StreamScope(Stream::per_thread(device)) {}
-  explicit StreamScope(const Stream& stream);
+  [[nodiscard]] explicit StreamScope(Device device = default_device()) : StreamScope(Stream::per_thread(device)) {}
+  [[nodiscard]] explicit StreamScope(const Stream& stream);
   StreamScope(const StreamScope&) = delete;
   StreamScope& operator=(const StreamScope&) = delete;
   ~StreamScope();

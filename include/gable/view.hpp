@@ -7,6 +7,7 @@
 // IndexError. `reshaped` and `flat` never copy: they throw ShapeError where no view has that shape.
 namespace gable {
 
+/// `size` elements, `stride` apart. T may be const.
 template <class T>
 class VectorView : public detail::ViewBase<T, 1> {
  public:
@@ -22,10 +23,12 @@ class VectorView : public detail::ViewBase<T, 1> {
   Element<T> operator()(std::int64_t i) const { return this->template element<T>(0, 0, i); }
   Element<T> operator[](std::int64_t i) const { return (*this)(i); }
 
+  /// `count` elements from `first` on.
   VectorView segment(std::int64_t first, std::int64_t count) const {
     return VectorView(detail::slice("segment", a(), detail::col_axis, first, count));
   }
   VectorView reversed() const { return VectorView(detail::reversed(a(), detail::col_axis)); }
+  /// As a matrix of one row, or of one column.
   MatrixView<T> as_row() const { return MatrixView<T>(detail::with_rank(a(), 2)); }
   MatrixView<T> as_column() const { return MatrixView<T>(detail::transposed(a())); }
   MatrixView<T> reshaped(std::int64_t rows, std::int64_t cols) const {
@@ -46,6 +49,7 @@ class VectorView : public detail::ViewBase<T, 1> {
   const detail::Operand& a() const { return this->operand_; }
 };
 
+/// Element (i, j) is i `row_stride` + j `col_stride` elements from the first. T may be const.
 template <class T>
 class MatrixView : public detail::ViewBase<T, 2> {
  public:
@@ -67,12 +71,15 @@ class MatrixView : public detail::ViewBase<T, 2> {
   VectorView<T> row(std::int64_t i) const { return VectorView<T>(detail::select("row", a(), detail::row_axis, i)); }
   VectorView<T> col(std::int64_t j) const { return VectorView<T>(detail::select("col", a(), detail::col_axis, j)); }
   VectorView<T> diagonal() const { return VectorView<T>(detail::diagonal(a())); }
+  /// rows × cols elements, of which (i, j) is the first.
   MatrixView block(std::int64_t i, std::int64_t j, std::int64_t rows, std::int64_t cols) const {
     return MatrixView(detail::block(a(), i, j, rows, cols));
   }
+  /// The transpose.
   MatrixView t() const { return MatrixView(detail::transposed(a())); }
   /// The conjugate transpose, with no copy: `t()` for real elements, and a read-only ConjugatedView for complex ones.
   auto adjoint() const { return detail::AdjointOf<T, 2>(detail::adjoint(a())); }
+  /// The same elements, row by row, in another shape; `flat` as one vector.
   MatrixView reshaped(std::int64_t rows, std::int64_t cols) const {
     return MatrixView(detail::reshaped(a(), 2, 1, rows, cols));
   }
@@ -126,6 +133,7 @@ class BatchView : public detail::ViewBase<T, 3> {
   BatchView block(std::int64_t i, std::int64_t j, std::int64_t rows, std::int64_t cols) const {
     return BatchView(detail::block(a(), i, j, rows, cols));
   }
+  /// `count` items from `first` on.
   BatchView slice(std::int64_t first, std::int64_t count) const {
     return BatchView(detail::slice("slice", a(), detail::item_axis, first, count));
   }

@@ -30,7 +30,7 @@ class OnRanks : public testing::Test {
   static CsrMatrix<T> own_rows(const CsrMatrix<T>& whole, const Partition& rows) {
     std::vector<int64_t> indices(rows.count());
     for (int64_t i = 0; i < rows.count(); ++i) indices[i] = rows.first() + i;
-    return whole.select_rows(indices);
+    return gather_rows(whole, indices);
   }
 
   Communicator world;

@@ -101,7 +101,7 @@ TEST(PackedMatrices, ScaleAddAndChangeTheirDiagonal) {
   EXPECT_EQ(q.elements().to_vector(), (std::vector<float>{20, 36, 60}));
   add_to_diagonal(trace(p), q);
   add_to_diagonal(Vector<float>::from({1, 2}), q);
-  EXPECT_EQ(diagonal(q).to_vector(), (std::vector<float>{29, 70}));
+  EXPECT_EQ(q.diagonal().to_vector(), (std::vector<float>{29, 70}));
   EXPECT_EQ(trace(q.unit_diagonal()).value(), 2);
   EXPECT_ERROR(ArgumentError, axpy(1, p.t(), q), "lower", "upper");
   EXPECT_ERROR(ShapeError, axpy(1, TriangularPacked<float>::zeros(3), q), "3x3", "2x2");

@@ -176,13 +176,15 @@ TEST(SparseStorage, TheDiagonalHasZerosWhereThereIsNoEntry) {
   EXPECT_EQ(a.t().diagonal().to_vector(), (std::vector<double>{1, 0, 4}));
 }
 
-TEST(SparseStorage, SelectsRowsInAnyOrder) {
+TEST(SparseStorage, GathersRowsInAnyOrder) {
   const auto a = Csr::from_triplets(3, 4, small_entries);
-  EXPECT_EQ(a.select_rows({2, 1, 0, 0}).to_triplets(),
+  EXPECT_EQ(gather_rows(a, {2, 1, 0, 0}).to_triplets(),
             (Entries{{0, 1, 3}, {0, 2, 4}, {0, 3, 5}, {2, 0, 1}, {2, 2, 2}, {3, 0, 1}, {3, 2, 2}}));
-  EXPECT_EQ(a.select_rows(Vector<int>::from({1})).entries(), 0);
-  EXPECT_EQ(a.select_rows({}).rows(), 0);
-  EXPECT_ERROR(IndexError, a.select_rows({0, 3}), "select_rows", "index 1 is 3", "3x4");
+  EXPECT_EQ(gather_rows(a, Vector<int>::from({1})).entries(), 0);
+  EXPECT_EQ(gather_rows(a, {}).rows(), 0);
+  EXPECT_EQ(gather_rows(a, Vector<int>::from({-1, 0, -1})).to_triplets(), (Entries{{1, 0, 1}, {1, 2, 2}}));
+  EXPECT_ERROR(IndexError, gather_rows(a, {-2}), "index 0 is -2");
+  EXPECT_ERROR(IndexError, gather_rows(a, {0, 3}), "gather_rows", "index 1 is 3", "3x4");
 }
 
 TEST(SparseStorage, WrapsAUsersArrays) {

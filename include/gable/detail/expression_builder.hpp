@@ -121,9 +121,9 @@ Term truth_of(A&& a) {
   return cast(term_as<Widened<value_t<A>>>(std::forward<A>(a)), DType::boolean);
 }
 
-/// What a compound assignment can change.
+/// What a compound assignment can change. A temporary owner would take the result with it.
 template <class A>
-concept Updatable = Writable<A> || (DeviceScalar<A> && !std::is_const_v<std::remove_reference_t<A>>);
+concept Updatable = (Writable<A> && Lendable<A>) || (DeviceScalar<A> && !std::is_const_v<std::remove_reference_t<A>>);
 
 template <class A, class B>
 A&& update(Op op, A&& a, B&& b) {

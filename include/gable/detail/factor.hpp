@@ -2,6 +2,8 @@
 
 #include <gable/detail/blas.hpp>
 
+#include <optional>
+
 // The fronts of the dense factorizations. A matrix counts as a batch of one, and a result for each item is a vector.
 namespace gable::detail {
 
@@ -46,9 +48,9 @@ struct Spectrum {
 GABLE_API Spectrum eigh(const Operand& a);
 GABLE_API Spectrum eigh(const Operand& a, const Operand& b);
 GABLE_API Spectrum svd(const Operand& a);
-/// Singular values up to `cutoff` times the largest count as 0. A negative cutoff is the default.
-GABLE_API Storage solve(const Spectrum& svd, const Operand& b, double cutoff);
-GABLE_API Storage inverse(const Spectrum& svd, double cutoff);
+/// Singular values up to `cutoff` times the largest count as 0. Throws ArgumentError if it is negative.
+GABLE_API Storage solve(const Spectrum& svd, const Operand& b, std::optional<double> cutoff);
+GABLE_API Storage inverse(const Spectrum& svd, std::optional<double> cutoff);
 GABLE_API Storage rcond(const Spectrum& svd);
 GABLE_API Storage least_squares(const Operand& a, const Operand& b);
 

@@ -53,6 +53,10 @@ class GABLE_API Reader {
   Reader(std::istream& in, const std::string& name, bool whole, const LoadOptions& options,
          ReadProgress* progress = nullptr);
   Reader(Reader&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  Reader& operator=(Reader other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
   ~Reader();
 
   Format format() const;
@@ -78,6 +82,10 @@ class GABLE_API Writer {
   Writer(const std::string& path, const SaveOptions& options);
   Writer(std::ostream& out, const std::string& name, const SaveOptions& options);
   Writer(Writer&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  Writer& operator=(Writer other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
   ~Writer();
 
   Format format() const;

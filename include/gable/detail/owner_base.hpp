@@ -64,10 +64,14 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
   /// Writes elements, and never reshapes; only a default-constructed or moved-from owner allocates.
   template <Source<T> X>
     requires(!Owning<X> || !OfRank<X, Rank>)
-  Owner& operator=(X&& x) {
+  Owner& operator=(X&& x) & {
     assign_or_allocate(std::forward<X>(x));
     return static_cast<Owner&>(*this);
   }
+  /// What is written to a temporary is lost, as it would be in `sparse.diagonal() = 1`.
+  template <Source<T> X>
+    requires(!Owning<X> || !OfRank<X, Rank>)
+  void operator=(X&& x) && = delete;
 
   /// Zeros of the shape of `x`, placed as it is.
   template <OfRank<Rank> X>

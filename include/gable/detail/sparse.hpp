@@ -104,7 +104,7 @@ GABLE_API Csr poisson(DType type, std::int64_t n, const Placement& where);
 GABLE_API Csr from_dense(const Operand& a);
 GABLE_API Storage to_dense(const SparseOperand& a, Layout layout = Layout::row_major);
 GABLE_API Storage diagonal(const SparseOperand& a);
-GABLE_API Csr select_rows(const Csr& a, const Operand& rows);
+GABLE_API Csr gather_rows(const Csr& a, const Operand& rows);
 GABLE_API void scale_lines(Csr& a, Axis axis, const Operand& factors);
 /// Whether `a` is square, and equal to its transpose but for rounding.
 GABLE_API bool is_symmetric(const SparseOperand& a);

@@ -154,18 +154,15 @@ class Distributed : public detail::split::ValueTag {
     detail::split::assign(split_of(*this), detail::split::as_lazy(x));
     return *this;
   }
-      // clang-format on
 
-      static Distributed zeros(const Partition& rows)
-        requires(owning && rank == 1)
-  {
+  /// A vector, or a matrix of `cols` columns, that is split as `rows` says.
+  static Distributed zeros(const Partition& rows) requires(owning && rank == 1) {
     return Distributed(detail::split::allocate(rows, detail::describe<value_type>(1, 1, 1, 0), true));
   }
-  static Distributed zeros(const Partition& rows, std::int64_t cols)
-    requires(owning && rank == 2)
-  {
+  static Distributed zeros(const Partition& rows, std::int64_t cols) requires(owning && rank == 2) {
     return Distributed(detail::split::allocate(rows, detail::describe<value_type>(2, 1, 0, cols), true));
   }
+  // clang-format on
 
   /// Writes elements: a number, an expression or an array that is split the same way, or an array that broadcasts
   /// over this rank's rows.

@@ -17,6 +17,7 @@ class Group;
 /// What carries arrays between ranks. For a GPU, MPI goes through pinned host memory.
 enum class Transport : std::uint8_t { mpi, nccl };
 
+/// What a Communicator otherwise chooses for itself.
 struct CommunicatorOptions {
   /// This rank's device. By default the CPU if that is the default device, and otherwise one GPU of that kind after
   /// another for the ranks of a machine.

@@ -28,12 +28,20 @@ struct LoadedRows<Distributed<Local>> {
 /// A Distributed Matrix, Vector or CsrMatrix from a file, split evenly or as `rows` says. Each rank reads only its rows
 /// of an .npy, and keeps only its rows of a Matrix Market file. It reads any other format whole, for a moment.
 template <class X>
-X load(const std::string& path, const Communicator& world, const LoadOptions& options = {}) {
+X load(const std::string& path, const LoadOptions& options, const Communicator& world) {
   return detail::split::LoadedRows<X>::load(path, options, world, nullptr);
 }
 template <class X>
-X load(const std::string& path, const Partition& rows, const LoadOptions& options = {}) {
+X load(const std::string& path, const LoadOptions& options, const Partition& rows) {
   return detail::split::LoadedRows<X>::load(path, options, rows.communicator(), &rows);
+}
+template <class X>
+X load(const std::string& path, const Communicator& world) {
+  return load<X>(path, LoadOptions{}, world);
+}
+template <class X>
+X load(const std::string& path, const Partition& rows) {
+  return load<X>(path, LoadOptions{}, rows);
 }
 
 /// The file that `save` makes of the whole array. All ranks write their rows of an .npy, a Matrix Market file or a

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gable/detail/held.hpp>
 #include <gable/distributed/products.hpp>
 #include <gable/distributed/sparse.hpp>
 
@@ -13,10 +14,10 @@ class DistributedQr {
 
   /// m×k with orthonormal columns, split as A is.
   Distributed<MatrixView<const T>> q() const& {
-    return Distributed<MatrixView<const T>>(detail::split::Dense(factors_.q));
+    return Distributed<MatrixView<const T>>(detail::split::Dense(factors_.get("q").q));
   }
   /// k×n with zeros below the diagonal, on every rank.
-  MatrixView<const T> r() const& { return MatrixView<const T>(factors_.r.operand); }
+  MatrixView<const T> r() const& { return MatrixView<const T>(factors_.get("r").r.operand); }
   void q() const&& = delete;
   void r() const&& = delete;
 
@@ -24,11 +25,11 @@ class DistributedQr {
   template <detail::split::SplitArray B>
   typename B::Owner solve(const B& b) const {
     detail::require_field<T, B>();
-    return typename B::Owner(detail::split::solve(factors_, split_of(b)));
+    return typename B::Owner(detail::split::solve(factors_.get("solve"), split_of(b)));
   }
 
  private:
-  detail::split::QrFactors factors_;
+  detail::Held<detail::split::QrFactors> factors_;
 };
 
 /// Householder QR of each rank's rows, and then of pairs of triangles. Throws NumericalError for a bad pivot.

@@ -140,7 +140,8 @@ class ImportedTensor {
   explicit ImportedTensor(DLManagedTensor* tensor)
       : operand_(operand_of(from_dlpack<View>(tensor->dl_tensor))), tensor_(tensor, {operand_.device}) {}
 
-  View view() const& { return View(operand_); }
+  /// Empty once this is moved from.
+  View view() const& { return tensor_ ? View(operand_) : View(); }
   void view() const&& = delete;
 
  private:

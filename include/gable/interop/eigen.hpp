@@ -23,6 +23,7 @@ concept EigenStorage =
 
 }  // namespace detail
 
+/// What `to_eigen` gives.
 template <class T>
 using EigenMatrixMap = Eigen::Map<detail::EigenPlain<T, Eigen::Dynamic, Eigen::RowMajor>, Eigen::Unaligned,
                                   Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;

@@ -22,6 +22,7 @@ namespace md = ::cuda::std;
 
 namespace gable {
 
+/// What `to_mdspan` gives.
 template <class T, int Rank>
 using Mdspan = detail::md::mdspan<T, detail::md::dextents<std::int64_t, Rank>, detail::md::layout_stride>;
 

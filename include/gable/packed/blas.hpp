@@ -122,15 +122,10 @@ void copy(const A& a, P&& p) {
   detail::pack(operand_of(a), operand_of(p));
 }
 
-/// A copy of the diagonal.
-template <detail::PackedLike P>
-Vector<detail::value_t<P>> diagonal(const P& p) {
-  return Vector<detail::value_t<P>>(detail::diagonal_of(operand_of(p)));
-}
-
+/// The sum of the diagonal.
 template <detail::PackedLike P>
 Scalar<detail::value_t<P>> trace(const P& p, const detail::Statement& statement = {}) {
-  return sum(diagonal(p), statement);
+  return sum(p.diagonal(), statement);
 }
 
 /// Adds a number, a Scalar, or a vector or vector expression of n values.

@@ -16,11 +16,12 @@ class PackedCholesky : public detail::Factorization<T, 2> {
 
   /// A new packed matrix.
   TriangularPacked<T> l() const {
-    return TriangularPacked<T>::from_dense(MatrixView<const T>(this->factored_.matrix.operand));
+    return TriangularPacked<T>::from_dense(MatrixView<const T>(this->factored_.get("l").matrix.operand));
   }
   SymmetricPacked<T> inverse() const { return SymmetricPacked<T>::from_dense(Base::inverse()); }
 };
 
+/// As for a dense matrix.
 template <detail::SymmetricPackedLike S>
 PackedCholesky<detail::value_t<S>> try_cholesky(const S& s) {
   const auto dense = s.to_dense();

@@ -90,6 +90,8 @@ class PackedView {
 
   /// The whole matrix: mirrored, or with zeros in the other triangle.
   Matrix<value_type> to_dense() const { return Matrix<value_type>(detail::unpack(operand_)); }
+  /// A copy of the diagonal.
+  Vector<value_type> diagonal() const { return Vector<value_type>(detail::diagonal_of(operand_)); }
 
   friend const detail::PackedOperand& operand_of(const PackedView& p) { return p.operand_; }
 
@@ -160,6 +162,7 @@ class Packed : public detail::OwnerTag {
   Element<const T> operator()(std::int64_t i, std::int64_t j) const { return view()(i, j); }
 
   Matrix<T> to_dense() const { return view().to_dense(); }
+  Vector<T> diagonal() const { return view().diagonal(); }
   Packed to(const Placement& where) const { return Packed(elements_.to(where)); }
   Packed clone() const { return Packed(elements_.clone()); }
 

@@ -63,15 +63,8 @@ Operand list_operand(const X& x) {
   }
 }
 
-/// A factory's last argument: a Device, a Placement, or nothing.
-struct Destination {
-  Destination() = default;
-  Destination(const Placement& where) : placement(where), given(true) {}
-  Destination(Device device) : Destination(Placement{.device = device}) {}
-
-  Placement placement{.device = Device::cpu()};
-  bool given = false;
-};
+/// Stands for a factory's last argument where none is given.
+inline constexpr Placement unplaced{.device = Device::cpu(), .stride = INT64_MIN};
 
 struct SparseTag {};
 template <class X>
@@ -96,6 +89,7 @@ class SparseView : public detail::SparseTag {
   SparseView t() const { return SparseView(detail::transposed(operand_)); }
   SparseView adjoint() const { return SparseView(detail::adjoint(operand_)); }
 
+  /// Copies, with 0 where there is no entry.
   Matrix<T> to_dense(Layout layout = Layout::row_major) const { return Matrix<T>(detail::to_dense(operand_, layout)); }
   Vector<T> diagonal() const { return Vector<T>(detail::diagonal(operand_)); }
 
@@ -130,6 +124,15 @@ class CsrMatrix : public detail::SparseTag {
     return from_coo(rows, cols, {}, {}, {}, where);
   }
 
+  /// Ones on the diagonal.
+  static CsrMatrix identity(std::int64_t n, const Placement& where = {}) {
+    const auto ones = Vector<T>::full(n, T(1), Device::cpu());
+    std::vector<std::int64_t> indices(static_cast<std::size_t>(n));
+    for (std::int64_t i = 0; i < n; ++i) indices[i] = i;
+    return from_coo(n, n, indices, indices, ones, where);
+  }
+
+  /// From entries on the host.
   template <detail::HostRange<Triplet<T>> Range = std::initializer_list<Triplet<T>>>
   static CsrMatrix from_triplets(std::int64_t rows, std::int64_t cols, const Range& triplets,
                                  const Placement& where = {}) {
@@ -144,36 +147,36 @@ class CsrMatrix : public detail::SparseTag {
   /// From a row index, a column index and a value for each entry.
   template <detail::IndexList I = Indices, detail::IndexList J = Indices, detail::ListOf<T> V = Values>
   static CsrMatrix from_coo(std::int64_t rows, std::int64_t cols, const I& row_indices, const J& col_indices,
-                            const V& values, IndexBase base, const detail::Destination& where = {}) {
+                            const V& values, IndexBase base, const Placement& where = detail::unplaced) {
     return build("from_coo", Format::coo, rows, cols, row_indices, col_indices, values, base, where);
   }
   template <detail::IndexList I = Indices, detail::IndexList J = Indices, detail::ListOf<T> V = Values>
   static CsrMatrix from_coo(std::int64_t rows, std::int64_t cols, const I& row_indices, const J& col_indices,
-                            const V& values, const detail::Destination& where = {}) {
+                            const V& values, const Placement& where = detail::unplaced) {
     return from_coo(rows, cols, row_indices, col_indices, values, IndexBase::zero, where);
   }
 
   /// From rows + 1 offsets, and a column index and a value for each entry.
   template <detail::IndexList I = Indices, detail::IndexList J = Indices, detail::ListOf<T> V = Values>
   static CsrMatrix from_csr(std::int64_t rows, std::int64_t cols, const I& offsets, const J& col_indices,
-                            const V& values, IndexBase base, const detail::Destination& where = {}) {
+                            const V& values, IndexBase base, const Placement& where = detail::unplaced) {
     return build("from_csr", Format::csr, rows, cols, offsets, col_indices, values, base, where);
   }
   template <detail::IndexList I = Indices, detail::IndexList J = Indices, detail::ListOf<T> V = Values>
   static CsrMatrix from_csr(std::int64_t rows, std::int64_t cols, const I& offsets, const J& col_indices,
-                            const V& values, const detail::Destination& where = {}) {
+                            const V& values, const Placement& where = detail::unplaced) {
     return from_csr(rows, cols, offsets, col_indices, values, IndexBase::zero, where);
   }
 
   /// From cols + 1 offsets, and a row index and a value for each entry.
   template <detail::IndexList I = Indices, detail::IndexList J = Indices, detail::ListOf<T> V = Values>
   static CsrMatrix from_csc(std::int64_t rows, std::int64_t cols, const I& offsets, const J& row_indices,
-                            const V& values, IndexBase base, const detail::Destination& where = {}) {
+                            const V& values, IndexBase base, const Placement& where = detail::unplaced) {
     return build("from_csc", Format::csc, rows, cols, offsets, row_indices, values, base, where);
   }
   template <detail::IndexList I = Indices, detail::IndexList J = Indices, detail::ListOf<T> V = Values>
   static CsrMatrix from_csc(std::int64_t rows, std::int64_t cols, const I& offsets, const J& row_indices,
-                            const V& values, const detail::Destination& where = {}) {
+                            const V& values, const Placement& where = detail::unplaced) {
     return from_csc(rows, cols, offsets, row_indices, values, IndexBase::zero, where);
   }
 
@@ -278,17 +281,6 @@ class CsrMatrix : public detail::SparseTag {
   /// A copy of the diagonal, with 0 where there is no entry.
   Vector<T> diagonal() const { return view().diagonal(); }
 
-  /// The rows that a vector on this device, or a range on the host, lists, in that order and with any repeats.
-  template <detail::IndexList I = Indices>
-  CsrMatrix select_rows(const I& indices) const {
-    if constexpr (detail::Stored<I>) {
-      return CsrMatrix(detail::select_rows(csr_, operand_of(indices)));
-    } else {
-      return CsrMatrix(
-          detail::select_rows(csr_, detail::allocate_copy(detail::list_operand(indices), device()).operand));
-    }
-  }
-
   /// Multiplies row i, or column i, by `factors[i]`.
   template <detail::ListOf<T> V>
     requires detail::Stored<V>
@@ -308,12 +300,13 @@ class CsrMatrix : public detail::SparseTag {
  private:
   template <class I, class J, class V>
   static CsrMatrix build(const char* operation, Format format, std::int64_t rows, std::int64_t cols, const I& outer,
-                         const J& inner, const V& values, IndexBase base, detail::Destination where) {
+                         const J& inner, const V& values, IndexBase base, Placement where) {
     using detail::list_operand;
-    if (!where.given && !detail::Stored<V>) where = Placement{};
+    const auto is_given = [&] { return where.stride != detail::unplaced.stride; };
+    if (!is_given() && !detail::Stored<V>) where = Placement{};
     return CsrMatrix(detail::build_csr(
         operation, {format, rows, cols, list_operand(outer), list_operand(inner), list_operand(values), base},
-        where.given ? &where.placement : nullptr));
+        is_given() ? &where : nullptr));
   }
 
   template <template <class, class> class Arrays, class Index>

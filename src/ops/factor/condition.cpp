@@ -112,7 +112,6 @@ Term product_of_phases(const Operand& a) {
 }  // namespace
 
 Storage rcond(const Factored& f) {
-  require_factors("rcond", f);
   const Triangles triangles = triangles_of("rcond", f);
   const Operand& a = f.matrix.operand;
   const DType real = real_type(a.type);
@@ -130,7 +129,6 @@ Storage rcond(const Factored& f) {
 }
 
 Storage log_determinant(const Factored& f) {
-  require_factors("log_determinant", f);
   const Operand& a = f.matrix.operand;
   const DType real = real_type(a.type);
   require_square("log_determinant", a);
@@ -140,7 +138,6 @@ Storage log_determinant(const Factored& f) {
 
 // The pivots' own sign turns once for each pair of rows that the permutation has out of order.
 Storage determinant_sign(const Factored& f) {
-  require_factors("determinant_sign", f);
   const Operand& a = f.matrix.operand;
   const Operand column = rows_as_items(f.extra.operand);
   const Term reversed = apply(Op::less, leaf(transposed(column)), leaf(column));

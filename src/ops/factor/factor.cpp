@@ -132,7 +132,6 @@ Factored factor(const TriangularOperand& a) {
 }
 
 void require_pivots(const Factored& f) {
-  require_factors("check", f);
   const Operand &a = f.matrix.operand, &status = f.status.operand;
   if (a.empty()) return;
   const Term failed = cast(leaf(status), DType::boolean);
@@ -162,7 +161,6 @@ void require_pivots(const Factored& f) {
 }
 
 Storage permutation(const Factored& f) {
-  require_factors("permutation", f);
   const Operand& narrow = f.extra.operand;
   Storage wide = allocate(describe(DType::int64, narrow.rank, 1, narrow.rows(), narrow.cols()), narrow.device);
   assign(wide.operand, cast(leaf(narrow), DType::int64));

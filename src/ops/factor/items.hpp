@@ -77,13 +77,6 @@ inline Storage stored_like(const Operand& like, const Term& value, Layout layout
 
 inline std::int32_t* integers_of(const Storage& a) { return static_cast<std::int32_t*>(a.operand.data); }
 
-/// Throws ArgumentError for the factors of a default-constructed or moved-from object.
-inline void require_factors(const char* operation, const Factored& f) {
-  const Operand& status = f.status.operand;
-  if (status.type == DType::int32 && (status.empty() || f.status.buffer.data() != nullptr)) return;
-  fail<ArgumentError>("{}: the object holds no factors; it is default-constructed or moved from", operation);
-}
-
 /// Throws unless `b`, a vector or a matrix, has the rows and the device of `a`.
 void require_system(const char* operation, const Operand& a, const Operand& b);
 /// Checks that, and gives storage for the solution of `rows` rows that belongs to `b`.

@@ -61,7 +61,6 @@ void start_large(const Call& call, const Substitution& s) {
 Operand columns_of(const Operand& a, const Operand& b) { return b.rank < a.rank ? rows_as_items(b) : b; }
 
 void require_solvable(const char* operation, const Factored& f) {
-  require_factors(operation, f);
   const Operand& r = f.matrix.operand;
   if (r.rows() == r.cols()) return;
   fail<ShapeError>("{}: the matrix is {}, with more columns than rows; use least_squares", operation, shape_text(r));

@@ -28,12 +28,12 @@ double default_cutoff(DType type, std::int64_t rows, std::int64_t cols) {
 }
 
 /// V diag(1 / s), with zeros for the singular values that are cut off.
-Storage scaled_right(const char* operation, const Spectrum& svd, double cutoff) {
+Storage scaled_right(const char* operation, const Spectrum& svd, std::optional<double> cutoff) {
   const Operand &s = svd.values.operand, &v = svd.right.operand;
-  if (std::isnan(cutoff)) fail<ArgumentError>("{}: the cutoff is NaN", operation);
+  if (cutoff && !(*cutoff >= 0)) fail<ArgumentError>("{}: the cutoff is {}, not 0 or more", operation, *cutoff);
   if (s.empty()) return {v};
-  if (cutoff < 0) cutoff = default_cutoff(s.type, svd.left.operand.rows(), v.rows());
-  const Term least = apply(Op::multiply, leaf(range_of(s, col_axis, 0, 1)), number(s.type, cutoff));
+  if (!cutoff) cutoff = default_cutoff(s.type, svd.left.operand.rows(), v.rows());
+  const Term least = apply(Op::multiply, leaf(range_of(s, col_axis, 0, 1)), number(s.type, *cutoff));
   return stored_like(
       v, where(apply(Op::less, least, leaf(s)), apply(Op::divide, leaf(v), cast(leaf(s), v.type)), number(v.type, 0)));
 }
@@ -64,7 +64,7 @@ Storage least_squares_in_range(const Operand& a, const Operand& b) {
   const Storage inverse_condition = rcond(f);
   if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes, Statement())) <=
       default_cutoff(a.type, a.rows(), a.cols())) {
-    return solve(svd(a), b, -1);
+    return solve(svd(a), b, std::nullopt);
   }
   if (!wide) return solve(f, b);
 
@@ -130,7 +130,7 @@ Spectrum svd(const Operand& a) {
   return result;
 }
 
-Storage solve(const Spectrum& svd, const Operand& b, double cutoff) {
+Storage solve(const Spectrum& svd, const Operand& b, std::optional<double> cutoff) {
   Operand a = svd.left.operand;
   a.shape[col_axis] = svd.right.operand.rows();
   Storage x = solution_for("solve", a, b, a.cols());
@@ -139,7 +139,7 @@ Storage solve(const Spectrum& svd, const Operand& b, double cutoff) {
   return x;
 }
 
-Storage inverse(const Spectrum& svd, double cutoff) {
+Storage inverse(const Spectrum& svd, std::optional<double> cutoff) {
   return matmul(scaled_right("inverse", svd, cutoff).operand, adjoint(svd.left.operand));
 }
 

@@ -95,15 +95,15 @@ Storage diagonal_blocks(const SparseOperand& a, std::int64_t size) {
   return blocks;
 }
 
-Csr select_rows(const Csr& a, const Operand& rows) {
-  const Device device = common_device("select_rows", {a.device(), rows.device});
-  if (rows.rank != 1 || !is_integer(rows.type)) fail<ArgumentError>("select_rows: needs a vector of integers");
-  const Call call("select_rows", device, rows.bytes());
+Csr gather_rows(const Csr& a, const Operand& rows) {
+  const Device device = common_device("gather_rows", {a.device(), rows.device});
+  if (rows.rank != 1 || !is_integer(rows.type)) fail<ArgumentError>("gather_rows: needs a vector of integers");
+  const Call call("gather_rows", device, rows.bytes());
   const std::int64_t count = rows.size();
   Findings outside(call);
-  run_step(call, count, steps::CheckRange{indices_of(rows), a.rows(), outside[0]});
+  run_step(call, count, steps::CheckRange{indices_of(rows), a.rows(), outside[0], -1});
   if (const auto i = outside.first()) {
-    fail<IndexError>("select_rows: index {} is {}, outside a {} matrix", *i, read_index(call, rows, *i), shape_text(a));
+    fail<IndexError>("gather_rows: index {} is {}, outside a {} matrix", *i, read_index(call, rows, *i), shape_text(a));
   }
 
   Storage offsets = new_counts(count, device);

@@ -170,14 +170,15 @@ struct FindRuns {
   GABLE_PORTABLE void operator()(int64_t key) const { starts.set(key, keys.lower_bound(0, count, key)); }
 };
 
-/// Finds an index outside [0, limit).
+/// Finds an index outside [least, limit).
 struct CheckRange {
   static constexpr const char* name = "check_range";
   Indices indices;
   int64_t limit;
   Finding outside;
+  int64_t least = 0;
   GABLE_PORTABLE void operator()(int64_t i) const {
-    if (indices.stored(i) < indices.base || indices[i] >= limit) outside.report(i);
+    if (indices.stored(i) < indices.base + least || indices[i] >= limit) outside.report(i);
   }
 };
 

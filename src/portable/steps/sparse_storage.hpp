@@ -226,7 +226,9 @@ struct CopyDiagonalBlocks {
 struct MeasureRows {
   static constexpr const char* name = "measure_rows";
   Indices lengths, offsets, chosen;
-  GABLE_PORTABLE void operator()(int64_t i) const { lengths.set(i, offsets[chosen[i] + 1] - offsets[chosen[i]]); }
+  GABLE_PORTABLE void operator()(int64_t i) const {
+    lengths.set(i, chosen[i] < 0 ? 0 : offsets[chosen[i] + 1] - offsets[chosen[i]]);
+  }
 };
 
 /// Runs over the entries of the result.
