@@ -37,18 +37,31 @@ Term hyperbolic_tangent(const Term& x, const Term& y) {
   return joined(apply(Op::sign, x) * -gap * (1 + decay), swing * apply(Op::sin, y)) / (gap * gap + swing * cos);
 }
 
+/// A power of two, nearly always 1, that keeps the length of x + iy from overflowing and from being subnormal.
+Term range_factor(const Term& x, const Term& y) {
+  const bool single = x->type == DType::float32;
+  const auto real = [&](double value) { return number(x->type, value); };
+  const Term size = apply(Op::abs, x) + apply(Op::abs, y);
+  return where(apply(Op::less, real(single ? 0x1p127 : 0x1p1023), size), real(0.5),
+               where(apply(Op::less, size, real(single ? 0x1p-125 : 0x1p-1021)), real(0x1p54), real(1)));
+}
+
 Term of_one(Op op, const Term& z) {
   const auto x = [&] { return apply(Op::real, z); };
   const auto y = [&] { return apply(Op::imag, z); };
   switch (op) {
-    case Op::sign:
-      return where(z, z / apply(Op::abs, z), z);
+    case Op::sign: {
+      const Term w = z * range_factor(x(), y());
+      return where(z, w / apply(Op::abs, w), z);
+    }
     case Op::rsqrt:
       return number(z->type, 1) / apply(Op::sqrt, z);
     case Op::exp:
       return exponential(x(), y());
-    case Op::log:
-      return joined(apply(Op::log, apply(Op::abs, z)), apply(Op::arg, z));
+    case Op::log: {
+      const Term factor = range_factor(x(), y());
+      return joined(apply(Op::log, apply(Op::abs, z * factor)) - apply(Op::log, factor), apply(Op::arg, z));
+    }
     case Op::sin:
     case Op::cos:
       return sine_or_cosine(op, x(), y());

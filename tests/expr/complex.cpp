@@ -121,6 +121,14 @@ void check_range() {
   });
   EXPECT_TRUE(close_to(stacked<Z>(z, {z / w, abs(z), sqrt(z)}).to_vector(), expected, 4));
   EXPECT_TRUE(close_to(std::vector{norm(z.segment(0, 2)).value()}, {Wide{5} * most}, 2));
+
+  // The first is longer than any T, and the second's length has two significant bits.
+  const std::vector<Z> ends = {{Limits::max(), -Limits::max()}, {Limits::denorm_min(), 2 * Limits::denorm_min()}};
+  const auto end = Vector<Z>::from(ends);
+  const auto of_ends = listed(2, 2, [&](int64_t k, int64_t j) {
+    return k == 0 ? Exact(ends[j]) / std::abs(Exact(ends[j])) : std::log(Exact(ends[j]));
+  });
+  EXPECT_TRUE(close_to(stacked<Z>(end, {sign(end), log(end)}).to_vector(), of_ends, 4));
 }
 
 TEST(Complex, LengthsQuotientsAndRootsNeitherOverflowNorUnderflow) {
