@@ -199,6 +199,17 @@ TEST(Hermitian, UpdatesWriteOneTriangleOrAll) {
   });
 }
 
+TEST(Hermitian, UpdatesIgnoreTheImaginaryPartsOfTheDiagonal) {
+  for (const int64_t k : {0, 1, 6}) {
+    const auto a = Matrix<C64>::full(3, k, C64(0, 1));
+    auto once = Matrix<C64>::full(3, 3, C64(5, NAN)), twice = once.clone();
+    herk(1, a, -2, once);
+    her2k(1, a, a, -2, lower(twice));
+    EXPECT_EQ(once.diagonal().to_vector(), std::vector(3, C64(static_cast<float>(k - 10))));
+    EXPECT_EQ(twice.diagonal().to_vector(), std::vector(3, C64(static_cast<float>(2 * k - 10))));
+  }
+}
+
 TEST(Hermitian, AndSymmetricOperandsMultiplyFromEitherSide) {
   for_each_layout([](Arrangement of_a, Arrangement of_b, Arrangement of_c) {
     const SampleMatrix<C64> a(12, 12, of_a);

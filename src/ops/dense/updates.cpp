@@ -32,16 +32,31 @@ Factor factor_for(const Operand& c, const Factor& factor) {
   return factor.term ? Factor{.term = cast(factor.term, c.type)} : factor;
 }
 
+bool changes_output(const Factor& alpha, const Operand& a, const Factor& beta) {
+  return !(a.empty() || alpha.is(0)) || !beta.is(1);
+}
+
 /// As in BLAS, a Hermitian update leaves the diagonal real unless it has nothing to do.
 void finish_hermitian(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c) {
-  const bool adds_nothing = a.empty() || alpha.is(0);
-  if (!adds_nothing || !beta.is(1)) make_diagonal_real(c);
+  if (changes_output(alpha, a, beta)) make_diagonal_real(c);
+}
+
+/// Nor does it read the diagonal's imaginary parts. A complex product with beta would carry a NaN there into the real
+/// parts, so they are cleared first.
+bool clears_first(bool hermitian, const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c) {
+  return hermitian && is_complex(c.type) && !beta.is(0) && changes_output(alpha, a, beta);
 }
 
 void update_rank_k(const char* operation, const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c,
                    Part part, bool hermitian) {
   require_symmetric_output(operation, a, c);
-  multiply_operands(operation, factor_for(c, alpha), as_matrix(a), mirrored(as_matrix(a), hermitian),
+  Storage input{as_matrix(a)};
+  if (clears_first(hermitian, alpha, a, beta, c)) {
+    const Checked checked(operation, alpha, a, a, beta, c);
+    input = apart_from(input.operand, c);
+    make_diagonal_real(c);
+  }
+  multiply_operands(operation, factor_for(c, alpha), input.operand, mirrored(input.operand, hermitian),
                     factor_for(c, beta), c, part);
   if (hermitian) finish_hermitian(alpha, a, beta, c);
 }
@@ -58,18 +73,18 @@ void syr2k_by_vendor(const VendorDoor& door, Coefficient alpha, const Operand& a
                     VendorDoor::matrix(right.operand, reading), beta, c);
 }
 
+/// `a` and `b` are apart from `c`.
 void add_both_products(const Call& call, const Checked& checked, const Operand& a, const Operand& b, const Operand& c,
                        Part part, bool hermitian) {
   const Coefficient alpha = checked.alpha, one{1};
   const VendorDoor door(call);
   if (part != Part::all && on_host(alpha, checked.beta) && door.takes(c) && a.cols() <= door.limits().longest_sum &&
       !door.shuns_syrk(a)) {
-    const Storage left = apart_from(a, c), right = apart_from(b, c);
     BlasTriangle output = door.triangle(c, part == Part::lower ? Triangle::lower : Triangle::upper);
     output.hermitian = hermitian;
     // To the vendor, a Hermitian output by rows is its conjugate.
     const auto seen = [&](const auto& x) { return hermitian && output.transposed ? conjugated(x) : x; };
-    return syr2k_by_vendor(door, seen(alpha), seen(left.operand), seen(right.operand), checked.beta, output);
+    return syr2k_by_vendor(door, seen(alpha), seen(a), seen(b), checked.beta, output);
   }
   // One general product is as much work as a triangle of two.
   const Storage product = scratch_like(c, c.type), sum = scratch_like(c, c.type);
@@ -87,8 +102,11 @@ void update_rank_2k(const char* operation, const Factor& alpha, const Operand& a
   const Checked checked(operation, alpha, a, b, factor_for(c, beta), c);
   if (c.empty()) return;
   const Call call(operation, checked.device, a.bytes() + b.bytes() + c.bytes());
-  a.empty() || checked.alpha.is(0) ? scale_part(call, checked.beta, c, part)
-                                   : add_both_products(call, checked, a, b, c, part, hermitian && is_complex(c.type));
+  const Storage left = apart_from(a, c), right = apart_from(b, c);
+  if (clears_first(hermitian, alpha, a, beta, c)) make_diagonal_real(c);
+  a.empty() || checked.alpha.is(0)
+      ? scale_part(call, checked.beta, c, part)
+      : add_both_products(call, checked, left.operand, right.operand, c, part, hermitian && is_complex(c.type));
   if (hermitian) finish_hermitian(alpha, a, beta, c);
 }
 
