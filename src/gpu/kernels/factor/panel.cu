@@ -23,7 +23,12 @@ GABLE_KERNEL(factor_panel, PanelArguments, threads, 1) {
 
   for (unsigned e = threadIdx.x * width; e < cols * below; e += threads * width) {
     const unsigned j = e / below, i = panel + e % below;
-    if (own + i < rows) store_pack(a + j * args.lead + own + i, load_pack<width>(s + j * pitch + i));
+    T* to = a + j * args.lead + own + i;
+    if (own + i + width <= rows) {
+      store_pack(to, load_pack<width>(s + j * pitch + i));
+    } else {
+      for (int last = 0; own + i + last < rows; ++last) to[last] = s[j * pitch + i + last];
+    }
   }
   T* square = static_cast<T*>(args.squares) + args.first * panel;
   for (unsigned e = blockIdx.x * threads + threadIdx.x; e < cols * panel; e += gridDim.x * threads) {
