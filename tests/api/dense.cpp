@@ -44,8 +44,8 @@ TEST(Api, Structure) {
   using L = decltype(l);
   using S = decltype(s);
   using H = decltype(h);
-  static_assert(same<L::element_type, L::value_type> && same<S::element_type, const S::value_type> &&
-                same<H::element_type, const H::value_type>);
+  static_assert(same<L::element_type, L::value_type> && same<S::element_type, const S::value_type>);
+  static_assert(same<H::element_type, const H::value_type>);
   EXPECT(l.rows() == 2 && l.cols() == 2 && l.device() == a.device());
 
   const auto one = Mat::identity(2);

@@ -59,8 +59,8 @@ TEST_F(DistributedApi, Arrays) {
   EXPECT_HOLDS(SplitVec::zeros(two), 0, 0);
   EXPECT_ALIKE(SplitMat::zeros(two, 2), gb::zeros_like(a));
 
-  const auto column = a.col(1), copy = column;
-  a.col(0) = copy;
+  const auto column = a.col(1);
+  a.col(0) = decltype(column)(column);
   EXPECT_HOLDS(a, 2, 2, 4, 4);
   using Lazy = gb::DistributedExpr<double, 2>;
   static_assert(Lazy::rank == 2 && same<Lazy::value_type, double>);

@@ -65,7 +65,8 @@ TEST(Api, SpanIterators) {
   const Line::const_reverse_iterator past = line.crend();
   EXPECT(constant == line.cbegin() && line.cend() - constant == 3 && past - line.crbegin() == 3);
   EXPECT(*last == 2 && last.base() == line.end() && line.rend()[-1] == 0 && it.operator->() == data);
-  EXPECT(*++it == 1 && *it++ == 1 && *it-- == 2 && *--it == 0 && *(it += 2) == 2 && *(it -= 1) == 1);
+  const std::array visited = {*++it, *it++, *it--, *--it, *(it += 2), *(it -= 1)};
+  EXPECT(visited == std::array{1, 1, 2, 0, 2, 1});
   none = it;
   EXPECT(it < it + 1 && 1 + it > it && it - 1 <= it && it >= none);
   using It = Line::iterator;
