@@ -25,7 +25,7 @@ SKIPPED = r"\.cu$|/embedded_files\.cpp$|/site-packages/"
 # A folder joins the first group that matches it, or is checked alone. cli/ stays alone because the check for parameters
 # passed by value walks the whole unit for each one that it finds, and CLI11 has over a hundred.
 GROUPS = {
-    "tests": r"(.*/)?tests/(?!emulator|fuzz|package)",
+    "tests": r"tests/(?!emulator|fuzz|package)|.*/tests/docs",
     "programs": r"cli/|src/distributed|examples|bench/(?!eigen)|tests/(fuzz|package)",
     "library": r"src/(?!gpu/hip)|tests/emulator$",
 }
