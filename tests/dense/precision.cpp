@@ -132,6 +132,35 @@ TEST_F(Split, IsRightWhereLargeElementsMeetSmallOnes) {
   check_split_of(a, b);
 }
 
+TEST_F(Split, ScalesWhatItAddsAfterwardsAndKeepsItToOneTriangle) {
+  // Each tiny element is the only term of some sums. Row 129 has too many of them.
+  Reference x(130, 6);
+  for (int64_t i = 0; i < 130; ++i) x(i, i % 6) = 1 + i / 256.0L;
+  x(2, 0) = 0x1.4p-40L, x(2, 5) = -0x1.8p-35L, x(7, 0) = 0x1.cp-33L, x(128, 4) = 0x1.2p-50L;
+  for (const bool unfit : {false, true}) {
+    if (unfit) x(129, 0) = x(129, 1) = x(129, 2) = 0x1.6p-44L;
+    const SampleMatrix<float> a(x);
+    for (const bool is_lower : {true, false}) {
+      const SampleMatrix<float> g(all_of(0x1p-36L, 1, 130, 130));
+      syrk(-1.5, a, 0.5, triangle_of(g, is_lower));
+      EXPECT_TRUE(matches(g, in_triangle(product(-1.5, x, x.t(), 0.5, g.initial()), g.initial(), is_lower)));
+    }
+  }
+}
+
+TEST_F(Split, LooksAtItsOperandsAgainInEachReplay) {
+  auto a = Matrix<float>::zeros(8, 8), c = Matrix<float>::zeros(8, 8);
+  const auto identity = Matrix<float>::identity(8);
+  const Graph step = Graph::record([&] { gemm(1, a, identity, 0, c); });
+  for (const int64_t tiny : {3, 2, 0, 1}) {
+    const float size = std::ldexp(1.5F, static_cast<int>(40 * tiny - 60));
+    a = size;
+    a.block(1, tiny, 1, tiny) = size * 0x1p-40F;
+    step.replay();
+    EXPECT_TRUE(same_bits(c, a)) << tiny << " tiny elements";
+  }
+}
+
 TEST_F(Split, KeepsInfinitiesAndNansInTheirOwnLines) {
   Reference a = random_floats(131, 10), b = random_floats(10, 4);
   a(130, 9) = not_a_number;
