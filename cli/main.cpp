@@ -144,7 +144,7 @@ int run(int argc, char** argv) {
   Command command = nullptr;
   CLI::App app("Matrices on GPUs and CPUs", "gable");
   app.set_version_flag("--version", "gable " GABLE_VERSION);
-  app.add_option("--device", request.device, "cpu, cuda or cuda:1; by default GABLE_DEVICE, else the best one");
+  app.add_option("--device", request.device, "cpu, cuda, hip or cuda:1; by default GABLE_DEVICE, else the best");
   app.add_flag("--json", request.json, "Report in JSON");
   app.fallthrough()->require_subcommand(0, 1);
   app.footer("--device and --json go with every command. 'gable COMMAND --help' lists a command's options.");
