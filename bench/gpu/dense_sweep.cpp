@@ -56,6 +56,9 @@ const bool sweep_added = [] {
       add_to_sweep("inner", inner_product(rows, n, n));
     }
   }
+  for (const int n : {40, 128, 256}) {
+    for (const int rows : {500, 2048, 16384}) add_to_sweep("gram_by_columns", gram_product(rows, n).by_columns());
+  }
   for (const int n : {20, 500, 1000}) {
     for (const int rows : {40, 1024, 4096}) add_to_sweep("gram", gram_product(rows, n));
   }

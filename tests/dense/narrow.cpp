@@ -66,6 +66,7 @@ TEST(MiddlingInner, IsRightInOnePieceAndInMany) {
   check_gram<float>(700, 32, row_major);
   check_gram<double>(on_real_gpu() ? 30001 : 200, 36, row_major);
   check_gram<double>(301, 33, reversed);
+  check_gram<float>(203, 43, col_major);
   check_gemm<float>({36, 64, 3, col_major, row_major, col_major, 0.5});
   check_gemm<double>({31, 35, 520, row_major, strided, padded, -1});
 

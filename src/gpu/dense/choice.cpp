@@ -33,13 +33,18 @@ Types types_of(DType type) {
   return is_half(type) ? halves : type == DType::float32 ? floats : doubles;
 }
 
-enum Needs : std::uint8_t { nothing = 0, gram = 1, tensor_cores = 2, both = gram | tensor_cores };
+enum Needs : std::uint8_t {
+  gram = 1,
+  tensor_cores = 2,
+  across_k = 4,  ///< both operands are contiguous across k, as in AᵀB of row-major matrices
+  packs = 8
+};
 
 struct Rule {
   Method method;
   Types types;
   Span count, m, n, k;
-  Needs needs = Needs::nothing;
+  int needs = 0;
 };
 
 // The first rule that fits holds, and the vendor takes what none does. Products are turned so that m ≥ n. The limits
@@ -57,19 +62,20 @@ constexpr Rule rules[] = {
     {Method::gemv,    reals,  one,     from(2048),    one,        from(2048)},
     {Method::gemv,    reals,  one,     any,           one,        from(1 << 16)},
 
-    {Method::squares, reals,  one,     {33, 128},     {33, 128},  {256, 1 << 13}, Needs::tensor_cores},
-    {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(256),     Needs::gram},
-    {Method::squares, floats, one,     {33, 128},     {33, 128},  {256, 1 << 16}, Needs::tensor_cores},
-    {Method::squares, reals,  one,     {33, 64},      {33, 64},   {256, 1 << 16}, Needs::tensor_cores},
-    {Method::squares, reals,  one,     {65, 128},     {65, 128},  up_to(1 << 16), Needs::both},
-    {Method::squares, reals,  one,     {65, 256},     {65, 256},  up_to(1 << 15), Needs::both},
-    {Method::squares, reals,  one,     up_to(512),    {2, 512},   up_to(1 << 12), Needs::both},
-    {Method::squares, reals,  one,     up_to(1024),   {2, 1024},  up_to(1 << 10), Needs::both},
+    {Method::squares, reals,  one,     {33, 128},     {33, 128},  {256, 1 << 13}, tensor_cores | packs},
+    {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(256),     gram},
+    {Method::squares, floats, one,     {33, 128},     {33, 128},  {256, 1 << 16}, tensor_cores | packs},
+    {Method::squares, reals,  one,     {33, 64},      {33, 64},   {256, 1 << 16}, tensor_cores | across_k},
+    {Method::squares, reals,  one,     {65, 128},     {65, 128},  up_to(1 << 16), tensor_cores | across_k | gram},
+    {Method::squares, reals,  one,     {65, 256},     {65, 256},  up_to(1 << 15), tensor_cores | across_k | gram},
+    {Method::squares, reals,  one,     up_to(512),    {2, 512},   up_to(1 << 12), tensor_cores | across_k | gram},
+    {Method::squares, reals,  one,     up_to(1024),   {2, 1024},  up_to(1 << 10), tensor_cores | across_k | gram},
+    {Method::squares, reals,  one,     up_to(256),    {2, 256},   up_to(1 << 11), tensor_cores | gram},
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(4096)},
     {Method::inner,   reals,  one,     up_to(128),    {2, 32},    from(4096)},
-    {Method::inner,   reals,  one,     up_to(80),     {2, 80},    from(1 << 16), Needs::tensor_cores},
-    {Method::inner,   floats, one,     up_to(96),     {2, 96},    from(1 << 16), Needs::tensor_cores},
-    {Method::inner,   floats, one,     up_to(128),    {2, 128},   from(1 << 18), Needs::tensor_cores},
+    {Method::inner,   reals,  one,     up_to(80),     {2, 80},    from(1 << 16), tensor_cores},
+    {Method::inner,   floats, one,     up_to(96),     {2, 96},    from(1 << 16), tensor_cores},
+    {Method::inner,   floats, one,     up_to(128),    {2, 128},   from(1 << 18), tensor_cores},
 
     {Method::tall,    reals,  one,     from(1 << 14), up_to(16),  up_to(16)},
     {Method::tall,    reals,  one,     from(1 << 14), up_to(4),   up_to(128)},
@@ -103,9 +109,10 @@ bool has_fast_doubles(const Card& card) {
 Method choose_method(const Card& card, const Product& p) {
   if (const std::int64_t forced = tuned("dense.method", -1); forced >= 0) return static_cast<Method>(forced);
   const Types type = types_of(p.a.type);
+  const int has = (p.gram ? gram : 0) | (has_fast_doubles(card) ? tensor_cores : 0) |
+                  (p.a.row_stride() == 1 && p.b.col_stride() == 1 ? across_k : 0) | (moves_in_packs(p) ? packs : 0);
   for (const Rule& rule : rules) {
-    if ((rule.types & type) == 0 || ((rule.needs & gram) != 0 && !p.gram)) continue;
-    if ((rule.needs & tensor_cores) != 0 && !has_fast_doubles(card)) continue;
+    if ((rule.types & type) == 0 || (rule.needs & ~has) != 0) continue;
     if (rule.count.holds(p.count()) && rule.m.holds(p.m()) && rule.n.holds(p.n()) && rule.k.holds(p.k())) {
       return rule.method;
     }

@@ -94,9 +94,6 @@ void multiply_inner(const Call& call, const Product& p) {
 
 void multiply_in_squares(const Call& call, const Product& p) {
   const Operand a = transposed(p.a);
-  const auto is_wide = [](const Operand& x) {
-    return is_aligned(x) && x.col_stride() == 1 && x.cols() % 4 == 0 && x.row_stride() * x.element_size % 16 == 0;
-  };
   // The block's sums pass through the same memory, half at a time.
   const std::size_t stage_bytes = 8 * squares_threads * a.element_size,
                     sum_bytes = 16 * squares_threads * sizeof(double);
@@ -104,7 +101,11 @@ void multiply_in_squares(const Call& call, const Product& p) {
       std::min<std::int64_t>(tuned("dense.squares.stages", 6), (card(call).shared_bytes - 1) / stage_bytes);
   const std::size_t shared_bytes = std::max(stages * stage_bytes, sum_bytes);
   const Kernel kernel(call, "dense/squares.cu", "sum_squares",
-                      {{"T", a.type}, {"Out", p.c.type}, {"in_packs", is_wide(a) && is_wide(p.b)}, {"stages", stages}});
+                      {{"T", a.type},
+                       {"Out", p.c.type},
+                       {"in_packs", moves_in_packs(p)},
+                       {"reads_down", lies_by_columns(a)},
+                       {"stages", stages}});
 
   const int m = static_cast<int>(p.m()), n = static_cast<int>(p.n()), down = ceil_div(m, square_side);
   const int squares = p.gram ? down * (down + 1) / 2 : down * ceil_div(n, square_side);

@@ -36,6 +36,14 @@ inline Strided strided(const Operand& a) { return {a.data, a.item_stride(), a.ro
 inline Output output_of(const Product& p) { return {strided(p.c), p.alpha, p.beta}; }
 inline bool is_aligned(const Operand& a) { return reinterpret_cast<std::uintptr_t>(a.data) % 16 == 0; }
 
+/// Whether squares.cu can copy both operands 16 bytes at a time.
+inline bool moves_in_packs(const Product& p) {
+  const auto has_packs = [](const Operand& x) {
+    return is_aligned(x) && x.col_stride() == 1 && x.cols() % 4 == 0 && x.row_stride() * x.element_size % 16 == 0;
+  };
+  return has_packs(transposed(p.a)) && has_packs(p.b);
+}
+
 /// The rows of a matrix in bands of `rows`, as a batch. The last band may reach past the matrix.
 inline Operand in_bands(Operand a, std::int64_t rows) {
   a.shape[item_axis] = ceil_div(a.rows(), rows);

@@ -2,7 +2,7 @@
 // 32 × 32 over one piece of the rows, which its warps share out with no barrier. The last blocks to finish a
 // square add up its pieces in a fixed order. Of a Gram matrix, the lower squares are computed and written twice.
 //
-// Parameters: T, Out, in_packs, stages.
+// Parameters: T, Out, in_packs, reads_down, stages.
 #include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/dense/arguments.hpp"
@@ -28,14 +28,17 @@ class Columns {
       : next_(static_cast<const T*>(x.data) + (first_row + copied_row()) * x.row_stride +
               (first_col + copied_col()) * x.col_stride),
         row_stride_(x.row_stride),
+        col_stride_(x.col_stride),
         ring_(dynamic_shared<T>() + (operand * teams + threadIdx.x / 32) * 4 * square_side),
-        copies_(first_col + copied_col() < count) {}
+        cols_(count - first_col - copied_col()) {}
 
   __device__ void fetch(int stage, int rows) {
 #pragma unroll
     for (int r = 0; r < 4; r += run) {
-      if (copies_ && copied_row() + r < rows)
-        start_copy<run>(place(stage, copied_row() + r, copied_col()), next_ + r * row_stride_);
+      const int down = reads_down ? 0 : r, across = reads_down ? 8 * r : 0;
+      if (across >= cols_ || copied_row() + down >= rows) continue;
+      start_copy<run>(place(stage, copied_row() + down, copied_col() + across),
+                      next_ + down * row_stride_ + across * col_stride_);
     }
     next_ += rows_at_once * row_stride_;
   }
@@ -52,17 +55,17 @@ class Columns {
   }
 
  private:
-  __device__ static int copied_row() { return threadIdx.x % 32 * run / square_side; }
-  __device__ static int copied_col() { return threadIdx.x * run % square_side; }
+  __device__ static int copied_row() { return reads_down ? threadIdx.x % 4 : threadIdx.x % 32 * run / square_side; }
+  __device__ static int copied_col() { return reads_down ? threadIdx.x % 32 / 4 : threadIdx.x * run % square_side; }
   /// Each row is shuffled differently, which spreads a read over the banks.
   __device__ T* place(int stage, int row, int col) const {
     return ring_ + (stage * 2 * rows_at_once + row) * square_side + (col ^ row * 2 * pack);
   }
 
   const T* next_;
-  int64_t row_stride_;
+  int64_t row_stride_, col_stride_;
   T* ring_;
-  bool copies_;
+  int cols_;  ///< that exist, from this lane's first
 };
 
 __device__ inline void sum_piece(const SquaresArguments& args, int piece, int top, int left, double (&sums)[4][4][2]) {
@@ -147,12 +150,12 @@ __device__ inline void write_square(const SquaresArguments& args, int top, int l
 #pragma unroll
   for (int e = 0; e < totals; ++e) square[column(lane / 4, e)][column(lane % 4 * 2 + team % 2, team / 2)] = total[e];
   __syncthreads();
-  const bool by_columns = args.output.c.row_stride == 1;
+  const bool downward = args.output.c.row_stride == 1;
 #pragma unroll 1
   for (int mirror = 0; mirror < 1 + args.gram; ++mirror) {
 #pragma unroll
     for (int e = 0; e < totals; ++e) {
-      const int slow = team + teams * e, r = by_columns != mirror ? lane : slow, c = by_columns != mirror ? slow : lane;
+      const int slow = team + teams * e, r = downward != mirror ? lane : slow, c = downward != mirror ? slow : lane;
       const int i = mirror ? left + c : top + r, j = mirror ? top + r : left + c;
       const bool is_computed = i < args.m && j < args.n && !(args.gram && left + c + mirror > top + r);
       if (is_computed && contains(args.part, i, j)) args.output.write(i, j, static_cast<Out>(square[r][c]));
