@@ -10,13 +10,6 @@ namespace {
 
 using detail::FactorKind;
 
-/// 1, or a power of two whose square leaves the type's range.
-Real draw_magnitude(Scene& s, DType type) {
-  const int64_t far = s.draw.rarely("far", 3, 2);
-  const int exponent = std::ilogb(limits_of(type).largest) * 5 / 8;
-  return std::ldexp(1.0L, far == 0 ? 0 : far == 1 ? exponent : -exponent);
-}
-
 void tune_factorizations(Scene& s) {
   tune_dense(s);
   s.tune("lapack.panel_bytes", {2048});

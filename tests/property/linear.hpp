@@ -15,6 +15,13 @@ inline void tune_dense(Scene& s) {
   s.tune("blas.largest_copy", {16});
 }
 
+/// 1, or a power of two whose square leaves the type's range.
+inline Real draw_magnitude(Scene& s, DType type) {
+  const int64_t far = s.draw.rarely("far", 3, 2);
+  const int exponent = std::ilogb(limits_of(type).largest) * 5 / 8;
+  return std::ldexp(1.0L, far == 0 ? 0 : far == 1 ? exponent : -exponent);
+}
+
 /// A matrix or batch as it is, and a vector as a column.
 inline Values columns_of(const Array& x) { return x.layout.rank == 1 ? transposed(x.values()) : x.values(); }
 

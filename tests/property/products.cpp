@@ -39,6 +39,19 @@ DType draw_output_type(Scene& s, DType type) {
   return detail::is_half(type) && s.draw.kind("widens", 2) != 0 ? DType::float32 : type;
 }
 
+/// m, k and n. Long sums and tall outputs have kernels of their own, which sizes drawn one by one would seldom reach.
+std::vector<int64_t> draw_product_sizes(Scene& s, bool is_gemv) {
+  const int64_t form = s.draw.rarely("form", 3, 3), room = s.draw.largest_order(1);
+  if (form == 0) return is_gemv ? s.draw.sizes({"m", "k"}, 4) : s.draw.sizes({"m", "k", "n"}, 1);
+  if (form == 3) {
+    const int64_t most = std::min<int64_t>(s.draw.largest_order(5), 20);
+    return {16384 + s.draw.size("m", 300), s.draw.size("k", most), is_gemv ? 1 : s.draw.size("n", most)};
+  }
+  const int64_t least = form == 1 ? 32 : 0, most = form == 1 ? s.draw.largest_order(3) : 24;
+  const int64_t m = least + s.draw.size("m", most), n = is_gemv ? 1 : least + s.draw.size("n", most);
+  return {m, (form == 1 ? 256 : 4096) + s.draw.size("k", std::min<int64_t>(4 * room / (m * n + 1), 70'000)), n};
+}
+
 TEST(Property, MatrixProducts) {
   check([](Scene& s) {
     s.specials = nonfinite;
@@ -48,7 +61,7 @@ TEST(Property, MatrixProducts) {
     if (op == "split") detail::override_tuning("split.taken", 1);
     if (on_emulator()) detail::override_tuning("split.cluster", 1);  // it has no clusters
     tune_dense(s);
-    const std::vector<int64_t> sizes = op == "gemv" ? s.draw.sizes({"m", "k"}, 4) : s.draw.sizes({"m", "k", "n"}, 1);
+    const std::vector<int64_t> sizes = draw_product_sizes(s, op == "gemv");
     const int64_t k = sizes[1], n = op == "gemv" ? 1 : sizes[2], m = op == "gram" ? std::min(sizes[0], n) : sizes[0];
     if (op == "matmul") {
       const Array a = s.input("a", matrix_of(type, m, k)), b = s.input("b", matrix_of(type, k, n));
@@ -59,7 +72,11 @@ TEST(Property, MatrixProducts) {
     const Scale alpha = s.scale("alpha", type), beta = s.scale("beta", type);
     const Array c =
         s.output("c", op == "gemv" ? vector_of(out, m) : matrix_of(out, m, op == "gram" ? m : n), !beta.is_zero());
+    // One factor may be very large and the other as small.
+    s.magnitude = op == "gram" ? 1 : draw_magnitude(s, type);
+    if (s.magnitude != 1) s.keep_apart();
     const Array a = s.input("a", matrix_of(type, m, k));
+    s.magnitude = 1 / s.magnitude;
     Array b = a;
     if (op == "gram") {
       b.layout = s.draw.below("adjoint", 2) != 0 ? adjoint(a.layout) : transposed(a.layout);

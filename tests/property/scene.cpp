@@ -34,7 +34,8 @@ Values Scene::random(const std::string& name, const Operand& shape) {
   const auto mix = static_cast<Mix>(draw.below("mix", static_cast<int>(Mix::far_from_one) + 1));
   std::uint64_t seed = draw.below("seed", 1 << 16);
   for (const char letter : name) seed = next_bits(seed) + letter;
-  return random_values(shape_of(shape), shape.type, mix, specials, seed);
+  Values values = random_values(shape_of(shape), shape.type, mix, specials, seed);
+  return magnitude == 1 ? values : scaled(magnitude, std::move(values));
 }
 
 Array Scene::laid_out(const std::string& name, Operand shape, int repeat_odds) {

@@ -91,6 +91,8 @@ class Scene {
 
   Case& draw;
   Specials specials = tame;
+  /// What the next random values are multiplied by.
+  Real magnitude = 1;
   /// Where the next arrays go.
   Device device = default_device();
 

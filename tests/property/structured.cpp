@@ -61,8 +61,7 @@ TEST(Property, TriangularSolves) {
     const Beside beside(s, type, n);
     Operand right = beside.shape;
     const bool by_rows = is_batch && right.rank == 1;
-    if (is_batch)
-      right = by_rows ? matrix_of(type, count, n) : shaped(type, 3, {count, n, right.size() / (n + 1) % 70});
+    if (is_batch) right = by_rows ? matrix_of(type, count, n) : shaped(type, 3, {count, n, s.draw.size("columns", 70)});
     const Scale alpha = s.scale("alpha", type);
     const Operand square = shaped(type, is_batch ? 3 : 2, {count, n, n});
     const Array b = s.output("b", right), a = s.input("a", square, triangle(easy_to_solve(s, square), lower, unit));
