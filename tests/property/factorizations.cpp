@@ -96,8 +96,12 @@ TEST(Property, CholeskyAndLu) {
     const Values factors = read(f.matrix.operand), given = reshaped(b.values(), columns);
     const Values orders = kind == FactorKind::lu ? reshaped(read(f.extra.operand), {count, 1, n}) : factors;
     const Values solutions = then.starts_with("solve") ? reshaped(x, columns) : x;
+    const Values conditions = then == "inverse" ? read(rcond(f).operand) : status;
     for (int64_t item = 0; item < count; ++item) {
-      if (item == system.bad_item) continue;
+      if (item == system.bad_item) {
+        require(then != "inverse" || conditions.entries[item].value == Number(0), "rcond is not 0 after a bad pivot");
+        continue;
+      }
       const Values matrix = item_of(all, item);
       system.require_factors(matrix, item_of(factors, item), item_of(orders, item));
       if (then == "log_determinant") {
@@ -110,6 +114,13 @@ TEST(Property, CholeskyAndLu) {
         continue;
       }
       const Values solution = item_of(solutions, item);
+      if (then == "inverse" && n > 0) {
+        // For a large matrix it is an estimate, which can only be too high.
+        const Real exact = 1 / (one_norm(matrix) * one_norm(solution)),
+                   ratio = conditions.entries[item].value.real() / exact;
+        require(exact < 100 * limits_of(type).epsilon || (ratio > 0.9 && ratio < 10),
+                "rcond is " + std::to_string(ratio) + " times the true one");
+      }
       const Real least = static_cast<Real>(n) * limits_of(type).smallest / limits_of(type).epsilon;
       require_residual("A X", product(matrix, solution), then == "inverse" ? identity(n) : item_of(given, item), type,
                        static_cast<Real>(n) * (one_norm(matrix) * (one_norm(solution) + least) + least));

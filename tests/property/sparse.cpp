@@ -101,10 +101,16 @@ TEST(Property, SparseProducts) {
 TEST(Property, SparseAlgebra) {
   check([](Scene& s) {
     s.specials = nonfinite;
-    const std::string op = s.draw.kind("op", {"to_dense", "transpose", "matmul", "add", "axpy"});
+    const std::string op = s.draw.kind("op", {"to_dense", "transpose", "matmul", "add", "axpy", "from_dense"});
     const DType type = s.type("type", op == "to_dense" || op == "transpose" ? fields | integers : fields);
     tune_sparse(s);
     const std::vector<int64_t> sizes = s.draw.sizes({"m", "k", "n"}, 4);
+    if (op == "from_dense") {
+      const Array dense = s.input("a", matrix_of(type, sizes[0], sizes[1]));
+      Values expected = dense.values();
+      for (Entry& entry : expected.entries) entry.role = entry.value == Number(0) ? Entry::absent : Entry::number;
+      return expect_sparse(detail::from_dense(dense), expected, 0);
+    }
     const DrawnSparse a(s, "a", type, sizes[0], sizes[1]);
     const Real bound = s.for_sum_of(sizes[0] * sizes[1]);
     if (op == "to_dense") {

@@ -64,7 +64,9 @@ TEST(Property, TriangularSolves) {
     if (is_batch) right = by_rows ? matrix_of(type, count, n) : shaped(type, 3, {count, n, s.draw.size("columns", 70)});
     const Scale alpha = s.scale("alpha", type);
     const Operand square = shaped(type, is_batch ? 3 : 2, {count, n, n});
-    const Array b = s.output("b", right), a = s.input("a", square, triangle(easy_to_solve(s, square), lower, unit));
+    const Values easy = triangle(easy_to_solve(s, square), lower, unit);
+    s.magnitude = unit ? 1 : draw_magnitude(s, type);
+    const Array b = s.output("b", right), a = s.input("a", square, scaled(s.magnitude, easy));
     s.run([&] {
       const detail::TriangularOperand part{a, triangle_named(lower), unit};
       if (is_batch) return detail::trsm_each(alpha, part, b);
