@@ -1,7 +1,10 @@
 """Arrays in files."""
 
+import errno
 import os
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from . import _core
@@ -54,15 +57,16 @@ def load(path: Path, *, key: str = "", **options: Unpack[LoadOptions]) -> Any:
     max_bytes
         Refuses a file that needs more memory than this for any one array.
     delimiter, decimal, thousands, header, row_labels, missing, columns, skip_lines, skip_footer
-        For a table that leaves them open. Messages spell them as the command does: --skip-lines is `skip_lines`.
+        For a table that leaves them open.
     """
-    return _wrapped(_open(path, dict(options)).read(os.fsencode(key)))
+    with _pythons_errors():
+        return _wrapped(_open(path, dict(options)).read(os.fsencode(key)))
 
 
 def load_archive(path: Path, **options: Unpack[LoadOptions]) -> Iterator[tuple[str, Any]]:
     """Each key and array of an .npz, .ark or .scp, with one in memory at a time. The options are those of `load`."""
-    loader = _open(path, dict(options))
-    return ((os.fsdecode(key), _wrapped(entry)) for key, entry in iter(loader.next, None))
+    with _pythons_errors():
+        return _entries(_open(path, dict(options)))
 
 
 def save(
@@ -82,7 +86,30 @@ def save(
         Writes Kaldi's text form.
     """
     entries = a.items() if isinstance(a, Mapping) else [("", a)]
-    _core.save(_encoded(path), ((os.fsencode(key), entry) for key, entry in entries), _encoded(index), dict(options))
+    with _pythons_errors():
+        _core.save(
+            _encoded(path), ((os.fsencode(key), entry) for key, entry in entries), _encoded(index), dict(options)
+        )
+
+
+@contextmanager
+def _pythons_errors() -> Iterator[None]:
+    """The library's messages spell options as the command's flags, and give the system's cause only as text."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is not None:
+            raise
+        text = re.sub(r"(?<= )--([a-z-]+)", lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))
+        text = re.sub(r"` no\b", "=False`", re.sub(r"` yes\b", "=True`", text))
+        codes = [code for code in errno.errorcode if text.endswith(f": {os.strerror(code)}")]
+        raise OSError(*codes[:1], text) from None
+
+
+def _entries(loader: _core.Loader) -> Iterator[tuple[str, Any]]:
+    with _pythons_errors():
+        for key, entry in iter(loader.next, None):
+            yield os.fsdecode(key), _wrapped(entry)
 
 
 def _encoded(path: Path) -> bytes:
@@ -93,7 +120,6 @@ def _encoded(path: Path) -> bytes:
 
 
 def _open(path: Path, options: dict[str, Any]) -> _core.Loader:
-    os.stat(path)  # for the usual FileNotFoundError
     dtype, structure, device = (options.pop(name, None) for name in ("dtype", "structure", "device"))
     name = None if dtype is None else type_name(dtype)
     return _core.Loader.open(_encoded(path), name, structure, device_name(device), options)

@@ -45,6 +45,15 @@ def test_table_options(tmp_path):
     same(gable.load(tmp_path / "table", **options), [[1.5, -1], [2, 3]])
 
 
+def test_messages_name_keywords_and_not_flags(tmp_path):
+    gable.save(tmp_path / "a.npz", {"x": [1], "y": [2]})
+    with pytest.raises(OSError, match="with `key`"):
+        gable.load(tmp_path / "a.npz")
+    (tmp_path / "b.csv").write_text("a,1\nb,2\n")
+    with pytest.raises(OSError, match="`row_labels=True`"):
+        gable.load(tmp_path / "b.csv")
+
+
 def test_a_failed_save_leaves_the_old_file(tmp_path):
     gable.save(tmp_path / "a.npz", {"x": np.ones(2)})
     with pytest.raises(TypeError, match="str"):
@@ -58,6 +67,9 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     [
         (lambda path: gable.load(path.with_name("none.csv")), FileNotFoundError, "none.csv"),
         (lambda path: gable.load(path), OSError, r"a\.csv.*2"),
+        (lambda path: gable.load_archive(path.with_name("none.ark")), FileNotFoundError, "none.ark"),
+        (lambda path: gable.save(path / "b.npy", [1]), NotADirectoryError, "b.npy"),
+        (lambda path: gable.save(path.parent / "none/b.npy", [1]), FileNotFoundError, "b.npy"),
         (lambda path: gable.load(path, skiprows=1), TypeError, "'skiprows'"),
         (lambda path: gable.load(path, delimiter="ab"), TypeError, "delimiter"),
         (lambda path: gable.load(path, format="doc"), ValueError, "'doc'"),
