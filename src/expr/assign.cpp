@@ -187,6 +187,7 @@ void assign_and_sum(std::initializer_list<Assignment> assignments, std::initiali
   const Term* value = values.data();
   for (const Assignment& assignment : assignments) builder.store(assignment.to, *value++);
   std::vector<Term> totals;
+  totals.reserve(summands.size());  // so that no new node is lost to a failure to grow
   for (; value != values.data() + count; ++value) {
     const Form form{.type = (*value)->type};
     const Operand one = natural_shape(form);

@@ -19,6 +19,7 @@ class Landings {
     Loan(Landings& landings, Backend& backend) : landings_(landings) {
       const std::lock_guard lock(landings_.mutex_);
       if (landings_.idle_.empty()) {
+        landings_.idle_.reserve(++landings_.pages_);  // so that the loan ends without allocating
         page_ = backend.allocate(bytes, Memory::pinned);
         if (page_ == nullptr) fail<MemoryError>("{}: there is no pinned memory left", backend.device().name());
       } else {
@@ -42,6 +43,7 @@ class Landings {
  private:
   std::mutex mutex_;
   std::vector<void*> idle_;
+  std::size_t pages_ = 0;
 };
 
 }  // namespace gable::detail

@@ -1,5 +1,7 @@
 #include "runtime/pool.hpp"
 
+#include <gable/detail/refusal.hpp>
+
 #include "runtime/fail.hpp"
 #include "runtime/profile.hpp"
 
@@ -16,7 +18,13 @@ std::string size_text(std::size_t bytes) {
   return fmt::format("{:.1f} MiB", static_cast<double>(bytes) / mebibyte);
 }
 
+std::atomic<std::int64_t> requests_until_refusal = 0;
+
+bool is_refused() { return requests_until_refusal > 0 && --requests_until_refusal == 0; }
+
 }  // namespace
+
+std::int64_t refuse_allocation(std::int64_t nth) noexcept { return requests_until_refusal.exchange(nth); }
 
 Block* Pool::take(std::size_t bytes, bool scratch) {
   Block* block = obtain(bytes);
@@ -43,7 +51,7 @@ Block* Pool::obtain(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   const bool small = bytes < mebibyte;
   Block* block = nullptr;
-  if (bytes <= no_memory_limit / 4 && usage_.used + bytes <= usage_.limit) {
+  if (!is_refused() && bytes <= no_memory_limit / 4 && usage_.used + bytes <= usage_.limit) {
     const std::size_t size = caching_ ? round_up(bytes, block_alignment) : bytes;
     block = find_free(size, small, 2 * size + slack);
     if (block == nullptr) {
@@ -76,29 +84,50 @@ Block* Pool::find_free(std::size_t bytes, bool small, std::size_t largest) {
   Block wanted{.data = nullptr, .bytes = bytes, .small = small};
   const auto found = free_.lower_bound(&wanted);
   if (found == free_.end() || (*found)->small != small || (*found)->bytes > largest) return nullptr;
-  return free_.extract(found).value();
+  Block* block = *found;
+  block->entry = free_.extract(found);
+  return block;
+}
+
+std::unique_ptr<Block> Pool::new_block(std::size_t bytes, bool small) {
+  std::unique_ptr<Block> block(new Block{this, backend_.device(), nullptr, bytes, small});
+  FreeBlocks alone{block.get()};
+  block->entry = alone.extract(alone.begin());
+  return block;
+}
+
+void Pool::list_as_free(Block* block) noexcept {
+  block->free = true;
+  free_.insert(std::move(block->entry));
 }
 
 Block* Pool::grow(std::size_t bytes, bool small) {
   if (usage_.reserved + bytes > usage_.limit) return nullptr;
   const EnteredDevice entered(backend_);
-  void* data = backend_.allocate(bytes, memory_);
-  if (data == nullptr) return nullptr;
+  auto segment = new_block(bytes, small);
+  segment->data = static_cast<char*>(backend_.allocate(bytes, memory_));
+  if (segment->data == nullptr) return nullptr;
   usage_.reserved += bytes;
-  return new Block{this, backend_.device(), static_cast<char*>(data), bytes, small};
+  return segment.release();
 }
 
 void Pool::split(Block* block, std::size_t bytes) {
   if (block->bytes == bytes) return;
-  auto* rest = new Block(*block);
-  rest->data += bytes;
-  rest->bytes -= bytes;
-  rest->free = true;
+  Block* rest = nullptr;
+  try {
+    rest = new_block(block->bytes - bytes, block->small).release();
+  } catch (...) {
+    list_as_free(block);
+    throw;
+  }
+  rest->data = block->data + bytes;
+  rest->last_use = block->last_use;
+  rest->after = block->after;
   rest->before = block;
   if (rest->after != nullptr) rest->after->before = rest;
   block->after = rest;
   block->bytes = bytes;
-  free_.insert(rest);
+  list_as_free(rest);
 }
 
 void Pool::absorb_next(Block* block) {
@@ -115,17 +144,16 @@ void Pool::put_back(Block* block) noexcept {
   usage_.used -= block->bytes;
   if (!caching_) return release(block);
   (block->scratch ? block->last_use.by_one : block->last_use.by_any) = streams_.tick();
-  block->free = true;
   if (block->after != nullptr && block->after->free) {
     free_.erase(block->after);
     absorb_next(block);
   }
   if (block->before != nullptr && block->before->free) {
     block = block->before;
-    free_.erase(block);
+    block->entry = free_.extract(block);
     absorb_next(block);
   }
-  free_.insert(block);
+  list_as_free(block);
 }
 
 void Pool::release(Block* segment) noexcept {

@@ -2,6 +2,7 @@
 
 #include <gable/memory.hpp>
 
+#include <memory>
 #include <mutex>
 #include <set>
 
@@ -10,6 +11,12 @@
 namespace gable::detail {
 
 class Pool;
+struct Block;
+
+struct BestFit {
+  bool operator()(const Block* a, const Block* b) const;
+};
+using FreeBlocks = std::set<Block*, BestFit>;
 
 /// A piece of a segment, which is one allocation from the device.
 struct Block {
@@ -24,7 +31,12 @@ struct Block {
   LastUse last_use = {};
   Block* before = nullptr;  ///< neighbours in the segment
   Block* after = nullptr;
+  FreeBlocks::node_type entry = {};  ///< held while it is not free, so that returning it needs no memory
 };
+
+inline bool BestFit::operator()(const Block* a, const Block* b) const {
+  return std::tie(a->small, a->bytes, a->data) < std::tie(b->small, b->bytes, b->data);
+}
 
 /// One kind of memory on one device. It takes segments as they are needed, hands out the best fit, and joins free
 /// neighbours. Taking and returning a block makes no call to the device.
@@ -46,15 +58,11 @@ class Pool {
   std::mutex& mutex() { return mutex_; }
 
  private:
-  struct BestFit {
-    bool operator()(const Block* a, const Block* b) const {
-      return std::tie(a->small, a->bytes, a->data) < std::tie(b->small, b->bytes, b->data);
-    }
-  };
-
   Block* obtain(std::size_t bytes);
   Block* find_free(std::size_t bytes, bool small, std::size_t largest);
   Block* grow(std::size_t bytes, bool small);
+  std::unique_ptr<Block> new_block(std::size_t bytes, bool small);
+  void list_as_free(Block* block) noexcept;
   void split(Block* block, std::size_t bytes);
   void absorb_next(Block* block);
   void release(Block* segment) noexcept;
@@ -65,7 +73,7 @@ class Pool {
   Memory memory_;
   bool caching_;
   std::mutex mutex_;
-  std::set<Block*, BestFit> free_;
+  FreeBlocks free_;
   MemoryUsage usage_ = {0, 0, 0, no_memory_limit};
 };
 
