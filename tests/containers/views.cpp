@@ -1,3 +1,4 @@
+#include "support/large.hpp"
 #include "support/support.hpp"
 
 namespace gable::test {
@@ -95,6 +96,7 @@ TEST(Transfer, NeedsOneShapeAndIsTheOnlyWayAcross) {
 
 TEST(LargeOffsets, TheLastRowOfTenGigabytesComesBack) {
   if (!on_real_gpu()) GTEST_SKIP() << "it needs a GPU's memory";
+  const LargeTurn turn;
   constexpr int64_t rows = 2'000'000, cols = 1280;
   {
     auto a = Matrix<float>::zeros(rows, cols);

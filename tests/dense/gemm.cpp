@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "common.hpp"
+#include "support/large.hpp"
 
 namespace gable::test {
 namespace {
@@ -99,6 +100,7 @@ TEST(Gemm, SplitsSizesPastTheVendorsIndices) {
 
 TEST(Gemm, ReachesPastTwoBillionElements) {
   if (on_emulator()) GTEST_SKIP() << "the emulated GPU is too small";
+  const LargeTurn turn;
   // Only the elements in use are ever touched, so on the CPU this takes a few pages.
   constexpr int64_t stride = (int64_t{1} << 31) + 8, size = stride + 3;
   void* pages = mmap(nullptr, size * 4, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

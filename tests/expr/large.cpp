@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "expr/common.hpp"
+#include "support/large.hpp"
 
 namespace gable::test {
 namespace {
@@ -51,6 +52,7 @@ TEST(Large, OffsetsPassThirtyTwoBits) {
   if (on_emulator()) GTEST_SKIP() << "larger than the emulated card";
   constexpr int64_t rows = 2'000'000, cols = 1280;
   if (default_device().total_memory() < 12 * (int64_t{1} << 30)) GTEST_SKIP() << "needs 10 GB";
+  const LargeTurn turn;
   auto a = Matrix<float>::uninitialized(rows, cols);
   // The CPU touches only a few rows, and so takes little memory.
   const int64_t step = on_gpu() ? 1 : 50000;

@@ -113,6 +113,24 @@ TEST_F(Faults, ACheckedSpanStopsTheKernelAndTheNextOperationIsNotBlamed) {
   EXPECT_TRUE(mentions(outcome.output, {"index 5 is outside a span of 5"}));
 }
 
+TEST_F(Faults, AKernelThatKillsTheContextGivesClearErrorsAndACleanExit) {
+  const auto body = [] {
+    static auto a = Matrix<float>::zeros(3, 4);
+    const StreamScope scope(Stream::create());
+    const auto pinned = a.to({.memory = Memory::pinned});
+    const auto graph = Graph::record([] { a += 1; });
+    add_at(a.span(gpu), int64_t{1} << 40, 0, 1);
+    EXPECT_ERROR(DeviceError, synchronize(), "cannot use the GPU again", "GABLE_CHECK=1");
+    EXPECT_ERROR(DeviceError, sum(a).value(), "cannot use the GPU again");
+    EXPECT_ERROR(DeviceError, Vector<float>::zeros(1 << 24), "cannot use the GPU again");
+    EXPECT_ERROR(DeviceError, matmul(a, a.t()).to_vector());
+    EXPECT_ERROR(DeviceError, (graph.replay(), synchronize()));
+    trim_memory();
+    EXPECT_EQ(sum(Vector<float>::full(3, 2, Device::cpu())).value(), 6);
+  };
+  EXPECT_TRUE(passes_in_child(body, {"GABLE_CHECK"}));
+}
+
 TEST_F(Faults, CheckingModeBlamesTheOperationThatFailed) {
   const auto body = [] {
     auto* nowhere = reinterpret_cast<float*>(4096);  // NOLINT(performance-no-int-to-ptr)

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "packed/common.hpp"
+#include "support/large.hpp"
 
 namespace gable::test {
 namespace {
@@ -172,6 +173,7 @@ TEST(PackedVectors, ResultsRepeatToTheBit) {
 
 TEST(PackedVectors, OffsetsPassThirtyTwoBits) {
   if (!on_real_gpu() || default_device().total_memory() < (int64_t{24} << 30)) GTEST_SKIP() << "needs a large GPU";
+  const LargeTurn turn;
   constexpr int64_t n = 93000;
   auto l = TriangularPacked<float>::zeros(n);
   const auto s = SymmetricPackedView<float>::wrap(l.elements());

@@ -1,7 +1,13 @@
 #include <gable/detail/profile.hpp>
 
+#include <linux/capability.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "support/support.hpp"
 
@@ -10,15 +16,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Uses one kernel twice in a new process, which says where it came from.
-std::string origin_of_kernel(const std::vector<std::string>& variables) {
-  const auto body = [] {
-    auto v = Vector<float>::zeros(1);
-    (v[0] += 2) *= 3;
-    EXPECT_EQ(v[0].value(), 6);
-    std::printf("compiled %ld, loaded %ld", event_count(detail::Event::compilation),
-                event_count(detail::Event::cache_load));
-  };
+void use_one_kernel_twice() {
+  auto v = Vector<float>::zeros(1);
+  (v[0] += 2) *= 3;
+  EXPECT_EQ(v[0].value(), 6);
+  std::printf("compiled %ld, loaded %ld", event_count(detail::Event::compilation),
+              event_count(detail::Event::cache_load));
+}
+
+/// What a new process says of where its kernel came from.
+std::string origin_of_kernel(const std::vector<std::string>& variables, void (*body)() = use_one_kernel_twice) {
   return run_in_child(body, variables).output;
 }
 
@@ -34,6 +41,58 @@ TEST(KernelCache, ServesTheNextProcessAndSurvivesDamage) {
   }
   EXPECT_EQ(origin_of_kernel(variables), "compiled 1, loaded 0");
   EXPECT_EQ(origin_of_kernel(variables), "compiled 0, loaded 1");
+  for (const std::uintmax_t size : {fs::file_size(entry) / 2, std::uintmax_t{0}}) {
+    fs::resize_file(entry, size);
+    EXPECT_EQ(origin_of_kernel(variables), "compiled 1, loaded 0");
+  }
+}
+
+TEST(KernelCache, SixteenProcessesStartOnAnEmptyOne) {
+  if (!on_gpu()) GTEST_SKIP() << "the CPU compiles nothing";
+  const TemporaryFolder folder;
+  const std::vector<std::string> variables{"GABLE_CACHE_DIR=" + folder / "new/cache"};
+  std::vector<std::jthread> starters(16);
+  for (std::jthread& starter : starters) {
+    starter = std::jthread([&] {
+      const std::string origin = origin_of_kernel(variables);
+      EXPECT_TRUE(origin == "compiled 1, loaded 0" || origin == "compiled 0, loaded 1") << origin;
+    });
+  }
+  starters.clear();
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "new/cache"), {}), 1);
+  EXPECT_EQ(origin_of_kernel(variables), "compiled 0, loaded 1");
+}
+
+TEST(KernelCache, AReadOnlyOneIsReadAndAFullOneKeepsNoPartOfAnEntry) {
+  if (!on_gpu()) GTEST_SKIP() << "the CPU compiles nothing";
+  const TemporaryFolder folder;
+  std::vector<std::string> variables{"GABLE_CACHE_DIR=" + folder.path()};
+  ASSERT_EQ(origin_of_kernel(variables), "compiled 1, loaded 0");
+  const fs::path entry = fs::directory_iterator(folder.path())->path();
+  variables.push_back("ROOM=" + std::to_string(fs::file_size(entry) - 1));
+
+  const auto as_plain_user = [] {  // root would write anyway
+    __user_cap_header_struct self{_LINUX_CAPABILITY_VERSION_3, 0};
+    __user_cap_data_struct none[2]{};
+    ASSERT_EQ(syscall(SYS_capset, &self, none), 0);
+    use_one_kernel_twice();
+  };
+  fs::permissions(folder.path(), fs::perms::owner_write, fs::perm_options::remove);
+  EXPECT_EQ(origin_of_kernel(variables, as_plain_user), "compiled 0, loaded 1");
+  fs::resize_file(entry, 0);
+  EXPECT_EQ(origin_of_kernel(variables, as_plain_user), "compiled 1, loaded 0");
+  EXPECT_EQ(fs::file_size(entry), 0);
+  fs::permissions(folder.path(), fs::perms::owner_write, fs::perm_options::add);
+
+  fs::remove(entry);
+  const auto short_of_room = [] {
+    const rlim_t room = std::stoull(std::getenv("ROOM"));
+    const rlimit limit{room, room};
+    ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    use_one_kernel_twice();
+  };
+  EXPECT_EQ(origin_of_kernel(variables, short_of_room), "compiled 1, loaded 0");
+  EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 
 TEST(KernelCache, AFolderThatCannotBeWrittenCostsOnlyACompilation) {

@@ -1,0 +1,100 @@
+#include <complex>
+
+#include "faults/operations.hpp"
+
+namespace gable::test {
+namespace {
+
+template <class T, int N>
+void cholesky_solve(Trial& t) {
+  const auto a = t.dominant<T>(N), b = t.matrix<T>(N, 3);
+  t.run([&] { cholesky(a).solve_in_place(b); });
+}
+
+template <class T, int N>
+void lu_solve(Trial& t) {
+  const auto a = t.dominant<T>(N), b = t.matrix<T>(N, 3);
+  t.run([&] { lu(a).solve_in_place(b); });
+}
+
+template <int N>
+void batched_cholesky(Trial& t) {
+  const auto a = t.dominant(11, N);
+  const auto b = t.matrix(11, N);
+  t.run([&] { cholesky(a).solve_in_place(b); });
+}
+
+}  // namespace
+
+Operations factor_operations() {
+  return {
+      {"Cholesky", cholesky_solve<float, 135>},
+      {"CholeskyInPanels", cholesky_solve<double, 261>, {{"factor.panel", 64}}},
+      {"ComplexCholesky", cholesky_solve<std::complex<float>, 67>},
+      {"Lu", lu_solve<float, 135>},
+      {"ComplexLu", lu_solve<std::complex<float>, 35>},
+      {"Inverse",
+       [](Trial& t) {
+         const auto a = t.dominant(35);
+         t.run([&] { return inverse(a); });
+       }},
+      {"Condition",
+       [](Trial& t) {
+         const auto a = t.dominant(35);
+         t.run([&] { return lu(a).rcond().value(); });
+       }},
+      {"Determinant",
+       [](Trial& t) {
+         const auto a = t.dominant(35);
+         t.run([&] { return cholesky(a).log_determinant().value(); });
+       }},
+      {"Qr",
+       [](Trial& t) {
+         const auto a = t.matrix(135, 35), b = t.matrix(135, 3);
+         t.run([&] { return qr(a).solve(b); });
+       }},
+      {"LeastSquares",
+       [](Trial& t) {
+         const auto a = t.matrix(9, 21), b = t.matrix(9, 3);
+         t.run([&] { return least_squares(a, b); });
+       }},
+      {"Svd",
+       [](Trial& t) {
+         const auto a = t.matrix(21, 9);
+         t.run([&] { return svd(a).inverse(); });
+       }},
+      {"Eigh",
+       [](Trial& t) {
+         const auto a = t.matrix(21, 21), b = t.dominant(21);
+         t.run([&] {
+           const auto found = eigh(a, b);
+           return found.values().clone();
+         });
+       }},
+      {"PackedCholesky",
+       [](Trial& t) {
+         const auto p = SymmetricPackedView<float>::wrap(t.packed(35));
+         t.run([&] { return cholesky(p).inverse().to_dense(); });
+       }},
+      {"BatchedCholesky", batched_cholesky<7>},
+      {"BatchedCholeskyInBlocks", batched_cholesky<67>},
+      {"BatchedLu",
+       [](Trial& t) {
+         const auto a = t.dominant(37, 7);
+         t.run([&] { return inverse(a); });
+       }},
+      {"BatchedLargeLu",
+       [](Trial& t) {
+         const auto a = t.dominant(3, 67);
+         const auto b = t.matrix(3, 67);
+         t.run([&] { lu(a).solve_in_place(b); });
+       }},
+      {"BatchedTrsm",
+       [](Trial& t) {
+         const auto a = t.dominant(37, 7), b = t.batch(37, 7, 3);
+         t.run([&] { trsm(2, lower(a), b); });
+       }},
+  };
+}
+
+}  // namespace gable::test
