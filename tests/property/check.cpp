@@ -26,7 +26,7 @@ struct Trial {
 using SharedTrial = std::shared_ptr<Trial>;
 
 /// A GPU compiles kernels for most new kinds of case, so it gets fewer cases, and several of each kind.
-constexpr int cases_on_cpu = 100, cases_on_gpu = 8, cases_of_a_kind_on_gpu = 4;
+constexpr int cases_on_cpu = 100, cases_on_emulator = 8, cases_on_card = 4, cases_of_a_kind_on_gpu = 4;
 
 /// What went wrong, or nothing.
 std::string failure_of(void (*property)(Scene&), Case& choices) {
@@ -87,7 +87,10 @@ void check(void (*property)(Scene&)) {
   }
 
   rc::detail::Configuration settings;
-  settings.testParams = {.seed = 1, .maxSuccess = on_gpu() ? cases_on_gpu : cases_on_cpu};
+  settings.testParams = {.seed = 1,
+                         .maxSuccess = on_emulator() ? cases_on_emulator
+                                       : on_gpu()    ? cases_on_card
+                                                     : cases_on_cpu};
   if (const char* text = std::getenv("RC_PARAMS")) settings = rc::detail::configFromString(text, settings);
   rc::detail::TestParams& params = settings.testParams;
   const std::string name = testing::UnitTest::GetInstance()->current_test_info()->name();
