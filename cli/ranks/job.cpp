@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <thread>
 
@@ -40,7 +41,8 @@ SplitSource::SplitSource(const Request& request, const std::string& argument, co
 
 void SplitSource::read(detail::Wanted wanted) {
   LoadOptions options = load_options(request_, argument_);
-  if (!options.key.empty()) options.key = input_key(request_, detail::Reader(argument_, options).is_archive());
+  if (!options.key.empty() && std::filesystem::is_regular_file(argument_))
+    options.key = input_key(request_, detail::Reader(argument_, options).is_archive());
   file_ = split::read(argument_, options, wanted, world_);
 }
 

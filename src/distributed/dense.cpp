@@ -36,7 +36,7 @@ void check(const Dense& a) {
 DenseStorage allocate(const Partition& rows, const Operand& shape, bool zeroed) {
   Group& group = group_of(rows);
   return group.together("allocate", [&] {
-    group.agree(kind_of_rows(shape));
+    group.agree(kind_of_rows(shape) + " in " + fingerprint(rows));
     const Operand local = with_rows(shape, rows.count());
     return DenseStorage{rows, zeroed ? allocate_zeros(local, group.device()) : detail::allocate(local, group.device())};
   });
@@ -44,7 +44,7 @@ DenseStorage allocate(const Partition& rows, const Operand& shape, bool zeroed) 
 
 Storage fetch_rows(const Dense& a, const std::function<RowRange(int rank)>& wanted) {
   Group& group = group_of(a.rows);
-  group.agree(fmt::format("moving {} {}", shape_text(a), name_of(a.local.type)));
+  group.agree(fmt::format("moving {} to {}", claim_of(a), fingerprint(group.size(), wanted)));
   const RowRange here = wanted(group.rank());
   const Storage source = contiguous(a.local);
   Storage result = detail::allocate(with_rows(a.local, here.count), group.device());
@@ -76,7 +76,7 @@ Storage gathered(const Dense& a) {
 DenseStorage transpose(const Dense& a) {
   Group& group = group_of(a.rows);
   return group.together("transpose", [&] {
-    group.agree(kind_of_rows(a.local));
+    group.agree(claim_of(a));
     const Partition rows = a.cols() == a.rows.rows() ? a.rows : Partition(a.rows.communicator(), a.cols());
     Storage result = detail::allocate(describe(a.local.type, 2, 1, rows.count(), a.rows.rows()), group.device());
     for (int step = 0; step < group.size(); ++step) {

@@ -28,6 +28,11 @@ inline std::string kind_of_rows(const Operand& a) {
 inline Operand whole_shape(const Dense& a) { return with_rows(a.local, a.rows.rows()); }
 inline std::string shape_text(const Dense& a) { return shape_text(whole_shape(a)); }
 
+/// What ranks must have in common to move the rows of `a`.
+inline std::string claim_of(const Dense& a) {
+  return fmt::format("{} {} in {}", shape_text(a), name_of(a.local.type), fingerprint(a.rows));
+}
+
 /// `a` itself if it is contiguous, and otherwise a copy.
 inline Storage contiguous(const Operand& a) {
   return is_contiguous(a) && !a.conjugated ? Storage{a, {}} : allocate_copy(a, a.device);

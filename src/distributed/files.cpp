@@ -28,6 +28,7 @@ HostRows read(const std::string& path, const LoadOptions& options, const Wanted&
               const Partition* rows) {
   Group& group = group_of(world);
   return group.together("load", [&] {
+    group.agree(rows != nullptr ? fingerprint(*rows) : "an even split");
     SomeRows found = read_rows(path, options, wanted, [&](std::int64_t total) {
       if (rows == nullptr) return even_share(total, group.rank(), group.size());
       if (rows->rows() != total)
@@ -57,7 +58,7 @@ struct RowsWriter::State {
   std::optional<Writer> writer = {};
 
   void write(const Partition& rows, Contents local) {
-    group_of(world).agree(kind_of_rows(local.shape));
+    group_of(world).agree(claim_of({rows, local.shape}));
     in_parts ? write_in_parts(rows, std::move(local)) : write_from_first(rows, local);
   }
 

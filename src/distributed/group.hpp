@@ -21,6 +21,9 @@ class Group : public Ranks {
   void send_and_receive(std::span<const Message> out, std::span<const Message> in,
                         const std::function<void()>& meanwhile = {});
 
+  /// The same on all ranks, if they ask straight after an agreement.
+  std::int64_t next_serial() { return ++serials_; }
+
   /// Throws DeviceError unless `a` lies on this rank's device.
   void require_here(const char* operation, const Operand& a) const;
 
@@ -31,12 +34,16 @@ class Group : public Ranks {
   Device device_;
   std::unique_ptr<Carrier> carrier_;
   std::int64_t bytes_sent_ = 0;
+  std::int64_t serials_ = 0;
 };
 
 inline Group& group_of(const Partition& rows) { return group_of(rows.communicator()); }
 
 inline RowRange range_of(const Partition& rows, int rank) { return {rows.first(rank), rows.count(rank)}; }
 inline RowRange range_of(const Partition& rows) { return {rows.first(), rows.count()}; }
+/// For a claim: a short text that tells one way of giving rows to the ranks from another.
+std::string fingerprint(int ranks, const std::function<RowRange(int rank)>& rows_of);
+std::string fingerprint(const Partition& rows);
 RowRange even_share(std::int64_t rows, int rank, int ranks);
 
 }  // namespace gable::detail::split

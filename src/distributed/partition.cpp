@@ -11,6 +11,19 @@ RowRange even_share(std::int64_t rows, int rank, int ranks) {
   return {rank * each + std::min<std::int64_t>(rank, extra), each + (rank < extra ? 1 : 0)};
 }
 
+std::string fingerprint(int ranks, const std::function<RowRange(int rank)>& rows_of) {
+  std::uint64_t hash = 0;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const RowRange rows = rows_of(rank);
+    for (const std::int64_t number : {rows.first, rows.count}) hash = (hash + number + 1) * 0x9e3779b97f4a7c15;
+  }
+  return fmt::format("split {:012x}", hash >> 16);
+}
+
+std::string fingerprint(const Partition& rows) {
+  return fingerprint(rows.communicator().size(), [&](int rank) { return range_of(rows, rank); });
+}
+
 void require_same_split(const char* operation, const Partition& a, const Partition& b) {
   if (a == b) return;
   if (a.communicator() != b.communicator())

@@ -94,7 +94,7 @@ class QrTree {
 QrFactors qr(const Dense& a, bool check_pivots) {
   Group& group = group_of(a.rows);
   return group.together("qr", [&] {
-    group.agree(kind_of_rows(a.local));
+    group.agree(claim_of(a));
     QrFactors factors = QrTree(a).run();
     if (check_pivots) require_pivots(factor(FactorKind::qr, factors.r.operand));
     return factors;

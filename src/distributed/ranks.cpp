@@ -55,12 +55,14 @@ struct Ranks::Ballot {
 
   int first_failure = INT_MAX;
   int failures = 0;
+  int leaving = 0;  ///< ranks whose error has reached their outermost operation
   Claim least{}, greatest{};
   double sums[most_summed] = {};
 
   void add(const Ballot& other) {
     first_failure = std::min(first_failure, other.first_failure);
     failures += other.failures;
+    leaving += other.leaving;
     if (std::tie(other.least.hash, other.least.rank) < std::tie(least.hash, least.rank)) least = other.least;
     if (std::tie(other.greatest.hash, greatest.rank) > std::tie(greatest.hash, other.greatest.rank))
       greatest = other.greatest;
@@ -115,6 +117,7 @@ void Ranks::finish(std::span<MPI_Request> requests) const {
 
 void Ranks::run(const char* operation, const std::function<void()>& work) {
   const char* const outer = std::exchange(operation_, operation);
+  ++depth_;
   std::exception_ptr error;
   try {
     work();
@@ -124,12 +127,18 @@ void Ranks::run(const char* operation, const std::function<void()>& work) {
     error = std::current_exception();
   }
   operation_ = outer;
+  const bool outermost = --depth_ == 0;
   if (!error) return;
-  if (error == known_to_all_) std::rethrow_exception(error);
 
-  Ballot ballot{.first_failure = rank_, .failures = 1};
-  vote(ballot);
-  throw_failure(ballot, error, operation);
+  // Other ranks may catch the error and go on, so the outermost operation keeps voting until they too are leaving.
+  for (bool fresh = error != known_to_all_; fresh || outermost; fresh = false) {
+    Ballot ballot{.first_failure = rank_, .failures = 1, .leaving = outermost ? 1 : 0};
+    vote(ballot);
+    const std::exception_ptr shared = shared_error(ballot, error, operation);
+    if (fresh) known_to_all_ = error = shared;
+    if (ballot.leaving == size_) break;
+  }
+  std::rethrow_exception(error);
 }
 
 void Ranks::vote(Ballot& ballot) {
@@ -140,11 +149,11 @@ void Ranks::vote(Ballot& ballot) {
 
 void Ranks::agree(std::string_view claim, std::span<double> numbers) {
   const std::hash<std::string_view> hash;
-  const Ballot::Claim own{hash(operation_) * 31 + hash(claim), rank_};
+  const Ballot::Claim own{(hash(operation_) + depth_) * 31 + hash(claim), rank_};
   Ballot ballot{.least = own, .greatest = own};
   std::ranges::copy(numbers, ballot.sums);
   vote(ballot);
-  if (ballot.failures != 0) throw_failure(ballot, nullptr, operation_);
+  if (ballot.failures != 0) throw_on_all(shared_error(ballot, nullptr, operation_));
   std::copy_n(ballot.sums, numbers.size(), numbers.begin());
   if (ballot.least.hash == ballot.greatest.hash) return;
 
@@ -156,13 +165,13 @@ void Ranks::agree(std::string_view claim, std::span<double> numbers) {
       fmt::format("the ranks disagree: rank {} is in {}, but rank {} is in {}", one, first, other, second))));
 }
 
-void Ranks::throw_failure(const Ballot& result, const std::exception_ptr& own, const char* operation) {
+std::exception_ptr Ranks::shared_error(const Ballot& result, const std::exception_ptr& own, const char* operation) {
   bool foreign = false;
-  const std::string text = text_of(result.first_failure, own ? encoded(own, operation, foreign) : "");
+  std::string text = own ? encoded(own, operation, foreign) : "";
+  if (own && own != known_to_all_ && result.failures != size_) text.insert(1, fmt::format("rank {}: ", rank_));
+  text = text_of(result.first_failure, std::move(text));
   // A user's own exception keeps its type where it arose.
-  if (foreign) throw_on_all(own);
-  const std::string origin = result.failures == size_ ? "" : fmt::format("rank {}: ", result.first_failure);
-  throw_on_all(KeptTypes::make(text[0], origin + text.substr(1)));
+  return foreign ? own : KeptTypes::make(text[0], text.substr(1));
 }
 
 void Ranks::throw_on_all(const std::exception_ptr& error) {

@@ -98,7 +98,7 @@ class Ranks {
   std::string text_of(int rank, std::string text);
   std::vector<std::int64_t> swap_counts(const std::vector<std::int64_t>& counts);
   /// `own` is this rank's error, if it has one.
-  [[noreturn]] void throw_failure(const Ballot& result, const std::exception_ptr& own, const char* operation);
+  std::exception_ptr shared_error(const Ballot& result, const std::exception_ptr& own, const char* operation);
   [[noreturn]] void throw_on_all(const std::exception_ptr& error);
 
   MPI_Comm comm_ = MPI_COMM_NULL;
@@ -110,6 +110,7 @@ class Ranks {
   int local_size_ = 1;
   std::chrono::microseconds patience_{200};  ///< how long a wait spins
   const char* operation_ = "";
+  int depth_ = 0;  ///< of operations within operations
   std::exception_ptr known_to_all_;
 };
 

@@ -107,7 +107,7 @@ Term reduce(Reducer reducer, const Lazy& value, Axes axes, double ddof) {
   return group.together("reduce", [&] {
     const Term& local = checked_part("reduce", value);
     if (axes == reduced_axes(Per::row)) return reduce_here(reducer, local, axes, ddof);
-    group.agree(fmt::format("reduction {} of {}", static_cast<int>(reducer), kind_of_rows(local.shape())));
+    group.agree(fmt::format("reduction {} of {}", static_cast<int>(reducer), claim_of({value.rows, local.shape()})));
     const Reduction reduction(value.rows, local, axes);
     return reducer == Reducer::variance ? reduction.variance(ddof) : reduction.run(reducer);
   });

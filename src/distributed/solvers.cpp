@@ -120,6 +120,7 @@ SolveReport iterate(IterativeMethod method, const Sparse& a, const Dense& b, con
   return group_of(a.rows()).together(name_of_method(method), [&] {
     require_system(name_of_method(method), a.rows(), a.cols().rows(), b, x);
     require_same_split(name_of_method(method), a.rows(), a.cols());
+    group_of(a.rows()).agree(a.state().claim());
     const RankPeers peers(
         a.rows(), [&](const Operand& in, const Operand& out) { multiply_with_ghosts({1}, a.state(), in, {0}, out); },
         [&] { return is_hermitian(a); });

@@ -79,7 +79,8 @@ void plan_exchange(SparseState& a, Group& group) {
 
 std::shared_ptr<const SparseState> make_state(const Partition& rows, Contents local, const Partition* cols) {
   Group& group = group_of(rows);
-  group.agree(kind_of_rows(local.shape));
+  group.agree(claim_of({rows, local.shape}) + (cols != nullptr ? " by " + fingerprint(*cols) : ""));
+  const std::int64_t serial = group.next_serial();
   if (cols != nullptr && (cols->rows() != local.cols() || cols->communicator() != rows.communicator())) {
     fail<ShapeError>(
         "Distributed: the matrix has {} columns, and their Partition must be of as many on the same Communicator, not "
@@ -90,6 +91,7 @@ std::shared_ptr<const SparseState> make_state(const Partition& rows, Contents lo
                                                            : local.cols() == rows.rows()
                                                                ? rows
                                                                : Partition(rows.communicator(), local.cols())});
+  a->serial = serial;
   a->entries = group.total(local.entries());
   std::vector<Entry> outside = take_ghost_entries(local, range_of(a->cols));
   a->own = place_sparse(std::move(local), group.device());
@@ -180,7 +182,7 @@ void multiply(const Factor& alpha, const Sparse& a, const Dense& b, const Factor
     require_product(a.rows().rows(), a.cols().rows(), whole_shape(b), whole_shape(c));
     require_same_split(name, a.cols(), b.rows);
     require_same_split(name, a.rows(), c.rows);
-    group.agree(fmt::format("{} entries times {}", a.entries(), kind_of_rows(b.local)));
+    group.agree(fmt::format("{} times {}", a.state().claim(), kind_of_rows(b.local)));
     multiply_with_ghosts(alpha, a.state(), b.local, beta, c.local);
   });
 }

@@ -29,6 +29,7 @@ struct SparseState {
 
   Partition rows;
   Partition cols;
+  std::int64_t serial = 0;   ///< tells it from the communicator's other sparse matrices
   std::int64_t entries = 0;  ///< of all ranks
   Csr own{};
   std::vector<Band> bands = {};
@@ -37,6 +38,7 @@ struct SparseState {
   Storage requested = {};  ///< the rows of the other operand that each customer needs, counted from this rank's first
   std::vector<Neighbour> customers = {};
 
+  std::string claim() const { return fmt::format("sparse matrix number {}", serial); }
   /// The entries in the ghosts' columns, row by row, with the indices of the whole matrix.
   std::vector<Entry> ghost_entries() const;
   /// All of this rank's entries, likewise but in no order.

@@ -59,6 +59,7 @@ Sparse poisson(DType type, std::int64_t n, const Communicator& world) {
 Sparse transpose(const Sparse& a) {
   Group& group = group_of(a.rows());
   return group.together("transpose", [&] {
+    group.agree(a.state().claim());
     std::vector<std::vector<Entry>> lists(group.size());
     for (Entry entry : a.state().all_entries()) {
       const int owner = a.cols().owner(entry.col);
@@ -81,6 +82,7 @@ Sparse matmul(const Sparse& a, const Sparse& b) {
     }
     require_same_split("matmul", a.cols(), b.rows());
     const SparseState& left = a.state();
+    group.agree(left.claim() + " times " + b.state().claim());
     const RowRange own = range_of(b.rows());
     std::vector<Entry> right = b.state().all_entries();
     std::ranges::sort(right, {}, &Entry::row);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
 #include "io/conform.hpp"
 #include "io/formats.hpp"
@@ -123,6 +124,9 @@ Contents MarketSieve::finish(const File& file, WordRuns runs) const {
 SomeRows read_rows(const std::string& path, const LoadOptions& options, const Wanted& wanted,
                    const ChooseRows& choose) {
   const io::File file(path, options.lossy, options.max_bytes);
+  if (std::error_code absent; std::filesystem::is_other(path, absent)) {
+    file.fail("each rank opens the file for itself, so it cannot be a pipe or a device");
+  }
   Reader reader(path, options);
   io::RowChoice choice{choose};
   std::optional<Contents> rows;

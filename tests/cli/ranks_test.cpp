@@ -51,6 +51,7 @@ TEST_F(Launched, SolvesLeastSquaresToStandardOutput) {
 TEST_F(Launched, FactorsASmallSystemThatDefeatsTheIterations) {
   // A cyclic shift of more rows than gmres keeps, whose eigenvalues surround 0.
   std::vector<Triplet<double>> shift;
+  shift.reserve(60);
   for (std::int64_t i = 0; i < 60; ++i) shift.push_back({(i + 1) % 60, i, i % 2 == 0 ? 1e3 : 1e-3});
   save(at("a.mtx"), CsrMatrix<double>::from_triplets(60, 60, shift));
   auto b = Vector<double>::zeros(60);

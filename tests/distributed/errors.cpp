@@ -70,6 +70,29 @@ TEST_F(Errors, TogetherSharesAUsersOwnException) {
   }
 }
 
+TEST_F(Errors, AnErrorThatOnlySomeRanksCatchEndsAll) {
+  const auto work = [&] {
+    try {
+      world.together([&] {
+        if (is_last()) throw std::runtime_error("mine");
+      });
+    } catch (const Error&) {  // only the other ranks have one of Gable's
+      x = 2;
+    }
+  };
+  EXPECT_ERROR(std::runtime_error, world.together(work), "mine");
+}
+
+TEST_F(Errors, RanksThatPassDifferentSplitsOrMatricesDisagree) {
+  if (world.size() == 1) GTEST_SKIP() << "it takes two ranks";
+  const Partition other = splits(216).back();
+  const auto y = x.to(other);
+  const auto twin = transpose(a);
+  EXPECT_ERROR(ShapeError, x.to(is_last() ? other : x.partition()), "disagree");
+  EXPECT_ERROR(ShapeError, (is_last() ? y : std::as_const(x)).gathered(), "disagree");
+  EXPECT_ERROR(ShapeError, gemv(1, is_last() ? twin : a, x, 0, x), "disagree");
+}
+
 TEST_F(Errors, SubcommunicatorsAreIndependent) {
   MPI_Comm half = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, world.rank() % 2, 0, &half);

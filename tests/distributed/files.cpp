@@ -101,6 +101,7 @@ TEST_F(Files, ARankHoldsOnlyItsShareOfALargeFile) {
 TEST_F(Files, ABadFileStopsAllRanks) {
   using Split = Distributed<Matrix<std::int32_t>>;
   EXPECT_ERROR(FileError, load<Split>(at(is_last() ? "absent.npy" : "."), world), "cannot");
+  EXPECT_ERROR(FileError, load<Split>("/dev/null", world), "a pipe or a device");
   write("a.mtx", "%%MatrixMarket matrix coordinate real general\n4 4 2\n1 1 1\n5 1 1\n");
   EXPECT_ERROR(FileError, load<Split>(at("a.mtx"), world), "a.mtx", "line 4");
   save(at("a.npy"), split(Matrix<double>::from_rows({{1}, {2}, {3}, {4.5}}), Partition(world, 4)));
