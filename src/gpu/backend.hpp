@@ -30,6 +30,8 @@ struct Grid {
   std::size_t shared_bytes = 0;  ///< for `dynamic_shared`
   /// All blocks run at once, so they may wait for each other. There must be no more than `resident_blocks`.
   bool cooperative = false;
+  /// The kernel begins with `await_earlier_kernels`, so it may be started while they end.
+  bool starts_early = false;
 };
 
 /// Kernels with more work than this loop over it. HIP also limits a launch to 2³² threads.

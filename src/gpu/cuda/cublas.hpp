@@ -23,23 +23,35 @@ inline cudaDataType cuda_type(DType type) {
   return type == DType::float32 ? CUDA_R_32F : CUDA_R_64F;
 }
 
+/// A handle and its settings, since even asking cuBLAS for them shows in a small call's time.
+struct CublasState {
+  cublasHandle_t handle;
+  StreamHandle stream = nullptr;
+  int mode = CUBLAS_DEFAULT_MATH;
+};
+
 /// The thread's handle, on the call's stream, for routines on `type`. Factors are on the host, and it uses no atomics,
 /// nor TF32 unasked.
 inline cublasHandle_t cublas(const Call& call, DType type = DType::float32) {
-  cublasHandle_t handle = ThreadHandles<cublasHandle_t>::get(call, [&] {
+  CublasState& state = *ThreadHandles<CublasState*>::get(call, [&] {
     cublasHandle_t made = nullptr;
     check(cublasCreate(&made), call.operation());
-    return made;
+    return new CublasState{made};
   });
-  cudaStream_t current = nullptr;
-  check(cublasGetStream(handle, &current), call.operation());
-  if (current != call.stream()) check(cublasSetStream(handle, cuda_stream(call.stream())), call.operation());
-  // Partial sums of half-precision products stay in float32.
+  if (state.stream != call.stream()) {
+    check(cublasSetStream(state.handle, cuda_stream(call.stream())), call.operation());
+    state.stream = call.stream();
+  }
   const bool allows_tf32 = type == DType::float32 && current_precision() == Precision::tf32;
-  const int mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION |
-                   (allows_tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
-  check(cublasSetMathMode(handle, static_cast<cublasMath_t>(mode)), call.operation());
-  return handle;
+  // Partial sums of half-precision products stay in float32.
+  const int mode = is_half(type) ? CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+                   : allows_tf32 ? CUBLAS_TF32_TENSOR_OP_MATH
+                                 : CUBLAS_DEFAULT_MATH;
+  if (state.mode != mode) {
+    check(cublasSetMathMode(state.handle, static_cast<cublasMath_t>(mode)), call.operation());
+    state.mode = mode;
+  }
+  return state.handle;
 }
 
 }  // namespace gable::detail::gpu

@@ -69,6 +69,7 @@ constexpr Rule rules[] = {
     {Method::squares, reals,  one,     {65, 128},     {65, 128},  up_to(1 << 16), tensor_cores | across_k | gram},
     {Method::squares, reals,  one,     {65, 256},     {65, 256},  up_to(1 << 15), tensor_cores | across_k | gram},
     {Method::squares, reals,  one,     up_to(512),    {2, 512},   up_to(1 << 12), tensor_cores | across_k | gram},
+    {Method::squares, reals,  one,     {16, 32},      {16, 32},   {256, 4095},    tensor_cores | across_k},
     {Method::squares, reals,  one,     up_to(1024),   {2, 1024},  up_to(1 << 10), tensor_cores | across_k | gram},
     {Method::squares, reals,  one,     up_to(256),    {2, 256},   up_to(1 << 11), tensor_cores | gram},
     {Method::inner,   reals,  one,     up_to(64),     {2, 64},    from(4096)},
@@ -111,6 +112,7 @@ Method choose_method(const Card& card, const Product& p) {
   const Types type = types_of(p.a.type);
   const int has = (p.gram ? gram : 0) | (has_fast_doubles(card) ? tensor_cores : 0) |
                   (p.a.row_stride() == 1 && p.b.col_stride() == 1 ? across_k : 0) | (moves_in_packs(p) ? packs : 0);
+#pragma GCC unroll 64
   for (const Rule& rule : rules) {
     if ((rule.types & type) == 0 || (rule.needs & ~has) != 0) continue;
     if (rule.count.holds(p.count()) && rule.m.holds(p.m()) && rule.n.holds(p.n()) && rule.k.holds(p.k())) {

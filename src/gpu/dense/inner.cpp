@@ -39,7 +39,7 @@ InnerShare register_share(const Product& p) {
 /// Few squares are cut so as to fill the card once. More are cut so that the multiprocessors end together.
 std::int64_t pieces_of_square(const Card& card, std::int64_t resident, std::int64_t squares, std::int64_t rows) {
   if (3 * squares <= resident) return resident / squares;
-  constexpr std::int64_t overhead_in_rows = 200;
+  constexpr std::int64_t overhead_in_rows = 400;
   const auto cost = [&](std::int64_t pieces) {
     return ceil_div(squares * pieces, card.multiprocessors) * (rows / pieces + overhead_in_rows);
   };
@@ -152,7 +152,7 @@ void multiply_vector(const Call& call, const Product& p) {
 void finish_sums(const Call& call, const Product& p, const void* partials, std::int64_t pieces) {
   const int slices = pieces > 64 ? 64 : 4;
   Kernel(call, "dense/finish.cu", "finish_sums", {{"T", p.c.type}, {"slices", slices}})
-      .launch({ceil_div(p.m() * p.n(), 256 / slices), 256},
+      .launch({.blocks = ceil_div(p.m() * p.n(), 256 / slices), .threads = 256, .starts_early = true},
               FinishArguments{partials, pieces, p.m(), p.n(), p.gram, p.part, output_of(p)});
 }
 

@@ -63,7 +63,7 @@ struct GpuPacked final : PackedRoutines {
         {"blocks", tuned("packed.blocks", x.element_size == 4 ? 3 : 2)}};
     Kernel(call, "packed/product.cu", "multiply_tiles", parameters).launch({bands * args.strips, packed_threads}, args);
     Kernel(call, "packed/product.cu", "add_partial_sums", parameters)
-        .launch({ceil_div(p.n, packed_results), packed_threads}, args);
+        .launch({.blocks = ceil_div(p.n, packed_results), .threads = packed_threads, .starts_early = true}, args);
   }
 
   void solve(const Call& call, const PackedOperand& p, const Operand& x) const override {

@@ -5,6 +5,7 @@
 // each lane the same columns of every row. Tiles leave partial sums, about 1% of the matrix's bytes, which a second
 // kernel adds in a fixed order. That one alone writes y, so y may be x.
 #include "gpu/kernels/collective.cuh"
+#include "gpu/kernels/early_start.cuh"
 #include "gpu/kernels/memory.cuh"
 #include "gpu/kernels/packed/arguments.hpp"
 
@@ -104,6 +105,7 @@ GABLE_KERNEL(multiply_tiles, PackedProductArguments, packed_threads, blocks) {
 }
 
 GABLE_KERNEL(add_partial_sums, PackedProductArguments, packed_threads) {
+  await_earlier_kernels();
   constexpr int groups = packed_threads / packed_results;
   __shared__ T of_group[groups][packed_results];
   const int lane = threadIdx.x % packed_results, group = threadIdx.x / packed_results;
