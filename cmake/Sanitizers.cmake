@@ -10,6 +10,9 @@ endif()
 
 set(gable_inner_loop_level -O1)
 add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
-add_compile_options(-fsanitize=${GABLE_SANITIZE} -fno-sanitize-recover=all -march=native -gline-tables-only
-                    -Wno-pass-failed)
+add_compile_options(-fsanitize=${GABLE_SANITIZE} -fno-sanitize-recover=all -gline-tables-only -Wno-pass-failed)
+# The thread sanitizer sees no access wider than 16 bytes.
+if(NOT GABLE_SANITIZE STREQUAL thread)
+  add_compile_options(-march=native)
+endif()
 add_link_options(-fsanitize=${GABLE_SANITIZE})

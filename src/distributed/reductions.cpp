@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "distributed/dense.hpp"
+#include "expr/reduce_now.hpp"
 
 // Each rank reduces its rows, and all then reduce the same list of those results.
 namespace gable::detail::split {
@@ -11,7 +12,7 @@ namespace {
 constexpr Axes over_rows = reduced_axes(Per::col);
 
 Term reduce_here(Reducer reducer, Term a, Axes axes, double ddof = 0) {
-  return detail::reduce(reducer, std::move(a), axes, Statement{}, ddof);
+  return detail::reduce_now(reducer, std::move(a), axes, ddof);
 }
 
 Term times(const Term& a, double factor) {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "expr/evaluate.hpp"
+#include "expr/reduce_now.hpp"
 
 // Terms that are too much for one pass.
 namespace gable::detail {
@@ -119,10 +120,10 @@ Term composed_softmax(LineOp op, const Term& x, Axes axes) {
   // The largest is taken off by itself: within one logsumexp it would swallow the low digits. It is kept
   // finite, so that an infinity spoils only what it must.
   const double finite = x->type == DType::float32 ? FLT_MAX : DBL_MAX;
-  const Term top = apply(Op::minimum, reduce(Reducer::max, x, axes, {}), number(x->type, finite));
+  const Term top = apply(Op::minimum, reduce_now(Reducer::max, x, axes), number(x->type, finite));
   const Term shifted = apply(Op::subtract, x, apply(Op::maximum, top, number(x->type, -finite)));
   const Term grown = apply(Op::exp, shifted);
-  const Term total = reduce(Reducer::sum, grown, axes, {});
+  const Term total = reduce_now(Reducer::sum, grown, axes);
   return op == LineOp::softmax ? apply(Op::divide, grown, total) : apply(Op::subtract, shifted, apply(Op::log, total));
 }
 

@@ -20,7 +20,7 @@ std::string size_text(std::size_t bytes) {
 
 std::atomic<std::int64_t> requests_until_refusal = 0;
 
-bool is_refused() { return requests_until_refusal > 0 && --requests_until_refusal == 0; }
+bool is_refused() { return requests_until_refusal > 0 && requests_until_refusal.fetch_sub(1) == 1; }
 
 }  // namespace
 

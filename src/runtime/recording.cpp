@@ -109,7 +109,9 @@ Unrecorded::~Unrecorded() {
 }  // namespace detail
 
 Graph::Graph(const detail::Work& work, Device device) {
+  std::unique_ptr<void, void (*)(void*)> callable(work.callable, work.destroy);
   auto recording = std::make_unique<detail::Recording>(work, device);
+  std::ignore = callable.release();  // which the recording now owns
   if (device.is_gpu()) detail::capture(*recording);
   recording_ = recording.release();
 }

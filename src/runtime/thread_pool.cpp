@@ -28,6 +28,8 @@ class ThreadPool {
  public:
   using Task = void (*)(const void*, std::int64_t);
 
+  explicit ThreadPool(const ThreadPool* parents) : parents_(parents) {}
+
   /// Runs the tasks on up to `threads` threads; false, with nothing run, if the pool is in use.
   bool try_run(int threads, std::int64_t count, Task task, const void* context) {
     if (busy_.exchange(true)) return false;
@@ -91,6 +93,7 @@ class ThreadPool {
     }
   }
 
+  [[maybe_unused]] const ThreadPool* parents_;  ///< from before a fork; held so that no leak checker reports it
   std::atomic<bool> busy_{false};
   std::atomic<int> round_{0};
   std::atomic<int> seats_{0};
@@ -108,8 +111,8 @@ class ThreadPool {
 /// A forked child has none of its parent's workers, so it starts a pool of its own.
 ThreadPool& pool() {
   static ThreadPool* current = [] {
-    pthread_atfork(nullptr, nullptr, [] { current = new ThreadPool; });
-    return new ThreadPool;
+    pthread_atfork(nullptr, nullptr, [] { current = new ThreadPool(current); });
+    return new ThreadPool(nullptr);
   }();
   return *current;
 }

@@ -139,7 +139,7 @@ void require_pivots(const Factored& f) {
   if (failures == 0) return;
 
   const auto item = value_of<std::int64_t>(reduce(Reducer::argmax, cast(failed, DType::int32), all_axes, Statement()));
-  const auto only = [](const Term& x) { return reduce(Reducer::max, x, all_axes, Statement()); };
+  const auto only = [](const Term& x) { return reduce_now(Reducer::max, x, all_axes); };
   const auto pivot = value_of<std::int64_t>(only(leaf(range_of(status, col_axis, item, 1)))) - 1;
   const Operand column = range_of(range_of(a, item_axis, item, 1), col_axis, pivot, 1);
   const double size =
