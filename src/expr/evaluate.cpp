@@ -1,8 +1,10 @@
 #include "expr/evaluate.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/fail.hpp"
+#include "runtime/watch.hpp"
 
 // Terms computed into storage of their own.
 namespace gable::detail {
@@ -10,6 +12,19 @@ namespace {
 
 /// A lazy Scalar is recomputed by every thread of every kernel that uses it, so it stays small.
 constexpr int scalar_weight = 32;
+
+void read_mirror(const Node& result, void* value) {
+  const auto* parts = static_cast<const volatile Mirror*>(result.mirror.data());
+  const int count = reductions_for(result.type);
+  const auto is_sealed = [&](const volatile Mirror& part) { return (part.bits ^ part.seal) == result.ticket; };
+  const Call call("download", result.device, size_of(result.type));
+  call.wait_unless(result.ticket != 0 && watch_for([&] { return std::all_of(parts, parts + count, is_sealed); }));
+  const std::size_t part_bytes = size_of(result.type) / count;
+  for (int i = 0; i < count; ++i) {
+    const std::uint64_t bits = parts[i].bits;
+    std::memcpy(static_cast<std::byte*>(value) + i * part_bytes, &bits, part_bytes);
+  }
+}
 
 }  // namespace
 
@@ -51,11 +66,7 @@ Term bounded(Term scalar) { return scalar->weight > scalar_weight ? materialized
 
 void read_scalar(const Term& scalar, void* value) {
   const Term known = materialized(scalar);
-  if (const void* mirror = known->mirror.data()) {
-    Call("download", known->device, size_of(known->type)).wait();
-    std::memcpy(value, mirror, size_of(known->type));
-    return;
-  }
+  if (known->mirror.data() != nullptr) return read_mirror(*known.node(), value);
   if (known->is_array()) return download(known->array, value);
   std::memcpy(value, known->bits, size_of(known->type));
 }

@@ -60,7 +60,8 @@ struct Node : Form {
 
   Operand array;               ///< of an input; an index uses its strides
   Buffer buffer;               ///< under `array`, if the node owns it
-  Buffer mirror;               ///< pinned memory that gets a reduction's single result too, so reading it takes no copy
+  Buffer mirror;               ///< of a reduction's single result, or of each of its parts, so reading takes no copy
+  std::uint64_t ticket = 0;    ///< of the mirror; 0 if a graph may write it again
   std::uint64_t bits[2] = {};  ///< of a constant
   Node* next_dead = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include <gable/detail/term.hpp>
 
+#include "portable/mirror.hpp"
 #include "runtime/call.hpp"
 
 // An expression as back ends get it: straight-line code over one index space, with broadcasting, overlap and the order
@@ -75,7 +76,7 @@ struct Reduction {
   std::uint8_t position;  ///< for argmin and argmax: the index to report, and the smallest wins a tie
   bool paired;            ///< whether `position` is a second value to reduce, as for the norm of complex numbers
   double ddof;
-  void* mirror;  ///< on a GPU, and for a single result: pinned memory that gets it too; else null
+  MirrorTarget mirror;  ///< on a GPU, a single result also goes there
 };
 
 struct Pass {

@@ -22,7 +22,7 @@ void PassBuilder::store(const Operand& to, const Term& value) {
 }
 
 void PassBuilder::reduce(const Operand& to, Reducer reducer, const Term& value, const Term& position, double ddof,
-                         void* mirror) {
+                         MirrorTarget mirror) {
   Reduction reduction{
       access_to(to, same_axes), reducer, to.type, emit(*value.node(), same_axes), 0, false, ddof, mirror};
   if (position) reduction.position = emit(*position.node(), same_axes);
@@ -49,7 +49,7 @@ void PassBuilder::reduce_parts(Reduction reduction) {
     pass_.reductions.add(reduction);
     reduction.value = im;
     reduction.to.data = static_cast<char*>(reduction.to.data) + size_of(type);
-    if (reduction.mirror != nullptr) reduction.mirror = static_cast<char*>(reduction.mirror) + size_of(type);
+    if (reduction.mirror.place != nullptr) ++reduction.mirror.place;
   }
   pass_.reductions.add(reduction);
 }

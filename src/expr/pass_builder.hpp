@@ -17,7 +17,7 @@ class PassBuilder {
   void store(const Operand& to, const Term& value);
   /// `position` is for argmin and argmax.
   void reduce(const Operand& to, Reducer reducer, const Term& value, const Term& position = {}, double ddof = 0,
-              void* mirror = nullptr);
+              MirrorTarget mirror = {});
 
   /// Before `finish`: an input as an array of the pass's shape, but with extent 1 where it broadcasts.
   int input_count() const { return pass_.inputs.size(); }

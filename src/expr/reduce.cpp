@@ -6,6 +6,7 @@
 #include "expr/evaluate.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/pending.hpp"
+#include "runtime/streams.hpp"
 
 namespace gable::detail {
 namespace {
@@ -64,7 +65,8 @@ class PendingReductions final : public Pending {
       if (!job.result || weight + job.weight() > pass_weight || (i != first && !lead.shares_pass_with(job))) continue;
       count += reductions_for(job.result->type);
       if (count > decltype(Pass::reductions)::capacity) break;
-      builder.reduce(job.result->array, job.reducer, job.value, job.position, job.ddof, job.result->mirror.data());
+      builder.reduce(job.result->array, job.reducer, job.value, job.position, job.ddof,
+                     {static_cast<Mirror*>(job.result->mirror.data()), job.result->ticket});
       weight += job.weight();
       results.push_back(std::move(job.result));
     }
@@ -145,11 +147,13 @@ Term reduce(Reducer reducer, Term a, Axes axes, const Statement& statement, doub
   }
 
   if (form.device.is_gpu() && axes == all_axes)
-    node->mirror = Buffer::scratch(size_of(form.type), form.device, Memory::pinned);
+    node->mirror = Buffer::scratch(reductions_for(form.type) * sizeof(Mirror), form.device, Memory::pinned);
   Job job{reducer, axes, ddof, {}, {}, result};
   if (gives_position(reducer)) job.position = position_within(*a.node(), axes);
   job.value = within_weight(cast(std::move(a), type), pass_weight - index_weight);
   node->newest = ++reductions_made;
+  // An odd factor keeps tickets distinct, and makes them differ in many bits.
+  if (recording_on(form.device) == nullptr) node->ticket = node->newest * 0x9e3779b97f4a7c15;
   // Foreign memory may belong to a temporary that dies before the Statement does.
   const bool urgent = job.value->reads_foreign;
   if (pending == nullptr) pending = new PendingReductions;

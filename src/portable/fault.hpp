@@ -21,6 +21,9 @@ struct FaultReport {
     fault->index = index;
     fault->size = size;
     fault->operation = operation;
+#ifdef GABLE_KERNEL_SOURCE
+    __threadfence_system();  // the host may learn that this kernel has ended from a later one's write
+#endif
   }
 };
 

@@ -1,6 +1,8 @@
 #include "runtime/call.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "runtime/checking.hpp"
 #include "runtime/devices.hpp"
@@ -8,11 +10,21 @@
 #include "runtime/pending.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/recording.hpp"
+#include "runtime/watch.hpp"
 
 namespace gable::detail {
 namespace {
 
 thread_local int profiled_depth = 0;
+
+constexpr std::size_t most_watched_bytes = 16;
+constexpr unsigned char unwritten = 0xa5;
+
+/// A byte that still looks `unwritten` once others have changed may be late or may have that value: only a wait tells.
+bool sees_all_arrive(std::span<const volatile unsigned char> bytes) {
+  const auto has_arrived = [](unsigned char byte) { return byte != unwritten; };
+  return watch_for([&] { return std::ranges::any_of(bytes, has_arrived); }) && std::ranges::all_of(bytes, has_arrived);
+}
 
 Backend& settled_backend(Device device) {
   settle();
@@ -77,11 +89,18 @@ void Call::upload(void* to, const void* from, std::size_t bytes) const {
 void Call::download(void* to, const void* from, std::size_t bytes) const {
   if (bytes == 0 || bytes > Landings::bytes || device().is_cpu()) return upload(to, from, bytes);
   const Landings::Loan landing(state_of(device()).landings, backend());
-  upload(landing.data(), from, bytes);
+  if (bytes > most_watched_bytes) {
+    upload(landing.data(), from, bytes);
+  } else {
+    require_waitable();
+    std::memset(landing.data(), unwritten, bytes);
+    backend().copy({landing.data(), from, bytes}, stream_);
+    wait_unless(sees_all_arrive({static_cast<const volatile unsigned char*>(landing.data()), bytes}));
+  }
   std::memcpy(to, landing.data(), bytes);
 }
 
-void Call::wait() const { state_of(device()).streams.wait(operation_, stream_); }
+void Call::wait_unless(bool seen) const { state_of(device()).streams.wait(operation_, stream_, seen); }
 
 void Call::require_waitable() const { state_of(device()).streams.refuse_while_recording(operation_); }
 

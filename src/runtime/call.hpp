@@ -48,7 +48,9 @@ class GABLE_API Call {
   void download(void* to, const void* from, std::size_t bytes) const;
 
   /// Waits for the stream, and throws any error that it met.
-  void wait() const;
+  void wait() const { wait_unless(false); }
+  /// The same, but with no need to wait if the caller has `seen` the work's last write arrive.
+  void wait_unless(bool seen) const;
   /// Throws where `wait` would for a recording: for before work that only makes sense with a wait after it.
   void require_waitable() const;
   /// In checking mode, waits and blames this operation for any error.

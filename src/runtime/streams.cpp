@@ -53,10 +53,10 @@ void Streams::refuse_while_recording(const char* operation) const {
                     backend_.device().name());
 }
 
-void Streams::wait(const char* operation, StreamHandle stream) {
+void Streams::wait(const char* operation, StreamHandle stream, bool seen) {
   if (backend_.device().is_cpu()) return;
   refuse_while_recording(operation);
-  backend_.wait(stream);
+  if (!seen) backend_.wait(stream);
   record_event(Event::host_wait);
   throw_faults(stream);
 }

@@ -65,8 +65,8 @@ class Streams {
   /// Throws DeviceError if the thread is recording a graph on this device.
   void refuse_while_recording(const char* operation) const;
 
-  /// Waits, and throws any fault that the stream's work reported.
-  void wait(const char* operation, StreamHandle stream);
+  /// Waits, unless the caller has `seen` the work end, and throws any fault that the stream's work reported.
+  void wait(const char* operation, StreamHandle stream, bool seen = false);
   void throw_faults(StreamHandle stream);
   Fault* fault_of(StreamHandle stream);
   /// From now on a wait for `to` throws the faults of `from`.

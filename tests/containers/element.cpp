@@ -39,6 +39,16 @@ TEST(Element, ReadsWritesAndChains) {
   EXPECT_ERROR(IndexError, a(0, -1), "-1");
 }
 
+// A read watches for bytes to change, so some of these look as if they had not yet come.
+TEST(Element, ReadsEveryValueOfEachByte) {
+  std::vector<std::int32_t> values;
+  for (std::uint32_t byte = 0; byte < 256; ++byte) {
+    for (const std::uint32_t places : {0x01010101, 0x01, 0x01000000}) values.push_back(static_cast<int>(byte * places));
+  }
+  const auto v = Vector<std::int32_t>::from(values);
+  for (int64_t i = 0; i < v.size(); ++i) ASSERT_EQ(v[i].value(), values[i]);
+}
+
 TEST(Element, IsMadeFromARawPointer) {
   auto v = Vector<double>::zeros(2);
   Element{v.data() + 1} = 4;

@@ -23,7 +23,7 @@ class Writer {
     if (!pass_.reductions.empty()) line("#include \"gpu/kernels/expression/reducers.cuh\"");
     open_namespace();
     line("struct Arguments {{ Geometry geometry; ArrayArgument arrays[{}]; uint64_t numbers[{}]; }};",
-         first_result_ + pass_.reductions.size(), larger(pass_.constants.size() + 2 * pass_.reductions.size(), 1));
+         first_result_ + pass_.reductions.size(), larger(pass_.constants.size() + 3 * pass_.reductions.size(), 1));
     write_inputs();
     write_outputs();
     write_accumulators();
@@ -100,10 +100,11 @@ class Writer {
       line("  reducer::{}<{}> r{};", name_of(reduction.reducer), type_of(reduction.value), i);
       merge += fmt::format("r{0}.merge(other.r{0}); ", i);
       fold += fmt::format("reducer::fold(&r{}); ", i);
+      const int ddof = pass_.constants.size() + 3 * i;
       finish += fmt::format(
           "write_result(r{}.result(args.geometry.length - from_bits<double>(args.numbers[{}])), args.arrays[{}], p, "
-          "args.numbers[{}]); ",
-          i, pass_.constants.size() + 2 * i, first_result_ + i, pass_.constants.size() + 2 * i + 1);
+          "{{from_bits<Mirror*>(args.numbers[{}]), args.numbers[{}]}}); ",
+          i, ddof, first_result_ + i, ddof + 1, ddof + 2);
     }
     line("  __device__ void merge(const Accumulators& other) {{ {}}}", merge);
     line("  __device__ void fold() {{ {}}}", fold);

@@ -65,7 +65,8 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   for (const std::uint64_t bits : pass.constants) arguments_.words[word_count_++] = bits;
   for (const Reduction& result : pass.reductions) {
     arguments_.words[word_count_++] = std::bit_cast<std::uint64_t>(result.ddof);
-    arguments_.words[word_count_++] = reinterpret_cast<std::uint64_t>(result.mirror);
+    arguments_.words[word_count_++] = reinterpret_cast<std::uint64_t>(result.mirror.place);
+    arguments_.words[word_count_++] = result.mirror.ticket;
   }
   arguments_.words[word_count_] = 0;
   g.inner = divisor(pass.shape[2], variant_.wide);

@@ -55,15 +55,15 @@ class Program {
   struct {
     Geometry geometry;
     std::uint64_t words[4 * (decltype(Pass::inputs)::capacity + decltype(Pass::indices)::capacity + 16) +
-                        decltype(Pass::constants)::capacity + 17];
+                        decltype(Pass::constants)::capacity + 3 * decltype(Pass::reductions)::capacity + 1];
   } arguments_;
 };
 
 /// The size of the generated `Accumulators`.
 std::size_t accumulator_bytes(const Pass& pass);
 
-/// Its arguments' arrays are the inputs, indices, stores and reductions, and its numbers the constants, then each ddof
-/// and mirror.
+/// Its arguments' arrays are the inputs, indices, stores and reductions, and its numbers the constants, then each ddof,
+/// mirror and ticket.
 std::string generate_source(const Pass& pass, const Variant& variant);
 
 }  // namespace gable::detail::gpu::fused

@@ -4,6 +4,7 @@
 #include "gpu/kernels/expression/geometry.hpp"
 #include "gpu/kernels/memory.cuh"
 #include "portable/arithmetic.hpp"
+#include "portable/mirror.hpp"
 #include "portable/random.hpp"
 
 namespace gable::detail::gpu::fused {
@@ -52,11 +53,13 @@ __device__ inline T from_bits(uint64_t bits) {
   return value;
 }
 
-/// `mirror` is the address of a copy for the host, or 0.
 template <class T>
-__device__ inline void write_result(T value, const ArrayArgument& a, Position p, uint64_t mirror) {
+__device__ inline void write_result(T value, const ArrayArgument& a, Position p, MirrorTarget mirror) {
   static_cast<T*>(a.data)[offset_of(a, p)] = value;
-  if (mirror != 0) *reinterpret_cast<T*>(mirror) = value;
+  if (mirror.place == nullptr) return;
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof value);
+  *mirror.place = {bits, bits ^ mirror.ticket};
 }
 
 }  // namespace gable::detail::gpu::fused
