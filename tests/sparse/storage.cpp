@@ -157,6 +157,23 @@ TEST(SparseStorage, TransposesManyTiles) {
   EXPECT_EQ(transpose(same.as<double>()).to_triplets(), same.t().entries);
 }
 
+TEST(SparseStorage, TransposesMillionsOfEntries) {
+  if (on_emulator()) GTEST_SKIP() << "too slow";
+  // Row i has the columns 5 i to 5 i + 4, modulo `cols`, so row j of the transpose has every (cols / 5)th row.
+  constexpr int64_t rows = 900'000, cols = 3000, period = cols / 5, length = rows / period;
+  const Vector<int64_t> k = arange<int64_t>(5 * rows);
+  const Vector<int64_t> i = k / 5, j = k % cols, expected = k % length * period + k / length / 5;
+  const auto check = [&]<class T>(T) {
+    const auto flipped = transpose(CsrMatrix<T>::from_coo(rows, cols, i, j, Vector<T>(cast<T>(k))));
+    const auto arrays = flipped.template to_csr<int64_t>();
+    EXPECT_TRUE(all(arrays.offsets == length * arange<int64_t>(cols + 1)));
+    EXPECT_TRUE(all(arrays.indices == expected));
+    EXPECT_TRUE(all(flipped.values() == cast<T>(5 * expected + k / length % 5)));
+  };
+  check(0.0F);
+  check(0.0);
+}
+
 TEST(SparseStorage, ToAndFromDense) {
   const SparseReference same = random_sparse(9, 70, [](int64_t i) { return i * i; });
   const auto a = same.as<double>();

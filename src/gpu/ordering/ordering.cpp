@@ -31,9 +31,10 @@ struct GpuOrdering final : OrderingRoutines {
 
   void sort_pass(const Call& call, const RadixPass& pass) const override {
     const auto word = [&](int array) { return pass.arrays[array].element_size == 8 ? DType::int64 : DType::int32; };
-    const int threads = static_cast<int>(tuned("sort.threads", 512));
     const std::size_t widest = std::max({size_of(word(0)), size_of(word(1)), size_of(word(2))});
-    // Chosen on an H100, on gpu/csr2csc/graph.
+    // Chosen on an H100, on gpu/csr2csc/graph: the larger a tile, the longer the runs that it writes.
+    const bool large = pass.count >= 1 << 22 && card(call).shared_bytes >= 128 << 10;
+    const int threads = static_cast<int>(tuned("sort.threads", large ? 1024 : 512));
     const std::int64_t items = tuned("sort.items", widest == 4 ? 16 : 8);
     const std::int64_t tiles = ceil_div(pass.count, threads * items);
     const DType place = tiles * threads * items > INT32_MAX ? DType::int64 : word(0);

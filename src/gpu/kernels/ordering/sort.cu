@@ -11,7 +11,7 @@ namespace gable::detail::gpu {
 constexpr int tile_size = threads * items;
 constexpr int most_digits = 1 << most_radix_bits;
 constexpr int warps = threads / warp_size;
-static_assert(threads >= most_digits);
+static_assert(threads >= most_digits && tile_size <= 1 << 16);
 
 GABLE_KERNEL(count_digits, SortArguments, threads) {
   __shared__ int counts[most_digits];
@@ -49,8 +49,9 @@ __device__ inline uint64_t lanes_alike(int digit) {
 struct Tile {
   int64_t start;
   int size;
-  int rank[items];           ///< in the sorted tile, of each element that this thread reads
-  Place destination[items];  ///< of each element of the sorted tile that it writes
+  /// The rank in the sorted tile of each element that this thread reads and, above that, the digit of each that it
+  /// writes. With one register for both, a block can have 1024 threads.
+  unsigned routes[items];
 
   __device__ static int position(int item) { return (warp_id() * items + item) * warp_size + lane_id(); }
 
@@ -62,41 +63,40 @@ struct Tile {
       elements[i] = position(i) < size ? load<Cache::streaming>(from + position(i)) : beyond;
   }
 
-  /// Afterwards, element i is the sorted tile's `i * threads + threadIdx.x`.
+  /// Puts the elements into shared memory in their sorted order.
   template <class T>
-  __device__ void exchange(T (&elements)[items]) const {
-    T* const staged = dynamic_shared<T>();
+  __device__ void stage(const T (&elements)[items]) const {
     __syncthreads();
 #pragma unroll
-    for (int i = 0; i < items; ++i) staged[rank[i]] = elements[i];
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < items; ++i) elements[i] = staged[i * threads + threadIdx.x];
+    for (int i = 0; i < items; ++i) dynamic_shared<T>()[routes[i] & 0xffff] = elements[i];
   }
 
-  template <class T>
-  __device__ void write(const T (&elements)[items], const RadixPass::Array& array) const {
+  /// `shifts` leads, for each digit, from a rank in the tile to a place in the result.
+  template <class T, bool AreKeys = false>
+  __device__ void write_staged(const RadixPass& pass, int array, const Place* shifts) {
+    __syncthreads();
 #pragma unroll
     for (int i = 0; i < items; ++i) {
-      if (i * threads + threadIdx.x < size) static_cast<T*>(array.to)[destination[i]] = elements[i];
+      const int rank = i * threads + threadIdx.x;
+      const T element = dynamic_shared<T>()[rank];
+      if constexpr (AreKeys) routes[i] |= pass.digit(element) << 16;
+      if (rank < size) static_cast<T*>(pass.arrays[array].to)[shifts[routes[i] >> 16] + rank] = element;
     }
   }
 };
 
 GABLE_KERNEL(distribute, SortArguments, threads) {
   __shared__ int counts[warps][most_digits];
-  __shared__ Place shifts[most_digits];  // from a key's rank in the tile to its place in the result
+  __shared__ Place shifts[most_digits];
   const RadixPass& pass = args.pass;
+  const bool has_firsts = pass.arrays[1].element_size != 0, has_seconds = pass.arrays[2].element_size != 0;
   Tile tile;
   tile.start = int64_t{blockIdx.x} * tile_size;
   tile.size = smaller<int64_t>(tile_size, pass.count - tile.start);
 
   // Past the end, keys have the last digit, and so come last.
   Key keys[items];
-  First firsts[items];
-  Second seconds[items];
   tile.read(keys, pass.arrays[0], Key{-1});
-  if (pass.arrays[1].element_size != 0) tile.read(firsts, pass.arrays[1], First{});
   const bool has_digit = threadIdx.x < 1 << pass.bits;
   const Place place = has_digit ? static_cast<const Place*>(args.places)[threadIdx.x * args.tiles + blockIdx.x] : 0;
 
@@ -108,9 +108,9 @@ GABLE_KERNEL(distribute, SortArguments, threads) {
     const int digit = pass.digit(keys[i]);
     const uint64_t alike = lanes_alike(digit);
     const int earlier = __popcll(alike & ((uint64_t{1} << lane_id()) - 1));
-    tile.rank[i] = of_warp[digit] + earlier;
+    tile.routes[i] = of_warp[digit] + earlier;
     sync_warp();
-    if (alike >> lane_id() == 1) of_warp[digit] = tile.rank[i] + 1;
+    if (alike >> lane_id() == 1) of_warp[digit] = tile.routes[i] + 1;
     sync_warp();
   }
   __syncthreads();
@@ -128,15 +128,18 @@ GABLE_KERNEL(distribute, SortArguments, threads) {
   }
   __syncthreads();
 #pragma unroll
-  for (int i = 0; i < items; ++i) tile.rank[i] += of_warp[pass.digit(keys[i])];
+  for (int i = 0; i < items; ++i) tile.routes[i] += of_warp[pass.digit(keys[i])];
 
-  tile.exchange(keys);
-#pragma unroll
-  for (int i = 0; i < items; ++i) tile.destination[i] = shifts[pass.digit(keys[i])] + i * threads + threadIdx.x;
-  tile.write(keys, pass.arrays[0]);
-  if (pass.arrays[2].element_size != 0) tile.read(seconds, pass.arrays[2], Second{});
-  if (pass.arrays[1].element_size != 0) tile.exchange(firsts), tile.write(firsts, pass.arrays[1]);
-  if (pass.arrays[2].element_size != 0) tile.exchange(seconds), tile.write(seconds, pass.arrays[2]);
+  // Each array is on its way in while the one before goes out.
+  First firsts[items];
+  Second seconds[items];
+  tile.stage(keys);
+  if (has_firsts) tile.read(firsts, pass.arrays[1], First{});
+  tile.write_staged<Key, true>(pass, 0, shifts);
+  if (has_firsts) tile.stage(firsts);
+  if (has_seconds) tile.read(seconds, pass.arrays[2], Second{});
+  if (has_firsts) tile.write_staged<First>(pass, 1, shifts);
+  if (has_seconds) tile.stage(seconds), tile.write_staged<Second>(pass, 2, shifts);
 }
 
 }  // namespace gable::detail::gpu
