@@ -3,7 +3,9 @@
 #include "gpu/factor/large_cholesky.hpp"
 
 #include <gable/detail/tuning.hpp>
+#include <gable/precision.hpp>
 
+#include "gpu/blas/operations.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
 #include "gpu/lapack/factorizations.hpp"
@@ -78,6 +80,12 @@ class LargeCholesky {
         {{-1}, below, transposed(beside), {1}, from_middle(l_.rows(), middle, last), last == l_.rows(), Part::lower});
   }
 
+  /// Chosen on an H100, where cuBLAS's syrk takes small tiles at these orders.
+  bool prefers_own_syrk(std::int64_t order) const {
+    return card(call_).compute_capability == 90 && current_precision() != Precision::tf32 &&
+           order >= tuned("factor.least_own_syrk", 4096) && order <= 4096;
+  }
+
   /// Takes the columns from `first` out of those from `middle` to `last`.
   void take_out(std::int64_t first, std::int64_t middle, std::int64_t last) const {
     const std::int64_t n = l_.rows();
@@ -85,7 +93,10 @@ class LargeCholesky {
     const Blas& blas = call_.routines<Blas>();
     BlasMatrix beside = block(middle, last, first, middle);
     const std::int64_t top = last - middle > widest_square_ ? last : middle;
-    if (top == last) blas.syrk(call_, {-1}, beside, {1}, {block(middle, last, middle, last), Triangle::lower, false});
+    if (top == last) {
+      const Blas& faster = prefers_own_syrk(last - middle) ? blas::portable_blas() : blas;
+      faster.syrk(call_, {-1}, beside, {1}, {block(middle, last, middle, last), Triangle::lower, false});
+    }
     std::swap(beside.rows, beside.cols);
     beside.transposed = true;
     if (top < n) blas.gemm(call_, 1, {-1}, block(top, n, first, middle), beside, {1}, block(top, n, middle, last));
