@@ -30,7 +30,8 @@ struct Grid {
   std::size_t shared_bytes = 0;  ///< for `dynamic_shared`
   /// All blocks run at once, so they may wait for each other. There must be no more than `resident_blocks`.
   bool cooperative = false;
-  /// The kernel begins with `await_earlier_kernels`, so it may be started while they end.
+  /// Set by `Kernel`: it may start while earlier kernels end, and awaits them itself. On an H100 such a launch takes
+  /// the host 3.4 µs in place of 4.2.
   bool starts_early = false;
 };
 

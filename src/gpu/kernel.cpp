@@ -17,13 +17,14 @@ namespace {
 struct LoadedModule {
   std::mutex mutex;  ///< held while it compiles, so that other kernels need not wait
   Module module = nullptr;
+  bool may_start_early = false;
 };
 
 /// What the process has loaded. A module's key starts with its device, and a function's adds its name to that.
 class LoadedKernels {
  public:
   template <class Generate>
-  Function find(const Call& call, fmt::memory_buffer& key, const char* entry, const Generate& generate) {
+  LoadedFunction find(const Call& call, fmt::memory_buffer& key, const char* entry, const Generate& generate) {
     const std::size_t module_key = key.size();
     key.push_back('\0');
     key.append(std::string_view(entry));
@@ -34,8 +35,12 @@ class LoadedKernels {
     }
     LoadedModule& loaded = module(function_key.substr(0, module_key));
     const std::lock_guard compiling(loaded.mutex);
-    if (loaded.module == nullptr) loaded.module = backend(call).load(binary_of(backend(call), generate()));
-    const Function function = backend(call).function(loaded.module, entry);
+    if (loaded.module == nullptr) {
+      const Source source = generate();
+      loaded.may_start_early = !includes(source.text, "gpu/kernels/read_only.cuh");
+      loaded.module = backend(call).load(binary_of(backend(call), source));
+    }
+    const LoadedFunction function{backend(call).function(loaded.module, entry), loaded.may_start_early};
     const std::lock_guard lock(mutex_);
     return functions_.emplace(function_key, function).first->second;
   }
@@ -51,7 +56,7 @@ class LoadedKernels {
   }
 
   std::shared_mutex mutex_;
-  std::unordered_map<std::string, Function, TextHash, std::equal_to<>> functions_;
+  std::unordered_map<std::string, LoadedFunction, TextHash, std::equal_to<>> functions_;
   std::map<std::string, LoadedModule> modules_;
 };
 
@@ -103,13 +108,14 @@ Kernel::Kernel(const Call& call, std::string_view name, const char* entry, const
       loaded_kernels().find(call, key, entry, [&] { return Source{whole_source(card(call), generate()), false}; });
 }
 
-void Kernel::launch_bytes(const Grid& grid, std::span<const std::byte> arguments) const {
-  backend(call_).launch(function_, grid, arguments, call_.stream());
+void Kernel::launch_bytes(Grid grid, std::span<const std::byte> arguments) const {
+  grid.starts_early = function_.may_start_early && !grid.cooperative && !call_.is_recorded();
+  backend(call_).launch(function_.handle, grid, arguments, call_.stream());
   call_.check_queued_work();
 }
 
 std::int64_t Kernel::resident_blocks(int threads, std::size_t shared_bytes) const {
-  return std::int64_t{card(call_).multiprocessors} * backend(call_).occupancy(function_, threads, shared_bytes);
+  return std::int64_t{card(call_).multiprocessors} * backend(call_).occupancy(function_.handle, threads, shared_bytes);
 }
 
 }  // namespace gable::detail::gpu

@@ -21,6 +21,11 @@ struct Parameter {
 /// The type's name in kernel source.
 const char* kernel_type(DType type);
 
+struct LoadedFunction {
+  Function handle;
+  bool may_start_early;
+};
+
 /// A compiled kernel on one device. Finding one that has been used before takes about 100 ns.
 class Kernel {
  public:
@@ -35,14 +40,14 @@ class Kernel {
     static_assert(std::is_trivially_copyable_v<Arguments> && sizeof(Arguments) <= 4096);
     launch_bytes(grid, std::as_bytes(std::span(&arguments, 1)));
   }
-  void launch_bytes(const Grid& grid, std::span<const std::byte> arguments) const;
+  void launch_bytes(Grid grid, std::span<const std::byte> arguments) const;
 
   /// Blocks that the whole card holds at once.
   std::int64_t resident_blocks(int threads, std::size_t shared_bytes = 0) const;
 
  private:
   const Call& call_;
-  Function function_;
+  LoadedFunction function_;
 };
 
 inline constexpr int max_counters = 4096;

@@ -9,6 +9,8 @@
 namespace gable::detail::gpu {
 namespace {
 
+std::string start_of(std::string_view path) { return fmt::format("#line 1 \"{}\"\n", path); }
+
 class Expander {
  public:
   std::string output;
@@ -23,7 +25,7 @@ class Expander {
   /// Keeps the line numbers, for the compiler's messages and the profiler.
   void expand(std::string_view path, std::string_view text) {
     constexpr std::string_view directive = "#include \"";
-    output += fmt::format("#line 1 \"{}\"\n", path);
+    output += start_of(path);
     for (int number = 1; !text.empty(); ++number) {
       const std::string_view line = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(line.size() + 1, text.size()));
@@ -49,6 +51,10 @@ std::string whole_source(const Card& card, std::string_view text) {
   expander.include("gpu/kernels/target.cuh");
   expander.expand("generated", text);
   return std::move(expander.output);
+}
+
+bool includes(std::string_view source, std::string_view path) {
+  return source.find(start_of(path)) != std::string_view::npos;
 }
 
 }  // namespace gable::detail::gpu

@@ -31,6 +31,14 @@ __global__ void hold_kernel(volatile int* gate, int patience_ms) {
   if (*gate == 0) *gate = -1;
 }
 
+__global__ void late_fill_kernel(VectorSpan<float, Gpu> v, float x) {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+  for (int step = 0; step < 20; ++step) __nanosleep(50'000);
+  for (std::int64_t i = threadIdx.x; i < v.size(); i += blockDim.x) v[i] = x;
+}
+
 }  // namespace
 
 void tour(MatrixSpan<int, Gpu> m, VectorSpan<int, Gpu> seen) {
@@ -47,6 +55,10 @@ void add_at(MatrixSpan<float, Gpu> m, std::int64_t i, std::int64_t j, float x) {
 
 void hold(volatile int* gate, int patience_ms) {
   hold_kernel<<<1, 1, 0, current_stream().native()>>>(gate, patience_ms);
+}
+
+void fill_after_letting_others_start(VectorSpan<float, Gpu> v, float x) {
+  late_fill_kernel<<<1, 256, 0, current_stream().native()>>>(v, x);
 }
 
 }  // namespace gable::test

@@ -18,6 +18,8 @@ void weigh(VectorSpan<ReadOnly<Voxel>, Gpu, std::int32_t> in, VectorSpan<int, Gp
 void add_at(MatrixSpan<float, Gpu> m, std::int64_t i, std::int64_t j, float x);
 /// Holds up the stream until `*gate`, in pinned memory, is set. After `patience_ms` it gives up and sets it to -1.
 void hold(volatile int* gate, int patience_ms);
+/// Lets the next kernel start, where the card allows that, and a millisecond later sets every element to x.
+void fill_after_letting_others_start(VectorSpan<float, Gpu> v, float x);
 
 /// v[i] = 1, compiled with GABLE_BOUNDS_CHECK.
 void checked_write(VectorSpan<char, Gpu> v, int i);

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cmath>
 #include <latch>
 #include <thread>
 
@@ -65,6 +66,40 @@ TEST_F(OnCard, WritesUpdatesAndPinnedTransfersNeverWait) {
     EXPECT_EQ(voxels[0].value().z, 3);
   };
   rehearse_then_run(body, 3000);
+}
+
+TEST_F(OnCard, OperationsAwaitAKernelThatLetsThemStartEarly) {
+  constexpr int64_t n = 64;
+  auto v = Vector<float>::zeros(n * n);
+  const auto a = v.reshaped(n, n);
+  const auto first = Vector<int>::from({0});
+  const std::function<float()> reads_of_an_element[] = {
+      [&] { return max(v).value(); }, [&] { return Vector<float>(v + 0)[n].value(); },
+      [&] { return v[1] *= 1, v[1].value(); }, [&] { return std::sqrt(matmul(a.t(), a).to_vector()[0] / n); },
+      [&] { return gather_rows(a, first).to_vector()[0]; }};
+  float x = 0;
+  for (const auto& read : reads_of_an_element) {
+    for (int round = 0; round < 3; ++round) {  // the first loads kernels, which takes longer than the fill
+      fill_after_letting_others_start(v.span(gpu), ++x);
+      EXPECT_EQ(read(), x);
+    }
+  }
+}
+
+TEST_F(OnCard, AScalarIsNeverWhatItsMemoryHeldBefore) {
+  const auto body = [](Gate& gate, int patience) {
+    auto v = Vector<float>::full(10, 1);
+    for (const bool reads_the_first : {true, false}) {
+      v = 1;
+      if (const Scalar<float> earlier = sum(v); reads_the_first) {
+        EXPECT_EQ(earlier.value(), 10);
+      }
+      gate.close(patience);
+      v = 2;
+      EXPECT_EQ(sum(v).value(), 20);
+    }
+  };
+  rehearse_then_run(body, 5);
 }
 
 TEST_F(OnCard, AScopeOrdersBothStreamsOnEntryAndExit) {

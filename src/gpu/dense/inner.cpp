@@ -152,7 +152,7 @@ void multiply_vector(const Call& call, const Product& p) {
 void finish_sums(const Call& call, const Product& p, const void* partials, std::int64_t pieces) {
   const int slices = pieces > 64 ? 64 : 4;
   Kernel(call, "dense/finish.cu", "finish_sums", {{"T", p.c.type}, {"slices", slices}})
-      .launch({.blocks = ceil_div(p.m() * p.n(), 256 / slices), .threads = 256, .starts_early = true},
+      .launch({ceil_div(p.m() * p.n(), 256 / slices), 256},
               FinishArguments{partials, pieces, p.m(), p.n(), p.gram, p.part, output_of(p)});
 }
 

@@ -83,7 +83,7 @@ struct GpuDenseKernels final : DenseKernels {
                    Part part) const override {
     const std::int64_t squares = ceil_div(c.rows(), square_side);
     Kernel(call, "dense/triangle.cu", "update_triangle", {{"From", x.type}, {"To", c.type}})
-        .launch({.blocks = std::min(squares * squares, max_blocks), .threads = 256, .starts_early = true},
+        .launch({std::min(squares * squares, max_blocks), 256},
                 TriangleArguments{strided(x), c.rows(), part, {strided(c), alpha, beta}, x.conjugated});
   }
 };

@@ -14,7 +14,6 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Pack {
 
 enum class Cache {
   normal,
-  read_only,  ///< for loads of memory that the kernel does not write
   streaming,  ///< touched once, so first to be evicted
   coherent    ///< past L1, for what another block of this launch wrote
 };
@@ -27,6 +26,17 @@ template <> struct WordOf<4> { using type = int; };
 template <> struct WordOf<2> { using type = short; };
 template <> struct WordOf<1> { using type = char; };
 // clang-format on
+
+template <class T, class Load>
+__device__ inline T load_in_words(const T* from, const Load& load_word) {
+  using Word = typename WordOf<alignof(T)>::type;
+  Word words[sizeof(T) / sizeof(Word)];
+#pragma unroll
+  for (int i = 0; i < sizeof(T) / sizeof(Word); ++i) words[i] = load_word(reinterpret_cast<const Word*>(from) + i);
+  T value;
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
 #endif
 
 template <Cache Hint = Cache::normal, class T>
@@ -34,15 +44,7 @@ __device__ inline T load(const T* from) {
 #ifdef __CUDA_ARCH__
   if constexpr (Hint != Cache::normal) {
     using Word = typename WordOf<alignof(T)>::type;
-    Word words[sizeof(T) / sizeof(Word)];
-#pragma unroll
-    for (int i = 0; i < sizeof(T) / sizeof(Word); ++i) {
-      const Word* word = reinterpret_cast<const Word*>(from) + i;
-      words[i] = Hint == Cache::read_only ? __ldg(word) : Hint == Cache::streaming ? __ldcs(word) : __ldcg(word);
-    }
-    T value;
-    memcpy(&value, words, sizeof(T));
-    return value;
+    return load_in_words(from, [](const Word* word) { return Hint == Cache::streaming ? __ldcs(word) : __ldcg(word); });
   }
 #endif
   return *from;

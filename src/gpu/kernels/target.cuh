@@ -18,8 +18,20 @@
 #define GABLE_KERNEL(name, Arguments, ...) \
   extern "C" __global__ void __launch_bounds__((GABLE_MOST_THREADS(__VA_ARGS__, 0))) name(const Arguments args)
 #elif !defined(GABLE_KERNEL)
-#define GABLE_KERNEL(name, Arguments, ...) \
-  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const __grid_constant__ Arguments args)
+/// Hopper and later cards may start a kernel while the ones before it end: see `Grid::starts_early`.
+__device__ inline void await_earlier_kernels() {
+#if GABLE_COMPUTE_CAPABILITY >= 90
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+#define GABLE_KERNEL(...) GABLE_KERNEL_WITH(, __VA_ARGS__)
+#define GABLE_KERNEL_WITH(attributes, name, Arguments, ...)                                                           \
+  __device__ __forceinline__ void name##_body(const Arguments& args);                                                 \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) attributes name(const __grid_constant__ Arguments args) { \
+    await_earlier_kernels();                                                                                          \
+    name##_body(args);                                                                                                \
+  }                                                                                                                   \
+  __device__ __forceinline__ void name##_body(const Arguments& args)
 #endif
 
 namespace gable::detail {

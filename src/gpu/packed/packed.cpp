@@ -37,15 +37,19 @@ struct GpuPacked final : PackedRoutines {
                 const Operand& y, bool in_place) const override {
     const bool by_rows = !p.transposed, by_columns = p.transposed || p.packing == Packing::symmetric;
     PackedProductArguments args{p.elements.data, p.n, packed_vector(x), packed_vector(y), alpha, beta, p.unit};
-    const int64_t results = p.n <= 16 ? 16 : p.n <= 64 ? 64 : tuned("packed.small_results", 8);
-    const int threads = p.n <= 16 ? 64 : packed_small_threads;
+    const int64_t results = p.n <= 16   ? 16
+                            : p.n <= 64 ? 64
+                                        : tuned("packed.small_results", p.n > 8 * card(call).multiprocessors ? 16 : 8);
+    const int threads = p.n <= 16 ? 64 : static_cast<int>(tuned("packed.small_threads", results == 16 ? 1024 : 512));
     if (p.n <= results || (p.n <= tuned("packed.small", 2560) && !in_place)) {
       return Kernel(call, "packed/small_product.cu", "multiply_small",
                     {{"T", x.type},
                      {"by_rows", by_rows},
                      {"by_columns", by_columns},
+                     {"contiguous_x", args.x.stride == 1},
                      {"results", results},
-                     {"threads", threads}})
+                     {"threads", threads},
+                     {"depth", tuned("packed.small_depth", 4)}})
           .launch({ceil_div(p.n, results), threads}, args);
     }
 
@@ -55,15 +59,16 @@ struct GpuPacked final : PackedRoutines {
     const Buffer sums = call.scratch(row_bytes + (by_columns ? bands * x.bytes() : 0));
     args.row_sums = sums.data();
     args.column_sums = static_cast<std::byte*>(sums.data()) + row_bytes;
-    const std::initializer_list<Parameter> parameters = {
-        {"T", x.type},
-        {"by_rows", by_rows},
-        {"by_columns", by_columns},
-        {"depth", tuned("packed.depth", 16 / x.element_size)},
-        {"blocks", tuned("packed.blocks", x.element_size == 4 ? 3 : 2)}};
-    Kernel(call, "packed/product.cu", "multiply_tiles", parameters).launch({bands * args.strips, packed_threads}, args);
-    Kernel(call, "packed/product.cu", "add_partial_sums", parameters)
-        .launch({.blocks = ceil_div(p.n, packed_results), .threads = packed_threads, .starts_early = true}, args);
+    Kernel(call, "packed/product.cu", "multiply_tiles",
+           {{"T", x.type},
+            {"by_rows", by_rows},
+            {"by_columns", by_columns},
+            {"depth", tuned("packed.depth", 16 / x.element_size)},
+            {"blocks", tuned("packed.blocks", x.element_size == 4 ? 3 : 2)}})
+        .launch({bands * args.strips, packed_threads}, args);
+    Kernel(call, "packed/finish.cu", "add_partial_sums",
+           {{"T", x.type}, {"by_rows", by_rows}, {"by_columns", by_columns}})
+        .launch({ceil_div(p.n, packed_results), packed_threads}, args);
   }
 
   void solve(const Call& call, const PackedOperand& p, const Operand& x) const override {

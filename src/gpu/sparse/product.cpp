@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "gpu/sparse/analysis.hpp"
+#include "ops/dense/routines.hpp"
 #include "ops/sparse/routines.hpp"
 
 // Chooses a kernel for a sparse product, by how even the rows are and how many columns B has. The
@@ -112,17 +113,21 @@ class SparseLaunch {
     args_.partial_sums = partial_sums.data();
     multiply();
 
-    const std::int64_t lanes = args_.cols == 1 ? 1 : args_.cols <= 8 ? 8 : 32;
-    const std::int64_t threads = lanes == 1 ? 128 : 512;
+    const std::int64_t lanes = std::min(power_of_two_from(args_.cols / width_), tuned("sparse.long.lanes", 8));
+    const std::int64_t threads = tuned("sparse.long.threads", lanes <= 2 ? 128 : 256);
     args_.long_rows = static_cast<const LongRow*>(list.long_rows.data());
     args_.long_row_count = list.long_row_count;
     args_.many_part_rows = list.many_part_rows;
     args_.blocks_per_panel = list.many_part_rows + ceil_div(list.long_row_count - list.many_part_rows, threads / lanes);
-    launch(
-        Kernel(
-            call_, "sparse/long_rows.cu", "finish_long_rows",
-            {{"T", type_}, {"Index", DType::int64}, {"coding", plain_columns}, {"lanes", lanes}, {"threads", threads}}),
-        args_.blocks_per_panel * ceil_div(args_.cols, lanes), threads);
+    launch(Kernel(call_, "sparse/long_rows.cu", "finish_long_rows",
+                  {{"T", type_},
+                   {"Index", DType::int64},
+                   {"coding", plain_columns},
+                   {"width", width_},
+                   {"lanes", lanes},
+                   {"threads", threads}}),
+           args_.blocks_per_panel * ceil_div(args_.cols, lanes * width_), threads,
+           threads * width_ * size_of(wide_type(type_)));
   }
 
   bool is_large() const { return pattern_.rows >= tuned("sparse.large_rows", 1 << 16); }
@@ -248,7 +253,6 @@ class SparseLaunch {
                      {"held", ceil_div(unroll, lanes)},
                      {"unroll", unroll},
                      {"passes", passes},
-
                      {"Stride", stride_type()},
                      {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
              args_.blocks_per_panel * ceil_div(args_.cols, panel), threads);

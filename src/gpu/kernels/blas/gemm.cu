@@ -7,6 +7,7 @@
 // and b_along (see SlabCopy), width (elements in a load), checks_rows (or else the output is at least a tile each way).
 #include "gpu/kernels/blas/slab.cuh"
 #include "gpu/kernels/blas/sums.cuh"
+#include "gpu/kernels/in_global.cuh"
 
 namespace gable::detail::gpu::blas {
 
@@ -82,7 +83,7 @@ struct Tile {
   }
 
   __device__ T* corner(const View& view, bool listed, int64_t i, int64_t j) const {
-    T* start = listed ? static_cast<T* const*>(view.data)[item] : view.at<T>(item, 0, 0);
+    T* start = in_global(listed ? static_cast<T* const*>(view.data)[item] : view.at<T>(item, 0, 0));
     return start + i * view.row_stride + j * view.col_stride;
   }
 };

@@ -3,7 +3,6 @@
 //
 // Parameters: T, slices.
 #include "gpu/kernels/dense/arguments.hpp"
-#include "gpu/kernels/early_start.cuh"
 
 namespace gable::detail::gpu::dense {
 
@@ -11,7 +10,6 @@ using Sum = computing_t<T>;
 using Wide = wide_t<T>;
 
 GABLE_KERNEL(finish_sums, FinishArguments, 256) {
-  await_earlier_kernels();
   constexpr int width = 256 / slices;
   __shared__ Wide sums[slices][width];
   const int lane = threadIdx.x % width, slice = threadIdx.x / width;

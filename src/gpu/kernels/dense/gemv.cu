@@ -33,7 +33,7 @@ GABLE_KERNEL(multiply_rows, GemvArguments, gemv_threads, 4) {
       if (j >= end) continue;
 #pragma unroll
       for (int r = 0; r < gemv_rows; ++r) a[step][r] = load_pack<width, Cache::streaming>(rows[r] + j);
-      b[step] = load_pack<width, Cache::read_only>(x + j * (width > 1 ? 1 : args.x.row_stride));
+      b[step] = load_pack<width>(x + j * (width > 1 ? 1 : args.x.row_stride));
     }
 #pragma unroll
     for (int e = 0; e < steps * width; ++e) {

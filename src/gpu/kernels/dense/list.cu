@@ -3,6 +3,7 @@
 //
 // Parameters: T and Out, the types of the inputs and of the output.
 #include "gpu/kernels/dense/arguments.hpp"
+#include "gpu/kernels/in_global.cuh"
 
 namespace gable::detail::gpu::dense {
 
@@ -35,7 +36,8 @@ __device__ inline void multiply_square(const ListedProduct& p, const Output& out
 
 GABLE_KERNEL(multiply_listed, ListArguments, 64) {
   for (int64_t index = blockIdx.x; index < args.count; index += gridDim.x) {
-    const ListedProduct p = args.products[index];
+    ListedProduct p = args.products[index];
+    p.a.data = in_global(p.a.data), p.b.data = in_global(p.b.data), p.c.data = in_global(p.c.data);
     for (int top = threadIdx.x / threads_across; top < p.m; top += square_side) {
       for (int left = threadIdx.x % threads_across; left < p.n; left += square_side) {
         multiply_square(p, {p.c, args.alpha, args.beta}, top, left);

@@ -2,12 +2,10 @@
 //
 // Parameters: From, To.
 #include "gpu/kernels/dense/arguments.hpp"
-#include "gpu/kernels/early_start.cuh"
 
 namespace gable::detail::gpu::dense {
 
 GABLE_KERNEL(update_triangle, TriangleArguments, 256) {
-  await_earlier_kernels();
   using Sum = computing_t<To>;
   constexpr int rows_at_once = 256 / square_side, steps = square_side / rows_at_once;
   const int64_t squares = ceil_div(args.n, square_side);

@@ -2,7 +2,7 @@
 // `across_entries` the same element of neighbouring entries. A thread has loads in flight for `depth` places, and
 // `repeats` for each along its line. The output's bytes are read once and written once.
 #include "gpu/kernels/indexing/arguments.hpp"
-#include "gpu/kernels/memory.cuh"
+#include "gpu/kernels/read_only.cuh"
 
 namespace gable::detail::gpu {
 
@@ -31,7 +31,7 @@ GABLE_KERNEL(gather, GatherArguments, indexing_threads) {
 #pragma unroll
       for (int r = 0; r < repeats; ++r) {
         if (from[d] == nullptr || element(d) + step(r) >= job.width) continue;
-        values[d][r] = load_pack<width, Cache::read_only>(from[d] + step(r) * job.array_stride);
+        values[d][r] = load_pack_read_only<width>(from[d] + step(r) * job.array_stride);
       }
     }
 #pragma unroll

@@ -6,7 +6,6 @@
 namespace gable::detail::gpu {
 
 constexpr int packed_threads = 256;
-constexpr int packed_small_threads = 512;
 
 /// A vector in device memory.
 struct PackedVector {

@@ -2,12 +2,11 @@
 // of its row (L x), with `by_columns` to that of its column (Lᵀ x), and a symmetric matrix does both.
 //
 // A block takes a tile of `band` rows and `packed_strip` columns. Each warp takes `depth` rows of it at a time, and
-// each lane the same columns of every row. Tiles leave partial sums, about 1% of the matrix's bytes, which a second
-// kernel adds in a fixed order. That one alone writes y, so y may be x.
+// each lane the same columns of every row. Tiles leave partial sums, about 1% of the matrix's bytes, which finish.cu
+// adds. That alone writes y, so y may be x.
 #include "gpu/kernels/collective.cuh"
-#include "gpu/kernels/early_start.cuh"
-#include "gpu/kernels/memory.cuh"
 #include "gpu/kernels/packed/arguments.hpp"
+#include "gpu/kernels/read_only.cuh"
 
 namespace gable::detail::gpu {
 
@@ -53,7 +52,7 @@ __device__ inline void multiply_tile(const PackedProductArguments& args, int top
     for (int d = 0; d < depth; ++d) {
       const T* row = static_cast<const T*>(args.p) + packed_offset(first + d) + left;
 #pragma unroll
-      for (int v = 0; v < per_lane; ++v) a[d][v] = stored(d, v) ? load<Cache::read_only>(row + v * warp_size) : 0;
+      for (int v = 0; v < per_lane; ++v) a[d][v] = stored(d, v) ? load_read_only(row + v * warp_size) : 0;
       x_of_row[d] = by_columns && (!Edge || first + d < n) ? args.x.at<T>(first + d) : 0;
     }
 #pragma unroll
@@ -102,27 +101,6 @@ GABLE_KERNEL(multiply_tiles, PackedProductArguments, packed_threads, blocks) {
   if (by_rows && threadIdx.x < args.band && top + threadIdx.x < args.n) {
     static_cast<T*>(args.row_sums)[strip * args.n + top + threadIdx.x] = of_row[threadIdx.x];
   }
-}
-
-GABLE_KERNEL(add_partial_sums, PackedProductArguments, packed_threads) {
-  await_earlier_kernels();
-  constexpr int groups = packed_threads / packed_results;
-  __shared__ T of_group[groups][packed_results];
-  const int lane = threadIdx.x % packed_results, group = threadIdx.x / packed_results;
-  const int i = blockIdx.x * packed_results + lane;
-  T sum = 0;
-  const auto add = [&](const void* sums, int first, int last) {
-#pragma unroll 8
-    for (int k = first + group; k <= last; k += groups) sum += static_cast<const T*>(sums)[k * args.n + i];
-  };
-  if (by_rows && i < args.n) add(args.row_sums, 0, i / packed_strip);
-  if (by_columns && i < args.n) add(args.column_sums, i / args.band, static_cast<int>(args.n - 1) / args.band);
-  of_group[group][lane] = sum;
-  __syncthreads();
-  if (group != 0 || i >= args.n) return;
-#pragma unroll
-  for (int other = 1; other < groups; ++other) sum += of_group[other][lane];
-  args.write(i, sum);
 }
 
 }  // namespace gable::detail::gpu

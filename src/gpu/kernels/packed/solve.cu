@@ -5,8 +5,8 @@
 // tile before it waits, and then one warp substitutes through the diagonal tile. Blocks number themselves by a ticket,
 // so those that one waits for are always running. A published value is its own flag: its slot starts as a bit pattern
 // that no result has.
-#include "gpu/kernels/memory.cuh"
 #include "gpu/kernels/packed/arguments.hpp"
+#include "gpu/kernels/read_only.cuh"
 
 namespace gable::detail::gpu {
 
@@ -18,7 +18,7 @@ static_assert(square * square == packed_threads && half == 32);
 __device__ inline T matrix_element(const PackedSolveArguments& args, int row, int col) {
   const int last = static_cast<int>(args.n) - 1;
   const int64_t at = transposed ? packed_offset(last - col) + (last - row) : packed_offset(row) + col;
-  return row <= last ? load<Cache::read_only>(static_cast<const T*>(args.p) + at) : 0;
+  return row <= last ? load_read_only(static_cast<const T*>(args.p) + at) : 0;
 }
 
 __device__ inline T& vector_element(const PackedSolveArguments& args, int i) {

@@ -41,7 +41,7 @@ __device__ inline void fill_list(List& list, const ProductArguments& args, Index
       const bool used = (codes[c] >> r & 1) != 0;
       const unsigned users = ballot(used) >> (lane_id() - lane) & ~0U >> (32 - lanes);
       const T* const value = static_cast<const T*>(args.values) + (next[r] + __popc(users & ((1U << lane) - 1)));
-      values[c][r] = used ? conj_if(args.conjugated, load<Cache::read_only>(value)) : 0;
+      values[c][r] = used ? conj_if(args.conjugated, load_read_only(value)) : 0;
       next[r] += __popc(users);
     }
   }

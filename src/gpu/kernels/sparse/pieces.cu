@@ -43,8 +43,8 @@ struct Held {
 #pragma unroll
     for (int i = 0; i < held; ++i) {
       const int k = done + position(i);
-      codes[i] = k < work.count ? load<Cache::read_only>(static_cast<const Code*>(args.columns) + work.first + k) : 0;
-      values[i] = k < work.count ? load<Cache::read_only>(static_cast<const T*>(args.values) + work.first + k) : 0;
+      codes[i] = k < work.count ? load_read_only(static_cast<const Code*>(args.columns) + work.first + k) : 0;
+      values[i] = k < work.count ? load_read_only(static_cast<const T*>(args.values) + work.first + k) : 0;
     }
   }
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/kernels/collective.cuh"
-#include "gpu/kernels/memory.cuh"
+#include "gpu/kernels/read_only.cuh"
 #include "gpu/kernels/sparse/arguments.hpp"
 
 // What the kernels of C = alpha A B + beta C share. Their parameters include T, Index and `coding`.
@@ -46,7 +46,7 @@ class RowOfB {
 
   template <int Width>
   __device__ Pack<T, Width> fetch(int col = 0) const {
-    return cold_ ? load_pack<Width, Cache::streaming>(start_ + col) : load_pack<Width, Cache::read_only>(start_ + col);
+    return cold_ ? load_pack<Width, Cache::streaming>(start_ + col) : load_pack_read_only<Width>(start_ + col);
   }
 
  private:

@@ -32,7 +32,7 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
   for (int i = 0; i < items; ++i) {
     const bool relayed = coding == relayed_columns && codes[i] < 0;
     const T* const from = static_cast<const T*>(relayed ? args.relayed : args.b) + (relayed ? ~codes[i] : codes[i]);
-    fetched[i] = i * threads + threadIdx.x < count ? load<Cache::read_only>(from) : 0;
+    fetched[i] = i * threads + threadIdx.x < count ? load_read_only(from) : 0;
   }
 
   if (rows == 0) {

@@ -1,7 +1,7 @@
 // The two passes before a split product, each over both operands: `measure_lines` reads them to find each line's
 // largest element, and `pack_lines` reads them again and writes as many bytes of halves. A thread takes chunks of one
 // line, and neighbouring threads take neighbouring memory whichever way the operand lies.
-#include "gpu/kernels/memory.cuh"
+#include "gpu/kernels/read_only.cuh"
 #include "gpu/kernels/split/arguments.hpp"
 #include "portable/numbers.hpp"
 
@@ -32,10 +32,10 @@ struct Share {
     Chunk values = {};
     if (line >= lines.count || first >= k) return values;
     const float* from = lines.data + line * lines.line_stride + first * lines.term_stride;
-    if (wide && first + chunk_terms <= k) return load_pack<chunk_terms, Cache::read_only>(from);
+    if (wide && first + chunk_terms <= k) return load_pack_read_only<chunk_terms>(from);
 #pragma unroll
     for (int e = 0; e < chunk_terms; ++e) {
-      if (first + e < k) values[e] = load<Cache::read_only>(from + e * lines.term_stride);
+      if (first + e < k) values[e] = load_read_only(from + e * lines.term_stride);
     }
     return values;
   }

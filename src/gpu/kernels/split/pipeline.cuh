@@ -76,7 +76,7 @@ __device__ inline void claim_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
 }
 
-#define GABLE_CLUSTER_KERNEL(name, ...) GABLE_KERNEL(__cluster_dims__(cluster, 1, 1) name, __VA_ARGS__)
+#define GABLE_CLUSTER_KERNEL(...) GABLE_KERNEL_WITH(__cluster_dims__(cluster, 1, 1), __VA_ARGS__)
 
 #else
 
