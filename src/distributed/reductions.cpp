@@ -26,7 +26,8 @@ class Reduction {
 
   Term run(Reducer reducer) const {
     // With no elements anywhere, each rank has the answer or the error.
-    if (with_rows(shape_, rows_.rows()).empty()) return reduce_here(reducer, local_, axes_);
+    if (const Operand whole = with_rows(shape_, rows_.rows()); whole.empty())
+      return reduce_here(reducer, leaf(allocate_zeros(whole, group_.device())), axes_);
     if (reducer == Reducer::argmin) return position(reducer, Reducer::min);
     if (reducer == Reducer::argmax) return position(reducer, Reducer::max);
     if (reducer != Reducer::mean && reducer != Reducer::sum) return combined(reducer, stacked(partial(reducer)));

@@ -108,6 +108,7 @@ TEST_F(Dense, ReductionsKeepNanAndTakeNoRows) {
   EXPECT_EQ(sum(none, Per::col).to_vector(), std::vector<double>(2));
   EXPECT_TRUE(equals(matmul(none.t(), none), Reference(2, 2)));
   EXPECT_ERROR(ShapeError, max(none), "no elements");
+  EXPECT_ERROR(ShapeError, argmax(Distributed<Matrix<double>>::zeros(Partition(world, 12), 0)), "12x0");
 }
 
 TEST_F(Dense, ProductsMatchAPlainLoop) {
