@@ -17,7 +17,13 @@ GABLE_KERNEL(factor_panel, PanelArguments, threads, 1) {
   for (unsigned e = threadIdx.x * width; e < cols * pitch; e += threads * width) {
     const unsigned j = e / pitch, i = e % pitch;
     const int64_t row = i < panel ? i : own + i;
-    if (row < rows && i >= j / strip * strip) start_copy<width>(s + e, a + j * args.lead + row);
+    if (i < j / strip * strip) continue;
+    const T* from = a + j * args.lead + row;
+    if (row + width <= rows) {
+      start_copy<width>(s + e, from);
+    } else {
+      for (int last = 0; row + last < rows; ++last) start_copy<1>(s + e + last, from + last);
+    }
   }
   factor_strips(s, cols);
 
