@@ -21,6 +21,8 @@ const bool dense_products_added = [] {
   Register("gpu/gemm/square", square_product(8192));
   Register("gpu/gemm/square_f64", square_product(8192).in_double());
   Register("near/gpu/gemm/square_odd", square_product(4099));
+  Register("near/gpu/gemm/square_small", square_product(64));
+  Register("near/gpu/syrk/wide64", gram_product(64, 8192).against_syrk());
 
   add_with_neighbours("gpu/syrk/tall40", gram_product(rows, 40));
   add_with_neighbours("gpu/syrk/tall13", gram_product(2 * rows, 13));

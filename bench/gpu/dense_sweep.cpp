@@ -16,7 +16,7 @@ void add_to_sweep(const char* family, const DenseProduct& p) {
 
 const bool sweep_added = [] {
   constexpr std::int64_t elements = 1 << 25;
-  for (const int n : {1, 2, 7, 33, 128, 513, 2047}) add_to_sweep("square", square_product(n));
+  for (const int n : {1, 2, 7, 33, 64, 128, 256, 513, 2047}) add_to_sweep("square", square_product(n));
 
   for (const int n : {1, 2, 5, 12, 24, 33, 48, 49, 63, 64, 65}) {
     add_to_sweep("batched", batched_product(n, n, n, n < 5 ? elements / 16 : elements));
@@ -56,13 +56,22 @@ const bool sweep_added = [] {
       add_to_sweep("inner", inner_product(rows, n, n));
     }
   }
-  for (const int n : {40, 128, 256}) {
-    for (const int rows : {500, 2048, 16384}) add_to_sweep("gram_by_columns", gram_product(rows, n).by_columns());
+  for (const int n : {40, 128, 256, 512}) {
+    for (const int rows : {500, 2048, 16384, 32768})
+      add_to_sweep("gram_by_columns", gram_product(rows, n).by_columns());
   }
   for (const int n : {20, 500, 1000}) {
     for (const int rows : {40, 1024, 4096}) add_to_sweep("gram", gram_product(rows, n));
   }
-  for (const auto& [m, k] : {std::pair(100, 100), {2048, 2048}, {4097, 4095}, {200, 1 << 18}, {1 << 16, 2048}}) {
+  for (const int n : {300, 700, 1000, 1401, 2000, 8192}) {
+    for (const int rows : {8, 64, 128, 512, 2048}) {
+      add_to_sweep("gram", gram_product(rows, n));
+      if (rows == 64) add_to_sweep("gram_adding", gram_product(rows, n).adding());
+      if (n >= 700) add_to_sweep("gram_by_columns", gram_product(rows, n).by_columns());
+    }
+  }
+  for (const auto& [m, k] :
+       {std::pair(100, 100), {500, 500}, {1000, 1000}, {2048, 2048}, {4097, 4095}, {200, 1 << 18}, {1 << 16, 2048}}) {
     add_to_sweep("gemv", {m, 1, k});
     add_to_sweep("gemv_t", inner_product(k, m, 1));
   }

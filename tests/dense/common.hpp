@@ -25,7 +25,16 @@ class Tuning {
 };
 
 /// Values of "dense.method", which gives a GPU kernel products too small for it to be chosen.
-enum Forced : int64_t { by_vendor, by_batched, by_tall, by_inner, by_gemv, by_squares };
+enum Forced : int64_t { by_vendor, by_batched, by_tall, by_inner, by_gemv, by_squares, by_gram, by_portable };
+
+/// Left to itself, a GPU gives small real products to Gable's kernels.
+template <class Check>
+void by_choice_and_by_vendor(const Check& check) {
+  if (on_gpu()) check();
+  SCOPED_TRACE("by the vendor");
+  const Tuning tuning{{"dense.method", by_vendor}};
+  check();
+}
 
 /// For the vendor's routines. The emulator borrows those from the CPU, so there two arrangements are enough.
 inline std::span<const Arrangement> vendor_arrangements() {

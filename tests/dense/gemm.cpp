@@ -11,25 +11,29 @@ namespace gable::test {
 namespace {
 
 TEST(Gemm, TakesAnyMixOfViews) {
-  for (const Arrangement a : vendor_arrangements()) {
-    for (const Arrangement b : vendor_arrangements()) {
-      for (const Arrangement c : vendor_arrangements()) {
-        check_gemm<float>({7, 5, 9, a, b, c, 0.5});
-        check_gemm<double>({4, 6, 3, a, b, c, 0});
+  by_choice_and_by_vendor([] {
+    for (const Arrangement a : vendor_arrangements()) {
+      for (const Arrangement b : vendor_arrangements()) {
+        for (const Arrangement c : vendor_arrangements()) {
+          check_gemm<float>({7, 5, 9, a, b, c, 0.5});
+          check_gemm<double>({4, 6, 3, a, b, c, 0});
+        }
       }
     }
-  }
+  });
 }
 
 TEST(Gemm, TakesEverySmallShape) {
-  for (const int64_t m : {0, 1, 2, 33}) {
-    for (const int64_t n : {0, 1, 2, 17}) {
-      for (const int64_t k : {0, 1, 2, 130}) {
-        check_gemm<float>({m, n, k, padded, col_major, row_major, 0});
-        if (!on_emulator()) check_gemm<double>({m, n, k, col_major, padded, padded, -2});
+  by_choice_and_by_vendor([] {
+    for (const int64_t m : {0, 1, 2, 33}) {
+      for (const int64_t n : {0, 1, 2, 17}) {
+        for (const int64_t k : {0, 1, 2, 130}) {
+          check_gemm<float>({m, n, k, padded, col_major, row_major, 0});
+          if (!on_emulator()) check_gemm<double>({m, n, k, col_major, padded, padded, -2});
+        }
       }
     }
-  }
+  });
 }
 
 TEST(Gemm, TakesInputsWithZeroStrides) {
@@ -42,6 +46,7 @@ TEST(Gemm, TakesInputsWithZeroStrides) {
 TEST(Gemm, CopiesNoViewThatTheVendorTakes) {
   // In a new process, so that the peak is this test's.
   EXPECT_TRUE(passes_in_child([] {
+    const Tuning tuning{{"dense.method", by_vendor}};
     const SampleMatrix<float> a(300, 200, padded), b(200, 100, col_major), c(300, 100, offset);
     const SampleVector<float> x(200, padded), y(300, padded);
     const std::size_t before = memory_usage().peak;
@@ -89,7 +94,7 @@ TEST(Gemm, KeepsEveryBitOfAFloat) {
 }
 
 TEST(Gemm, SplitsSizesPastTheVendorsIndices) {
-  const Tuning tuning{{"dense.largest_index", 7}};
+  const Tuning tuning{{"dense.method", by_vendor}, {"dense.largest_index", 7}};
   for (const Arrangement how : vendor_arrangements()) {
     check_gemm<float>({20, 16, 23, how, how, how, 0.5});
     if (on_emulator()) continue;
@@ -139,6 +144,7 @@ TEST(Gemm, RefusesBadArgumentsBeforeWriting) {
 }
 
 TEST(Gemm, RunsOnEachThreadsOwnStream) {
+  const Tuning tuning{{"dense.method", by_vendor}};
   const SampleMatrix<float> a(90, 70), b(70, 80);
   std::vector<Matrix<float>> results(6);
   // In two waves, so that the second takes over the handles of the first.
@@ -157,15 +163,17 @@ TEST(Gemm, RunsOnEachThreadsOwnStream) {
 
 TEST(Gemm, CanBeRecordedInAGraph) {
   if (on_emulator()) GTEST_SKIP() << "the emulated GPU borrows the CPU's BLAS, which runs at once";
-  const SampleMatrix<float> a(5000, 13), b(13, 7), gram(13, 13), c(13, 7);
-  const Graph graph = Graph::record([&] {
-    syrk(1, a.t(), 0, gram);
-    gemm(1, gram, b, 0, c);
+  by_choice_and_by_vendor([] {
+    const SampleMatrix<float> a(5000, 13), b(13, 7), gram(13, 13), c(13, 7);
+    const Graph graph = Graph::record([&] {
+      syrk(1, a.t(), 0, gram);
+      gemm(1, gram, b, 0, c);
+    });
+    EXPECT_TRUE(equals(c, c.initial()));
+    graph.replay();
+    EXPECT_TRUE(matches(gram, product(1, a.initial().t(), a)));
+    EXPECT_TRUE(matches(c, product(1, gram, b)));
   });
-  EXPECT_TRUE(equals(c, c.initial()));
-  graph.replay();
-  EXPECT_TRUE(matches(gram, product(1, a.initial().t(), a)));
-  EXPECT_TRUE(matches(c, product(1, gram, b)));
 }
 
 TEST(Gemm, WorksInAForkedChild) {
@@ -185,6 +193,7 @@ TEST(Gemm, WorksInAForkedChild) {
 
 TEST(Gemm, LetsAStaticOutliveMain) {
   EXPECT_TRUE(passes_in_child([] {
+    detail::override_tuning("dense.method", by_vendor);
     static const struct Late {
       Matrix<float> a = Matrix<float>::full(8, 8, 1), b = Matrix<float>::full(8, 8, 2);
       // By now cuBLAS has destroyed what it set up on first use.
@@ -198,18 +207,20 @@ TEST(Gemm, LetsAStaticOutliveMain) {
 }
 
 TEST(Gemv, TakesAnyViewAndNeverReadsYForABetaOfZero) {
-  for (const Arrangement of_a : vendor_arrangements()) {
-    for (const Arrangement how : vendor_arrangements()) {
-      SCOPED_TRACE(testing::Message() << of_a << " " << how);
-      SampleMatrix<float> a(37, 21, of_a);
-      SampleVector<float> x(21, how), y(all_of(not_a_number, 1, 1, 37), how);
-      gemv(2, a, x, 0, y);
-      EXPECT_TRUE(matches(y, product(2, a, x.initial().t())));
-      gemv(1, a.t(), y, -1, x);
-      EXPECT_TRUE(matches(x, product(1, y, a, -1, x.initial())));
-      EXPECT_TRUE(matches(matmul(a, x), product(1, a, Reference(x).t())));
+  by_choice_and_by_vendor([] {
+    for (const Arrangement of_a : vendor_arrangements()) {
+      for (const Arrangement how : vendor_arrangements()) {
+        SCOPED_TRACE(testing::Message() << of_a << " " << how);
+        SampleMatrix<float> a(37, 21, of_a);
+        SampleVector<float> x(21, how), y(all_of(not_a_number, 1, 1, 37), how);
+        gemv(2, a, x, 0, y);
+        EXPECT_TRUE(matches(y, product(2, a, x.initial().t())));
+        gemv(1, a.t(), y, -1, x);
+        EXPECT_TRUE(matches(x, product(1, y, a, -1, x.initial())));
+        EXPECT_TRUE(matches(matmul(a, x), product(1, a, Reference(x).t())));
+      }
     }
-  }
+  });
 }
 
 }  // namespace

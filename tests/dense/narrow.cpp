@@ -75,6 +75,40 @@ TEST(MiddlingInner, IsRightInOnePieceAndInMany) {
   EXPECT_TRUE(matches(g, in_triangle(product(2, a.initial().t(), a, 3, g.initial()), g.initial(), false)));
 }
 
+TEST(MiddlingInner, TakesContiguousColumnsInPacks) {
+  const Tuning tuning = as_if_long(by_squares);
+  check_gram<float>(404, 43, col_major);
+  check_gram<float>(4, 4, col_major);
+  check_gram<double>(on_real_gpu() ? 30004 : 452, 35, col_major);
+  check_gemm<double>({31, 35, 76, row_major, col_major, padded, -1});
+}
+
+TEST(WideGram, IsRightOnBothSidesOfEachTile) {
+  const Tuning tuning{{"dense.method", by_gram}};
+  check_gram<float>(40, 132, row_major);
+  check_gram<float>(68, 65, col_major);
+  check_gram<double>(17, 64, row_major);
+  check_gram<double>(52, 31, col_major);
+  check_gram<float>(1, 97, offset);
+  check_gram<float, double>(83, 70, reversed);
+  check_gram<double>(15, 129, col_major);
+}
+
+TEST(WideGram, AddsToAllOfTheOutputOrToOneTriangle) {
+  const Tuning tuning{{"dense.method", by_gram}};
+  const SampleMatrix<float> a(20, 71);
+  for (const Arrangement how : {row_major, col_major, strided}) {
+    const SampleMatrix<float> whole(71, 71, how);
+    syrk(2, a.t(), 3, whole);
+    EXPECT_TRUE(matches(whole, product(2, a.initial().t(), a, 3, whole.initial())));
+    for (const bool is_lower : {true, false}) {
+      const SampleMatrix<float> g(71, 71, how);
+      syrk(on_device(2.0F), a.t(), 3, triangle_of(g, is_lower));
+      EXPECT_TRUE(matches(g, in_triangle(product(2, a.initial().t(), a, 3, g.initial()), g.initial(), is_lower)));
+    }
+  }
+}
+
 TEST(TallInner, NeedsNoTensorCores) {
   const Tuning tuning = as_if_long(), portable{{"dense.inner.tensor", 0}};
   check_gram<float>(3000, 40, row_major);

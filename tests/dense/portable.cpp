@@ -48,6 +48,10 @@ TEST_F(PortableBlas, LongSumsAreCutIntoPieces) {
   }
 }
 
+TEST_F(PortableBlas, AVectorsSumsGetMoreLanesInASmallMatrix) {
+  for (const int64_t terms : {700, 2049, 8200}) check_gemm<float>({19, 1, terms, col_major, padded, row_major, 0.5});
+}
+
 TEST_F(PortableBlas, ATriangleOfTheOutputLeavesTheOtherAlone) {
   for (const auto& [large, n, k] : {std::tuple{1, 260, 4}, {0, 150, 3}, {0, 20, 700}}) {
     const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", large}, {"gemm.wide", 0}};

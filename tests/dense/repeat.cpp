@@ -47,6 +47,7 @@ struct LastProduct {
 
 TEST(Teardown, AStaticObjectMayMultiplyInItsDestructor) {
   EXPECT_TRUE(passes_in_child([] {
+    detail::override_tuning("dense.method", by_vendor);
     static const LastProduct before_the_device{true};
     const auto a = Matrix<float>::identity(50);
     static const LastProduct before_the_vendor{false};

@@ -30,26 +30,30 @@ void check_syrk(int64_t n, int64_t k, Arrangement of_a, Arrangement of_c, double
 }
 
 TEST(Syrk, WritesAllOfCOrOneTriangle) {
-  for (const Arrangement of_a : vendor_arrangements()) {
-    for (const Arrangement of_c : vendor_arrangements()) {
-      check_syrk<float>(35, 6, of_a, of_c, 0);
-      check_syrk<float>(5, 70, of_a, of_c, 0.5);
+  by_choice_and_by_vendor([] {
+    for (const Arrangement of_a : vendor_arrangements()) {
+      for (const Arrangement of_c : vendor_arrangements()) {
+        check_syrk<float>(35, 6, of_a, of_c, 0);
+        check_syrk<float>(5, 70, of_a, of_c, 0.5);
+      }
     }
-  }
-  check_syrk<double>(70, 3, row_major, row_major, 1);
+    check_syrk<double>(70, 3, row_major, row_major, 1);
+  });
 }
 
 TEST(Syrk, TakesEverySmallShape) {
-  for (const int64_t n : {0, 1, 4}) {
-    for (const int64_t k : {0, 1, 2}) {
-      for (const double beta : {0.0, 1.0, -2.0}) check_syrk<float>(n, k, padded, row_major, beta);
+  by_choice_and_by_vendor([] {
+    for (const int64_t n : {0, 1, 4}) {
+      for (const int64_t k : {0, 1, 2}) {
+        for (const double beta : {0.0, 1.0, -2.0}) check_syrk<float>(n, k, padded, row_major, beta);
+      }
     }
-  }
+  });
 }
 
 TEST(Syrk, GoesThroughGemmWhereTheVendorsSyrkIsSlow) {
   for (const int64_t longest : {50, 1000}) {
-    const Tuning tuning{{"dense.narrowest_syrk", 100}, {"dense.longest_sum", longest}};
+    const Tuning tuning{{"dense.method", by_vendor}, {"dense.narrowest_syrk", 100}, {"dense.longest_sum", longest}};
     for (const double beta : {0.0, 0.5}) check_syrk<float>(9, 170, col_major, row_major, beta);
   }
 }

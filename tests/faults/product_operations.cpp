@@ -46,6 +46,7 @@ void packed_solve(Trial& t) {
 Operations product_operations() {
   return {
       {"Gemm", general<float, 67, 35, 21>},
+      {"VendorGemm", general<float, 67, 35, 21>, {{"dense.method", 0}}},
       {"LargeTiles", general<float, 131, 135, 70>, {{"gemm.large", 1}}},
       {"LongGemm", general<double, 9, 7, 301>, {{"dense.method", 0}, {"dense.longest_sum", 128}}},
       {"ComplexGemm", general<std::complex<float>, 35, 21, 9>},
@@ -53,6 +54,12 @@ Operations product_operations() {
       {"Inner", general<float, 13, 3, 4099>},
       {"Gram", gram<13, 4099>},
       {"Squares", gram<67, 1031>},
+      {"SquaresAlongRows",
+       [](Trial& t) {
+         const auto a = t.matrix(67, 1032);
+         t.run([&] { return matmul(a, a.t()); });
+       }},
+      {"WideGram", gram<135, 21>, {{"dense.method", 6}}},
       {"Syrk", gram<35, 21>, {{"dense.method", 0}}},
       {"Split", on_tensor_cores<Precision::split>, {{"split.taken", 1}}},
       {"Tf32", on_tensor_cores<Precision::tf32>},

@@ -9,6 +9,7 @@ namespace gable::test::property {
 
 inline void tune_dense(Scene& s) {
   s.tune("dense.longest_sum", {300});
+  s.tune("dense.method", {0});
   s.tune("dense.narrowest_syrk", {0, 1000});
   s.tune("dense.halves.padded_order", {8});
   s.tune("gemm.large", {1});

@@ -19,6 +19,14 @@ int threads_to_cover(std::int64_t size) {
   return static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(size, vector_threads)));
 }
 
+/// Down a column, 64 threads read enough at once. A small matrix is in the cache, and there narrower blocks, with more
+/// lanes for each sum, spare the second launch. Chosen on an H100, on sweep/gemv_t.
+std::int64_t rows_of_block(const Operand& y, std::int64_t terms) {
+  const std::int64_t size = y.rows() * terms;
+  if (size <= 1 << 19 && terms >= 2048 && terms < 8192) return std::min<std::int64_t>(y.rows(), 2);
+  return std::min<std::int64_t>(y.rows(), size <= 1 << 20 ? 64 / y.element_size : 64);
+}
+
 }  // namespace
 
 Operand by_columns(const Call& call, DType type, void* data, std::int64_t rows, std::int64_t cols, std::int64_t lead,
@@ -47,10 +55,10 @@ void multiply_vector(const Call& call, Coefficient alpha, const Shaped& a, const
                      const Operand& y) {
   const std::int64_t rows = y.rows(), terms = x.rows();
   const bool columns = lies_by_columns(a.matrix);
-  // Down a column, 64 threads read enough at once. Along a row, each lane does a few rounds before the lanes meet.
+  // Along a row, each lane does a few rounds before the lanes meet.
   const int enough = threads_to_cover(ceil_div(terms, vector_steps));
   const int enough_for_rounds = threads_to_cover(ceil_div(terms, tuned("gemv.rounds", 4) * vector_steps));
-  const int lanes = columns ? std::min(enough, vector_threads / threads_to_cover(std::min<std::int64_t>(rows, 64)))
+  const int lanes = columns ? std::min(enough, vector_threads / threads_to_cover(rows_of_block(y, terms)))
                             : std::max(enough_for_rounds, threads_to_cover(std::min<std::int64_t>(terms, 8)));
   const std::int64_t groups = ceil_div(rows, vector_threads / lanes), round = std::int64_t{lanes} * vector_steps;
   const std::int64_t wanted = std::int64_t{16} * card(call).multiprocessors / groups;

@@ -2,6 +2,7 @@
 #include <gable/detail/tuning.hpp>
 
 #include <bit>
+#include <utility>
 
 #include "gpu/dense/launch.hpp"
 
@@ -94,17 +95,20 @@ void multiply_inner(const Call& call, const Product& p) {
 
 void multiply_in_squares(const Call& call, const Product& p) {
   const Operand a = transposed(p.a);
+  // Packs down the columns make a stage of 32 KiB, and the ring needs three.
+  const bool packs_down = has_packs_along_k(p) && card(call).shared_bytes > std::size_t{96} << 10;
+  const std::int64_t rows_at_once = squares_threads / 8 * (packs_down ? 16 / a.element_size : 1);
   // The block's sums pass through the same memory, half at a time.
-  const std::size_t stage_bytes = 8 * squares_threads * a.element_size,
+  const std::size_t stage_bytes = 2 * rows_at_once * square_side * a.element_size,
                     sum_bytes = 16 * squares_threads * sizeof(double);
-  const std::int64_t stages =
-      std::min<std::int64_t>(tuned("dense.squares.stages", 6), (card(call).shared_bytes - 1) / stage_bytes);
+  const std::int64_t stages = std::min<std::int64_t>(tuned("dense.squares.stages", packs_down ? 3 : 6),
+                                                     (card(call).shared_bytes - 1) / stage_bytes);
   const std::size_t shared_bytes = std::max(stages * stage_bytes, sum_bytes);
   const Kernel kernel(call, "dense/squares.cu", "sum_squares",
                       {{"T", a.type},
                        {"Out", p.c.type},
-                       {"in_packs", moves_in_packs(p)},
-                       {"reads_down", lies_by_columns(a)},
+                       {"in_packs", packs_down || has_packs_across_k(p)},
+                       {"reads_down", packs_down || (lies_by_columns(a) && !has_packs_across_k(p))},
                        {"stages", stages}});
 
   const int m = static_cast<int>(p.m()), n = static_cast<int>(p.n()), down = ceil_div(m, square_side);
@@ -112,7 +116,7 @@ void multiply_in_squares(const Call& call, const Product& p) {
   const std::int64_t most_pieces =
       pieces_of_square(card(call), kernel.resident_blocks(squares_threads, shared_bytes), squares, p.k());
   const std::int64_t piece_rows =
-      round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 192)), squares_threads / 8);
+      round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 192)), rows_at_once);
   const int pieces = static_cast<int>(ceil_div(p.k(), piece_rows));
   // A second level of the tree pays only for very many pieces.
   const int fan = pieces <= tuned("dense.squares.fan", 44) ? pieces : 11;
@@ -128,12 +132,15 @@ void multiply_vector(const Call& call, const Product& p) {
   const std::int64_t pack = 16 / p.a.element_size;
   const bool is_wide =
       is_aligned(p.a) && is_aligned(p.b) && p.k() % pack == 0 && p.a.row_stride() % pack == 0 && p.b.row_stride() == 1;
-  // Chosen on an H100, at 16384 × 16384.
+  // A matrix that the cache can hold may well be used again.
+  const bool streams = std::cmp_greater(p.a.bytes(), card(call).l2_bytes);
+  // Chosen on an H100, at 16384 × 16384 and 2048 × 2048.
   const std::int64_t width = is_wide ? pack : 1, steps = tuned("dense.gemv.steps", is_wide ? 2 : 8);
   const std::int64_t lanes = std::clamp<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(p.k() / width / steps)),
-                                                      32, tuned("dense.gemv.lanes", gemv_threads));
-  const Kernel kernel(call, "dense/gemv.cu", "multiply_rows",
-                      {{"T", p.a.type}, {"Out", p.c.type}, {"width", width}, {"lanes", lanes}, {"steps", steps}});
+                                                      32, tuned("dense.gemv.lanes", streams ? gemv_threads : 128));
+  const Kernel kernel(
+      call, "dense/gemv.cu", "multiply_rows",
+      {{"T", p.a.type}, {"Out", p.c.type}, {"width", width}, {"lanes", lanes}, {"steps", steps}, {"streams", streams}});
 
   // Pieces enough to fill the card, and short enough for a thread to sum in T.
   constexpr std::int64_t most_terms = 1024;

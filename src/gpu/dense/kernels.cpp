@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "gpu/blas/operations.hpp"
 #include "gpu/dense/launch.hpp"
 
 namespace gable::detail::gpu::dense {
@@ -11,6 +12,13 @@ namespace {
 bool suits_gemv(const Product& p) {
   if (p.hermitian()) return false;  // its rounding would leave xᴴx an imaginary part
   return computing_type(p.a.type) == computing_type(p.c.type) && p.a.col_stride() == 1 && p.m() <= max_blocks;
+}
+
+/// Whether the portable BLAS can take a real product as it is.
+bool suits_portable_blas(const Product& p) {
+  const auto has_lines = [](const Operand& x) { return x.row_stride() == 1 || x.col_stride() == 1; };
+  return p.a.type == p.c.type && p.alpha.pointer == nullptr && p.beta.pointer == nullptr && has_lines(p.a) &&
+         has_lines(p.b) && has_lines(p.c);
 }
 
 std::size_t solve_bytes(int order, DType type) { return size_of(type) * order * (solve_pitch(order) + 1); }
@@ -29,6 +37,12 @@ struct GpuDenseKernels final : DenseKernels {
       case Method::squares:
         multiply_in_squares(call, p);
         return true;
+      case Method::gram:
+        if (p.gram) multiply_gram(call, p);
+        return p.gram;
+      case Method::portable:
+        if (suits_portable_blas(p)) blas::multiply(call, {p.alpha, p.a, p.b, p.beta, p.c, p.part});
+        return suits_portable_blas(p);
       case Method::gemv:
         if (suits_gemv(p)) multiply_vector(call, p);
         return suits_gemv(p);

@@ -13,7 +13,9 @@ enum class Method : std::uint8_t {
   tall,     ///< a long m, with small n and k
   inner,    ///< a long k, with small m and n
   gemv,     ///< a large matrix times a vector
-  squares   ///< a middling k, with m and n of a few squares of 32
+  squares,  ///< a middling k, with m and n of a few squares of 32
+  gram,     ///< a Gram matrix that fills the card, with a short k
+  portable  ///< so little work that the launch counts, and Gable's is the quicker
 };
 
 /// The fastest method for a product whose m is at least its n.
@@ -28,6 +30,7 @@ bool multiply_tall(const Call& call, const Product& product);
 
 void multiply_inner(const Call& call, const Product& product);
 void multiply_in_squares(const Call& call, const Product& product);
+void multiply_gram(const Call& call, const Product& product);
 void multiply_vector(const Call& call, const Product& product);
 /// Writes the output from `pieces` matrices of partial sums.
 void finish_sums(const Call& call, const Product& product, const void* partials, std::int64_t pieces);
@@ -36,13 +39,15 @@ inline Strided strided(const Operand& a) { return {a.data, a.item_stride(), a.ro
 inline Output output_of(const Product& p) { return {strided(p.c), p.alpha, p.beta}; }
 inline bool is_aligned(const Operand& a) { return reinterpret_cast<std::uintptr_t>(a.data) % 16 == 0; }
 
-/// Whether squares.cu can copy both operands 16 bytes at a time.
-inline bool moves_in_packs(const Product& p) {
-  const auto has_packs = [](const Operand& x) {
-    return is_aligned(x) && x.col_stride() == 1 && x.cols() % 4 == 0 && x.row_stride() * x.element_size % 16 == 0;
-  };
-  return has_packs(transposed(p.a)) && has_packs(p.b);
+inline bool has_rows_in_packs(const Operand& x) {
+  return is_aligned(x) && x.col_stride() == 1 && x.cols() % 4 == 0 && x.row_stride() * x.element_size % 16 == 0;
 }
+
+// Whether squares.cu can copy both operands 16 bytes at a time.
+inline bool has_packs_across_k(const Product& p) {
+  return has_rows_in_packs(transposed(p.a)) && has_rows_in_packs(p.b);
+}
+inline bool has_packs_along_k(const Product& p) { return has_rows_in_packs(p.a) && has_rows_in_packs(transposed(p.b)); }
 
 /// The rows of a matrix in bands of `rows`, as a batch. The last band may reach past the matrix.
 inline Operand in_bands(Operand a, std::int64_t rows) {

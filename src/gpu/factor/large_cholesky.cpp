@@ -3,9 +3,7 @@
 #include "gpu/factor/large_cholesky.hpp"
 
 #include <gable/detail/tuning.hpp>
-#include <gable/precision.hpp>
 
-#include "gpu/blas/operations.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
 #include "gpu/lapack/factorizations.hpp"
@@ -66,24 +64,18 @@ class LargeCholesky {
     }
     const std::int64_t middle = first + ceil_div(last - first, 2 * panel_) * panel_;
     factor_columns(first, middle);
-    if (!take_out_by_split(first, middle, last)) take_out(first, middle, last);
+    if (!try_split(call_, update(first, middle, last, n))) take_out(first, middle, last);
     factor_columns(middle, last);
   }
 
-  bool take_out_by_split(std::int64_t first, std::int64_t middle, std::int64_t last) const {
-    const auto from_middle = [&](std::int64_t bottom, std::int64_t left, std::int64_t right) {
-      return detail::block(with_rank(l_, 2), middle, left, bottom - middle, right - left);
+  /// What `take_out` does to the rows above `bottom`.
+  Product update(std::int64_t first, std::int64_t middle, std::int64_t last, std::int64_t bottom) const {
+    const auto from_middle = [&](std::int64_t end, std::int64_t left, std::int64_t right) {
+      return detail::block(with_rank(l_, 2), middle, left, end - middle, right - left);
     };
-    const Operand below = from_middle(l_.rows(), first, middle), beside = from_middle(last, first, middle);
-    return try_split(
-        call_,
-        {{-1}, below, transposed(beside), {1}, from_middle(l_.rows(), middle, last), last == l_.rows(), Part::lower});
-  }
-
-  /// Chosen on an H100, where cuBLAS's syrk takes small tiles at these orders.
-  bool prefers_own_syrk(std::int64_t order) const {
-    return card(call_).compute_capability == 90 && current_precision() != Precision::tf32 &&
-           order >= tuned("factor.least_own_syrk", 4096) && order <= 4096;
+    return {{-1},       from_middle(bottom, first, middle), transposed(from_middle(last, first, middle)),
+            {1},        from_middle(bottom, middle, last),  last == bottom,
+            Part::lower};
   }
 
   /// Takes the columns from `first` out of those from `middle` to `last`.
@@ -93,9 +85,8 @@ class LargeCholesky {
     const Blas& blas = call_.routines<Blas>();
     BlasMatrix beside = block(middle, last, first, middle);
     const std::int64_t top = last - middle > widest_square_ ? last : middle;
-    if (top == last) {
-      const Blas& faster = prefers_own_syrk(last - middle) ? blas::portable_blas() : blas;
-      faster.syrk(call_, {-1}, beside, {1}, {block(middle, last, middle, last), Triangle::lower, false});
+    if (top == last && !call_.routines<DenseKernels>().try_multiply(call_, update(first, middle, last, last))) {
+      blas.syrk(call_, {-1}, beside, {1}, {block(middle, last, middle, last), Triangle::lower, false});
     }
     std::swap(beside.rows, beside.cols);
     beside.transposed = true;

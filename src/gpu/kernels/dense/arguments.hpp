@@ -87,6 +87,17 @@ struct SquaresArguments {
 
 constexpr int squares_threads = 256;
 
+struct GramArguments {
+  Strided a;  ///< `rows` × n
+  int rows, n;
+  Part part;
+  Output output;
+};
+
+constexpr int gram_threads = 128, gram_side = 64, gram_depth = 16;
+/// The elements of shared memory that `gram_depth` rows of `gram_side` columns may take.
+constexpr int gram_slab = gram_side * (gram_depth + 4);
+
 constexpr int gemv_threads = 256, gemv_rows = 2;
 
 struct GemvArguments {

@@ -2,7 +2,7 @@
 // share their loads of x, `width` elements at a time and `steps` such loads ahead. A block takes one piece of the sums
 // of its rows; several pieces go to finish.cu.
 //
-// Parameters: T and Out, the types of the inputs and of the output; width, lanes, steps.
+// Parameters: T and Out, the types of the inputs and of the output; width, lanes, steps; streams.
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/dense/arguments.hpp"
 #include "gpu/kernels/memory.cuh"
@@ -10,6 +10,7 @@
 namespace gable::detail::gpu::dense {
 
 using Sum = computing_t<T>;
+constexpr Cache matrix_cache = streams ? Cache::streaming : Cache::normal;
 
 GABLE_KERNEL(multiply_rows, GemvArguments, gemv_threads, 4) {
   const int64_t piece = blockIdx.x / args.groups, group = blockIdx.x % args.groups;
@@ -32,7 +33,7 @@ GABLE_KERNEL(multiply_rows, GemvArguments, gemv_threads, 4) {
       const int64_t j = at + step * lanes * width;
       if (j >= end) continue;
 #pragma unroll
-      for (int r = 0; r < gemv_rows; ++r) a[step][r] = load_pack<width, Cache::streaming>(rows[r] + j);
+      for (int r = 0; r < gemv_rows; ++r) a[step][r] = load_pack<width, matrix_cache>(rows[r] + j);
       b[step] = load_pack<width>(x + j * (width > 1 ? 1 : args.x.row_stride));
     }
 #pragma unroll

@@ -3,74 +3,17 @@
 // square add up its pieces in a fixed order. Of a Gram matrix, the lower squares are computed and written twice.
 //
 // Parameters: T, Out, in_packs, reads_down, stages.
-#include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/collective.cuh"
-#include "gpu/kernels/dense/arguments.hpp"
+#include "gpu/kernels/dense/columns.cuh"
 #include "gpu/kernels/dense/double_cores.cuh"
 
 namespace gable::detail::gpu::dense {
 
-constexpr int teams = squares_threads / 32, rows_at_once = 4 * teams;
 constexpr int totals = square_side * square_side / squares_threads;
-
-constexpr int pack = 16 / sizeof(T);
-
-/// Which of a square's columns is the e-th of the four that `group` of a team's 8 multiplies.
-__device__ inline int column(int group, int e) { return e / pack * 8 * pack + group * pack + e % pack; }
-
-/// 32 columns, four rows at a time, on their way through a team's own part of a ring in shared memory. What lies there
-/// past the last column goes into sums that are never used.
-class Columns {
-  static constexpr int run = in_packs ? pack : 1;
-
- public:
-  __device__ Columns(const Strided& x, int64_t first_row, int first_col, int count, int operand)
-      : next_(static_cast<const T*>(x.data) + (first_row + copied_row()) * x.row_stride +
-              (first_col + copied_col()) * x.col_stride),
-        row_stride_(x.row_stride),
-        col_stride_(x.col_stride),
-        ring_(dynamic_shared<T>() + (operand * teams + threadIdx.x / 32) * 4 * square_side),
-        cols_(count - first_col - copied_col()) {}
-
-  __device__ void fetch(int stage, int rows) {
-#pragma unroll
-    for (int r = 0; r < 4; r += run) {
-      const int down = reads_down ? 0 : r, across = reads_down ? 8 * r : 0;
-      if (across >= cols_ || copied_row() + down >= rows) continue;
-      start_copy<run>(place(stage, copied_row() + down, copied_col() + across),
-                      next_ + down * row_stride_ + across * col_stride_);
-    }
-    next_ += rows_at_once * row_stride_;
-  }
-
-  __device__ void read(int stage, int rows, double (&values)[4]) const {
-    const int row = threadIdx.x % 4;
-#pragma unroll
-    for (int first = 0; first < 4; first += pack) {
-      const auto some =
-          row < rows ? load_pack<pack>(place(stage, row, column(threadIdx.x % 32 / 4, first))) : Pack<T, pack>{};
-#pragma unroll
-      for (int e = 0; e < pack; ++e) values[first + e] = some[e];
-    }
-  }
-
- private:
-  __device__ static int copied_row() { return reads_down ? threadIdx.x % 4 : threadIdx.x % 32 * run / square_side; }
-  __device__ static int copied_col() { return reads_down ? threadIdx.x % 32 / 4 : threadIdx.x * run % square_side; }
-  /// Each row is shuffled differently, which spreads a read over the banks.
-  __device__ T* place(int stage, int row, int col) const {
-    return ring_ + (stage * 2 * rows_at_once + row) * square_side + (col ^ row * 2 * pack);
-  }
-
-  const T* next_;
-  int64_t row_stride_, col_stride_;
-  T* ring_;
-  int cols_;  ///< that exist, from this lane's first
-};
 
 __device__ inline void sum_piece(const SquaresArguments& args, int piece, int top, int left, double (&sums)[4][4][2]) {
   const int64_t first = piece * args.piece_rows;
-  const int own = threadIdx.x / 32 * 4, piece_rows = smaller(args.piece_rows, args.rows - first);
+  const int own = threadIdx.x / 32 * team_rows, piece_rows = smaller(args.piece_rows, args.rows - first);
   const bool is_diagonal = args.gram && top == left;
   Columns a(args.a, first + own, top, args.m, 0), b(args.b, first + own, left, args.n, is_diagonal ? 0 : 1);
   const auto fetch = [&](int rows_left, int stage) {
@@ -84,11 +27,14 @@ __device__ inline void sum_piece(const SquaresArguments& args, int piece, int to
   for (int rows_left = piece_rows, stage = 0, spare = stages - 1; rows_left > 0; rows_left -= rows_at_once) {
     await_own_copies<stages - 2>();
     sync_warp();
-    double down[4], across[4];
-    a.read(stage, rows_left - own, down);
-    b.read(stage, rows_left - own, across);
+    const auto down = a.read(stage, rows_left - own), across = b.read(stage, rows_left - own);
     fetch(rows_left - (stages - 1) * rows_at_once, spare);
-    multiply_squares(sums, down, across);
+#pragma unroll
+    for (int step = 0; step < lane_rows; ++step) {
+      const double from_a[4] = {down(step, 0), down(step, 1), down(step, 2), down(step, 3)};
+      const double from_b[4] = {across(step, 0), across(step, 1), across(step, 2), across(step, 3)};
+      multiply_squares(sums, from_a, from_b);
+    }
     spare = stage;
     stage = stage == stages - 1 ? 0 : stage + 1;
   }
