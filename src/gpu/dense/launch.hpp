@@ -14,7 +14,7 @@ enum class Method : std::uint8_t {
   inner,    ///< a long k, with small m and n
   gemv,     ///< a large matrix times a vector
   squares,  ///< a middling k, with m and n of a few squares of 32
-  gram,     ///< a Gram matrix that fills the card, with a short k
+  gram,     ///< a Gram matrix that fills the card
   portable  ///< so little work that the launch counts, and Gable's is the quicker
 };
 

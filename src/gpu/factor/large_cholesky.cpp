@@ -1,5 +1,5 @@
-// Columns are halved until they are a panel, so nearly all of the arithmetic is in a few large products of the
-// vendor's, and what must happen in order is one short kernel a panel.
+// Columns are halved until they are a panel, so nearly all of the arithmetic is in a few large products, and what
+// must happen in order is one short kernel a panel.
 #include "gpu/factor/large_cholesky.hpp"
 
 #include <gable/detail/tuning.hpp>
