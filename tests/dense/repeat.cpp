@@ -1,6 +1,6 @@
 #include <functional>
 
-#include "support/support.hpp"
+#include "common.hpp"
 
 namespace gable::test {
 namespace {
