@@ -17,7 +17,7 @@ double value_of(const detail::Term& scalar) {
 }
 
 double reduced(detail::Reducer reducer, detail::Term a) {
-  return value_of(reduce(reducer, std::move(a), detail::all_axes, detail::Statement{}));
+  return value_of(reduce(reducer, std::move(a), detail::all_axes));
 }
 
 void fill_with_ones(const detail::Operand& a) { assign(a, cast(detail::constant(1.0), a.type)); }

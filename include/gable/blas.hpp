@@ -184,40 +184,40 @@ void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularView<T>& a,
 /// The index, from 0, of the first largest |x|, or of the first NaN. Throws ShapeError for no elements.
 /// As in BLAS, |x| is |re| + |im| here and in `asum`.
 template <detail::VectorLike X>
-Scalar<std::int64_t> iamax(const X& x, const detail::Statement& statement = {}) {
+Scalar<std::int64_t> iamax(const X& x) {
   detail::require_inexact<X>();
-  return Scalar<std::int64_t>(detail::iamax(operand_of(x), statement));
+  return Scalar<std::int64_t>(detail::iamax(operand_of(x)));
 }
 
 // The other vector routines take matrices and batches too, as long as the two shapes are the same.
 
 /// Σ conj(x) y: a complex x is conjugated, so `dot(x, x)` is the squared norm.
 template <detail::Stored X, detail::Stored Y>
-Scalar<detail::Computing<detail::value_t<X>>> dot(const X& x, const Y& y, const detail::Statement& statement = {}) {
+Scalar<detail::Computing<detail::value_t<X>>> dot(const X& x, const Y& y) {
   detail::require_inexact<X, Y>();
-  return Scalar<detail::Computing<detail::value_t<X>>>(detail::dot(operand_of(x), operand_of(y), statement));
+  return Scalar<detail::Computing<detail::value_t<X>>>(detail::dot(operand_of(x), operand_of(y)));
 }
 
 /// Σ x y, with nothing conjugated.
 template <detail::Stored X, detail::Stored Y>
-Scalar<detail::Computing<detail::value_t<X>>> dotu(const X& x, const Y& y, const detail::Statement& statement = {}) {
+Scalar<detail::Computing<detail::value_t<X>>> dotu(const X& x, const Y& y) {
   detail::require_inexact<X, Y>();
-  return Scalar<detail::Computing<detail::value_t<X>>>(detail::dot(operand_of(x), operand_of(y), statement, false));
+  return Scalar<detail::Computing<detail::value_t<X>>>(detail::dot(operand_of(x), operand_of(y), false));
 }
 
 /// Σ |x|.
 template <detail::Stored X>
-Scalar<detail::RealOf<detail::value_t<X>>> asum(const X& x, const detail::Statement& statement = {}) {
+Scalar<detail::RealOf<detail::value_t<X>>> asum(const X& x) {
   detail::require_inexact<X>();
-  return Scalar<detail::RealOf<detail::value_t<X>>>(detail::asum(operand_of(x), statement));
+  return Scalar<detail::RealOf<detail::value_t<X>>>(detail::asum(operand_of(x)));
 }
 
 /// The Euclidean norm, with no overflow or underflow on the way.
 template <detail::Stored X>
-Scalar<detail::RealOf<detail::value_t<X>>> nrm2(const X& x, const detail::Statement& statement = {}) {
+Scalar<detail::RealOf<detail::value_t<X>>> nrm2(const X& x) {
   detail::require_inexact<X>();
   return Scalar<detail::RealOf<detail::value_t<X>>>(
-      detail::reduce(detail::Reducer::norm, detail::term_of(x), detail::all_axes, statement));
+      detail::reduce(detail::Reducer::norm, detail::term_of(x), detail::all_axes));
 }
 
 /// x *= alpha.

@@ -7,8 +7,8 @@
 // pass. Operands broadcast as in NumPy, and throw ShapeError, naming both shapes, where they cannot.
 namespace gable {
 
-/// A lazy element-wise expression, of any rank. It refers to the named arrays in it, and keeps temporary ones alive.
-/// Assigning to an Expr replaces the expression, so one can be built in a loop.
+/// A lazy element-wise expression, of any rank. It reads its arrays each time that it is used, and keeps their
+/// storage alive. Assigning to an Expr replaces the expression, so one can be built in a loop.
 template <class T>
 class Expr : public detail::Lazy {
  public:
@@ -18,14 +18,6 @@ class Expr : public detail::Lazy {
   template <detail::Shaped X>
     requires(!std::is_same_v<detail::Plain<X>, Expr>)
   Expr(X&& x) : Lazy(detail::term_as<T>(std::forward<X>(x))) {}  // NOLINT(bugprone-forwarding-reference-overload)
-
-  // A copy can reach another thread within the statement, so it starts the reductions that are put off, as Result's do.
-  Expr(const Expr& other) : Lazy(other) { detail::settle(); }
-  Expr& operator=(const Expr& other) {
-    detail::settle();
-    term_ = other.term_;
-    return *this;
-  }
 
   std::int64_t count() const { return term_.shape().count(); }
   std::int64_t rows() const { return term_.shape().rows(); }
@@ -60,7 +52,8 @@ auto cast(A&& a) {
   return detail::ResultOf<T, A>(detail::cast(detail::term_of(std::forward<A>(a)), detail::dtype_of<T>));
 }
 
-// Arithmetic. Integers wrap around and divide as in C++; a division by zero gives 0.
+// Arithmetic. Integers wrap around and divide as in C++; a division by zero gives 0. A number or a Scalar outside the
+// range of the arrays' type throws ArgumentError; a Scalar on a GPU does so at the next wait.
 
 template <class A, class B>
   requires detail::Operands<A, B>

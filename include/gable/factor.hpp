@@ -19,7 +19,7 @@ auto per_item(Storage&& values) {
   if constexpr (Rank == 3) {
     return Vector<T>(std::move(values));
   } else {
-    return Scalar<T>(reduce(Complex<T> ? Reducer::sum : Reducer::max, leaf(std::move(values)), all_axes, Statement()));
+    return Scalar<T>(reduce(Complex<T> ? Reducer::sum : Reducer::max, leaf(std::move(values)), all_axes));
   }
 }
 

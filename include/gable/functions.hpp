@@ -20,14 +20,14 @@ template <class A, class B>
   requires detail::Operands<A, B>
 auto minimum(A&& a, B&& b) {
   detail::require_ordered<A, B>();
-  return detail::binary<detail::Common<A, B>>(detail::Op::minimum, std::forward<A>(a), std::forward<B>(b));
+  return detail::comparison<detail::Common<A, B>>(detail::Op::minimum, std::forward<A>(a), std::forward<B>(b));
 }
 /// The larger of each pair, or NaN if either is. (`max` reduces.)
 template <class A, class B>
   requires detail::Operands<A, B>
 auto maximum(A&& a, B&& b) {
   detail::require_ordered<A, B>();
-  return detail::binary<detail::Common<A, B>>(detail::Op::maximum, std::forward<A>(a), std::forward<B>(b));
+  return detail::comparison<detail::Common<A, B>>(detail::Op::maximum, std::forward<A>(a), std::forward<B>(b));
 }
 /// minimum(maximum(a, low), high).
 template <detail::Operands A, detail::Value Low, detail::Value High>

@@ -1,6 +1,7 @@
 #pragma once
 
 // All of Gable, but for the optional interop headers and complex.hpp.
+#include <gable/assign.hpp>
 #include <gable/blas.hpp>
 #include <gable/device.hpp>
 #include <gable/error.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gable/detail/variables.hpp>
 #include <gable/device.hpp>
 
 #include <utility>
@@ -7,31 +8,21 @@
 namespace gable {
 
 namespace detail {
-
 struct Recording;
-
-/// A callable that Gable owns.
-struct Work {
-  void* callable;
-  void (*run)(void*);
-  void (*destroy)(void*);
-};
-
-}  // namespace detail
+}
 
 /// A sequence of Gable's operations and the user's own kernels, recorded once and replayed with one launch.
 class GABLE_API Graph {
  public:
   Graph() = default;
 
-  /// Records what `work()` queues on the device's current stream, and runs none of it. On a GPU, addresses and host
-  /// numbers are fixed here, and a wait for the device throws DeviceError. On the CPU, each replay calls `work`.
-  /// The graph keeps `work`, and all memory that was allocated or released in it.
+  /// Records what `work()` queues on the device's current stream, and runs none of it. On a GPU, plain numbers and
+  /// pointers are fixed here, and a wait for the device throws DeviceError. Each replay calls `work` on the CPU, and on
+  /// a GPU where one launch would mean something else, as for `total += sum(a)` or a random draw. The graph keeps
+  /// `work`, and all memory that was allocated or released in it.
   template <class Callable>
   static Graph record(Callable work, Device device = default_device()) {
-    return Graph({new Callable(std::move(work)), [](void* callable) { (*static_cast<Callable*>(callable))(); },
-                  [](void* callable) { delete static_cast<Callable*>(callable); }},
-                 device);
+    return Graph(detail::Work::from(std::move(work)), device);
   }
 
   Graph(Graph&& other) noexcept : recording_(std::exchange(other.recording_, nullptr)) {}

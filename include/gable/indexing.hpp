@@ -22,6 +22,8 @@ struct Selection {
 GABLE_API Storage gather(const Operand& a, const Selection& selection);
 GABLE_API void gather(const Operand& a, const Selection& selection, const Operand& out);
 GABLE_API void scatter_add(const Operand& values, const Selection& selection, const Operand& a);
+/// `first` and `end` are vectors of indices along the axis that `per` sums over.
+GABLE_API Storage sum_ranges(const Operand& a, const Operand& first, const Operand& end, Per per);
 
 /// A term that has a shape and a device, and may not be read.
 GABLE_API Term shape_only(const char* operation, Operand shape, Device device);
@@ -103,6 +105,16 @@ Vector<detail::value_t<A>> gather(const A& a, const I& rows, const J& cols) {
   return Vector<detail::value_t<A>>(detail::gather(
       operand_of(detail::in_memory<2>(a)),
       {detail::Picks::elements, operand_of(detail::in_memory<1>(rows)), &operand_of(detail::in_memory<1>(cols))}));
+}
+
+/// With `Per::row`, element (i, k) of the result is the sum of row i from column `first[k]` up to `end[k]`, which is
+/// left out. With `Per::col`, element (k, j) is the like sum of column j. Each range is summed by itself, in the type
+/// that `sum` gives; ranges may be empty, and overlap. One that is not within `a` counts as an index outside it.
+template <detail::Shaped A, detail::Indices I, detail::Indices J>
+auto sum_ranges(const A& a, const I& first, const J& end, Per per) {
+  return Matrix<detail::SumType<A>>(detail::sum_ranges(operand_of(detail::in_memory<2>(a)),
+                                                       operand_of(detail::in_memory<1>(first)),
+                                                       operand_of(detail::in_memory<1>(end)), per));
 }
 
 // Indices may repeat. What goes to one place is summed in a fixed order, in double for float, so results repeat.

@@ -23,6 +23,9 @@ class Generator {
  public:
   /// A generator made from another's `seed()` and `position()` goes on as that one would.
   explicit Generator(std::uint64_t seed, std::uint64_t position = 0) : seed_(seed), position_(position) {}
+  Generator(const Generator&) = default;
+  Generator& operator=(const Generator&) = default;
+  ~Generator() { detail::note_end(this); }
 
   std::uint64_t seed() const { return seed_; }
   /// How many numbers have been drawn.
@@ -59,16 +62,21 @@ class Generator {
   /// 0 to size - 1 in random order, shuffled on the host. `gather_rows(a, random.permutation(a.rows()))` shuffles rows.
   Vector<std::int64_t> permutation(std::int64_t size, const Placement& where = {}) {
     Vector<std::int64_t> order(detail::random_permutation(size, seed_, position_, where));
-    position_ += size;
+    advance(size);
     return order;
   }
 
  private:
+  void advance(std::int64_t count) {
+    if (detail::is_recording()) detail::note_recorded_update(this, [this, old = position_] { position_ = old; });
+    position_ += count;
+  }
+
   template <class T>
   Expr<T> draw(detail::Op op, const detail::Term& like) {
     static_assert(detail::Real<T>, "random numbers are float or double: draw those, then use gable::cast<T>");
     Expr<T> numbers(detail::random_like(op, detail::dtype_of<T>, like, seed_, position_));
-    position_ += numbers.size();
+    advance(numbers.size());
     return numbers;
   }
 

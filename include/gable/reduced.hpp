@@ -12,6 +12,15 @@ template <class T>
 class Reduced : public detail::Elements<const T, 1>, public detail::Result {
  public:
   explicit Reduced(const detail::Term& leaf) : detail::Elements<const T, 1>(flattened(leaf)), Result(leaf) {}
+  Reduced(const Reduced& other) : Reduced(detail::as_value(held_term(other))) {}
+  Reduced& operator=(const Reduced& other) {
+    if (detail::is_recording()) {
+      detail::note_recorded_update(static_cast<Result*>(this), [this, old = *this] { *this = old; });
+    }
+    Result::operator=(other);
+    this->operand_ = flattened(term_);
+    return *this;
+  }
 
   Element<const T> operator()(std::int64_t i) const { return this->template element<const T>(0, 0, i); }
   Element<const T> operator[](std::int64_t i) const { return (*this)(i); }

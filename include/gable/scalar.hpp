@@ -1,24 +1,30 @@
 #pragma once
 
 #include <gable/detail/traits.hpp>
+#include <gable/detail/variables.hpp>
 
 namespace gable {
 
 namespace detail {
 
-/// A term that is a value. A reduction may be put off within its statement, so a copy, which can outlive the statement
-/// or reach another thread, starts it.
+/// A term that is a value. It has no move, since a copy costs no more.
 class Result : public Lazy {
  public:
-  Result(const Result& other) : Lazy(other) { settle(); }
+  Result(const Result& other) : Lazy(as_value(held_term(other))) {}
   Result& operator=(const Result& other) {
-    settle();
-    term_ = other.term_;
+    Term value = as_value(held_term(other));
+    if (is_recording()) note_recorded_write(this, Work::from([this, old = term_] { term_ = old; }));
+    note_write(this);
+    term_ = std::move(value);
     return *this;
   }
-  // There is no move: it could throw, and a copy costs no more.
-  friend const Term& held_term(const Result& a) { return a.term_; }
-  friend const Term& held_term(Result&& a) { return a.term_; }
+  ~Result() { note_end(this); }
+
+  friend const Term& held_term(const Result& a) {
+    note_read(&a);
+    return a.term_;
+  }
+  friend const Term& held_term(Result&& a) { return held_term(a); }
 
  protected:
   explicit Result(Term term) : Lazy(std::move(term)) {}
@@ -40,12 +46,12 @@ class Scalar : public detail::Result, public detail::ScalarTag {
   /// A number that belongs to no device yet.
   Scalar() : Scalar(T()) {}
   explicit Scalar(T value) : Result(detail::constant(value)) {}
-  explicit Scalar(detail::Term term) : Result(detail::bounded(std::move(term))) {}
+  explicit Scalar(detail::Term term) : Result(detail::as_value(std::move(term))) {}
 
   /// Waits for it.
   T value() const {
     T result{};
-    detail::read_scalar(term_, &result);
+    detail::read_scalar(held_term(*this), &result);
     return result;
   }
   operator T() const { return value(); }
@@ -89,14 +95,14 @@ struct FactorOf : Factor {
     require_complex_for<value_t<X>>();
     const auto number = static_cast<value_t<X>>(std::forward<X>(x));
     if constexpr (Complex<value_t<X>>) {
-      value = static_cast<RealOf<T>>(number.real());
-      imag = static_cast<RealOf<T>>(number.imag());
+      value = fitted<RealOf<T>>(number.real());
+      imag = fitted<RealOf<T>>(number.imag());
     } else {
-      value = static_cast<double>(static_cast<RealOf<T>>(number));
+      value = static_cast<double>(fitted<RealOf<T>>(number));
     }
   }
   template <class U>
-  FactorOf(const Scalar<U>& x) : Factor{0, cast(held_term(x), computing_type(dtype_of<T>))} {
+  FactorOf(const Scalar<U>& x) : Factor{0, narrowed(held_term(x), computing_type(dtype_of<T>))} {
     require_complex_for<U>();
   }
 

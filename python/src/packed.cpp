@@ -41,7 +41,7 @@ void update_packed(const Packed& p, double alpha, const Array& x, const std::opt
 void require_regular(const Packed& p) {
   const Term diagonal = cast(leaf(diagonal_of(p.operand())), DType::boolean);
   bool regular = true;
-  read_scalar(reduce(Reducer::all, diagonal, all_axes, Statement()), &regular);
+  read_scalar(reduce(Reducer::all, diagonal, all_axes), &regular);
   if (!regular) throw NumericalError("solve: the matrix is singular: its diagonal has a zero");
 }
 

@@ -51,7 +51,7 @@ Array reduced(const char* name, nb::handle object, nb::handle axis, bool keepdim
   const Term value = composition.term(a, a.type);
   const auto result = std::make_shared<Term>(typed([&] {
     const Work scope(composition.sources());
-    return reduce(reducer, value, axes, Statement(), ddof);
+    return reduce(reducer, value, axes, ddof);
   }));
   const Operand shape = shape_from(stored(*result).type, left);
   return {reshaped(stored(*result), shape.rank, shape.count(), shape.rows(), shape.cols()), left.count, result};

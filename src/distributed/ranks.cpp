@@ -121,7 +121,6 @@ void Ranks::run(const char* operation, const std::function<void()>& work) {
   std::exception_ptr error;
   try {
     work();
-    settle();
     agree("its end");
   } catch (...) {
     error = std::current_exception();

@@ -3,17 +3,12 @@
 #include <algorithm>
 
 #include "distributed/dense.hpp"
-#include "expr/reduce_now.hpp"
 
 // Each rank reduces its rows, and all then reduce the same list of those results.
 namespace gable::detail::split {
 namespace {
 
 constexpr Axes over_rows = reduced_axes(Per::col);
-
-Term reduce_here(Reducer reducer, Term a, Axes axes, double ddof = 0) {
-  return detail::reduce_now(reducer, std::move(a), axes, ddof);
-}
 
 Term times(const Term& a, double factor) {
   return apply(Op::multiply, a, cast(constant(factor), real_type(a.shape().type)));
@@ -27,7 +22,7 @@ class Reduction {
   Term run(Reducer reducer) const {
     // With no elements anywhere, each rank has the answer or the error.
     if (const Operand whole = with_rows(shape_, rows_.rows()); whole.empty())
-      return reduce_here(reducer, leaf(allocate_zeros(whole, group_.device())), axes_);
+      return detail::reduce(reducer, leaf(allocate_zeros(whole, group_.device())), axes_);
     if (reducer == Reducer::argmin) return position(reducer, Reducer::min);
     if (reducer == Reducer::argmax) return position(reducer, Reducer::max);
     if (reducer != Reducer::mean && reducer != Reducer::sum) return combined(reducer, stacked(partial(reducer)));
@@ -44,7 +39,7 @@ class Reduction {
 
   Term variance(double ddof) const {
     const double count = static_cast<double>(rows_.rows()) * static_cast<double>(is_by_column() ? 1 : width());
-    if (count == 0) return reduce_here(Reducer::variance, local_, axes_, ddof);
+    if (count == 0) return detail::reduce(Reducer::variance, local_, axes_, ddof);
     const Term mean = run(Reducer::mean);
     const Term distances = apply(Op::subtract, cast(local_, mean.shape().type), mean);
     const Term norm = Reduction(rows_, distances, axes_).run(Reducer::norm);
@@ -59,9 +54,9 @@ class Reduction {
 
   /// This rank's results as a vector. With no rows it has zeros.
   Storage partial(Reducer reducer) const {
-    if (rows_.count() > 0) return detail::evaluate(reduce_here(reducer, local_, axes_), 1);
+    if (rows_.count() > 0) return detail::evaluate(detail::reduce(reducer, local_, axes_), 1);
     const DType type =
-        reduce_here(reducer, leaf(allocate_zeros(with_rows(shape_, 1), group_.device())), axes_).shape().type;
+        detail::reduce(reducer, leaf(allocate_zeros(with_rows(shape_, 1), group_.device())), axes_).shape().type;
     return allocate_zeros(describe(type, 1, 1, 1, is_by_column() ? width() : 1), group_.device());
   }
 
@@ -78,7 +73,7 @@ class Reduction {
   }
 
   /// The rows of `parts` as one result, of the form that one device would give.
-  Term combined(Reducer reducer, Term parts) const { return reduce_here(reducer, std::move(parts), axes_); }
+  Term combined(Reducer reducer, Term parts) const { return detail::reduce(reducer, std::move(parts), axes_); }
   Term combined(Reducer reducer, Storage parts) const { return combined(reducer, leaf(std::move(parts))); }
 
   Term position(Reducer reducer, Reducer extreme) const {
@@ -108,7 +103,7 @@ Term reduce(Reducer reducer, const Lazy& value, Axes axes, double ddof) {
   Group& group = group_of(value.rows);
   return group.together("reduce", [&] {
     const Term& local = checked_part("reduce", value);
-    if (axes == reduced_axes(Per::row)) return reduce_here(reducer, local, axes, ddof);
+    if (axes == reduced_axes(Per::row)) return detail::reduce(reducer, local, axes, ddof);
     group.agree(fmt::format("reduction {} of {}", static_cast<int>(reducer), claim_of({value.rows, local.shape()})));
     const Reduction reduction(value.rows, local, axes);
     return reducer == Reducer::variance ? reduction.variance(ddof) : reduction.run(reducer);

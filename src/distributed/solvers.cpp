@@ -108,9 +108,9 @@ bool is_hermitian(const Dense& a) {
     const Term bound =
         apply(Op::multiply, size, cast(constant(mirror_tolerance(a.local.type)), real_type(a.local.type)));
     bool differs = false;
-    read_scalar(detail::reduce(Reducer::any, apply(Op::less, bound, size_of_each(apply(Op::subtract, here, there))),
-                               all_axes, Statement{}),
-                &differs);
+    read_scalar(
+        detail::reduce(Reducer::any, apply(Op::less, bound, size_of_each(apply(Op::subtract, here, there))), all_axes),
+        &differs);
     return !group.any(differs);
   });
 }

@@ -12,30 +12,6 @@
 namespace gable::detail {
 namespace {
 
-/// `value` lying as `to` does. Throws unless it can be written there.
-Term conformed(const char* operation, const Operand& to, const Term& given) {
-  Term value =
-      given->oriented && given->rank() == to.rank ? moved_to(given, last_axes(to.rank)) : for_rank(given, to.rank);
-  if (value->placed && value->device != to.device && !(to.empty() && value->size() == 0)) {
-    fail<DeviceError>("{}: the output is on {} and the value on {}; use copy_from or to()", operation, to.device.name(),
-                      value->device.name());
-  }
-  if (to.conjugated) fail<ArgumentError>("{}: a conjugated view cannot be written", operation);
-  if (!stands_for(value->type, to.type)) {
-    fail<ArgumentError>("{}: the output is {} and the value {}", operation, name_of(to.type), name_of(value->type));
-  }
-  for (int axis = 0; axis < 3; ++axis) {
-    if (value->shape[axis] != to.shape[axis] && value->shape[axis] != 1) {
-      fail<ShapeError>("{}: a value of shape {} does not fit an output of shape {}", operation,
-                       shape_text(*value.node()), shape_text(to));
-    }
-  }
-  require_distinct_elements(operation, to);
-  return cast(std::move(value), to.type);
-}
-
-Storage scratch_like(const Operand& a) { return allocate_scratch(a, a.device, placement_of(a).layout); }
-
 void assign_through_scratch(const char* operation, const Operand& to, const Term& value) {
   const Storage staged = scratch_like(to);
   assign(operation, staged.operand, value);
@@ -119,6 +95,29 @@ void assign_uncomputable(const char* operation, const Operand& to, const Term& v
 
 }  // namespace
 
+Term conformed(const char* operation, const Operand& to, const Term& given) {
+  Term value =
+      given->oriented && given->rank() == to.rank ? moved_to(given, last_axes(to.rank)) : for_rank(given, to.rank);
+  if (value->placed && value->device != to.device && !(to.empty() && value->size() == 0)) {
+    fail<DeviceError>("{}: the output is on {} and the value on {}; use copy_from or to()", operation, to.device.name(),
+                      value->device.name());
+  }
+  if (to.conjugated) fail<ArgumentError>("{}: a conjugated view cannot be written", operation);
+  if (!stands_for(value->type, to.type)) {
+    fail<ArgumentError>("{}: the output is {} and the value {}", operation, name_of(to.type), name_of(value->type));
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (value->shape[axis] != to.shape[axis] && value->shape[axis] != 1) {
+      fail<ShapeError>("{}: a value of shape {} does not fit an output of shape {}", operation,
+                       shape_text(*value.node()), shape_text(to));
+    }
+  }
+  require_distinct_elements(operation, to);
+  return cast(std::move(value), to.type);
+}
+
+Storage scratch_like(const Operand& a) { return allocate_scratch(a, a.device, placement_of(a).layout); }
+
 void run_pass(const char* operation, Device device, PassBuilder& builder) {
   const Call call(operation, device, builder.bytes());
   record_event(Event::pass);
@@ -142,11 +141,13 @@ void assign(const char* operation, const Operand& to, const Term& given) {
   run_pass(operation, to.device, builder);
 }
 
-void assign(const Operand& to, const Term& value) { assign("assign", to, value); }
+void assign(const Operand& to, const Term& value) {
+  require_unambiguous("assign", *value.node(), to.rank);
+  assign("assign", to, value);
+}
 
 void fill(const Operand& a, const void* element) {
   if (a.size() == 1 && a.device.is_cpu()) {
-    settle();
     std::memmove(a.data, element, a.element_size);
   } else if (Operand to = a; is_computable(to.type) || view_as_words(to)) {
     assign("fill", to, constant(to.type, element));
@@ -155,48 +156,6 @@ void fill(const Operand& a, const void* element) {
     const Call call("fill", a.device, a.bytes());
     call.routines<CopyRoutines>().fill(call, a, element);
   }
-}
-
-void assign_and_sum(std::initializer_list<Assignment> assignments, std::initializer_list<Term> summands, Term* sums) {
-  constexpr const char* operation = "assign and sum";
-  const std::size_t count = assignments.size() + summands.size();
-  int reductions = 0;
-  for (const Term& summand : summands) reductions += reductions_for(summand->type);
-  if (count == 0 || count > decltype(Pass::stores)::capacity || reductions > decltype(Pass::reductions)::capacity)
-    fail<ArgumentError>("{}: {} values", operation, count);
-  const Operand space = std::empty(assignments) ? summands.begin()->shape() : assignments.begin()->to;
-
-  std::vector<Term> values;
-  values.reserve(count);
-  for (const auto& [to, value] : assignments) {
-    if (!same_shape(to, space) || to.device != space.device) fail<ShapeError>("{}: the outputs differ", operation);
-    values.push_back(conformed(operation, to, value));
-  }
-  for (const Term& summand : summands) {
-    Operand like = laid_out(space);
-    like.type = is_inexact(summand->type) ? computing_type(summand->type) : DType::int64;
-    values.push_back(conformed(operation, like, cast(summand, like.type)));
-  }
-  int weight = 0;
-  for (const Term& value : values) weight += value->weight;
-  if (weight > pass_weight) {
-    for (Term& value : values) value = within_weight(value, pass_weight / static_cast<int>(count));
-  }
-
-  PassBuilder builder(space.shape, std::empty(summands) ? 0 : all_axes);
-  const Term* value = values.data();
-  for (const Assignment& assignment : assignments) builder.store(assignment.to, *value++);
-  std::vector<Term> totals;
-  totals.reserve(summands.size());  // so that no new node is lost to a failure to grow
-  for (; value != values.data() + count; ++value) {
-    const Form form{.type = (*value)->type};
-    const Operand one = natural_shape(form);
-    totals.emplace_back(
-        make_leaf(form, space.empty() ? allocate_zeros(one, space.device) : allocate(one, space.device)));
-    builder.reduce(totals.back()->array, Reducer::sum, *value);
-  }
-  if (!space.empty()) run_pass(operation, space.device, builder);
-  std::ranges::move(totals, sums);
 }
 
 }  // namespace gable::detail

@@ -18,9 +18,7 @@ Node* link(Node* node, std::initializer_list<Term*> operands) {
     if (child == nullptr) break;
     const bool repeated = count > 0 && child == node->operands[count - 1].node();
     if (!repeated) node->weight = std::min(node->weight + child->weight, endless_weight);
-    node->newest = std::max(node->newest, child->newest);
-    node->reads_foreign = node->reads_foreign || child->reads_foreign;
-    if (node->first_array == nullptr) node->first_array = child->first_array;
+    node->replayed = node->replayed || child->replayed;
     node->operands[count++] = std::move(*operand);
   }
   return node;
@@ -33,8 +31,9 @@ Term operation(Op op, Form form, DType type, std::initializer_list<Term*> operan
   return Term(link(node, operands));
 }
 
-Term permuted(Term a, const AxisMap& source_axes, Axes axes) {
+Term permuted(Term a, const AxisMap& source_axes, Axes axes, bool pairs = false) {
   auto* node = new Node(static_cast<const Form&>(*a.node()));
+  node->paired = node->paired || pairs;
   node->kind = Node::Kind::permutation;
   node->source_axes = source_axes;
   node->axes = axes;
@@ -42,11 +41,45 @@ Term permuted(Term a, const AxisMap& source_axes, Axes axes) {
   return Term(link(node, {&a}));
 }
 
-/// A plain array beside a reduction's result of its own rank stands for such a result, so it lies the same way.
-void align(Term& plain, const Term& other) {
+/// The permutation that moves the axes `from`, in order, to the axes `to`.
+AxisMap moving(Axes from, Axes to) {
+  AxisMap source_axes{};
+  int next[2] = {0, 0};  // among the axes that `from` lacks, and those that it has
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool present = has_axis(to, axis);
+    int& source = next[present ? 1 : 0];
+    while (has_axis(from, source) != present) ++source;
+    source_axes[axis] = static_cast<std::uint8_t>(source++);
+  }
+  return source_axes;
+}
+
+[[noreturn]] void fail_as_ambiguous(const char* operation, int rank) {
+  if (rank == 1) {
+    fail<ShapeError>(
+        "{}: a plain vector meets a reduction by rows or items directly, so it could have a value for each of those or "
+        "for each column: say which with as_column() or as_row(), or with reshaped(count, 1, 1) for items",
+        operation);
+  }
+  fail<ShapeError>(
+      "{}: a plain matrix meets a reduction of a batch directly, so it could have a row for each item or repeat over "
+      "the items: say which with reshaped(count, rows, 1), reshaped(count, 1, cols) or reshaped(1, rows, cols)",
+      operation);
+}
+
+/// Pairs the elements of a plain array with those of a reduction's result of its own rank, as in `totals += sum(a,
+/// per)`.
+void pair_up(Op op, Term& plain, const Term& other) {
   if (plain->oriented || !other->oriented || plain->rank() != other->rank() || plain->axes == other->axes) return;
-  Term moved = moved_to(plain, other->axes);
-  if (plain->rank() == 1 || std::ranges::equal(moved->shape, other->shape)) plain = std::move(moved);
+  Term moved = permuted(plain, moving(plain->axes, other->axes), other->axes, plain->size() != 1);
+  if (std::ranges::equal(moved->shape, other->shape) ||
+      (plain->rank() == 1 && (plain->size() == 1 || other->size() == 1))) {
+    plain = std::move(moved);
+  } else if (plain->rank() == 1) {
+    fail<ShapeError>(
+        "{}: a vector of {} elements does not pair with a reduction's {} values; for a row, write as_row()",
+        name_of(op), plain->size(), other->size());
+  }
 }
 
 Form broadcast(Op op, const Form& a, const Form& b) {
@@ -62,6 +95,8 @@ Form broadcast(Op op, const Form& a, const Form& b) {
     form.shape[axis] = a.shape[axis] == 1 ? b.shape[axis] : a.shape[axis];
   }
   form.axes = a.axes | b.axes;
+  for (const Form* operand : {&a, &b}) require_unambiguous(name_of(op), *operand, form.rank());
+  form.paired = a.paired || b.paired;
   form.oriented =
       form.axes != last_axes(form.rank()) || (a.oriented && a.axes == form.axes) || (b.oriented && b.axes == form.axes);
   return form;
@@ -123,8 +158,8 @@ DType stepping_stone(DType from, DType to) {
 }
 
 Term binary(Op op, DType type, Term a, Term b) {
-  align(a, b);
-  align(b, a);
+  pair_up(op, a, b);
+  pair_up(op, b, a);
   const Form form = broadcast(op, *a.node(), *b.node());
   return operation(op, form, type, {&a, &b});
 }
@@ -159,16 +194,12 @@ Node* rebuilt(const Node& node, const Term (&operands)[3]) {
 }
 
 Term moved_to(Term a, Axes axes) {
-  if (a->axes == axes) return a;
-  AxisMap source_axes{};
-  int next[2] = {0, 0};  // among the axes that `a` lacks, and those that it has
-  for (int axis = 0; axis < 3; ++axis) {
-    const bool present = has_axis(axes, axis);
-    int& source = next[present ? 1 : 0];
-    while (has_axis(a->axes, source) != present) ++source;
-    source_axes[axis] = static_cast<std::uint8_t>(source++);
-  }
-  return permuted(std::move(a), source_axes, axes);
+  const Axes from = a->axes;
+  return from == axes ? std::move(a) : permuted(std::move(a), moving(from, axes), axes);
+}
+
+void require_unambiguous(const char* operation, const Form& value, int rank) {
+  if (value.paired && rank > value.rank()) fail_as_ambiguous(operation, value.rank());
 }
 
 Term transposed(Term a) {
@@ -213,7 +244,7 @@ Term where(Term condition, Term a, Term b) {
   const int rank = std::max({condition->rank(), a->rank(), b->rank()});
   for (Term* plain : {&condition, &a, &b}) {
     if ((*plain)->rank() < rank) continue;  // beside a larger array it broadcasts as usual
-    for (const Term* other : {&condition, &a, &b}) align(*plain, *other);
+    for (const Term* other : {&condition, &a, &b}) pair_up(Op::where, *plain, *other);
   }
   const Form form = broadcast(Op::where, *condition.node(), broadcast(Op::where, *a.node(), *b.node()));
   return operation(Op::where, form, a->type, {&condition, &a, &b});
@@ -251,6 +282,7 @@ Term is_close(const Term& a, const Term& b, double rtol, double atol) {
 }
 
 Term along_lines(LineOp op, Term a, Axes axes) {
+  if (axes != all_axes) require_unambiguous(op == LineOp::cumsum ? "cumsum" : "softmax", *a.node(), 2);
   a = computing(std::move(a));
   if (op == LineOp::cumsum && is_complex(a->type)) {
     return apply(Op::make_complex, along_lines(op, apply(Op::real, a), axes),

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/fail.hpp"
+#include "runtime/streams.hpp"
 #include "runtime/watch.hpp"
 
 // Terms computed into storage of their own.
@@ -26,19 +27,23 @@ void read_mirror(const Node& result, void* value) {
   }
 }
 
+/// A new leaf that holds the value of a term on a device.
+Term stored_copy(const Term& term) {
+  Storage storage = allocate(with_rank(natural_shape(*term.node()), 3), term->device);
+  assign("evaluate", storage.operand, term);
+  Node* node = make_leaf(*term.node(), std::move(storage));
+  node->replayed = recording_on(term->device) != nullptr;
+  return Term(node);
+}
+
 }  // namespace
 
 Term materialized(const Term& term) {
   if (term->is_array() || term->is_constant()) return term;
-  const Operand shape = with_rank(natural_shape(*term.node()), 3);
-  if (!term->placed) {
-    std::uint64_t bits[2] = {};
-    assign("evaluate", wrap(shape, bits, Device::cpu()), term);
-    return constant(term->type, bits);
-  }
-  Storage storage = allocate(shape, term->device);
-  assign("evaluate", storage.operand, term);
-  return Term(make_leaf(*term.node(), std::move(storage)));
+  if (term->placed) return stored_copy(term);
+  std::uint64_t bits[2] = {};
+  assign("evaluate", wrap(with_rank(natural_shape(*term.node()), 3), bits, Device::cpu()), term);
+  return constant(term->type, bits);
 }
 
 Term for_rank(const Term& value, int rank) {
@@ -46,23 +51,32 @@ Term for_rank(const Term& value, int rank) {
   return leaf(reshaped(value->array, 1, 1, 1, value->size()));
 }
 
-Storage evaluate(const Term& term, int rank) {
-  const Term given = for_rank(term, rank);
+Storage allocate_for(Term& value, int rank) {
+  require_unambiguous("assign", *value.node(), rank);
+  const Term given = for_rank(value, rank);
   // A reduction's result keeps its orientation where the rank leaves room: one value a row makes a column.
   const bool squeezed = given->oriented && (given->rank() == rank || (given->axes & ~last_axes(rank)) != 0);
-  const Term value = squeezed ? moved_to(given, last_axes(given->rank())) : given;
+  value = squeezed ? moved_to(given, last_axes(given->rank())) : given;
   Operand shape = with_rank(natural_shape(*value.node()), rank);
   if ((rank < 3 && shape.count() != 1) || (rank < 2 && shape.rows() != 1)) {
     fail<ShapeError>("assign: a value of shape {} does not fit a {}", shape_text(*value.node()),
                      rank == 1 ? "vector" : "matrix");
   }
   if (value->is_array()) shape.element_size = value->array.element_size;
-  Storage storage = allocate(shape, value->placed ? value->device : default_device());
+  return allocate(shape, value->placed ? value->device : default_device());
+}
+
+Storage evaluate(const Term& term, int rank) {
+  Term value = term;
+  Storage storage = allocate_for(value, rank);
   assign(storage.operand, value);
   return storage;
 }
 
-Term bounded(Term scalar) { return scalar->weight > scalar_weight ? materialized(scalar) : std::move(scalar); }
+Term as_value(Term term) {
+  if (term->replayed && recording_on(term->device) == nullptr) return stored_copy(term);
+  return term->weight > scalar_weight ? materialized(term) : std::move(term);
+}
 
 void read_scalar(const Term& scalar, void* value) {
   const Term known = materialized(scalar);

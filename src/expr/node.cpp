@@ -82,8 +82,6 @@ Node* make_leaf(const Form& form, Storage&& storage) {
   node->device = storage.operand.device;
   node->weight = input_weight;
   node->array = storage.operand;
-  node->first_array = storage.operand.data;
-  node->reads_foreign = storage.operand.foreign;
   node->buffer = std::move(storage.buffer);
   return node;
 }

@@ -31,6 +31,9 @@ struct Form {
   Axes axes = 0;  ///< those that it has; the others have extent 1
   /// Whether it came from a reduction, and so lies along the axes that were left, whichever they are.
   bool oriented = false;
+  /// Whether it holds a plain array that was turned to lie along a reduction's result. That pairs their elements, which
+  /// makes sense only as long as the value meets nothing of a higher rank.
+  bool paired = false;
   bool placed = false;  ///< constants belong to no device
   Device device;
 
@@ -52,10 +55,8 @@ struct Node : Form {
   LineOp line_op = LineOp::softmax;
   Axes line_axes = 0;
   AxisMap source_axes = same_axes;  ///< of a permutation: for each of its axes, the operand's
-  bool reads_foreign = false;       ///< whether any array under it is foreign
+  bool replayed = false;            ///< whether it reads a result that each replay of a graph writes again
   int weight = 0;                   ///< at least what it takes up in a pass
-  std::uint64_t newest = 0;         ///< the serial number of the latest reduction that it reads
-  const void* first_array = nullptr;
   Term operands[3];
 
   Operand array;               ///< of an input; an index uses its strides
@@ -77,6 +78,9 @@ Node* rebuilt(const Node& node, const Term (&operands)[3]);
 
 /// `a` with its own axes moved, in order, to `axes`.
 Term moved_to(Term a, Axes axes);
+
+/// Throws ShapeError if `value` is `paired` and is to be part of a value of a higher `rank`.
+void require_unambiguous(const char* operation, const Form& value, int rank);
 
 /// Over `like`, the position counted row by row within `axes`.
 Term position_within(const Form& like, Axes axes);

@@ -1,80 +1,13 @@
 #include <algorithm>
 #include <cmath>
-#include <exception>
-#include <memory>
+#include <span>
 
 #include "expr/evaluate.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/pending.hpp"
 #include "runtime/streams.hpp"
 
 namespace gable::detail {
 namespace {
-
-/// A reduction whose result has its memory, but not yet its value.
-struct Job {
-  Reducer reducer;
-  Axes axes;
-  double ddof;
-  Term value;
-  Term position;
-  Term result;
-
-  int weight() const { return value->weight + (position ? position->weight : 0) + (is_complex(value->type) ? 2 : 0); }
-
-  /// Whether `other` reads the same array in the same way, and waits for neither this job nor a later one.
-  bool shares_pass_with(const Job& other) const {
-    return other.value->newest < result->newest && other.axes == axes && other.value->device == value->device &&
-           other.value->first_array == value->first_array && std::ranges::equal(other.value->shape, value->shape);
-  }
-};
-
-class PendingReductions final : public Pending {
- public:
-  std::vector<Job> jobs;
-
-  void start() noexcept override {
-    pending = nullptr;
-    try {
-      for (std::size_t first = 0; first < jobs.size(); ++first) {
-        if (jobs[first].result) run_from(first);
-      }
-    } catch (...) {
-      if (!error_) error_ = std::current_exception();
-    }
-    jobs.clear();
-    pending = this;
-  }
-
-  void finish() override {
-    start();
-    pending = nullptr;
-    const std::unique_ptr<PendingReductions> self(this);
-    if (error_) std::rethrow_exception(error_);
-  }
-
- private:
-  void run_from(std::size_t first) {
-    const Job lead = jobs[first];
-    PassBuilder builder(lead.value->shape, lead.axes);
-    int weight = 0;
-    int count = 0;
-    std::vector<Term> results;
-    for (std::size_t i = first; i < jobs.size() && count < decltype(Pass::reductions)::capacity; ++i) {
-      Job& job = jobs[i];
-      if (!job.result || weight + job.weight() > pass_weight || (i != first && !lead.shares_pass_with(job))) continue;
-      count += reductions_for(job.result->type);
-      if (count > decltype(Pass::reductions)::capacity) break;
-      builder.reduce(job.result->array, job.reducer, job.value, job.position, job.ddof,
-                     {static_cast<Mirror*>(job.result->mirror.data()), job.result->ticket});
-      weight += job.weight();
-      results.push_back(std::move(job.result));
-    }
-    run_pass(results.size() == 1 ? name_of(lead.reducer) : "reductions", lead.value->device, builder);
-  }
-
-  std::exception_ptr error_;
-};
 
 bool gives_position(Reducer reducer) { return reducer == Reducer::argmin || reducer == Reducer::argmax; }
 bool compares(Reducer reducer) { return gives_position(reducer) || reducer == Reducer::min || reducer == Reducer::max; }
@@ -104,7 +37,65 @@ double value_for_none(Reducer reducer, const Form& operand) {
   }
 }
 
-std::atomic<std::uint64_t> reductions_made = 0;
+/// A leaf with room for the reduction of `a`, whose type is the reducer's working type.
+Term result_for(Reducer reducer, const Form& a, Axes axes) {
+  static std::atomic<std::uint64_t> tickets = 0;
+  Form form = a;
+  form.type = gives_position(reducer) ? DType::int64 : reducer == Reducer::norm ? real_type(a.type) : a.type;
+  form.axes &= ~axes;
+  form.oriented = form.axes != 0;
+  form.paired = false;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (has_axis(axes, axis)) form.shape[axis] = 1;
+  }
+  Node* node = make_leaf(form, allocate(natural_shape(form), form.device));
+  Term result(node);
+  node->replayed = recording_on(form.device) != nullptr;
+  if (a.size() != 0 && form.device.is_gpu() && axes == all_axes) {
+    node->mirror = Buffer::scratch(reductions_for(form.type) * sizeof(Mirror), form.device, Memory::pinned);
+    // An odd factor keeps tickets distinct, and makes them differ in many bits.
+    if (!node->replayed) node->ticket = ++tickets * 0x9e3779b97f4a7c15;
+  }
+  return result;
+}
+
+/// `a` as the reducer reads it, and light enough for one pass.
+Term operand_for(Reducer reducer, Term a, Axes axes) {
+  if (!is_computable(a->type) || (is_complex(a->type) && (compares(reducer) || reducer == Reducer::logsumexp))) {
+    fail<ArgumentError>("{}: there is no such operation on {}", name_of(reducer), name_of(a->type));
+  }
+  if (axes != all_axes) require_unambiguous(name_of(reducer), *a.node(), 2);
+  const DType type = working_type(reducer, a->type);
+  a = cast(std::move(a), type);
+  return a->size() == 0 ? a : within_weight(a, pass_weight - index_weight);
+}
+
+struct Job {
+  Reducer reducer;
+  Term value;
+  Term result = {};
+};
+
+/// Runs reductions of one operand, or of its real and imaginary parts, in one pass.
+void run_together(const char* operation, std::span<Job> jobs, Axes axes, double ddof) {
+  const Form& operand = *jobs[0].value.node();
+  for (Job& job : jobs) job.result = result_for(job.reducer, *job.value.node(), axes);
+  if (jobs[0].result->size() == 0) return;
+  if (operand.size() == 0) {
+    for (const Job& job : jobs) {
+      assign(operation, with_rank(job.result->array, 3),
+             number(job.result->type, value_for_none(job.reducer, operand)));
+    }
+    return;
+  }
+  const Term position = gives_position(jobs[0].reducer) ? position_within(operand, axes) : Term();
+  PassBuilder builder(operand.shape, axes);
+  for (const auto& [reducer, value, result] : jobs) {
+    builder.reduce(result->array, reducer, value, position, ddof,
+                   {static_cast<Mirror*>(result->mirror.data()), result->ticket});
+  }
+  run_pass(operation, operand.device, builder);
+}
 
 }  // namespace
 
@@ -114,52 +105,24 @@ const char* name_of(Reducer reducer) {
   return names[static_cast<int>(reducer)];
 }
 
-Statement::~Statement() noexcept(false) {
-  try {
-    settle();
-  } catch (...) {
-    if (std::uncaught_exceptions() == 0) throw;
-  }
+Term reduce(Reducer reducer, Term a, Axes axes, double ddof) {
+  if (is_complex(a->type) && reducer == Reducer::variance) return mean_and_variance(std::move(a), axes, ddof).second;
+  Job jobs[] = {{reducer, operand_for(reducer, std::move(a), axes)}};
+  run_together(name_of(reducer), jobs, axes, ddof);
+  return std::move(jobs[0].result);
 }
 
-Term reduce(Reducer reducer, Term a, Axes axes, const Statement& statement, double ddof) {
-  if (!is_computable(a->type) || (is_complex(a->type) && (compares(reducer) || reducer == Reducer::logsumexp))) {
-    fail<ArgumentError>("{}: there is no such operation on {}", name_of(reducer), name_of(a->type));
+std::pair<Term, Term> mean_and_variance(Term a, Axes axes, double ddof) {
+  constexpr const char* operation = "mean_and_variance";
+  const Term x = operand_for(Reducer::variance, std::move(a), axes);
+  if (!is_complex(x->type)) {
+    Job jobs[] = {{Reducer::mean, x}, {Reducer::variance, x}};
+    run_together(operation, jobs, axes, ddof);
+    return {jobs[0].result, jobs[1].result};
   }
-  if (is_complex(a->type) && reducer == Reducer::variance) {
-    const auto of = [&](Op part) { return reduce(reducer, apply(part, a), axes, statement, ddof); };
-    return materialized(apply(Op::add, of(Op::real), of(Op::imag)));
-  }
-  const DType type = working_type(reducer, a->type);
-  Form form = *a.node();
-  form.type = gives_position(reducer) ? DType::int64 : reducer == Reducer::norm ? real_type(type) : type;
-  form.axes &= ~axes;
-  form.oriented = form.axes != 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (has_axis(axes, axis)) form.shape[axis] = 1;
-  }
-  Node* node = make_leaf(form, allocate(natural_shape(form), form.device));
-  Term result(node);
-  if (a->size() == 0) {
-    if (form.size() != 0)
-      assign(name_of(reducer), with_rank(node->array, 3), number(form.type, value_for_none(reducer, *a.node())));
-    return result;
-  }
-
-  if (form.device.is_gpu() && axes == all_axes)
-    node->mirror = Buffer::scratch(reductions_for(form.type) * sizeof(Mirror), form.device, Memory::pinned);
-  Job job{reducer, axes, ddof, {}, {}, result};
-  if (gives_position(reducer)) job.position = position_within(*a.node(), axes);
-  job.value = within_weight(cast(std::move(a), type), pass_weight - index_weight);
-  node->newest = ++reductions_made;
-  // An odd factor keeps tickets distinct, and makes them differ in many bits.
-  if (recording_on(form.device) == nullptr) node->ticket = node->newest * 0x9e3779b97f4a7c15;
-  // Foreign memory may belong to a temporary that dies before the Statement does.
-  const bool urgent = job.value->reads_foreign;
-  if (pending == nullptr) pending = new PendingReductions;
-  static_cast<PendingReductions*>(pending)->jobs.push_back(std::move(job));
-  if (urgent) settle();
-  return result;
+  Job jobs[] = {{Reducer::mean, x}, {Reducer::variance, apply(Op::real, x)}, {Reducer::variance, apply(Op::imag, x)}};
+  run_together(operation, jobs, axes, ddof);
+  return {jobs[0].result, materialized(apply(Op::add, jobs[1].result, jobs[2].result))};
 }
 
 }  // namespace gable::detail

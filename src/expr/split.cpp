@@ -4,30 +4,10 @@
 #include <unordered_set>
 
 #include "expr/evaluate.hpp"
-#include "expr/reduce_now.hpp"
 
 // Terms that are too much for one pass.
 namespace gable::detail {
 namespace {
-
-/// A node's weight counts a shared operand once for each use. This counts it once, and stops past `budget`.
-int shared_weight(const Node& root, int budget) {
-  std::unordered_set<const Node*> seen;
-  std::vector<const Node*> stack = {&root};
-  int weight = 0;
-  while (!stack.empty() && weight <= budget) {
-    const Node* node = stack.back();
-    stack.pop_back();
-    if (!seen.insert(node).second) continue;
-    // Under a permutation the same nodes are other values.
-    const bool apart = node->kind == Node::Kind::permutation && node != &root;
-    weight += apart ? node->weight : own_weight(*node);
-    for (const Term& operand : node->operands) {
-      if (operand && !apart) stack.push_back(operand.node());
-    }
-  }
-  return weight;
-}
 
 class Splitter {
  public:
@@ -92,7 +72,7 @@ class Splitter {
     while (true) {
       Node* candidate = rebuilt(node, operands);
       Term term(candidate);
-      if (candidate->weight > budget_) candidate->weight = shared_weight(*candidate, budget_);
+      if (candidate->weight > budget_) candidate->weight = shared_weight({&term, 1}, budget_);
       if (candidate->weight <= budget_) return term;
 
       const Term heaviest = *std::ranges::max_element(operands, {}, [](const Term& x) { return x ? x->weight : 0; });
@@ -111,6 +91,25 @@ class Splitter {
 
 }  // namespace
 
+int shared_weight(std::span<const Term> roots, int budget) {
+  std::unordered_set<const Node*> seen;
+  std::vector<const Node*> stack;
+  for (const Term& root : roots) stack.push_back(root.node());
+  int weight = 0;
+  while (!stack.empty() && weight <= budget) {
+    const Node* node = stack.back();
+    stack.pop_back();
+    if (!seen.insert(node).second) continue;
+    // Under a permutation the same nodes are other values.
+    const bool apart = node->kind == Node::Kind::permutation && (roots.size() > 1 || node != roots[0].node());
+    weight += apart ? node->weight : own_weight(*node);
+    for (const Term& operand : node->operands) {
+      if (operand && !apart) stack.push_back(operand.node());
+    }
+  }
+  return weight;
+}
+
 Term within_weight(const Term& term, int budget) {
   return term->weight <= budget ? term : Splitter(budget).split(term);
 }
@@ -120,10 +119,10 @@ Term composed_softmax(LineOp op, const Term& x, Axes axes) {
   // The largest is taken off by itself: within one logsumexp it would swallow the low digits. It is kept
   // finite, so that an infinity spoils only what it must.
   const double finite = x->type == DType::float32 ? FLT_MAX : DBL_MAX;
-  const Term top = apply(Op::minimum, reduce_now(Reducer::max, x, axes), number(x->type, finite));
+  const Term top = apply(Op::minimum, reduce(Reducer::max, x, axes), number(x->type, finite));
   const Term shifted = apply(Op::subtract, x, apply(Op::maximum, top, number(x->type, -finite)));
   const Term grown = apply(Op::exp, shifted);
-  const Term total = reduce_now(Reducer::sum, grown, axes);
+  const Term total = reduce(Reducer::sum, grown, axes);
   return op == LineOp::softmax ? apply(Op::divide, grown, total) : apply(Op::subtract, shifted, apply(Op::log, total));
 }
 

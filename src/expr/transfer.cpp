@@ -90,7 +90,6 @@ void transfer(const char* operation, const Operand& to, const Operand& from) {
 
 void download(const Operand& a, void* elements) {
   if (a.size() == 1 && a.device.is_cpu() && !a.conjugated) {
-    settle();
     std::memcpy(elements, a.data, a.element_size);
   } else if (!a.empty()) {
     copy_elements("download", wrap(a, elements, Device::cpu()), a);

@@ -7,7 +7,6 @@
 #include "runtime/checking.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/pending.hpp"
 #include "runtime/profile.hpp"
 #include "runtime/recording.hpp"
 #include "runtime/watch.hpp"
@@ -26,19 +25,10 @@ bool sees_all_arrive(std::span<const volatile unsigned char> bytes) {
   return watch_for([&] { return std::ranges::any_of(bytes, has_arrived); }) && std::ranges::all_of(bytes, has_arrived);
 }
 
-Backend& settled_backend(Device device) {
-  settle();
-  return backend_of(device);
-}
-
 }  // namespace
 
-void settle() {
-  if (pending != nullptr) pending->finish();
-}
-
 Call::Call(const char* operation, Device device, std::int64_t bytes)
-    : operation_(operation), bytes_(bytes), entered_(settled_backend(device)) {
+    : operation_(operation), bytes_(bytes), entered_(backend_of(device)) {
   if (const ActiveScope* scope = scope_on(device)) {
     stream_ = scope->handle;
     recording_ = scope->recording;

@@ -13,8 +13,7 @@ struct ActiveScope;
 struct Recording;
 
 /// One operation on one device, from its front to its kernels. A front makes it once the arguments are checked. It
-/// starts the reductions that the statement has put off, enters the device, and is what the profile counts. Calls may
-/// nest; the profile then counts the outermost.
+/// enters the device, and is what the profile counts. Calls may nest; the profile then counts the outermost.
 class GABLE_API Call {
  public:
   /// `operation` is a literal. `bytes` is the least that the operation must move.

@@ -161,7 +161,6 @@ bool checking_mode() { return detail::checking(); }
 
 void check_memory(Device device) {
   if (!detail::checking()) return;
-  detail::settle();
   detail::state_of(device).streams.refuse_while_recording("check_memory");
   detail::GuardRegister& guards = detail::guard_register();
   const std::lock_guard lock(guards.mutex);

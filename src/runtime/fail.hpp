@@ -12,4 +12,8 @@ template <class E, class... Args>
   throw E(fmt::vformat(message, fmt::make_format_args(args...)));
 }
 
+[[noreturn]] inline void fail_to_fit(const char* what, const char* type) {
+  fail<ArgumentError>("a {} does not fit {}: cast the array to a wider type", what, type);
+}
+
 }  // namespace gable::detail

@@ -5,7 +5,6 @@
 
 #include "runtime/checking.hpp"
 #include "runtime/devices.hpp"
-#include "runtime/pending.hpp"
 #include "runtime/recording.hpp"
 
 namespace gable {
@@ -16,7 +15,9 @@ Block* block_for_buffer(std::size_t bytes, Device device, Memory memory, bool sc
   Pool& pool = state_of(device).pool(memory);
   if (bytes == 0) return nullptr;
   Recording* recording = recording_on(device);
-  return recording != nullptr ? recording->take(pool, bytes) : take_block(pool, bytes, scratch);
+  Block* block = recording != nullptr ? recording->take(pool, bytes) : take_block(pool, bytes, scratch);
+  block->shares = 1;
+  return block;
 }
 
 }  // namespace
@@ -56,10 +57,29 @@ Buffer Buffer::scratch(std::size_t bytes, Device device, Memory memory) {
   return buffer;
 }
 
+Buffer Buffer::under(const Operand& a) noexcept {
+  Buffer buffer;
+  buffer.block_ = a.block;
+  if (a.block != nullptr) std::atomic_ref(a.block->shares).fetch_add(1, std::memory_order_relaxed);
+  return buffer;
+}
+
+Buffer Buffer::borrowed(void* owner, Device device, void (*give_back)(void*, Device) noexcept) {
+  Buffer buffer;
+  buffer.block_ = new Block{.device = device, .data = static_cast<char*>(owner), .shares = 1, .give_back = give_back};
+  return buffer;
+}
+
 void* Buffer::data() const { return block_ == nullptr ? nullptr : block_->data + (checking() ? guard_bytes : 0); }
 
 void Buffer::release() noexcept {
-  settle_quietly();  // a reduction that was put off may read this memory
+  if (const std::atomic_ref shares(block_->shares); shares.load(std::memory_order_acquire) != 1 && --shares != 0)
+    return;
+  if (block_->give_back != nullptr) {
+    block_->give_back(block_->data, block_->device);
+    delete block_;
+    return;
+  }
   if (lost_to_fork(block_->device)) return;
   Recording* recording = recording_on(block_->device);
   recording != nullptr ? recording->keep(block_) : drop_block(block_);

@@ -92,7 +92,7 @@ Operand wrap(Operand shape, const void* data, std::int64_t item_stride, std::int
   shape.strides[col_axis] = col_stride;
   shape.device = device;
   shape.memory = Memory::device;
-  shape.foreign = true;
+  shape.block = nullptr;
   shape.conjugated = false;
   return shape;
 }

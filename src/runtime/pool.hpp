@@ -27,7 +27,9 @@ struct Block {
   bool small;  ///< small blocks have segments of their own, so that one never pins a large segment
   bool free = false;
   bool scratch = false;
-  int holders = 0;  ///< its Buffer, and the graph that it was allocated in
+  int holders = 0;                                      ///< its Buffers as one, and the graph that it was allocated in
+  int shares = 0;                                       ///< its Buffers
+  void (*give_back)(void*, Device) noexcept = nullptr;  ///< in place of a pool, for `Buffer::borrowed`
   LastUse last_use = {};
   Block* before = nullptr;  ///< neighbours in the segment
   Block* after = nullptr;

@@ -7,7 +7,6 @@
 #include "runtime/devices.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/memory.hpp"
-#include "runtime/pending.hpp"
 
 namespace gable {
 namespace detail {
@@ -22,14 +21,10 @@ class RecordingScope : public ActiveScope {
     recording = &into;
     outer = std::exchange(innermost_scope, this);
   }
-  ~RecordingScope() {
-    settle_quietly();
-    unlink_scope(*this);
-  }
+  ~RecordingScope() { unlink_scope(*this); }
 };
 
 void capture(Recording& recording) {
-  settle();
   DeviceState& state = state_of(recording.device);
   Backend& backend = state.backend;
   const EnteredDevice entered(backend);
@@ -38,8 +33,7 @@ void capture(Recording& recording) {
   backend.begin_recording(recording.stream);
   try {
     const RecordingScope scope(recording);
-    recording.work.run(recording.work.callable);
-    settle();
+    recording.variables.observe(recording.work);
   } catch (...) {
     backend.abandon_recording(recording.stream);
     throw;
@@ -96,13 +90,11 @@ void* Recording::zeros(std::size_t bytes) {
 
 Unrecorded::Unrecorded(Device device) : scope_(recording_on(device) != nullptr ? scope_on(device) : nullptr) {
   if (scope_ == nullptr) return;
-  settle();
   scope_->suspended = true;
 }
 
 Unrecorded::~Unrecorded() {
   if (scope_ == nullptr) return;
-  settle_quietly();
   scope_->suspended = false;
 }
 
@@ -122,7 +114,8 @@ void Graph::replay() const {
   if (recording_ == nullptr) detail::fail<ArgumentError>("Graph::replay: the graph holds no recording");
   const detail::Recording& recorded = *recording_;
   // Inside another recording, the work becomes part of that one.
-  if (recorded.device.is_cpu() || detail::recording_on(recorded.device) != nullptr) {
+  if (recorded.device.is_cpu() || recorded.variables.have_changed() ||
+      detail::recording_on(recorded.device) != nullptr) {
     return recorded.work.run(recorded.work.callable);
   }
   const detail::Call call("Graph::replay", recorded.device);

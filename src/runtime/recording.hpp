@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/pool.hpp"
+#include "runtime/variables.hpp"
 
 namespace gable::detail {
 
@@ -27,6 +28,7 @@ struct Recording {
   Device device;
   StreamHandle stream = nullptr;  ///< where it was recorded, which names the faults of its replays
   GraphHandle graph = nullptr;
+  Variables variables;
 
  private:
   std::set<Block*> born_;

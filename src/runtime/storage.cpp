@@ -46,7 +46,7 @@ Storage allocate(const Operand& shape, const Placement& where) {
   storage.operand.data = storage.buffer.data();
   storage.operand.device = where.device;
   storage.operand.memory = where.memory;
-  storage.operand.foreign = false;
+  storage.operand.block = storage.buffer.block();
   storage.operand.conjugated = false;
   if (checking() && !shape.empty()) guard_array(storage.operand, stored_lines(storage.operand, where.layout));
   return storage;
@@ -73,7 +73,7 @@ Storage allocate_scratch(const Operand& shape, Device device, Layout layout) {
   require_valid_shape("allocate", shape);
   Buffer buffer = Buffer::scratch(shape.bytes(), device);
   Operand operand = laid_out(wrap(shape, buffer.data(), device), layout);
-  operand.foreign = false;
+  operand.block = buffer.block();
   return {operand, std::move(buffer)};
 }
 
@@ -99,7 +99,6 @@ void prefetch(const Operand& a, Device target) {
 }
 
 void open_span(const Operand& a, bool on_host) {
-  settle();
   if (a.data == nullptr) return;
   const bool reachable = a.device.is_cpu() ? on_host : !on_host || a.memory != Memory::device;
   if (!reachable) {

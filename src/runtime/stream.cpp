@@ -7,7 +7,6 @@
 #include "runtime/call.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/pending.hpp"
 
 namespace gable {
 
@@ -42,14 +41,12 @@ Stream::~Stream() {
 }
 
 void Stream::synchronize() const {
-  detail::settle();
   detail::DeviceState& state = detail::state_of(device_);
   const detail::EnteredDevice entered(state.backend);
   state.streams.wait("synchronize", native_);
 }
 
 StreamScope::StreamScope(const Stream& stream) {
-  detail::settle();
   detail::DeviceState& state = detail::state_of(stream.device());
   const detail::EnteredDevice entered(state.backend);
   if (detail::recording_on(stream.device()) != nullptr) {
@@ -63,7 +60,6 @@ StreamScope::StreamScope(const Stream& stream) {
 }
 
 StreamScope::~StreamScope() {
-  detail::settle_quietly();
   const std::unique_ptr<detail::ActiveScope> scope(scope_);
   unlink_scope(*scope);
   if (scope->stream.device().is_cpu()) return;
@@ -76,7 +72,6 @@ StreamScope::~StreamScope() {
 }
 
 Stream current_stream(Device device) {
-  detail::settle();
   const detail::ActiveScope* scope = detail::scope_on(device);
   return scope != nullptr ? scope->stream : Stream::wrap(nullptr, device);
 }
@@ -101,7 +96,6 @@ void* detail::stream_zeros(const Call& call, std::size_t bytes) {
 }
 
 void detail::wait_quietly(Device device) noexcept {
-  settle_quietly();
   try {
     DeviceState& state = state_of(device);
     const EnteredDevice entered(state.backend);

@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "expr/node.hpp"
-#include "expr/reduce_now.hpp"
 
 namespace gable::detail::krylov {
 
@@ -67,7 +66,7 @@ class Formula {
   Term term_;
 };
 
-inline Formula reduced(Reducer reducer, const Formula& x) { return reduce_now(reducer, x, all_axes); }
+inline Formula reduced(Reducer reducer, const Formula& x) { return reduce(reducer, x, all_axes); }
 
 /// The assignments and the sums in one pass, all from the values before it.
 template <class... Summands>

@@ -99,7 +99,6 @@ Poisoned::Poisoned(detail::DType type, int rank, Reference values, Arrangement a
   storage_ = detail::allocate_from(detail::describe(type, 1, 1, 1, length), {}, bytes.data(), length);
   arranged_ = detail::wrap(arranged_, static_cast<std::byte*>(storage_.operand.data) + first_ * width,
                            rank == 3 ? strides[0] : 0, rank >= 2 ? strides[1] : 0, strides[2], default_device());
-  arranged_.foreign = false;
 }
 
 bool Poisoned::poison_intact() const {

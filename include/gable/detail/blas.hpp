@@ -78,10 +78,10 @@ GABLE_API void syr2k(const Factor& alpha, const Operand& a, const Operand& b, co
 GABLE_API void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,
                      const TriangularOperand& c, bool hermitian = false);
 
-GABLE_API Term iamax(const Operand& x, const Statement& statement);
-GABLE_API Term asum(const Operand& x, const Statement& statement);
+GABLE_API Term iamax(const Operand& x);
+GABLE_API Term asum(const Operand& x);
 /// Σ conj(x) y, or else Σ x y.
-GABLE_API Term dot(const Operand& x, const Operand& y, const Statement& statement, bool conjugates = true);
+GABLE_API Term dot(const Operand& x, const Operand& y, bool conjugates = true);
 GABLE_API void scal(const Factor& alpha, const Operand& x);
 GABLE_API void axpy(const Factor& alpha, const Operand& x, const Operand& y);
 GABLE_API void copy(const Operand& x, const Operand& y);

@@ -60,6 +60,10 @@ consteval void require_ordered() {
 template <class T>
 using Numeric = std::conditional_t<std::is_same_v<T, bool>, std::int32_t, Computing<T>>;
 
+/// Integers and masks sum as int64. The types of 16 bits give float.
+template <class A>
+using SumType = std::conditional_t<Inexact<value_t<A>>, Computing<value_t<A>>, std::int64_t>;
+
 template <class T, class... X>
 using ResultOf = std::conditional_t<(Shaped<X> || ...), Expr<T>, Scalar<T>>;
 
@@ -98,9 +102,33 @@ auto arithmetic(Op op, A&& a, B&& b) {
   return binary<Numeric<Common<A, B>>>(op, std::forward<A>(a), std::forward<B>(b));
 }
 
-template <class A, class B>
+/// An array as a term of type T, but a single real number in a type that holds it whatever its size.
+template <class T, class X>
+Term comparable(X&& x) {
+  using From = value_t<X>;
+  if constexpr (Shaped<X> || Complex<T> || std::is_same_v<From, T>) {
+    return term_as<T>(std::forward<X>(x));
+  } else {
+    require_no_truncation<From, T>();
+    if constexpr (DeviceScalar<X>) {
+      return held_term(x);
+    } else {
+      const auto number = static_cast<Computing<From>>(static_cast<From>(std::forward<X>(x)));
+      if constexpr (std::is_integral_v<From>) {
+        const auto whole = static_cast<std::int64_t>(number);
+        if (std::is_signed_v<From> || whole >= 0) return constant(whole);
+      }
+      return constant(static_cast<double>(number));
+    }
+  }
+}
+
+/// A comparison or, with `Out` as the operands' type, the smaller or larger of each pair.
+template <class Out = bool, class A, class B>
 auto comparison(Op op, A&& a, B&& b) {
-  return binary<Common<A, B>, bool>(op, std::forward<A>(a), std::forward<B>(b));
+  using T = Common<A, B>;
+  return ResultOf<Out, A, B>(
+      compare(op, dtype_of<T>, comparable<T>(std::forward<A>(a)), comparable<T>(std::forward<B>(b))));
 }
 
 template <class A, class B>
@@ -109,10 +137,21 @@ auto ordering(Op op, A&& a, B&& b) {
   return comparison(op, std::forward<A>(a), std::forward<B>(b));
 }
 
+/// An unsigned number no wider than T, such as 0x80000000, is a pattern of T's bits. Any other operand stays as it is.
+template <class T, class X>
+decltype(auto) as_bits(X&& x) {
+  if constexpr (std::is_unsigned_v<Plain<X>> && sizeof(X) <= sizeof(T)) {
+    return static_cast<T>(x);
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
 template <class A, class B>
 auto bitwise(Op op, A&& a, B&& b) {
   static_assert(!Inexact<Common<A, B>>, "bitwise operators take integers or bool");
-  return binary<Common<A, B>>(op, std::forward<A>(a), std::forward<B>(b));
+  using T = Common<A, B>;
+  return binary<T>(op, as_bits<T>(std::forward<A>(a)), as_bits<T>(std::forward<B>(b)));
 }
 
 /// Whether each element is other than zero.
@@ -140,7 +179,7 @@ A&& update(Op op, A&& a, B&& b) {
 template <class A, class B>
 A&& update_bits(Op op, A&& a, B&& b) {
   static_assert(!Inexact<value_t<A>>, "bitwise operators take integers or bool");
-  return update(op, std::forward<A>(a), std::forward<B>(b));
+  return update(op, std::forward<A>(a), as_bits<value_t<A>>(std::forward<B>(b)));
 }
 
 }  // namespace gable::detail

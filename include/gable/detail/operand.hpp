@@ -7,6 +7,8 @@ namespace gable::detail {
 
 enum Axis : int { item_axis, row_axis, col_axis };
 
+struct Block;
+
 /// An array with its type known at run time. Every array has three axes: a matrix is one item, a vector one row.
 struct Operand {
   void* data = nullptr;
@@ -17,9 +19,9 @@ struct Operand {
   std::uint8_t rank = 2;
   Memory memory = Memory::device;
   Device device;
-  bool foreign = false;  ///< wrapped memory, which its owner may free or change without telling Gable
   /// Whether the complex elements read as their conjugates. Only inputs have it, and new storage does not inherit it.
   bool conjugated = false;
+  Block* block = nullptr;  ///< what `data` lies in, which the operand does not own; null for wrapped memory
 
   std::int64_t count() const { return shape[item_axis]; }
   std::int64_t rows() const { return shape[row_axis]; }

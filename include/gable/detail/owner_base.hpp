@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gable/detail/variables.hpp>
 #include <gable/view.hpp>
 
 #include <optional>
@@ -60,6 +61,9 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
     swap(old);
     return *this;
   }
+  ~OwnerBase() {
+    if (is_recording()) note_end(this);
+  }
 
   /// Writes elements, and never reshapes; only a default-constructed or moved-from owner allocates.
   template <Source<T> X>
@@ -101,6 +105,8 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
 
   /// Exchanges storage, not elements.
   void swap(OwnerBase& other) noexcept {
+    before_new_storage();
+    other.before_new_storage();
     std::swap(this->operand_, other.operand_);
     std::swap(buffer_, other.buffer_);
     std::swap(layout_, other.layout_);
@@ -108,6 +114,7 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
   }
   friend void swap(Owner& a, Owner& b) noexcept { a.swap(b); }
 
+  friend bool has_storage(const OwnerBase& owner) { return owner.allocated_; }
   friend Storage storage_of(OwnerBase&& owner) {
     OwnerBase taken(std::move(owner));
     return {taken.operand_, std::move(taken.buffer_)};
@@ -140,7 +147,16 @@ class OwnerBase : public Elements<T, Rank>, public OwnerTag {
   }
 
  private:
+  /// Work that is already recorded may read the old storage.
+  void before_new_storage() noexcept {
+    if (!allocated_ || !is_recording()) return;
+    note_recorded_update(this, [this, old = Storage{this->operand_, Buffer::under(this->operand_), layout_}]() mutable {
+      adopt(std::move(old));
+    });
+  }
+
   void adopt(Storage&& storage) noexcept {
+    before_new_storage();
     this->operand_ = storage.operand;
     buffer_ = std::move(storage.buffer);
     layout_ = storage.layout;

@@ -6,15 +6,17 @@
 
 namespace gable::detail {
 
-struct Block;
-
-/// Memory from a device's pool, returned in stream order.
+/// A share of some memory from a device's pool. The last share returns it, in stream order.
 class GABLE_API Buffer {
  public:
   Buffer() = default;
   Buffer(std::size_t bytes, Device device, Memory memory = Memory::device);
   /// Memory that only the current stream ever touches, so that stream can take it again with no ordering.
   static Buffer scratch(std::size_t bytes, Device device, Memory memory = Memory::device);
+  /// Another share of the memory under `a`, or an empty Buffer for wrapped memory.
+  static Buffer under(const Operand& a) noexcept;
+  /// Stands for memory that is not Gable's. The last share calls `give_back(owner, device)`.
+  static Buffer borrowed(void* owner, Device device, void (*give_back)(void*, Device) noexcept);
 
   Buffer(Buffer&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
   Buffer& operator=(Buffer&& other) noexcept {
@@ -27,6 +29,7 @@ class GABLE_API Buffer {
   }
 
   void* data() const;
+  Block* block() const { return block_; }
 
  private:
   void release() noexcept;
@@ -70,9 +73,6 @@ GABLE_API void wait_quietly(Device device) noexcept;
 
 /// Starts to move managed memory to `target`; other memory stays.
 GABLE_API void prefetch(const Operand& a, Device target);
-
-/// Starts the reductions that the current statement has put off, before memory is reached behind Gable's back.
-GABLE_API void settle();
 
 /// The text that `<<` prints. Large arrays show their corners.
 GABLE_API std::string to_text(const Operand& a, int precision);

@@ -91,6 +91,13 @@ GABLE_API Term apply(Op op, Term a);
 GABLE_API Term apply(Op op, Term a, Term b);
 GABLE_API Term where(Term condition, Term a, Term b);
 GABLE_API Term cast(Term a, DType type);
+/// Throws ArgumentError if a finite `number` lies outside the range of `type`.
+GABLE_API void require_fit(long double number, DType type);
+/// A single value as `type`. If it lies outside that range, this throws ArgumentError, or on a GPU the next wait does.
+GABLE_API Term narrowed(Term scalar, DType type);
+/// A comparison, `minimum` or `maximum` in `type`, where a single value may have another type and lie outside its
+/// range.
+GABLE_API Term compare(Op op, DType type, Term a, Term b);
 /// `Op::uniform` or `Op::normal` of a real type.
 GABLE_API Term random(Op op, DType type, Term counter, Term seed);
 /// The mask that `allclose` reduces.
@@ -99,26 +106,23 @@ GABLE_API Term is_close(const Term& a, const Term& b, double rtol, double atol);
 GABLE_API Term transposed(Term a);
 GABLE_API Term along_lines(LineOp op, Term a, Axes axes);
 
-/// Lives to the end of the statement that holds a reduction, as the default of its last argument. Until then, or
-/// until Gable next runs anything, the thread's reductions are put off, so that those of one shape share a pass.
-struct GABLE_API Statement {
-  Statement() = default;
-  Statement(const Statement&) = delete;
-  ~Statement() noexcept(false);
-};
-
-/// A leaf that holds the reduction of `a` over `axes`. `ddof` is for the variance.
-GABLE_API Term reduce(Reducer reducer, Term a, Axes axes, const Statement& statement, double ddof = 0);
+/// Starts the reduction of `a` over `axes`, and gives a leaf that holds it. `ddof` is for the variance.
+GABLE_API Term reduce(Reducer reducer, Term a, Axes axes, double ddof = 0);
+/// Both, from one pass.
+GABLE_API std::pair<Term, Term> mean_and_variance(Term a, Axes axes, double ddof = 0);
 
 /// Writes `value`, broadcast to the shape of `to`, as if all of its inputs were read first. Its type `stands_for`
 /// theirs.
 GABLE_API void assign(const Operand& to, const Term& value);
 /// The value in new storage of rank `rank`, on its own device or else the default one.
 GABLE_API Storage evaluate(const Term& value, int rank);
+/// That storage, not yet written. `value` is turned to lie as it does.
+GABLE_API Storage allocate_for(Term& value, int rank);
 /// The array under a leaf.
 GABLE_API Operand stored(const Term& leaf);
-/// A single value as it is or, where lazy arithmetic has made it large, computed.
-GABLE_API Term bounded(Term scalar);
+/// What a Scalar or a Reduced holds: `term` as it is, but computed where lazy arithmetic has made it large, and copied
+/// where a graph's next replay would change it.
+GABLE_API Term as_value(Term term);
 /// Waits for a single value.
 GABLE_API void read_scalar(const Term& scalar, void* value);
 
@@ -126,6 +130,10 @@ struct Assignment {
   Operand to;
   Term value;
 };
+
+/// Does `count` assignments from the values that the arrays had before any: in one pass, if they have one shape. Throws
+/// ArgumentError if two targets overlap.
+GABLE_API void assign_together(const Assignment* assignments, std::size_t count);
 
 /// Does several assignments of one shape, and sums each of `summands` into `sums`, all in one pass and from the
 /// values that the arrays had before it. The targets must not overlap each other, or any input but element for element.

@@ -132,19 +132,26 @@ consteval void require_no_truncation() {
   static_assert(!Complex<From> || Complex<T>, "a complex number does not fit a real type: take its real part");
 }
 
+/// A real number as a T. Throws ArgumentError if it would wrap around, or become infinite.
+template <class T, class From>
+T fitted(From x) {
+  if constexpr (!std::is_same_v<From, T>) require_fit(static_cast<Computing<From>>(x), dtype_of<T>);
+  return static_cast<T>(x);
+}
+
 /// A number as a term of type T. A real one is still known as such, so that it multiplies each complex part exactly.
 template <class T, class From>
 Term constant_as(From x) {
   if constexpr (Complex<From> && Complex<T>) {
-    return constant(T(static_cast<RealOf<T>>(x.real()), static_cast<RealOf<T>>(x.imag())));
+    return constant(T(fitted<RealOf<T>>(x.real()), fitted<RealOf<T>>(x.imag())));
   } else if constexpr (Complex<T>) {
-    return cast(constant(static_cast<RealOf<T>>(x)), dtype_of<T>);
+    return cast(constant(fitted<RealOf<T>>(x)), dtype_of<T>);
   } else {
-    return constant(static_cast<T>(x));
+    return constant(fitted<T>(x));
   }
 }
 
-/// `x` as a term of type T. A temporary owner moves into the term.
+/// `x` as a term of type T, which keeps the storage under `x` alive. A temporary owner moves into the term.
 template <class T, Value X>
 Term term_as(X&& x) {
   using From = value_t<X>;
@@ -157,12 +164,14 @@ Term term_as(X&& x) {
   }
   if constexpr (HostScalar<X>) {
     return constant_as<T>(static_cast<From>(std::forward<X>(x)));
+  } else if constexpr (DeviceScalar<X>) {
+    return narrowed(held_term(x), dtype_of<T>);
   } else if constexpr (std::is_base_of_v<Lazy, Plain<X>>) {
     return cast(held_term(std::forward<X>(x)), dtype_of<T>);
   } else if constexpr (Owning<X> && !std::is_lvalue_reference_v<X>) {
     return cast(leaf(storage_of(std::forward<X>(x))), dtype_of<T>);
   } else {
-    return cast(leaf(operand_of(x)), dtype_of<T>);
+    return cast(leaf(Storage{operand_of(x), Buffer::under(operand_of(x))}), dtype_of<T>);
   }
 }
 

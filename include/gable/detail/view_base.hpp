@@ -79,10 +79,7 @@ template <class T, int Rank>
 class ViewBase : public Elements<T, Rank> {
  public:
   /// The first element, in the device's memory.
-  T* data() const {
-    settle();
-    return static_cast<T*>(this->operand_.data);
-  }
+  T* data() const { return static_cast<T*>(this->operand_.data); }
 
   /// Copies an array of the same shape from any device.
   template <OfRank<Rank> X>

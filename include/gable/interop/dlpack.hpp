@@ -7,8 +7,6 @@
 
 #include <dlpack/dlpack.h>
 
-#include <memory>
-
 namespace gable {
 
 namespace detail::dlpack {
@@ -100,24 +98,21 @@ inline Operand imported(const DLTensor& tensor, Operand a, DLDataType type) {
 }
 
 /// Gives a tensor back to its producer, once Gable's work on it is done.
-struct GiveBack {
-  Device device;
-
-  void operator()(DLManagedTensor* tensor) const noexcept {
-    wait_quietly(device);
-    if (tensor->deleter != nullptr) tensor->deleter(tensor);
-  }
-};
+inline void give_back(void* owner, Device device) noexcept {
+  wait_quietly(device);
+  auto* tensor = static_cast<DLManagedTensor*>(owner);
+  if (tensor->deleter != nullptr) tensor->deleter(tensor);
+}
 
 }  // namespace detail::dlpack
 
-/// A tensor over a vector, matrix or batch, which the consumer frees with its `deleter`. A temporary or moved owner
-/// goes with it; any other array must outlive it. On a GPU, its work is on the current stream and may not be done.
+/// A tensor over a vector, matrix or batch, which the consumer frees with its `deleter`. It keeps Gable's storage
+/// alive; wrapped memory must outlive it. On a GPU, its work is on the current stream and may not be done.
 template <detail::Writable X>
 DLManagedTensor* to_dlpack(X&& x) {
   constexpr DLDataType type = detail::dlpack::type_of<detail::value_t<X>>();
   if constexpr (detail::Lendable<X>) {
-    return detail::dlpack::exported({operand_of(x), {}}, type);
+    return detail::dlpack::exported({operand_of(x), detail::Buffer::under(operand_of(x))}, type);
   } else {
     return detail::dlpack::exported(storage_of(std::forward<X>(x)), type);
   }
@@ -132,21 +127,25 @@ View from_dlpack(const DLTensor& tensor) {
   return View(detail::dlpack::imported(tensor, detail::describe<T>(View::rank, 1, 1, 1), detail::dlpack::type_of<T>()));
 }
 
-/// A tensor that was handed over. At the end it waits for the current stream, and calls the tensor's deleter.
+/// A tensor that was handed over. When it and the expressions over it have gone, Gable waits for the current stream,
+/// and calls the tensor's deleter.
 template <class View>
 class ImportedTensor {
  public:
   /// Throws as `from_dlpack` does, and then the tensor stays the caller's.
   explicit ImportedTensor(DLManagedTensor* tensor)
-      : operand_(operand_of(from_dlpack<View>(tensor->dl_tensor))), tensor_(tensor, {operand_.device}) {}
+      : operand_(operand_of(from_dlpack<View>(tensor->dl_tensor))),
+        tensor_(detail::Buffer::borrowed(tensor, operand_.device, detail::dlpack::give_back)) {
+    operand_.block = tensor_.block();
+  }
 
   /// Empty once this is moved from.
-  View view() const& { return tensor_ ? View(operand_) : View(); }
+  View view() const& { return tensor_.block() != nullptr ? View(operand_) : View(); }
   void view() const&& = delete;
 
  private:
   detail::Operand operand_;
-  std::unique_ptr<DLManagedTensor, detail::dlpack::GiveBack> tensor_;
+  detail::Buffer tensor_;
 };
 
 }  // namespace gable

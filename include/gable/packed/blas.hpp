@@ -124,8 +124,8 @@ void copy(const A& a, P&& p) {
 
 /// The sum of the diagonal.
 template <detail::PackedLike P>
-Scalar<detail::value_t<P>> trace(const P& p, const detail::Statement& statement = {}) {
-  return sum(p.diagonal(), statement);
+Scalar<detail::value_t<P>> trace(const P& p) {
+  return sum(p.diagonal());
 }
 
 /// Adds a number, a Scalar, or a vector or vector expression of n values.

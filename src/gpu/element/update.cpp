@@ -17,6 +17,10 @@ struct GpuElement final : ElementRoutines {
     }
     Kernel(call, "element.cu", "update_element").launch({1, 1}, update);
   }
+
+  void report_overflow(const Call& call, const bool* lost, const char* type) const override {
+    Kernel(call, "element.cu", "report_overflow").launch({1, 1}, OverflowCheck{lost, type, call.fault_report()});
+  }
 };
 
 const Provide<ElementRoutines, GpuElement> provide_element;

@@ -22,18 +22,16 @@ Term blas_sizes(const Operand& x) {
 
 }  // namespace
 
-Term asum(const Operand& x, const Statement& statement) {
-  return reduce(Reducer::sum, blas_sizes(x), all_axes, statement);
-}
+Term asum(const Operand& x) { return reduce(Reducer::sum, blas_sizes(x), all_axes); }
 
-Term dot(const Operand& x, const Operand& y, const Statement& statement, bool conjugates) {
+Term dot(const Operand& x, const Operand& y, bool conjugates) {
   require_alike(conjugates ? "dot" : "dotu", x, y);
-  return reduce(Reducer::sum, apply(Op::multiply, leaf(conjugates ? conjugated(x) : x), leaf(y)), all_axes, statement);
+  return reduce(Reducer::sum, apply(Op::multiply, leaf(conjugates ? conjugated(x) : x), leaf(y)), all_axes);
 }
 
-Term iamax(const Operand& x, const Statement& statement) {
+Term iamax(const Operand& x) {
   if (x.empty()) fail<ShapeError>("iamax: the vector has no elements");
-  return reduce(Reducer::argmax, blas_sizes(x), all_axes, statement);
+  return reduce(Reducer::argmax, blas_sizes(x), all_axes);
 }
 
 void scal(const Factor& alpha, const Operand& x) {

@@ -26,7 +26,6 @@ void copy_cell(const Cell& target, const Cell& value) {
 
 void read_cell(const Cell& cell, void* value) {
   if (cell.device.is_gpu()) return Call("element read", cell.device, cell.size).download(value, cell.data, cell.size);
-  settle();
   std::memcpy(value, cell.data, cell.size);
 }
 
@@ -40,7 +39,6 @@ void update_cell(const Cell& target, char op, const Cell& value) {
     read_cell(value, update.bytes);
   }
   if (target.device.is_cpu()) {
-    settle();
     return perform(update);
   }
   const Call call("element write", target.device, target.size);
@@ -48,7 +46,10 @@ void update_cell(const Cell& target, char op, const Cell& value) {
 }
 
 void update_cell(const Cell& target, char op, const Term& scalar) {
-  const Storage value = evaluate(cast(scalar, computing_type(scalar.shape().type)), 1);
+  DType type = computing_type(scalar->type);
+  if (op == '=' && target.size == 4 && target.sort == 'i' && is_integer(type)) type = DType::int32;
+  if (op == '=' && target.size == 4 && target.sort == 'f' && is_real(type)) type = DType::float32;
+  const Storage value = evaluate(narrowed(scalar, type), 1);
   const Operand& a = value.operand;
   const char sort = is_real(a.type) ? 'f' : is_integer(a.type) ? 'i' : 'b';
   update_cell(target, op, Cell{a.data, a.element_size, sort, a.device, a.memory});

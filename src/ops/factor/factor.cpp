@@ -96,7 +96,7 @@ Term hermitian_half(const Operand& a) {
 }
 
 void require_finite(const char* operation, const Operand& a, const Term& elements) {
-  if (value_of<bool>(reduce(Reducer::all, is_finite(elements), all_axes, Statement()))) return;
+  if (value_of<bool>(reduce(Reducer::all, is_finite(elements), all_axes))) return;
   fail<NumericalError>("{}: the {} matrix holds a NaN or an infinity", operation, shape_text(a));
 }
 
@@ -135,11 +135,11 @@ void require_pivots(const Factored& f) {
   const Operand &a = f.matrix.operand, &status = f.status.operand;
   if (a.empty()) return;
   const Term failed = cast(leaf(status), DType::boolean);
-  const auto failures = value_of<std::int64_t>(reduce(Reducer::sum, failed, all_axes, Statement()));
+  const auto failures = value_of<std::int64_t>(reduce(Reducer::sum, failed, all_axes));
   if (failures == 0) return;
 
-  const auto item = value_of<std::int64_t>(reduce(Reducer::argmax, cast(failed, DType::int32), all_axes, Statement()));
-  const auto only = [](const Term& x) { return reduce_now(Reducer::max, x, all_axes); };
+  const auto item = value_of<std::int64_t>(reduce(Reducer::argmax, cast(failed, DType::int32), all_axes));
+  const auto only = [](const Term& x) { return reduce(Reducer::max, x, all_axes); };
   const auto pivot = value_of<std::int64_t>(only(leaf(range_of(status, col_axis, item, 1)))) - 1;
   const Operand column = range_of(range_of(a, item_axis, item, 1), col_axis, pivot, 1);
   const double size =

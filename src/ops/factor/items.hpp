@@ -1,7 +1,6 @@
 #pragma once
 
 #include "expr/evaluate.hpp"
-#include "expr/reduce_now.hpp"
 #include "ops/dense/product.hpp"
 #include "ops/factor/routines.hpp"
 #include "runtime/fail.hpp"
@@ -44,7 +43,7 @@ inline Storage one_for_each_item(const Operand& a, DType type, const Term& value
 }
 
 inline Term reduce_items(Reducer reducer, const Term& a, Per per = Per::item) {
-  return reduce_now(reducer, a, reduced_axes(per));
+  return reduce(reducer, a, reduced_axes(per));
 }
 
 template <class T>

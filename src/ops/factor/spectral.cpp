@@ -43,7 +43,7 @@ int extreme_exponent(const Operand& a) {
   if (a.empty()) return 0;
   Term sizes = apply(Op::abs, apply(Op::real, leaf(a)));
   if (is_complex(a.type)) sizes = apply(Op::maximum, sizes, apply(Op::abs, apply(Op::imag, leaf(a))));
-  const auto largest = value_of<double>(reduce(Reducer::max, sizes, all_axes, Statement()));
+  const auto largest = value_of<double>(reduce(Reducer::max, sizes, all_axes));
   const int exponent = largest > 0 && std::isfinite(largest) ? std::ilogb(largest) : 0;
   return std::abs(exponent) > (real_type(a.type) == DType::float32 ? 48 : 384) ? exponent : 0;
 }
@@ -62,7 +62,7 @@ Storage least_squares_in_range(const Operand& a, const Operand& b) {
   const Factored f = factor(FactorKind::qr, wide ? adjoint(a) : a);
   const Operand& r = f.matrix.operand;
   const Storage inverse_condition = rcond(f);
-  if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes, Statement())) <=
+  if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes)) <=
       default_cutoff(a.type, a.rows(), a.cols())) {
     return solve(svd(a), b, std::nullopt);
   }
