@@ -51,14 +51,15 @@ struct LoadOptions {
   /// Allows a conversion that loses more than rounding does: imaginary parts, fractions, values out of range.
   bool lossy = false;
   TableOptions table = {};
-  /// Refuses a file that needs more memory than this for any one array. By default, the machine's memory.
+  /// Refuses a file that needs more memory than this for any one array. By default the limit is 512 MiB, or 1,000
+  /// times the file's size if that is more; and compressed data may inflate to 512 MiB, or to 200 times its size.
   std::optional<std::size_t> max_bytes = {};
 };
 
 /// For `save` and ArchiveWriter.
 struct SaveOptions {
   Format format = Format::automatic;
-  /// The entry's name in an archive. An .npz has "arr_0" by default.
+  /// The entry that `save` adds to an archive, or replaces in it. With no key, an .npz has "arr_0" and nothing else.
   std::string key = {};
   /// Allows a format that cannot hold all of the array, such as a table for complex numbers.
   bool lossy = false;
@@ -70,6 +71,8 @@ struct SaveOptions {
   bool embedded = false;
   /// For an .ark: the path of an .scp to write with it.
   std::string index = {};
+  /// Whether `save` with a key drops the other entries that the archive had.
+  bool truncate = false;
 };
 
 }  // namespace gable

@@ -45,12 +45,6 @@ X load_chosen(Reader reader, const std::string& key, const Placement& where) {
   return Loaded<X>::make(reader.read_chosen(key, Loaded<X>::wanted()), where);
 }
 
-template <class X>
-void save_only(Writer writer, const std::string& key, const X& x) {
-  writer.write(key, contents_of(operand_of(x)));
-  writer.commit();
-}
-
 }  // namespace detail
 
 /// The array in a file, as a Vector, Matrix, Batch, CsrMatrix or packed matrix of any element type. Numbers are
@@ -71,16 +65,16 @@ X load(std::istream& in, const LoadOptions& options, const Placement& where = {}
 }
 
 /// Writes an array, a view or a sparse or packed matrix from any device, so that `load` gives the same bits. The old
-/// file stays whole until the new one is.
+/// file stays whole until the new one is. With `options.key`, an .npz or an .ark keeps its other entries.
 template <detail::Savable X>
 void save(const std::string& path, const X& x, const SaveOptions& options = {}) {
-  detail::save_only({path, options}, options.key, x);
+  detail::Writer(path, options).save(options.key, detail::contents_of(operand_of(x)));
 }
 
 /// The same to a stream, for which `options.format` is needed.
 template <detail::Savable X>
 void save(std::ostream& out, const X& x, const SaveOptions& options) {
-  detail::save_only({out, "stream", options}, options.key, x);
+  detail::Writer(out, "stream", options).save(options.key, detail::contents_of(operand_of(x)));
 }
 
 /// Goes through an .ark, an .scp, an .npz or a Kaldi model, with one entry in memory at a time:
@@ -104,7 +98,7 @@ class ArchiveReader {
   detail::Reader reader_;
 };
 
-/// Writes an .ark or an .npz, one entry at a time. The file appears at `close`, and without it not at all.
+/// Writes a whole .ark or .npz, one entry at a time. The file appears at `close`, and without it not at all.
 class ArchiveWriter {
  public:
   explicit ArchiveWriter(const std::string& path, const SaveOptions& options = {}) : writer_(path, options) {}

@@ -95,8 +95,7 @@ struct RowsWriter::State {
     }
     if (!writer) return;
     if (!sparse) whole.values.operand = wrap(whole.shape, whole.values.operand.data, Device::cpu());
-    writer->write(sparse && writer->format() == Format::npz ? "" : options.key, std::move(whole));
-    writer->commit();
+    writer->save(options.key, std::move(whole));
   }
 };
 

@@ -9,6 +9,12 @@
 namespace gable::detail::io {
 namespace {
 
+// The default limits. Deflate shrinks nothing by more than 1,032 times, and only what hardly varies by 200. The numbers
+// of a table can take four times the bytes of its text.
+constexpr double least_limit = 512 << 20;
+constexpr double most_inflation = 200;
+constexpr double most_memory_per_byte = 1000;
+
 double machine_memory() {
   static const double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   return bytes;
@@ -37,15 +43,46 @@ std::string amount(double bytes) {
 
 }  // namespace
 
-File::File(std::string_view name, bool lossy, std::optional<std::size_t> max_bytes)
-    : name_(escaped(name, false)),
-      lossy_(lossy),
-      max_bytes_(max_bytes ? std::min(static_cast<double>(*max_bytes), machine_memory()) : machine_memory()) {}
+File::File(std::string_view name, bool lossy, MemoryLimit limit)
+    : name_(escaped(name, false)), lossy_(lossy), limit_(limit) {}
+
+File File::to_load(std::string_view name, const LoadOptions& options) {
+  if (options.max_bytes) return File(name, options.lossy, {static_cast<double>(*options.max_bytes)});
+  File file(name, options.lossy);
+  file.stored_ = std::make_shared<std::atomic<std::int64_t>>(0);
+  return file;
+}
 
 File File::part(std::string_view name) const {
-  File inner(name, lossy_, static_cast<std::size_t>(max_bytes_));
-  inner.name_ = name_ + ": " + inner.name_;
+  File inner = *this;
+  inner.name_ += ": " + escaped(name, false);
   return inner;
+}
+
+File File::limited_to(MemoryLimit limit) const {
+  File same = *this;
+  same.set_limit(limit);
+  return same;
+}
+
+File File::to_copy() const {
+  File same = limited_to({});
+  same.lossy_ = true;
+  return same;
+}
+
+MemoryLimit File::limit() const {
+  if (!stored_) return limit_;
+  return {std::max(least_limit, most_memory_per_byte * static_cast<double>(*stored_)), true};
+}
+
+void File::set_limit(MemoryLimit limit) {
+  limit_ = limit;
+  stored_.reset();
+}
+
+void File::note_stored(std::int64_t bytes) const {
+  if (stored_ && bytes > *stored_) *stored_ = bytes;
 }
 
 void File::refuse(std::string_view cause) const { throw FileError(fmt::format("{}: {}", name_, cause)); }
@@ -55,13 +92,28 @@ void File::fail_system(const char* action) const {
 }
 
 void File::require_memory(double bytes, std::string_view what) const {
-  if (bytes <= max_bytes_) return;
-  fail("{} would take {} of memory, and the limit is {}", what, amount(bytes), amount(max_bytes_));
+  const MemoryLimit most = limit();
+  if (bytes <= std::min(most.bytes, machine_memory())) return;
+  if (most.bytes > machine_memory()) {
+    fail("{} would take {} of memory, and this machine has {}", what, amount(bytes), amount(machine_memory()));
+  }
+  fail("{} would take {} of memory, and the limit is {}{}; --max-bytes raises it", what, amount(bytes),
+       amount(most.bytes), most.is_default ? " for a file of this size" : "");
+}
+
+void File::require_inflation(double bytes) const {
+  if (!stored_) return;
+  const double most = std::max(least_limit, most_inflation * static_cast<double>(*stored_));
+  if (bytes <= most) return;
+  fail("the data inflates to more than {}, which is the limit for a file of this size; --max-bytes raises it",
+       amount(most));
 }
 
 Storage File::allocate(const Operand& shape) const {
   const double bytes = element_count(shape) * shape.element_size;
-  if (bytes > max_bytes_) require_memory(bytes, fmt::format("a {} {} array", dimensions(shape), name_of(shape.type)));
+  if (bytes > std::min(limit().bytes, machine_memory())) {
+    require_memory(bytes, fmt::format("a {} {} array", dimensions(shape), name_of(shape.type)));
+  }
   if (element_count(shape, 1) > 0x1p58) fail("a shape of {} is too large", dimensions(shape));
   return laid_over(shape, Buffer(static_cast<std::size_t>(bytes), Device::cpu()));
 }

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <bit>
+#include <memory>
 
 namespace gable::detail::io {
 
@@ -14,12 +16,23 @@ static_assert(std::endian::native == std::endian::little, "the binary formats ar
 /// The file that is being read or written: its name for messages, and what is allowed on its behalf.
 class File {
  public:
-  explicit File(std::string_view name, bool lossy = false, std::optional<std::size_t> max_bytes = {});
+  explicit File(std::string_view name, bool lossy = false, MemoryLimit limit = {});
+  /// With the limit of `options.max_bytes`, or else the default one, which grows with `note_stored`.
+  static File to_load(std::string_view name, const LoadOptions& options);
 
   /// A member or an entry of this file.
   File part(std::string_view name) const;
 
+  /// The same file, under another limit.
+  File limited_to(MemoryLimit limit) const;
+  /// The same file, to be gone through while its bytes are copied: no limit holds, and no number is out of range.
+  File to_copy() const;
+
   bool lossy() const { return lossy_; }
+  MemoryLimit limit() const;
+  void set_limit(MemoryLimit limit);
+  /// Records that the file has at least so many bytes as it is stored, before any inflating.
+  void note_stored(std::int64_t bytes) const;
 
   template <class... Args>
   [[noreturn, gnu::cold]] void fail(fmt::format_string<const Args&...> cause, const Args&... args) const {
@@ -28,8 +41,10 @@ class File {
   /// Fails with the cause that `errno` holds.
   [[noreturn]] void fail_system(const char* action) const;
 
-  /// Fails if `bytes`, a double so that a header's product cannot overflow, is more than there is.
+  /// Fails if `bytes`, a double so that a header's product cannot overflow, is past the limit or the machine's memory.
   void require_memory(double bytes, std::string_view what) const;
+  /// Fails if the default limit holds, and the file is too small to inflate to so many bytes.
+  void require_inflation(double bytes) const;
   /// Uninitialized, contiguous host memory.
   Storage allocate(const Operand& shape) const;
   Storage allocate_list(DType type, std::int64_t count) const { return allocate(describe(type, 1, 1, 1, count)); }
@@ -39,7 +54,9 @@ class File {
 
   std::string name_;
   bool lossy_;
-  double max_bytes_;
+  MemoryLimit limit_;
+  /// Under the default limit, the bytes that are known to be stored. All parts of a file share them.
+  std::shared_ptr<std::atomic<std::int64_t>> stored_;
 };
 
 /// The elements of `shape`, with no overflow. An empty axis counts as `least`.

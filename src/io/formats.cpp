@@ -5,6 +5,7 @@
 
 #include "io/conform.hpp"
 #include "io/text.hpp"
+#include "io/update_lock.hpp"
 
 namespace gable::detail {
 namespace io {
@@ -36,7 +37,7 @@ Format format_of_bytes(Input& in, Format by_name) {
 }
 
 std::unique_ptr<Entries> open_entries(Input& in, Format format, const std::string& path, bool whole,
-                                      const TableOptions& table) {
+                                      const TableOptions& table, std::optional<TableReading>& reading) {
   const auto only = [](OnlyEntry::Read read) { return std::make_unique<OnlyEntry>(std::move(read)); };
   switch (format) {
     case Format::matrix_market:
@@ -56,8 +57,9 @@ std::unique_ptr<Entries> open_entries(Input& in, Format format, const std::strin
     case Format::scp:
       return open_scp(in, listed_files(path));
     default:
-      return only(
-          [&in, format, table](std::optional<DType> bound_for) { return read_table(in, format, table, bound_for); });
+      return only([&in, format, table, &reading](std::optional<DType> bound_for) {
+        return read_table(in, format, table, bound_for, reading.emplace());
+      });
   }
 }
 
@@ -73,6 +75,14 @@ class OnlyEntryWriter : public EntryWriter {
     if (format == Format::npy) return write_npy(out_, std::move(contents));
     if (format == Format::kaldi) return write_kaldi(out_, prepare_for_kaldi(out_, std::move(contents)), options_);
     write_table(out_, std::move(contents), format == Format::csv ? ',' : format == Format::tsv ? '\t' : ' ');
+  }
+
+  void update(const std::string& key, Contents contents) override {
+    if (options_.format == Format::kaldi && key.starts_with('@')) {
+      const std::unique_ptr<Input> old = out_.open_old();
+      if (old && open_kaldi(*old, true)->is_archive()) out_.fail("one array of a model cannot be written into it");
+    }
+    write(key, std::move(contents));
   }
 
   void finish() override {
@@ -107,6 +117,7 @@ Contents conformed(const File& file, Contents contents, const Wanted& wanted) {
   }
   if (wanted.rank && contents.structure == Structure::dense)
     contents = to_rank(file, std::move(contents), *wanted.rank);
+  contents.limit = file.limit();
   return contents;
 }
 
@@ -117,22 +128,22 @@ struct Reader::State {
   State(std::unique_ptr<io::Input> opened, const std::string& path, bool whole, const LoadOptions& options)
       : in(std::move(opened)), format(options.format) {
     if (format == Format::automatic) format = io::format_of_bytes(*in, format_of_path(path));
-    entries = io::open_entries(*in, format, path, whole, options.table);
+    entries = io::open_entries(*in, format, path, whole, options.table, table);
   }
 
   std::unique_ptr<io::Input> in;
   Format format;
   std::unique_ptr<io::Entries> entries;
+  std::optional<TableReading> table;
   bool readable = false;
 };
 
 Reader::Reader(const std::string& path, const LoadOptions& options, ReadProgress* progress)
-    : state_(new State(io::Input::open(io::File(path, options.lossy, options.max_bytes), path, progress), path, true,
-                       options)) {}
+    : state_(new State(io::Input::open(io::File::to_load(path, options), path, progress), path, true, options)) {}
 
 Reader::Reader(std::istream& in, const std::string& name, bool whole, const LoadOptions& options,
                ReadProgress* progress) {
-  const io::File file(name, options.lossy, options.max_bytes);
+  const io::File file = io::File::to_load(name, options);
   if (!in) file.fail("cannot read: the stream has failed");
   state_ = new State(std::make_unique<io::Input>(file, *in.rdbuf(), std::nullopt, progress), "", whole, options);
 }
@@ -142,6 +153,8 @@ Reader::~Reader() { delete state_; }
 Format Reader::format() const { return state_->format; }
 bool Reader::is_archive() const { return state_->entries->is_archive(); }
 const std::string& Reader::key() const { return state_->entries->key; }
+const std::optional<TableReading>& Reader::table() const { return state_->table; }
+std::string Reader::listed_path() const { return state_->entries->listed_path(); }
 
 bool Reader::next() {
   state_->readable = false;
@@ -192,6 +205,16 @@ struct Writer::State {
     if (!std::exchange(open, false)) out.fail("the file was closed, or an earlier write failed");
   }
 
+  /// `contents` as the formats take them. What is made of them here comes under their limit.
+  Contents admit(Contents contents) {
+    out.set_limit(contents.limit);
+    // No format has bfloat16, and SciPy has no float16. float32 holds both exactly.
+    if (contents.type() == DType::bfloat16 || (is_half(contents.type()) && contents.structure == Structure::sparse)) {
+      return io::to_type(out, std::move(contents), DType::float32);
+    }
+    return contents;
+  }
+
   SaveOptions options;
   io::Output out;
   std::unique_ptr<io::EntryWriter> entries;
@@ -213,11 +236,7 @@ void Writer::write(const std::string& key, Contents contents) {
   state_->begin_step();
   const std::int64_t before = state_->out.position();
   try {
-    // No format has bfloat16, and SciPy has no float16. float32 holds both exactly.
-    if (contents.type() == DType::bfloat16 || (is_half(contents.type()) && contents.structure == Structure::sparse)) {
-      contents = io::to_type(state_->out, std::move(contents), DType::float32);
-    }
-    state_->entries->write(key, std::move(contents));
+    state_->entries->write(key, state_->admit(std::move(contents)));
   } catch (const FileError&) {
     // An entry that was refused whole costs none of the others.
     state_->open = state_->out.position() == before;
@@ -232,6 +251,19 @@ void Writer::commit() {
   state_->out.finish();
   state_->out.publish();
   state_->entries->publish();
+}
+
+void Writer::save(const std::string& key, Contents contents) {
+  if (key.empty() || state_->options.truncate || state_->out.target().empty()) {
+    write(key, std::move(contents));
+    return commit();
+  }
+  std::optional<io::UpdateLock> lock;
+  if (is_archive()) lock.emplace(state_->out);
+  state_->begin_step();
+  state_->entries->update(key, state_->admit(std::move(contents)));
+  state_->open = true;
+  commit();
 }
 
 const char* name_of(Format format) {
@@ -261,7 +293,16 @@ void replace_file(const std::string& path, std::string_view bytes) {
 }
 
 Contents conform(Contents contents, const Wanted& wanted, const std::string& name, bool lossy) {
-  return io::conformed(io::File(name, lossy), std::move(contents), wanted);
+  const io::File file(name, lossy, contents.limit);
+  return io::conformed(file, std::move(contents), wanted);
+}
+
+void require_memory(const std::string& name, MemoryLimit limit, double bytes, std::string_view what) {
+  io::File(name, false, limit).require_memory(bytes, what);
+}
+
+MemoryLimit dense_limit(MemoryLimit limit, const Operand& shape, std::int64_t entries) {
+  return limit.is_default && entries >= std::max(shape.rows(), shape.cols()) ? MemoryLimit{} : limit;
 }
 
 }  // namespace gable::detail

@@ -25,6 +25,8 @@ class Entries {
     return false;
   }
   virtual Contents read(std::optional<DType> bound_for) = 0;
+  /// For a list of other files, the one that was last read.
+  virtual std::string listed_path() const { return {}; }
 
   std::string key;
 };
@@ -48,6 +50,8 @@ class EntryWriter {
  public:
   virtual ~EntryWriter() = default;
   virtual void write(const std::string& key, Contents contents) = 0;
+  /// In place of `write`: the entries that the output's target has now, with this one among them.
+  virtual void update(const std::string& key, Contents contents) { write(key, std::move(contents)); }
   /// Writes what is left, before the output is finished.
   virtual void finish() {}
   /// Runs once the output has been published.
@@ -63,11 +67,12 @@ std::string market_head(const Operand& shape, std::optional<std::int64_t> entrie
 void write_market_entries(Output& out, const Contents& a, RowRange lines, std::int64_t first_row);
 void write_matrix_market(Output& out, Contents contents);
 
-Contents read_table(Input& in, Format format, const TableOptions& options, std::optional<DType> bound_for);
+Contents read_table(Input& in, Format format, const TableOptions& options, std::optional<DType> bound_for,
+                    TableReading& reading);
 void write_table(Output& out, Contents contents, char delimiter, bool from_top = true);
 
 Contents read_npy(Input& in, RowChoice* choice = nullptr);
-/// An .npy that holds one string of ASCII; nothing if it holds anything else.
+/// An .npy that holds one short string of ASCII; nothing if it holds anything else.
 std::optional<std::string> read_npy_string(Input& in);
 /// What precedes the elements of an .npy of NumPy's type `descr`.
 std::string npy_header(std::string_view descr, const Operand& shape);

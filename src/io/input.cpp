@@ -67,7 +67,8 @@ class DescriptorBuffer : public PullBuffer {
 /// Inflates the members of a gzip file, one after another.
 class GzipBuffer : public PullBuffer {
  public:
-  GzipBuffer(File file, std::streambuf& source) : file_(std::move(file)), source_(source) {
+  GzipBuffer(File file, std::streambuf& source, Input::Origin origin)
+      : file_(std::move(file)), source_(source), origin_(origin) {
     if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
   }
   ~GzipBuffer() override { inflateEnd(&stream_); }
@@ -91,12 +92,15 @@ class GzipBuffer : public PullBuffer {
       in_member_ = status == Z_OK;
       if (!in_member_) inflateReset(&stream_);
     }
+    inflated_ += room - stream_.avail_out;
+    file_.require_inflation(static_cast<double>(inflated_));
     return room - stream_.avail_out;
   }
 
   bool refill() {
     const std::streamsize got = source_.sgetn(packed_.data(), std::ssize(packed_));
     consumed_ += got;
+    if (origin_ == Input::Origin::stored) file_.note_stored(consumed_);
     stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
     stream_.avail_in = static_cast<uInt>(got);
     return got > 0;
@@ -104,10 +108,12 @@ class GzipBuffer : public PullBuffer {
 
   File file_;
   std::streambuf& source_;
+  Input::Origin origin_;
   std::vector<char> packed_ = std::vector<char>(std::size_t{1} << 16);
   z_stream stream_{};
   bool in_member_ = true;
   std::int64_t consumed_ = 0;
+  std::int64_t inflated_ = 0;
 };
 
 PullBuffer::int_type PullBuffer::underflow() {
@@ -144,15 +150,17 @@ std::unique_ptr<Input> Input::open(const File& file, const std::string& path, Re
   if (S_ISREG(status.st_mode)) buffer->set_size(size.emplace(status.st_size));
   auto input = std::make_unique<Input>(file, *buffer, size, progress);
   input->owned_ = std::move(buffer);
-  if (input->remaining()) input->plain_path_ = path;
+  input->path_ = path;
   return input;
 }
 
-Input::Input(const File& file, std::streambuf& bytes, std::optional<std::int64_t> size, ReadProgress* progress)
-    : File(file), bytes_(&bytes), stored_size_(size), progress_(progress) {
+Input::Input(const File& file, std::streambuf& bytes, std::optional<std::int64_t> size, ReadProgress* progress,
+             Origin origin)
+    : File(file), bytes_(&bytes), stored_size_(size), progress_(progress), origin_(origin) {
+  if (size && origin == Origin::stored) note_stored(*size);
   // No format opens with gzip's first byte, so names do not matter: browsers unpack downloads and keep the ending.
   if (peek() == 0x1f) {
-    gzip_ = std::make_unique<GzipBuffer>(file, bytes);
+    gzip_ = std::make_unique<GzipBuffer>(file, bytes, origin);
     bytes_ = gzip_.get();
   }
 }
@@ -185,7 +193,8 @@ void Input::read_exactly(void* to, std::size_t size, std::string_view what) {
 Buffer Input::read_announced(double bytes, std::string_view what) {
   const std::optional<std::int64_t> left = remaining();
   if (left && bytes > static_cast<double>(*left)) fail_short(what, bytes, *left);
-  require_memory(bytes, what);
+  limited_to(announced_limit()).require_memory(bytes, what);
+  if (!is_growing()) require_inflation(bytes);
   const auto size = static_cast<std::size_t>(bytes);
   Buffer buffer(0, Device::cpu());
   for (std::size_t done = 0; done < size;) {
@@ -200,14 +209,22 @@ Buffer Input::read_announced(double bytes, std::string_view what) {
 }
 
 std::string Input::read_rest() {
-  std::string text;
-  std::size_t step = remaining().value_or(1 << 16);
-  for (; peek() != end; step = std::max(text.size() / 2, std::size_t{1} << 16)) {
-    const std::size_t done = text.size();
-    require_memory(static_cast<double>(done + step), "the whole file");
-    text.resize(done + step);
-    text.resize(done + read(text.data() + done, step));
+  // Blocks are joined only at the end, so that a file which is refused takes no more than its limit.
+  std::vector<std::string> blocks;
+  std::size_t size = 0;
+  constexpr std::size_t least_step = std::size_t{1} << 16;
+  for (std::size_t step = remaining().value_or(least_step); peek() != end;
+       step = std::clamp(size / 2, least_step, read_step)) {
+    require_memory(static_cast<double>(size + (remaining() ? step : 0)), "the whole file");
+    std::string& block = blocks.emplace_back(step, '\0');
+    block.resize(read(block.data(), step));
+    size += block.size();
   }
+  require_memory(static_cast<double>(size), "the whole file");
+  if (blocks.size() == 1) return std::move(blocks[0]);
+  std::string text;
+  text.reserve(size);
+  for (std::string& block : blocks) text += std::string(std::move(block));
   return text;
 }
 
@@ -233,6 +250,7 @@ std::string Input::place() const {
 }
 
 void Input::report_progress() const {
+  if (is_growing() && !gzip_) note_stored(position_);
   if (progress_ != nullptr) progress_->update(gzip_ ? gzip_->consumed() : position_, stored_size_.value_or(0));
 }
 

@@ -27,10 +27,13 @@ class GzipBuffer;
 class Input : public File {
  public:
   static constexpr int end = -1;
+  enum class Origin : std::uint8_t { stored, zip_member };
 
   static std::unique_ptr<Input> open(const File& file, const std::string& path, ReadProgress* progress = nullptr);
   /// `bytes` must outlive this. With a `size` it must be able to seek, or else never be asked to.
-  Input(const File& file, std::streambuf& bytes, std::optional<std::int64_t> size, ReadProgress* progress = nullptr);
+  /// `origin` says whether they count towards the file's size, which sets the default limit on memory.
+  Input(const File& file, std::streambuf& bytes, std::optional<std::int64_t> size, ReadProgress* progress = nullptr,
+        Origin origin = Origin::stored);
   ~Input();
 
   int peek() { return bytes_->sgetc(); }
@@ -52,6 +55,8 @@ class Input : public File {
   }
   /// The bytes that a header has announced. Memory is taken only for those that are known to exist.
   Buffer read_announced(double bytes, std::string_view what);
+  /// The limit for data that is still to come. The default one is not known before a stream has been read.
+  MemoryLimit announced_limit() const { return is_growing() && limit().is_default ? MemoryLimit{} : limit(); }
   std::string read_rest();
 
   /// Goes to a byte offset; false if that is past the end, or behind a stream.
@@ -61,12 +66,13 @@ class Input : public File {
   std::optional<std::int64_t> remaining() const;
   /// For messages: the line, while all was taken by `get`, and otherwise the byte offset.
   std::string place() const;
-  /// The path of a regular file that is not compressed; otherwise empty.
-  const std::string& plain_path() const { return plain_path_; }
+  /// Empty unless `open` made this.
+  const std::string& path() const { return path_; }
 
   void report_progress() const;
 
  private:
+  bool is_growing() const { return origin_ == Origin::stored && !stored_size_; }
   [[noreturn]] void fail_short(std::string_view what, double needed, std::int64_t present) const;
 
   std::unique_ptr<std::streambuf> owned_;
@@ -74,7 +80,8 @@ class Input : public File {
   std::streambuf* bytes_;
   std::optional<std::int64_t> stored_size_;
   ReadProgress* progress_;
-  std::string plain_path_;
+  Origin origin_;
+  std::string path_;
   std::int64_t position_ = 0;
   std::int64_t newlines_ = 0;
   bool lines_counted_ = true;

@@ -2,6 +2,7 @@
 #include "io/kaldi.hpp"
 
 #include <array>
+#include <utility>
 
 #include "io/conform.hpp"
 #include "io/formats.hpp"
@@ -16,13 +17,6 @@ constexpr std::size_t longest_token = 1024;
 std::int64_t require_kaldi_size(Input& in, std::int32_t size) {
   if (size < 0) in.fail("{}: a size of {} is negative", in.place(), size);
   return size;
-}
-
-/// An integer comes after a byte that gives its width.
-std::int64_t read_kaldi_size(Input& in) {
-  const int width = in.read_value<std::uint8_t>("a size");
-  if (width != 4) in.fail("{}: a size has 4 bytes, and this one claims {}", in.place(), width);
-  return require_kaldi_size(in, in.read_value<std::int32_t>("a size"));
 }
 
 Storage read_kaldi_elements(Input& in, const Operand& shape) {
@@ -87,15 +81,6 @@ class CompressedMatrix {
   std::int64_t cols_ = 0;
 };
 
-std::string take_kaldi_token(Input& in) {
-  std::string token;
-  for (int c = in.peek(); c != Input::end && !is_space(c) && c != ']' && c != ';'; c = in.peek()) {
-    if (token.size() == longest_token) in.fail("{}: {} is neither a number nor a token", in.place(), shown(token));
-    token += static_cast<char>(in.get());
-  }
-  return token;
-}
-
 /// The lengths of a text object's rows: all the same in a matrix, and 1, 2, 3... in a packed one.
 class RowLengths {
  public:
@@ -125,7 +110,11 @@ Contents read_kaldi_text(Input& in, const NumberParser& numbers) {
     if (const std::string token = take_kaldi_token(in); !token.empty()) {
       const Parsed status = numbers.parse(token, words.emplace_back());
       if (status != Parsed::ok) in.fail("{}: {}", in.place(), numbers.explain(status, token));
-      if (++length % (1 << 20) == 0) in.require_memory(static_cast<double>(words.size() * sizeof(Word)), "the array");
+      ++length;
+      if (words.size() % (1 << 20) == 0) {
+        in.report_progress();
+        in.require_memory(static_cast<double>(words.size() * sizeof(Word)), "the array");
+      }
     }
     const int c = in.peek();
     if (c == Input::end) in.fail("{}: the file is truncated: the '[' at {} has no ']'", in.place(), start);
@@ -144,6 +133,12 @@ Contents read_kaldi_text(Input& in, const NumberParser& numbers) {
   const Operand shape = describe(numbers.type(), 2, 1, lengths.rows, lengths.packed ? lengths.rows : lengths.cols);
   if (lengths.packed) return {Structure::symmetric, shape, std::move(list)};
   return dense_contents(laid_over(shape, std::move(list.buffer)));
+}
+
+bool fits_int32(const Contents& a) {
+  if (a.type() != DType::int64) return a.type() == DType::int32;
+  const auto* values = data_of<const std::int64_t>(a.values);
+  return std::all_of(values, values + a.entries(), [](std::int64_t x) { return std::in_range<std::int32_t>(x); });
 }
 
 void write_kaldi_text(Output& out, const Contents& a) {
@@ -169,6 +164,21 @@ bool take_binary_mark(Input& in) {
   return true;
 }
 
+std::int64_t read_kaldi_size(Input& in) {
+  const int width = in.read_value<std::uint8_t>("a size");
+  if (width != 4) in.fail("{}: a size has 4 bytes, and this one claims {}", in.place(), width);
+  return require_kaldi_size(in, in.read_value<std::int32_t>("a size"));
+}
+
+std::string take_kaldi_token(Input& in) {
+  std::string token;
+  for (int c = in.peek(); c != Input::end && !is_space(c) && c != ']' && c != ';'; c = in.peek()) {
+    if (token.size() == longest_token) in.fail("{}: {} is neither a number nor a token", in.place(), shown(token));
+    token += static_cast<char>(in.get());
+  }
+  return token;
+}
+
 bool is_kaldi_array(std::string_view token) {
   return is_one_of(token, {"FM", "DM", "FV", "DV", "FP", "DP", "CM", "CM2", "CM3"});
 }
@@ -185,21 +195,27 @@ Contents read_kaldi_binary(Input& in, std::string_view token) {
           read_kaldi_elements(in, describe(type, 1, 1, 1, n * (n + 1) / 2))};
 }
 
-Contents read_kaldi(Input& in, std::optional<DType> bound_for) {
-  const bool binary = take_binary_mark(in);
-  while (!binary && is_space(in.peek())) in.get();
-  if (!binary && in.peek() == '[') return read_kaldi_text(in, NumberParser(bound_for, in.lossy()));
-  const std::string place = binary ? fmt::format("byte {}", in.position()) : in.place();
-  if (in.peek() == Input::end) in.fail("{}: the file is truncated: it ends where a matrix should be", place);
-  if (in.peek() == 4 || is_digit(in.peek())) {
-    in.fail("{}: this is a list of integers, such as an alignment, and not a matrix", place);
-  }
+Contents read_kaldi_object(Input& in, bool marked, std::optional<DType> bound_for) {
+  bool line_ended = false;
+  while (!marked && is_space(in.peek())) line_ended |= is_line_end(in.get());
+  const int first = in.peek();
+  if (!marked && first == '[') return read_kaldi_text(in, NumberParser(bound_for, in.lossy()));
+  // An empty vector of integers is an empty line.
+  if (line_ended) return dense_contents(in.allocate_list(DType::int32, 0));
+  if (!marked && (is_digit(first) || first == '-')) return read_text_integers(in);
+  if (first == sizeof(std::int32_t)) return read_binary_integers(in, !marked);
+  const std::string place = marked ? fmt::format("byte {}", in.position()) : in.place();
+  if (first == Input::end) in.fail("{}: the file is truncated: it ends where a matrix should be", place);
   const std::string token = take_kaldi_token(in);
   if (token == "MATLAB") in.fail("this is MATLAB's own .mat, not Kaldi's: export it with writematrix or mmwrite");
   if (!is_kaldi_array(token) || in.get() != ' ') {
     in.fail("{}: expected one of Kaldi's matrices or vectors, and found {}", place, shown(token));
   }
   return read_kaldi_binary(in, token);
+}
+
+Contents read_kaldi(Input& in, std::optional<DType> bound_for) {
+  return read_kaldi_object(in, take_binary_mark(in), bound_for);
 }
 
 Contents prepare_for_kaldi(const File& file, Contents contents) {
@@ -212,11 +228,15 @@ Contents prepare_for_kaldi(const File& file, Contents contents) {
     if (!file.lossy()) file.fail("Kaldi's only empty matrix is 0x0, not {}; --lossy writes that", dimensions(shape));
     contents = dense_contents(file.allocate(describe(shape.type, 2, 1, 0, 0)));
   }
+  if (shape.rank == 1 && fits_int32(contents)) return to_type(file, std::move(contents), DType::int32);
   const bool single = real_type(shape.type) == DType::float32;
   return to_type(file, std::move(contents), single ? DType::float32 : DType::float64);
 }
 
 void write_kaldi(Output& out, const Contents& prepared, const SaveOptions& options) {
+  // As text, integers have brackets in a model. An empty line alone would be no file at all.
+  const bool has_brackets = options.embedded || (options.format == Format::kaldi && prepared.entries() == 0);
+  if (is_integer(prepared.type()) && !(options.text && has_brackets)) return write_integers(out, prepared, options);
   if (options.text) return write_kaldi_text(out, prepared);
   if (!options.embedded) out.write({"\0B", 2});
   const char form = prepared.structure != Structure::dense ? 'P' : prepared.shape.rank == 1 ? 'V' : 'M';

@@ -1,6 +1,8 @@
 // Files that hold several of Kaldi's objects: archives and models.
+#include <filesystem>
+
 #include "io/formats.hpp"
-#include "io/kaldi.hpp"
+#include "io/kaldi_update.hpp"
 #include "io/text.hpp"
 
 namespace gable::detail::io {
@@ -37,17 +39,10 @@ class ArkEntries : public SequentialEntries {
 
  private:
   bool advance() override {
-    while (is_space(in_.peek())) in_.get();
-    if (in_.peek() == Input::end) return false;
-    const bool first = key.empty();
-    key.clear();
-    while (is_key_byte(in_.peek()) && key.size() < longest_key) key += static_cast<char>(in_.get());
-    if (first && key.starts_with(utf8_mark)) key.erase(0, utf8_mark.size());
-    if (in_.peek() == Input::end) in_.fail("{}: the file is truncated after the key {}", in_.place(), shown(key));
-    if (key.empty() || key == "[" || !is_blank(in_.peek())) {
-      in_.fail("{}: expected a key and a space{}", in_.place(), first ? "; a single object needs --format kaldi" : "");
-    }
-    in_.get();
+    std::string next = take_ark_key(in_, key.empty());
+    if (next.empty()) return false;
+    key = std::move(next);
+    if (is_blank(in_.peek())) in_.get();
     return true;
   }
 
@@ -115,20 +110,28 @@ class ArkWriter : public EntryWriter {
     if (path_ != trimmed(path_) || path_.find_first_of("\n\r") != path_.npos || path_.starts_with('|')) {
       out.fail("an .scp cannot name this path");
     }
-    if (options_.index == path_) out.fail("the index cannot be the archive itself");
     index_.emplace(File(options_.index), options_.index, false);
+    if (!index_->target().empty() && is_same_path(index_->target(), path_)) {
+      out.fail("the index cannot be the archive itself");
+    }
   }
 
   void write(const std::string& key, Contents contents) override {
-    if (key.empty()) out_.fail("an entry of an archive needs a key");
-    if (key.size() > longest_key || key == "[" ||
-        !std::ranges::all_of(key, [](unsigned char c) { return is_key_byte(c); })) {
-      out_.fail("{} cannot be a key: Kaldi's are short, and have no spaces or control characters", shown(key));
+    const Contents array = prepared(key, std::move(contents));
+    const std::int64_t offset = write_entry(key, array);
+    if (index_) index_->write(index_line(key, {path_, offset}));
+  }
+
+  void update(const std::string& key, Contents contents) override {
+    const Contents array = prepared(key, std::move(contents));
+    ArkUpdate change(out_, key);
+    change.copy_around([&] { return write_entry(key, array); });
+    if (index_) return change.write_index(*index_, path_);
+    // The .scp of the same name would be wrong if entries had moved under it.
+    const std::string beside = std::filesystem::path(path_).replace_extension(".scp");
+    if (const std::optional<std::string> lines = change.corrected_index(beside)) {
+      index_.emplace(File(beside), beside, false).write(*lines);
     }
-    const Contents prepared = prepare_for_kaldi(out_.part(key), std::move(contents));
-    out_.write(key + ' ');
-    if (index_) index_->write(fmt::format("{} {}:{}\n", key, path_, out_.position()));
-    write_kaldi(out_, prepared, options_);
   }
 
   void finish() override {
@@ -139,6 +142,23 @@ class ArkWriter : public EntryWriter {
   }
 
  private:
+  Contents prepared(const std::string& key, Contents contents) const {
+    if (key.empty()) out_.fail("an entry of an archive needs a key");
+    if (key.size() > longest_key || key == "[" ||
+        !std::ranges::all_of(key, [](unsigned char c) { return is_key_byte(c); })) {
+      out_.fail("{} cannot be a key: Kaldi's are short, and have no spaces or control characters", shown(key));
+    }
+    return prepare_for_kaldi(out_.part(key), std::move(contents));
+  }
+
+  /// Gives the offset of the object.
+  std::int64_t write_entry(const std::string& key, const Contents& array) {
+    out_.write(key + ' ');
+    const std::int64_t offset = out_.position();
+    write_kaldi(out_, array, options_);
+    return offset;
+  }
+
   Output& out_;
   std::string path_;
   SaveOptions options_;
@@ -147,6 +167,19 @@ class ArkWriter : public EntryWriter {
 
 }  // namespace
 
+std::string take_ark_key(Input& in, bool first) {
+  while (is_space(in.peek())) in.get();
+  std::string key;
+  if (in.peek() == Input::end) return key;
+  while (is_key_byte(in.peek()) && key.size() < longest_key) key += static_cast<char>(in.get());
+  if (first && key.starts_with(utf8_mark)) key.erase(0, utf8_mark.size());
+  if (in.peek() == Input::end) in.fail("{}: the file is truncated after the key {}", in.place(), shown(key));
+  if (key.empty() || key == "[" || !is_space(in.peek())) {
+    in.fail("{}: expected a key and a space{}", in.place(), first ? "; a single object needs --format kaldi" : "");
+  }
+  return key;
+}
+
 std::unique_ptr<Entries> open_kaldi(Input& in, bool whole) {
   const bool binary = take_binary_mark(in);
   if (whole && in.position() == 0 && in.peek() == static_cast<unsigned char>(utf8_mark[0])) {
@@ -154,8 +187,8 @@ std::unique_ptr<Entries> open_kaldi(Input& in, bool whole) {
   }
   while (!binary && is_space(in.peek())) in.get();
   if (in.peek() == '<') return std::make_unique<ModelEntries>(in, binary);
-  return std::make_unique<OnlyEntry>([&in, whole](std::optional<DType> bound_for) {
-    Contents object = read_kaldi(in, bound_for);
+  return std::make_unique<OnlyEntry>([&in, binary, whole](std::optional<DType> bound_for) {
+    Contents object = read_kaldi_object(in, binary, bound_for);
     while (whole && is_space(in.peek())) in.get();
     if (whole && in.peek() != Input::end) in.fail("{}: more data follows the array", in.place());
     return object;

@@ -4,36 +4,11 @@
 
 #include "io/conform.hpp"
 #include "io/formats.hpp"
+#include "io/kaldi.hpp"
 #include "io/text.hpp"
 
 namespace gable::detail::io {
 namespace {
-
-struct Location {
-  std::string path;
-  std::int64_t offset = 0;
-  std::optional<std::string> range;
-};
-
-Location parse_location(const File& line, std::string_view text) {
-  Location location;
-  if (const std::size_t bracket = text.rfind('['); text.ends_with(']') && bracket != text.npos) {
-    location.range = text.substr(bracket + 1, text.size() - bracket - 2);
-    text = trimmed(text.substr(0, bracket));
-  }
-  if (text.starts_with('|') || text.ends_with('|')) {
-    line.fail("{} is a shell command, which is never run: have Kaldi's copy-feats write an .ark", shown(text));
-  }
-  if (text.empty() || text == "-" || text.find('\0') != text.npos) line.fail("expected a key and then a file");
-  if (const std::size_t colon = text.rfind(':'); colon != text.npos) {
-    if (const std::optional<std::int64_t> offset = to_count(text.substr(colon + 1))) {
-      location.offset = *offset;
-      text = text.substr(0, colon);
-    }
-  }
-  location.path = text;
-  return location;
-}
 
 struct Extent {
   std::int64_t first;
@@ -97,6 +72,8 @@ class ScpEntries : public Entries {
     }
   }
 
+  std::string listed_path() const override { return archive_ ? archive_->path() : ""; }
+
  private:
   bool advance(const std::string* wanted) {
     while (in_.peek() != Input::end) {
@@ -134,6 +111,26 @@ class ScpEntries : public Entries {
 };
 
 }  // namespace
+
+Location parse_location(const File& line, std::string_view text) {
+  Location location;
+  if (const std::size_t bracket = text.rfind('['); text.ends_with(']') && bracket != text.npos) {
+    location.range = text.substr(bracket + 1, text.size() - bracket - 2);
+    text = trimmed(text.substr(0, bracket));
+  }
+  if (text.starts_with('|') || text.ends_with('|')) {
+    line.fail("{} is a shell command, which is never run: have Kaldi's copy-feats write an .ark", shown(text));
+  }
+  if (text.empty() || text == "-" || text.find('\0') != text.npos) line.fail("expected a key and then a file");
+  if (const std::size_t colon = text.rfind(':'); colon != text.npos) {
+    if (const std::optional<std::int64_t> offset = to_count(text.substr(colon + 1))) {
+      location.offset = *offset;
+      text = text.substr(0, colon);
+    }
+  }
+  location.path = text;
+  return location;
+}
 
 std::unique_ptr<Entries> open_scp(Input& in, OpenListed open) {
   return std::make_unique<ScpEntries>(in, std::move(open));

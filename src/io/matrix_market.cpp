@@ -75,7 +75,7 @@ void parse_banner(const File& file, std::string_view line, MarketHeader& header)
   if (symmetry == "hermitian") header.symmetry = Symmetry::hermitian;
 }
 
-void parse_sizes(const File& file, std::string_view line, bool held_whole, MarketHeader& header) {
+void parse_sizes(const File& file, std::string_view line, MarketHeader& header) {
   std::string_view rest = line.substr(0, line.find_first_of("%#"));
   const auto rows = to_count(take_word(rest));
   const auto cols = to_count(take_word(rest));
@@ -93,9 +93,6 @@ void parse_sizes(const File& file, std::string_view line, bool held_whole, Marke
     header.entries = *entries;
     return;
   }
-  if (held_whole)
-    file.require_memory(element_count(header.shape) * sizeof(Word),
-                        fmt::format("a {} array", dimensions(header.shape)));
   header.entries = *rows * *cols;
   if (header.symmetry == Symmetry::general) return;
   header.entries = (header.entries + (header.symmetry == Symmetry::skew ? -*rows : *rows)) / 2;
@@ -133,7 +130,12 @@ class MarketReader {
     do {
       line = next_line("the line of sizes");
     } while (opens_comment(line.front()));
-    parse_sizes(here(), line, choice == nullptr, header_);
+    parse_sizes(here(), line, header_);
+    const File sizes = here().limited_to(in_.announced_limit());
+    if (choice == nullptr && !header_.coordinate) {
+      sizes.require_memory(element_count(header_.shape) * sizeof(Word),
+                           fmt::format("a {} array", dimensions(header_.shape)));
+    }
 
     const auto entries = static_cast<double>(header_.entries);
     if (const auto left = in_.remaining();
@@ -142,7 +144,7 @@ class MarketReader {
                   header_.entries);
     }
     if (choice == nullptr) {
-      here().require_memory(entries * header_.words() * sizeof(Word), counted(header_.entries, "entry", "entries"));
+      sizes.require_memory(entries * header_.words() * sizeof(Word), counted(header_.entries, "entry", "entries"));
     } else {
       choice->settle(header_.shape.rows());
       sieve_.emplace(header_, choice->range);
@@ -152,7 +154,9 @@ class MarketReader {
   Contents read(std::optional<DType> bound_for) && {
     const bool complex = header_.value_count == 2;
     if (complex && bound_for && is_integer(*bound_for)) bound_for = DType::float64;
-    const NumberParser numbers(header_.integer ? DType::int64 : bound_for, in_.lossy());
+    // Integers keep all of their bits until they are converted, unless the loss is allowed anyway.
+    if (header_.integer && !in_.lossy()) bound_for = DType::int64;
+    const NumberParser numbers(bound_for, in_.lossy());
     header_.shape =
         describe(complex ? DType::complex128 : numbers.type(), 2, 1, header_.shape.rows(), header_.shape.cols());
     WordRuns runs = parse_body(numbers);
@@ -184,6 +188,7 @@ class MarketReader {
     WordRuns runs;
     std::vector<MarketPiece> pieces;
     std::int64_t room = header_.entries;
+    std::size_t kept = 0;
     do {
       const std::vector<std::string_view> texts = split_into_pieces(text_);
       pieces.resize(std::max(pieces.size(), texts.size()));
@@ -204,6 +209,8 @@ class MarketReader {
         if (piece.fault) here().fail("{}", piece.fault->cause);
         room -= std::ssize(piece.words) / header_.words();
         if (sieve_) sieve_->sift(piece.words);
+        kept += piece.words.size();
+        in_.require_memory(static_cast<double>(kept * sizeof(Word)), "the entries");
         places.push_back(runs.add(in_, piece.words.size()));
       }
       parallel_for(std::ssize(places), [&](std::int64_t k) { std::ranges::copy(pieces[k].words, places[k].begin()); });

@@ -211,14 +211,17 @@ Contents read_npy(Input& in, RowChoice* choice) {
   Storage list = elements.decode(type);
 
   shape = describe(list.operand.type, shape.rank, shape.count(), shape.rows(), shape.cols());
-  if (header.fortran_order || count == 0) return dense_contents(from_fortran_order(in, std::move(list), shape));
-  return dense_contents(laid_over(shape, std::move(list.buffer)));
+  Contents array = dense_contents(header.fortran_order || count == 0 ? from_fortran_order(in, std::move(list), shape)
+                                                                     : laid_over(shape, std::move(list.buffer)));
+  array.rounded = extended;
+  return array;
 }
 
 std::optional<std::string> read_npy_string(Input& in) {
   const NpyHeader header = read_npy_header(in);
-  if ((header.kind != 'S' && header.kind != 'U') || !header.shape.empty()) return std::nullopt;
-  std::string text = in.read_rest();
+  if ((header.kind != 'S' && header.kind != 'U') || !header.shape.empty() || header.item_size > 64) return std::nullopt;
+  std::string text(header.item_size * (header.kind == 'U' ? 4 : 1), '\0');
+  in.read_exactly(text.data(), text.size(), "the string");
   std::erase(text, '\0');
   return text;
 }

@@ -34,8 +34,9 @@ Zip open_zip(const File& file, const ZipSource& source, int flags, ZipError& err
 
 class MemberBuffer : public PullBuffer {
  public:
-  MemberBuffer(File file, zip_t* zip, zip_uint64_t index)
-      : file_(std::move(file)), member_(zip_fopen_index(zip, index, 0)) {
+  /// `inflated` counts the bytes of all the members that have been read.
+  MemberBuffer(File file, zip_t* zip, zip_uint64_t index, std::int64_t& inflated)
+      : file_(std::move(file)), member_(zip_fopen_index(zip, index, 0)), inflated_(inflated) {
     if (!member_) file_.fail("cannot open: {}", zip_strerror(zip));
   }
 
@@ -43,22 +44,25 @@ class MemberBuffer : public PullBuffer {
   std::size_t pull(char* to, std::size_t size) override {
     const zip_int64_t got = zip_fread(member_.get(), to, size);
     if (got < 0) file_.fail("the archive is damaged: {}", zip_file_strerror(member_.get()));
+    inflated_ += got;
+    file_.require_inflation(static_cast<double>(inflated_));
     return got;
   }
 
   File file_;
   std::unique_ptr<zip_file_t, Releaser<zip_fclose>> member_;
+  std::int64_t& inflated_;
 };
 
 class NpzEntries : public Entries {
  public:
   explicit NpzEntries(Input& in) : file_(in) {
     // A zip archive is read from its end, so a stream has to be held.
-    if (in.plain_path().empty()) held_ = in.read_rest();
+    if (in.path().empty() || !in.remaining()) held_ = in.read_rest();
     archive_size_ = in.position() + in.remaining().value_or(0);
     if (archive_size_ == 0) in.fail("the file is empty");
     ZipError error;
-    const ZipSource source(held_.empty() ? zip_source_file_create(in.plain_path().c_str(), 0, 0, &error)
+    const ZipSource source(held_.empty() ? zip_source_file_create(in.path().c_str(), 0, 0, &error)
                                          : zip_source_buffer_create(held_.data(), held_.size(), 0, &error));
     zip_ = open_zip(in, source, ZIP_RDONLY, error);
     if (locate("format") >= 0 && locate("shape") >= 0 && locate("data") >= 0) {
@@ -99,14 +103,14 @@ class NpzEntries : public Entries {
   template <class Read>
   std::invoke_result_t<Read, Input&> read_member(zip_int64_t index, const Read& read) const {
     const File member = file_.part(name(index));
-    MemberBuffer buffer(member, zip_.get(), index);
+    MemberBuffer buffer(member, zip_.get(), index, inflated_);
     // The directory is believed only for a size that the archive could hold as it is.
     zip_stat_t status;
     std::optional<std::int64_t> size;
     if (zip_stat_index(zip_.get(), index, 0, &status) == 0 && status.size <= static_cast<zip_uint64_t>(archive_size_)) {
       size = status.size;
     }
-    Input in(member, buffer, size);
+    Input in(member, buffer, size, nullptr, Input::Origin::zip_member);
     return read(in);
   }
 
@@ -122,6 +126,7 @@ class NpzEntries : public Entries {
   File file_;
   std::string held_;
   std::int64_t archive_size_ = 0;
+  mutable std::int64_t inflated_ = 0;
   Zip zip_;
   std::optional<std::string> sparse_format_;
   zip_int64_t index_ = -1;
@@ -149,6 +154,19 @@ class NpzWriter : public EntryWriter {
     for (const auto& [name, array] : arrays) add(name, array);
   }
 
+  /// libzip carries the other members over as they are stored, without inflating them.
+  void update(const std::string& key, Contents contents) override {
+    if (const std::unique_ptr<Input> old = out_.open_old()) {
+      holds_sparse_ = !NpzEntries(*out_.open_old()).is_archive();
+      zip_.reset();
+      fill_archive(*old);
+      ZipError error;
+      zip_ = open_zip(out_, archive_, 0, error);
+      remove(key);
+    }
+    write(key, std::move(contents));
+  }
+
   void finish() override {
     // libzip writes nothing for an archive with no members, which is an end record alone.
     if (members_.empty()) return out_.write(std::string("PK\5\6") + std::string(18, '\0'));
@@ -164,6 +182,28 @@ class NpzWriter : public EntryWriter {
   }
 
  private:
+  /// libzip 1.7 frees a borrowed buffer once it has modified the archive in it, so it gets the bytes for its own.
+  void fill_archive(Input& old) {
+    ZipError error;
+    archive_.reset(zip_source_buffer_create(nullptr, 0, 0, &error));
+    if (!archive_ || zip_source_begin_write(archive_.get()) < 0) throw std::bad_alloc();
+    std::string block(std::size_t{1} << 20, '\0');
+    while (const std::size_t got = old.read(block.data(), block.size())) {
+      if (zip_source_write(archive_.get(), block.data(), got) < 0) throw std::bad_alloc();
+    }
+    if (zip_source_commit_write(archive_.get()) < 0) throw std::bad_alloc();
+  }
+
+  /// Removes each member that NumPy would know by this key.
+  void remove(const std::string& key) {
+    for (zip_int64_t index = 0; index < zip_get_num_entries(zip_.get(), 0); ++index) {
+      const char* text = zip_get_name(zip_.get(), index, 0);
+      std::string_view name = text != nullptr ? text : "";
+      if (name.ends_with(member_ending)) name.remove_suffix(member_ending.size());
+      if (name == key) check(zip_delete(zip_.get(), index));
+    }
+  }
+
   void add(const std::string& name, const Contents& array) {
     add(name, npy_header(array.shape), bytes_of(array.values));
   }

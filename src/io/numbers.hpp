@@ -10,7 +10,7 @@
 // Numbers in text.
 namespace gable::detail::io {
 
-enum class Parsed : std::uint8_t { ok, not_a_number, out_of_range, not_whole };
+enum class Parsed : std::uint8_t { ok, not_a_number, out_of_range, not_whole, inexact };
 
 /// Reads numbers for the type that they are bound for, so that each is rounded once and integers keep all 64 bits.
 class NumberParser {
@@ -20,7 +20,7 @@ class NumberParser {
   /// What the words hold: int64 or float64.
   DType type() const { return whole_ ? DType::int64 : DType::float64; }
 
-  /// All of `text`, which may also have a plus sign or Fortran's D for an exponent.
+  /// All of `text`, which may also have a plus sign, an exponent as Fortran writes it, or be Windows' 1.#INF or 1.#IND.
   Parsed parse(std::string_view text, Word& word) const;
 
   /// The quick way for a plain, finite number in text that is not empty. Gives its end, or null where it takes `parse`.
@@ -29,12 +29,20 @@ class NumberParser {
     return single_ ? scan_as<float>(first, last, word) : scan_as<double>(first, last, word);
   }
 
+  /// For where nothing declares the numbers to be real: `inexact` if `text`, which gave `word`, is an integer that a
+  /// double has rounded.
+  Parsed check_integer(std::string_view text, Word word) const {
+    return exact_ && std::abs(std::bit_cast<double>(word)) >= 0x1p53 ? check_long_integer(text, word) : Parsed::ok;
+  }
+
   Parsed from_double(double value, Word& word) const;
 
   /// The cause for a message.
   std::string explain(Parsed fault, std::string_view text) const;
 
  private:
+  static Parsed check_long_integer(std::string_view text, Word word);
+
   template <class T>
   static const char* scan_as(const char* first, const char* last, Word& word) {
     T value{};
@@ -56,6 +64,7 @@ class NumberParser {
   bool whole_;
   bool single_;
   bool lossy_;
+  bool exact_;
 };
 
 void append_integer(std::string& text, std::int64_t value);

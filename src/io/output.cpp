@@ -79,6 +79,8 @@ class ReplacingSink : public DescriptorSink {
     named_ = false;
   }
 
+  std::string target() const override { return target_; }
+
  private:
   std::string handle() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
 
@@ -121,6 +123,7 @@ class GzipSink : public Sink {
     inner_->finish();
   }
   void publish() override { inner_->publish(); }
+  std::string target() const override { return inner_->target(); }
 
  private:
   void compress(std::string_view bytes, int flush) {
@@ -184,6 +187,13 @@ void Output::write(std::string_view bytes) {
   }
   if (bytes.size() > gathered) return sink_->write(bytes);
   pending_ += bytes;
+}
+
+std::unique_ptr<Input> Output::open_old() const {
+  std::error_code absent;
+  if (!std::filesystem::exists(target(), absent)) return nullptr;
+  std::unique_ptr<Input> old = Input::open(to_copy(), target());
+  return old->peek() == Input::end ? nullptr : std::move(old);
 }
 
 void Output::finish() {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "io/file.hpp"
+#include "io/input.hpp"
 
 namespace gable::detail::io {
 
@@ -17,6 +17,8 @@ class Sink {
   virtual void publish() {}
   /// A name under which other processes can open the unfinished file; empty if there can be none.
   virtual std::string share() { return {}; }
+  /// The file that `publish` replaces or creates, past any links; empty if the bytes go straight out.
+  virtual std::string target() const { return {}; }
 };
 
 /// The bytes of a file that appears whole at `publish` or not at all, or those of a stream.
@@ -36,6 +38,9 @@ class Output : public File {
   void finish();
   void publish() { sink_->publish(); }
   std::string share() { return sink_->share(); }
+  std::string target() const { return sink_->target(); }
+  /// What the target holds now, to be copied. Null if it holds nothing.
+  std::unique_ptr<Input> open_old() const;
 
  private:
   Output(const File& file, std::unique_ptr<Sink> sink, bool gzip);

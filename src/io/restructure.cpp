@@ -10,7 +10,7 @@ namespace {
 
 template <class T>
 Contents expanded(const File& file, const Contents& a) {
-  Storage dense = file.allocate(a.shape);
+  Storage dense = file.limited_to(dense_limit(file.limit(), a.shape, a.entries())).allocate(a.shape);
   T* to = data_of<T>(dense);
   const T* from = data_of<T>(a.values);
   const std::int64_t cols = a.cols();

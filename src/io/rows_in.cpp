@@ -14,7 +14,8 @@ Axis split_axis(const Operand& shape) { return shape.rank < 2 ? col_axis : row_a
 
 /// `count` elements of `all` from `first` on, as an array of `shape`.
 Storage copied_run(const File& file, const Storage& all, std::int64_t first, const Operand& shape) {
-  Storage run = file.allocate(shape);
+  // These elements are in memory already.
+  Storage run = file.limited_to({}).allocate(shape);
   std::copy_n(data_of<const char>(all) + first * shape.element_size, shape.bytes(), data_of<char>(run));
   return run;
 }
@@ -43,9 +44,10 @@ void refuse_batch(const File& file, const Operand& shape) {
   if (shape.rank == 3) file.fail("the array is {}, and a batch cannot be split by rows", dimensions(shape));
 }
 
-Contents read_all_for_some(Reader& reader, const File& file, const LoadOptions& options, const Wanted& wanted,
+Contents read_all_for_some(Reader& reader, File file, const LoadOptions& options, const Wanted& wanted,
                            RowChoice& choice) {
   Contents all = reader.read_chosen(options.key, {wanted.type});
+  file.set_limit(all.limit);
   refuse_batch(file, all.shape);
   if (all.structure != Structure::sparse || wanted.rank == 1) {
     all = to_structure(file, std::move(all), Structure::dense);
@@ -53,7 +55,9 @@ Contents read_all_for_some(Reader& reader, const File& file, const LoadOptions& 
     all = to_rank(file, std::move(all), rank);
   }
   choice.settle(all.shape.shape[split_axis(all.shape)]);
-  return only_rows(file, all, choice.range);
+  Contents rows = only_rows(file, all, choice.range);
+  rows.limit = file.limit();
+  return rows;
 }
 
 }  // namespace
@@ -78,6 +82,7 @@ Buffer read_chosen_bytes(Input& in, Operand& shape, std::int64_t item_size, bool
   const std::int64_t row_bytes = fortran_order ? item_size : cols * item_size;
   const std::int64_t run_bytes = choice.range.count * row_bytes;
   in.require_memory(static_cast<double>(runs * run_bytes), "these rows of " + what);
+  in.require_inflation(static_cast<double>(size));
   Buffer bytes(runs * run_bytes, Device::cpu());
   for (std::int64_t run = 0; run < runs; ++run) {
     seek((run * choice.total + choice.range.first) * row_bytes);
@@ -123,7 +128,7 @@ Contents MarketSieve::finish(const File& file, WordRuns runs) const {
 
 SomeRows read_rows(const std::string& path, const LoadOptions& options, const Wanted& wanted,
                    const ChooseRows& choose) {
-  const io::File file(path, options.lossy, options.max_bytes);
+  const io::File file = io::File::to_load(path, options);
   if (std::error_code absent; std::filesystem::is_other(path, absent)) {
     file.fail("each rank opens the file for itself, so it cannot be a pipe or a device");
   }
@@ -142,7 +147,11 @@ SomeRows read_rows(const std::string& path, const LoadOptions& options, const Wa
     // A vector that lies the other way is small, as a matrix goes.
     if (needs_turning) rows.reset();
   }
-  if (!rows) rows = io::read_all_for_some(reader, file, options, wanted, choice);
+  if (rows) {
+    rows->limit = file.limit();
+  } else {
+    rows = io::read_all_for_some(reader, file, options, wanted, choice);
+  }
   const std::string name = choice.range.first == 0 ? path : fmt::format("{}, after row {}", path, choice.range.first);
   return {conform(std::move(*rows), wanted, name, options.lossy), choice.total};
 }

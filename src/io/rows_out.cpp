@@ -79,7 +79,8 @@ bool is_written_in_parts(const std::string& path, const SaveOptions& options) {
 
 EncodedRows encode_rows(const std::string& path, const SaveOptions& options, SomeRows rows, std::int64_t first,
                         std::int64_t entries) {
-  const io::File file(first == 0 ? path : fmt::format("{}, after row {}", path, first), options.lossy);
+  const io::File file(first == 0 ? path : fmt::format("{}, after row {}", path, first), options.lossy,
+                      rows.contents.limit);
   const Format format = format_for(path, options);
   if (format != Format::npy) rows.contents = io::to_matrix(file, std::move(rows.contents), name_of(format));
   Operand whole = rows.contents.shape;

@@ -44,11 +44,11 @@ void require_valid(const File& file, const TableOptions& options) {
   if (options.skip_lines < 0 || options.skip_footer < 0) file.fail("a number of lines to skip cannot be negative");
 }
 
-std::string_view without_margins(std::string_view text, const TableOptions& options) {
+std::string_view without_margins(std::string_view text, const TableOptions& options, TableReading& reading) {
   if (text.starts_with(utf8_mark)) text.remove_prefix(utf8_mark.size());
   if (text.ends_with('\x1a')) text.remove_suffix(1);  // DOS's end of file
-  for (std::int64_t k = 0; k < options.skip_lines && !text.empty(); ++k) take_line(text);
-  for (std::int64_t k = 0; k < options.skip_footer && !text.empty(); ++k) {
+  for (std::int64_t k = 0; k < options.skip_lines && !text.empty(); ++k, ++reading.skipped_lines) take_line(text);
+  for (std::int64_t k = 0; k < options.skip_footer && !text.empty(); ++k, ++reading.skipped_lines) {
     while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
     text = text.substr(0, text.find_last_of("\n\r") + 1);
   }
@@ -98,7 +98,13 @@ void refuse_totals(std::string_view body, char delimiter) {
 struct TablePiece {
   std::vector<Word> words;
   DecimalEvidence evidence;
+  TableReading passed_over;
 };
+
+void add_lines_passed_over(TableReading& reading, const RecordReader& records) {
+  reading.comments += records.comments();
+  reading.blank_lines += records.blank_lines();
+}
 
 /// Turns the body's rows into numbers.
 class RowParser {
@@ -109,11 +115,19 @@ class RowParser {
   TablePiece parse(std::string_view text) const {
     std::vector<Word> words;
     CellParser parser(options_, numbers_);
-    for (RecordReader records(text, layout_.delimiter); records.next();) {
+    TableReading passed_over;
+    RecordReader records(text, layout_.delimiter);
+    while (records.next()) {
       const auto& cells = records.cells();
       const char* row = records.line().data();
-      if (!options_.missing && records.is_empty()) continue;
-      if (std::ssize(cells) != layout_.width) check_length(cells, row);
+      if (!options_.missing && records.is_empty()) {
+        ++passed_over.empty_rows;
+        continue;
+      }
+      if (std::ssize(cells) != layout_.width) {
+        check_length(cells, row);
+        passed_over.empty_columns = std::max(passed_over.empty_columns, std::ssize(cells) - layout_.width);
+      }
       // Filled rows take memory that the file's size does not bound.
       if (options_.missing)
         file_.require_memory(static_cast<double>(filled_ += layout_.columns.size()) * sizeof(Word), "the table");
@@ -128,7 +142,8 @@ class RowParser {
         }
       }
     }
-    return {std::move(words), std::move(parser.evidence)};
+    add_lines_passed_over(passed_over, records);
+    return {std::move(words), std::move(parser.evidence), std::move(passed_over)};
   }
 
  private:
@@ -181,8 +196,36 @@ class RowParser {
   mutable std::atomic<std::size_t> filled_ = 0;
 };
 
-Contents parse_table(const File& file, std::string_view text, Format format, const TableOptions& options,
-                     const NumberParser& numbers) {
+/// Text that was compressed may have more cells than the default limit allows. They are counted before any is stored.
+void require_room_for_cells(const File& file, std::string_view text, char delimiter) {
+  const MemoryLimit limit = file.limit();
+  if (!limit.is_default || static_cast<double>(text.size() * sizeof(Word)) <= limit.bytes) return;
+  std::size_t cells = 0;
+  char previous = '\n';
+  for (const char c : text) {
+    cells += delimiter == ' ' ? is_space(c) && !is_space(previous)
+                              : c == delimiter || (is_line_end(c) && !is_line_end(previous));
+    previous = c;
+  }
+  file.require_memory(static_cast<double>(cells * sizeof(Word)), "the table");
+}
+
+/// What the layout settled, and what lies in `head`, above the body.
+void describe_layout(std::string_view head, const TableLayout& layout, const TableOptions& options,
+                     TableReading& reading) {
+  if (layout.has_header) reading.header = trimmed(layout.header);
+  RecordReader records(head, layout.delimiter);
+  while (records.next()) ++(records.is_empty() ? reading.empty_rows : reading.titles);
+  reading.titles -= layout.has_header ? 1 : 0;
+  add_lines_passed_over(reading, records);
+  std::vector<bool> taken(layout.width);
+  for (const std::int64_t j : layout.columns) taken[j] = true;
+  (options.columns.empty() ? reading.label_columns : reading.other_columns) = std::ranges::count(taken, false);
+}
+
+Contents parse_table(const File& file, std::string_view whole, Format format, const TableOptions& options,
+                     const NumberParser& numbers, TableReading& reading) {
+  std::string_view text = without_margins(whole, options, reading);
   if (text.starts_with(empty_table_note)) {
     std::string_view sizes = trimmed(text.substr(empty_table_note.size()));
     const auto rows = to_count(take_until(sizes, 'x'));
@@ -198,6 +241,7 @@ Contents parse_table(const File& file, std::string_view text, Format format, con
   }
   if (!delimiter) delimiter = find_delimiter(text, format);
   if (!options.delimiter && delimiter == ',' && options.decimal == ',' && text.find('"') == text.npos) delimiter = ' ';
+  require_room_for_cells(file, text, *delimiter);
   const TableLayout layout = find_layout(file, text, *delimiter, options);
   if (std::ranges::min(layout.columns) > 0) refuse_labels_as_comments(text, layout);
   if (layout.has_labels && !options.row_labels) refuse_totals(layout.body, layout.delimiter);
@@ -215,8 +259,17 @@ Contents parse_table(const File& file, std::string_view text, Format format, con
     evidence.point.merge(piece.evidence.point);
     evidence.comma.merge(piece.evidence.comma);
     runs.emplace_back(piece.words);
+    reading.comments += piece.passed_over.comments;
+    reading.blank_lines += piece.passed_over.blank_lines;
+    reading.empty_rows += piece.passed_over.empty_rows;
+    reading.empty_columns = std::max(reading.empty_columns, piece.passed_over.empty_columns);
   }
   evidence.require_clear(layout.delimiter);
+  describe_layout({start_of(text), start_of(layout.body)}, layout, options, reading);
+  reading.first_line = count_line_ends({start_of(whole), start_of(layout.body)}) + 1;
+  if (layout.width + reading.empty_columns > 1) reading.delimiter = layout.delimiter;
+  if (evidence.comma.first_row != nullptr || CellParser(options, numbers).decimal() == ',') reading.decimal = ',';
+
   Storage list = join_words(file, numbers.type(), runs);
   const std::int64_t cols = std::ssize(layout.columns);
   return dense_contents(
@@ -225,12 +278,13 @@ Contents parse_table(const File& file, std::string_view text, Format format, con
 
 }  // namespace
 
-Contents read_table(Input& in, Format format, const TableOptions& options, std::optional<DType> bound_for) {
+Contents read_table(Input& in, Format format, const TableOptions& options, std::optional<DType> bound_for,
+                    TableReading& reading) {
   require_valid(in, options);
   std::string text = in.read_rest();
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(in, std::move(text));
   try {
-    return parse_table(in, without_margins(text, options), format, options, NumberParser(bound_for, in.lossy()));
+    return parse_table(in, text, format, options, NumberParser(bound_for, in.lossy()), reading);
   } catch (const TextFault& fault) {
     const std::int64_t line = count_line_ends({text.c_str(), fault.where}) + 1;
     in.fail("line {}{}: {}", line, fault.column > 0 ? fmt::format(", column {}", fault.column) : "", fault.cause);

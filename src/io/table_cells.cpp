@@ -74,6 +74,11 @@ Parsed CellParser::parse_unusual(std::string_view cell, const char* row, Word& w
     if (text == "true" || text == "false") return numbers_.from_double(text == "true" ? 1 : 0, word);
   }
   replace_all(text, "\u2212", "-");
+  if (text.find('#') != text.npos) {
+    // 1.#INF has the same meaning with either mark.
+    replace_all(text, ",#", ".#");
+    return numbers_.parse(text, word);
+  }
   // Groups are beyond doubt where they are set off by no-break spaces, or by one mark while the other follows.
   char separator = thousands_;
   for (const std::string_view space : {"\u00a0", "\u202f", "\xa0"}) {
@@ -90,8 +95,9 @@ Parsed CellParser::parse_unusual(std::string_view cell, const char* row, Word& w
   if (comma) text[mark] = '.';
   const Parsed status = numbers_.parse(text, word);
   if (comma) text[mark] = ',';
-  if (status == Parsed::ok && decimal_ == 0) (comma ? evidence.comma : evidence.point).note(row, text, mark);
-  return status;
+  if (status != Parsed::ok) return status;
+  if (decimal_ == 0) (comma ? evidence.comma : evidence.point).note(row, text, mark);
+  return numbers_.check_integer(text, word);
 }
 
 }  // namespace gable::detail::io

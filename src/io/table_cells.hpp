@@ -36,8 +36,11 @@ class CellParser {
     const char* end = cell.data() + cell.size();
     if (decimal_ == ',' || numbers_.scan(start_of(cell), end, word) != end) return parse_unusual(cell, row, word);
     if (decimal_ == 0 && !evidence.point.certain) evidence.point.note(row, cell, cell.find('.'));
-    return Parsed::ok;
+    return numbers_.check_integer(cell, word);
   }
+
+  /// The mark that the options give, or 0.
+  char decimal() const { return decimal_; }
 
   DecimalEvidence evidence;
 

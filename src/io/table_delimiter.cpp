@@ -8,7 +8,8 @@ namespace {
 char delimiter_of(std::string_view line, Format format) {
   std::string bare;
   bool quoted = false;
-  for (const char c : line) {
+  constexpr std::size_t longest_sample = std::size_t{1} << 20;
+  for (const char c : line.substr(0, longest_sample)) {
     if (c == '"') quoted = !quoted;
     if (!quoted && c == '#' && !bare.empty() && bare.back() == ' ') break;
     if (!quoted) bare += c;

@@ -102,6 +102,7 @@ class LayoutFinder {
     layout_.width = options_.missing ? extent : std::min(body.front().size, extent);
 
     layout_.has_labels = start > 0 && fit_header(rows_[start - 1], body);
+    if (layout_.has_header) layout_.header = rows_[start - 1].line;
     if (!layout_.has_header) examine_bare(body);
     if (options_.missing) {
       // Empty cells are data then, even where they fill the first rows or the last columns.

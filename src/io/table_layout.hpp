@@ -19,6 +19,7 @@ struct TableLayout {
   /// The cells that are wanted.
   std::vector<std::int64_t> columns;
   bool has_header = false;
+  std::string_view header;
   /// Whether the file shows that the first column names the rows.
   bool has_labels = false;
 };

@@ -1,14 +1,32 @@
 #include "io/table_records.hpp"
 
+#include "io/numbers.hpp"
+
 namespace gable::detail::io {
 namespace {
 
-/// A comment may follow a number, but '#' may also be part of a name.
-std::string_view without_comment(std::string_view line) {
-  const std::size_t mark = line.find('#');
-  if (mark == line.npos || is_sheet_error(line.substr(mark))) return line;
-  const std::string_view before = trimmed(line.substr(0, mark));
-  return !before.empty() && (is_digit(before.back()) || before.back() == '.') ? before : line;
+bool looks_like_number(std::string_view cell) {
+  Word word = 0;
+  if (NumberParser(DType::float64, true).parse(cell, word) == Parsed::ok) return true;
+  // It may have a decimal comma, or groups of digits.
+  const auto is_letter = [](char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z' && (c | ' ') != 'e'; };
+  return !cell.empty() && is_digit(cell.back()) && std::ranges::none_of(cell, is_letter);
+}
+
+/// A comment may follow a number and a blank. Any other '#' is part of a cell, as in 1.#INF or "Run 2 #b".
+std::string_view without_comment(std::string_view line, char delimiter) {
+  for (std::size_t mark = line.find('#', 1); mark != line.npos; mark = line.find('#', mark + 1)) {
+    const std::string_view comment = line.substr(mark);
+    if (!is_blank(line[mark - 1]) || is_sheet_error(comment)) continue;
+    // Between tabs, a cell may open with the mark, as a colour does.
+    if (line[mark - 1] == delimiter && delimiter == '\t' && !comment.starts_with("# ")) continue;
+    const std::string_view before = line.substr(0, line.find_last_not_of(" \t\v\f", mark - 1) + 1);
+    const std::size_t start = (delimiter == ' ' ? before.find_last_of(" \t") : before.rfind(delimiter)) + 1;
+    if (looks_like_number(trimmed(before.substr(start)))) return before;
+    // No later mark in this cell follows a number either.
+    if (delimiter != ' ' && (mark = line.find(delimiter, mark)) == line.npos) break;
+  }
+  return line;
 }
 
 }  // namespace
@@ -43,7 +61,10 @@ bool RecordReader::next() {
     line_ = take_line(rest_);
     const bool blank = trimmed(line_).empty() && (delimiter_ != '\t' || line_.find('\t') == line_.npos);
     follows_blank_line_ |= blank;
-    if (blank || is_comment_line(delimiter_ == '\t' ? line_ : trimmed(line_))) continue;
+    const bool comment = is_comment_line(delimiter_ == '\t' ? line_ : trimmed(line_));
+    blank_lines_ += blank;
+    comments_ += comment;
+    if (blank || comment) continue;
     cells_.clear();
     if (line_.find('"') == line_.npos || !split_quoted()) split_plain();
     return true;
@@ -56,7 +77,8 @@ bool RecordReader::is_empty() const {
 }
 
 void RecordReader::split_plain() {
-  std::string_view rest = without_comment(line_);
+  std::string_view rest = without_comment(line_, delimiter_);
+  comments_ += rest.size() < line_.size();
   if (delimiter_ == ' ') {
     for (std::string_view word; !(word = take_word(rest)).empty();) cells_.push_back(word);
     return;

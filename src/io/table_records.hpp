@@ -28,6 +28,10 @@ class RecordReader {
   /// Whether the row is delimiters alone, as a spreadsheet writes an empty one.
   bool is_empty() const;
 
+  /// How many have been passed over so far.
+  std::int64_t blank_lines() const { return blank_lines_; }
+  std::int64_t comments() const { return comments_; }
+
  private:
   void start_parser();
   void split_plain();
@@ -38,6 +42,8 @@ class RecordReader {
   csv_parser parser_{};
   std::string_view line_;
   bool follows_blank_line_ = false;
+  std::int64_t blank_lines_ = 0;
+  std::int64_t comments_ = 0;
   std::vector<std::string_view> cells_;
   std::vector<std::string> unquoted_;
   bool row_closed_ = false;

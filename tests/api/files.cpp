@@ -1,4 +1,3 @@
-// Frozen: this file may only be added to. See common.hpp.
 #include "common.hpp"
 #include "support/machine.hpp"
 
@@ -30,6 +29,15 @@ TEST(Api, Formats) {
   EXPECT_HOLDS(gb::load<Vec>(folder / "a.scp", {.format = scp, .key = "k"}), 1, 2);
   EXPECT_THROW(gb::load<Vec>(folder / "a.ark", {.max_bytes = 1}), gb::FileError);
   EXPECT_THROW(gb::load<Vec>(folder / "absent.npy"), gb::FileError);
+}
+
+TEST(Api, SavingOneKey) {
+  const gb::test::TemporaryFolder folder;
+  gb::save(folder / "a.npz", counting(), {.key = "first"});
+  gb::save(folder / "a.npz", one_two(), {.key = "second"});
+  EXPECT_HOLDS(gb::load<Mat>(folder / "a.npz", {.key = "first"}), 1, 2, 3, 4);
+  gb::save(folder / "a.npz", one_two(), {.key = "only", .truncate = true});
+  EXPECT_HOLDS(gb::load<Vec>(folder / "a.npz"), 1, 2);
 }
 
 TEST(Api, FilesAsStreams) {

@@ -18,7 +18,7 @@ namespace {
 /// The input's length chooses how it is read, so that any real file is a seed.
 struct Case {
   explicit Case(std::string_view text)
-      : bytes(text), buffer(bytes), choices(text.size()), file("input", choose(2) == 1, 1 << 20) {
+      : bytes(text), buffer(bytes), choices(text.size()), file("input", choose(2) == 1, {1 << 20}) {
     constexpr std::optional<DType> types[] = {{}, DType::float32, DType::int64, DType::boolean, DType::complex64};
     bound_for = types[choose(5)];
     in = open(buffer, choose(2) == 0);
@@ -99,7 +99,10 @@ void fuzz_table(Case& c) {
                                   {.delimiter = ';', .thousands = '.'},
                                   {.thousands = ' ', .missing = -1, .columns = "3,1-2"},
                                   {.decimal = ',', .skip_lines = 1, .skip_footer = 1}};
-  examine(c, read_table(*c.in, formats[c.bytes.size() % 3], options[c.bytes.size() % 7], c.bound_for));
+  TableReading reading;
+  Contents table = read_table(*c.in, formats[c.bytes.size() % 3], options[c.bytes.size() % 7], c.bound_for, reading);
+  require(reading.titles >= 0, "the header is one of the rows above the data");
+  examine(c, std::move(table));
 }
 
 /// The arrays follow each other with no zip around them, whose checksums would stop most changes.

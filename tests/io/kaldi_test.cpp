@@ -58,6 +58,41 @@ TEST_F(Kaldi, ReadsAndWritesInTheMiddleOfAModel) {
   }
 }
 
+TEST_F(Kaldi, VectorsOfIntegersAreReadAndWrittenAsKaldisAlignmentsAre) {
+  const std::vector<std::vector<int>> vectors = {{-1, 16777217}, {}, {7}};
+  const std::string forms[] = {
+      "0 " + binary + size(2) + size(-1) + size(16777217) + "1 " + binary + size(0) + "2 " + binary + size(1) + size(7),
+      "0 -1 16777217 \n1 \n2 7 \n"};
+  for (const bool text : {false, true}) {
+    ArchiveWriter writer(at("a.ark"), {.text = text, .index = at("a.scp")});
+    for (int k = 0; k < 3; ++k) writer.save(std::to_string(k), Vector<int>::from(vectors[k]));
+    writer.close();
+    EXPECT_EQ(bytes_in(at("a.ark")), forms[text]);
+    for (const std::string& path : {at("a.ark"), at("a.scp"), file("b.ark", "0 -1 16777217\r\n1\r\n2 7")}) {
+      std::vector<std::vector<int>> found;
+      for (ArchiveReader reader(path); reader.next();) found.push_back(reader.load<Vector<int>>().to_vector());
+      EXPECT_EQ(found, vectors) << path;
+    }
+    for (const std::vector<int>& values : vectors) {
+      save(at("a.vec"), Vector<int>::from(values), {.text = text});
+      EXPECT_EQ(load<Vector<int>>(at("a.vec")).to_vector(), values);
+    }
+  }
+  save(at("a.vec"), Vector<std::int64_t>::from({5}));
+  EXPECT_EQ(bytes_in(at("a.vec")), binary + size(1) + size(5));
+  save(at("a.vec"), Vector<std::int64_t>::from({3000000000}));
+  EXPECT_EQ(bytes_in(at("a.vec")), binary + "DV " + size(1) + raw(3e9));
+}
+
+TEST_F(Kaldi, InAModelIntegersHaveNoWidthsBetweenThem) {
+  for (const bool text : {false, true}) {
+    std::stringstream model;
+    save(model, Vector<int>::from({5, 6}), {.format = Format::kaldi, .text = text, .embedded = true});
+    EXPECT_EQ(model.str(), text ? " [ 5 6 ]\n" : size(2) + raw(5, 6));
+    EXPECT_EQ(load<Vector<int>>(model, {.format = Format::kaldi}).to_vector(), (std::vector{5, 6}));
+  }
+}
+
 TEST_F(Kaldi, NamesThePlaceOfAFault) {
   EXPECT_TRUE(refused("a.mat", " [\n 1 2\n 3 ]\n", {"line 3", "1 number, not 2"}));
   EXPECT_TRUE(refused("a.mat", " [\n 1 2\n 3 x ]\n", {"line 3", "'x'"}));
@@ -66,7 +101,10 @@ TEST_F(Kaldi, NamesThePlaceOfAFault) {
   EXPECT_TRUE(refused("a.mat", binary + "FM " + size(2000000000) + size(2000000000), {"byte 15", "truncated"}));
   EXPECT_TRUE(refused("a.mat", binary + "FV " + size(-1), {"negative"}));
   EXPECT_TRUE(refused("a.mat", "MATLAB 5.0 MAT-file", {"MATLAB's own"}));
-  EXPECT_TRUE(refused("a.ark", "utt " + binary + size(1) + size(7), {"'utt'", "integers"}));
+  EXPECT_TRUE(refused("a.ark", "utt " + binary + size(1) + size(1) + size(7), {"'utt'", "posteriors"}));
+  EXPECT_TRUE(refused("a.ark", "utt " + binary + size(2) + size(1), {"'utt'", "truncated"}));
+  EXPECT_TRUE(refused("a.ark", "utt 1 2.5\n", {"line 1", "'2.5'", "int32"}));
+  EXPECT_TRUE(refused("a.ark", "utt 1 2 ; 3\n", {"line 1", "';'"}));
   const std::string entry = "utt " + binary + matrix;
   for (std::size_t cut = 1; cut < entry.size(); ++cut) EXPECT_TRUE(refused("a.ark", entry.substr(0, cut), {})) << cut;
 }

@@ -90,6 +90,7 @@ TEST_F(MatrixMarket, KeepsStoredZerosAndAllBitsOfIntegers) {
   EXPECT_EQ(load<CsrMatrix<float>>(file("a.mtx", text(general, "2 2 1\n1 2 0\n"))).entries(), 1);
   const std::string big = text("array integer general", "1 1\n9007199254740993\n");
   EXPECT_EQ(load<Vector<std::int64_t>>(file("a.mtx", big)).to_vector()[0], 9007199254740993);
+  EXPECT_EQ(load<Vector<std::int64_t>>(at("a.mtx"), {.lossy = true}).to_vector()[0], 9007199254740993);
   EXPECT_TRUE(refused("a.mtx", big, {"9007199254740993", "float64", "--lossy"}));
 }
 

@@ -67,7 +67,7 @@ TEST_F(Parsing, MatchesOrRefusesEveryPublicFile) {
     const std::string path = find_data(name);
     ASSERT_NE(path, "");
     if (rows == "-") {
-      EXPECT_ERROR(FileError, load<Batch<double>>(path), name, name.ends_with(".npy") ? "structured" : "integers");
+      EXPECT_ERROR(FileError, load<Batch<double>>(path), name, name.ends_with(".npy") ? "structured" : "--key");
       continue;
     }
     const std::string wanted = key == "-" ? "" : key;
@@ -86,6 +86,14 @@ TEST_F(Parsing, MatchesOrRefusesEveryPublicFile) {
     expect_close(sums.weighted, weighted, tolerance * sums.rows);
   }
   EXPECT_GT(count, 0);
+}
+
+TEST_F(Parsing, WritesKaldisOwnAlignmentsBackToTheByte) {
+  DATA_OR_SKIP(path, "kaldi/ali.ark");
+  ArchiveWriter writer(at("copy.ark"));
+  for (ArchiveReader reader(path); reader.next();) writer.save(reader.key(), reader.load<Vector<std::int32_t>>());
+  writer.close();
+  EXPECT_EQ(bytes_in(at("copy.ark")), bytes_in(path));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "files.hpp"
@@ -73,6 +74,47 @@ TEST_F(Table, KnowsTheWordsForSpecialValues) {
   ASSERT_EQ(rows.size(), 2);
   for (const double x : rows[0]) EXPECT_TRUE(std::isnan(x));
   EXPECT_EQ(rows[1], (std::vector<double>{INFINITY, -INFINITY, 1}));
+}
+
+TEST_F(Table, EachTextFormatKnowsWindowsInfinitiesAndFortransLongExponents) {
+  const auto expect_values = [](const Rows& rows) {
+    const std::vector<double>& x = rows.at(0);
+    EXPECT_EQ(std::vector(x.begin(), x.begin() + 4), (std::vector<double>{INFINITY, -INFINITY, 3.14e-114, -0.5e100}));
+    EXPECT_EQ(std::ranges::count_if(x, [](double y) { return std::isnan(y); }), 3);
+  };
+  const std::string cells = "1.#INF,-1.#INF00e+000,3.14-114,-.5+100,-1.#IND00,1.#QNAN,1.#SNAN0";
+  const auto with = [&](char delimiter, char decimal = '.') {
+    std::string text = cells;
+    for (char& c : text) c = c == ',' ? delimiter : c == '.' ? decimal : c;
+    return text;
+  };
+  for (const char delimiter : {',', '\t', ' '}) expect_values(parsed(with(delimiter) + " # a comment\n"));
+  expect_values(parsed(with(';', ',')));
+  expect_values(read("a.mtx", "%%MatrixMarket matrix array real general\n1 7\n" + with('\n')));
+  expect_values(read("a.vec", "[ " + with(' ') + " ]"));
+  EXPECT_EQ(parsed("1\n1.#INF\n"), (Rows{{1}, {INFINITY}}));
+  for (const char* cell : {"1.#J", "2.#INF", "1.#INFO", "7#8", "1-100", "3.14-11", "12.5-100", "1.5e3-100"})
+    EXPECT_TRUE(rejects(std::string("1,2\n3,") + cell, {"line 2, column 2", cell}));
+}
+
+TEST_F(Table, ACommentNeverStartsInsideACell) {
+  EXPECT_EQ(parsed(",x,y\nRun 1 #a,1.5,-2\nflat 2#b,3,4000 # last\n"), expected);
+  EXPECT_EQ(parsed("1.5\t#ff0000\t-2\n3\t#00ff00\t4000\t# last\n", {.columns = "1,3"}), expected);
+}
+
+TEST_F(Table, ALongIntegerIsExactOrRefused) {
+  for (const char* cell : {"9007199254740993", "-9007199254740993", "+1700000000123000000", "9,007,199,254,740,993",
+                           "18446744073709551615", "123456789012345678901234567"}) {
+    EXPECT_TRUE(
+        rejects(std::string("1;2\n3;") + cell, {"line 2, column 2", cell, "--dtype int64"}, {.thousands = ','}));
+  }
+  EXPECT_EQ(parsed("9007199254740992,1152921504606846976,602214076000000000000000,9.007199254740993e15\n"),
+            (Rows{{0x1p53, 0x1p60, 6.02214076e23, 0x1p53}}));
+  EXPECT_EQ(read("a.csv", "9007199254740993\n", {.lossy = true}), (Rows{{0x1p53}}));
+  EXPECT_EQ(load<Vector<std::int64_t>>(at("a.csv")).to_vector().at(0), 9007199254740993);
+  using Integers = std::vector<std::int64_t>;
+  EXPECT_EQ(load<Vector<std::int64_t>>(file("a.csv", "9007199254740993,-2.5,1e30,nan\n"), {.lossy = true}).to_vector(),
+            (Integers{9007199254740993, -2, INT64_MAX, 0}));
 }
 
 TEST_F(Table, EachAmbiguityNamesItsPlaceAndTheOptionThatSettlesIt) {

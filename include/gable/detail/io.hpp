@@ -9,6 +9,13 @@ namespace gable::detail {
 
 enum class Structure : std::uint8_t { dense, sparse, symmetric, triangular };
 
+/// The most memory that any one array may take on a file's behalf.
+struct MemoryLimit {
+  double bytes = 0x1p63;
+  /// Whether it follows from the file's size, and was not given as `max_bytes`.
+  bool is_default = false;
+};
+
 /// One array of a file, on the host.
 struct Contents {
   Structure structure = Structure::dense;
@@ -20,6 +27,10 @@ struct Contents {
   /// memory by its entries, however many rows it has.
   Storage positions;
   int column_bits = 0;
+  /// That of the file which it was read from. It also holds for the arrays that are made of this one.
+  MemoryLimit limit = {};
+  /// Whether the file has it in a type that is wider than any of Gable's.
+  bool rounded = false;
 
   DType type() const { return shape.type; }
   std::int64_t rows() const { return shape.rows(); }
@@ -35,6 +46,27 @@ struct Wanted {
   std::optional<DType> type = {};
   std::optional<Structure> structure = {};
   std::optional<int> rank = {};
+};
+
+/// How a table was read, where the file or the options had to settle it.
+struct TableReading {
+  /// 0 for a single column.
+  char delimiter = 0;
+  char decimal = '.';
+  /// The row that names the columns, if one does.
+  std::optional<std::string> header = {};
+  /// The line of the first row of data, from 1.
+  std::int64_t first_line = 1;
+
+  // What was passed over, besides the header.
+  std::int64_t skipped_lines = 0;  ///< by `skip_lines` and `skip_footer`
+  std::int64_t titles = 0;
+  std::int64_t comments = 0;
+  std::int64_t blank_lines = 0;
+  std::int64_t empty_rows = 0;     ///< of bare delimiters
+  std::int64_t empty_columns = 0;  ///< at the right
+  std::int64_t label_columns = 0;
+  std::int64_t other_columns = 0;  ///< that `columns` does not list
 };
 
 /// Told how far a reader has come, on any thread but on one at a time.
@@ -71,6 +103,11 @@ class GABLE_API Reader {
   /// In place of `next` and `read`: the array with this key or, if that is empty, the only one.
   Contents read_chosen(const std::string& key, const Wanted& wanted);
 
+  /// Once a table has been read, how.
+  const std::optional<TableReading>& table() const;
+  /// For an .scp, the file from which an array was last read; otherwise empty.
+  std::string listed_path() const;
+
  private:
   struct State;
   State* state_;
@@ -94,6 +131,9 @@ class GABLE_API Writer {
   void write(const std::string& key, Contents contents);
   void commit();
 
+  /// In place of `write` and `commit`. With a key, an archive keeps its other entries unless `truncate` is set.
+  void save(const std::string& key, Contents contents);
+
  private:
   struct State;
   State* state_;
@@ -110,6 +150,12 @@ GABLE_API void replace_file(const std::string& path, std::string_view bytes);
 
 /// `contents` in another form. `name` is for messages.
 GABLE_API Contents conform(Contents contents, const Wanted& wanted, const std::string& name, bool lossy);
+
+/// Refuses the file `name` if `what` takes more `bytes` than `limit` allows.
+GABLE_API void require_memory(const std::string& name, MemoryLimit limit, double bytes, std::string_view what);
+/// The limit for a dense copy of a sparse matrix. The default one is lifted if there is an entry for each row and
+/// column, since such a file has not merely claimed its shape.
+GABLE_API MemoryLimit dense_limit(MemoryLimit limit, const Operand& shape, std::int64_t entries);
 
 // Between the host and any device.
 
