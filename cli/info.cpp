@@ -85,6 +85,7 @@ void info(const Request& request) {
   report["sum"] = number(static_cast<double>(totals.real));
   if (is_complex(a.type())) report["sum_imag"] = number(static_cast<double>(totals.imaginary));
   report["frobenius"] = number(static_cast<double>(std::sqrt(totals.squares)));
+  if (const auto table = source.table()) add_reading(request, *table, report);
   print(request, report);
 }
 

@@ -5,6 +5,7 @@
 #include <ios>
 
 #include "common/commands.hpp"
+#include "common/overwriting.hpp"
 #include "launcher.hpp"
 
 namespace gable::cli {
@@ -53,8 +54,12 @@ void add_table_options(CLI::App& app, TableOptions& table) {
 
 void add_reading_options(CLI::App& app, Request& request) {
   add_format(app, "--format", request.format, "The format of - or, with no -, of the input");
-  app.add_option("--key", request.load.key, "The entry of an archive");
+  app.add_option("--key", request.load.key, "The entry of an archive; in an output, its other entries stay");
   app.add_flag("--lossy", request.load.lossy, "Allow conversions that lose more than rounding does");
+  app.add_option("--max-bytes", request.load.max_bytes,
+                 "The most memory for one array, such as 8G; by default it goes by the file's size")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
   add_table_options(app, request.load.table);
 }
 
@@ -162,6 +167,8 @@ int run(int argc, char** argv) {
   if ((command == solve || command == multiply) && is_launched())
     return run_on_ranks(command == solve ? "solve" : "multiply", request);
   return status_of([&] {
+    // `convert` judges for itself, since it may rewrite a file and lose nothing.
+    if (command != convert) protect_inputs(request);
     choose_device(request);
     command(request);
   });

@@ -17,6 +17,7 @@ using Viewed = std::variant<detail::Operand, detail::SparseOperand>;
 
 Owned placed_factor(const Request& request, const std::string& argument, detail::Contents contents, DType type) {
   if (contents.shape.rank == 3) throw ShapeError(input_name(argument) + ": a batch is not a matrix");
+  require_room_for_vectors(argument, contents, contents.shape);
   contents = unpacked(request, argument, std::move(contents), type);
   if (contents.shape.rank != 1) contents = conform(std::move(contents), {.rank = 2}, input_name(argument), false);
   if (contents.structure == detail::Structure::sparse) return place_sparse(std::move(contents), {});

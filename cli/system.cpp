@@ -22,6 +22,7 @@ System::System(const Request& request) {
   detail::Contents b = names.size() > 1 ? Source(request, names[1]).read() : detail::Contents();
   const detail::DType type = system_type(a.type(), b.type());
   const auto finite = [&](const std::string& argument, detail::Contents contents) {
+    require_room_for_vectors(argument, contents, contents.shape);
     contents = unpacked(request, argument, std::move(contents), type);
     require_finite(argument, contents);
     return contents;
@@ -45,6 +46,7 @@ System::System(const Request& request) {
 void System::place_matrix(const std::string& argument, detail::Contents a) {
   is_sparse_ = a.structure == detail::Structure::sparse;
   if (is_sparse_) {
+    dense_copy_ = {input_name(argument), dense_limit(a.limit, a.shape, a.entries()), a.shape};
     sparse_ = place_sparse(conform(std::move(a), {.rank = 2}, input_name(argument), false), {});
   } else {
     dense_ = placed_matrix(argument, std::move(a));
@@ -58,6 +60,12 @@ void System::place_right_side(const std::string& argument, detail::Contents b) {
   // A table of one row is a vector too.
   if (b_.operand.rows() == 1 && (has_vector_ || rows() != 1)) b_ = allocate_copy(transposed(b_.operand), {});
   check_right_side(rows(), cols(), b_.operand.rows(), shape);
+}
+
+detail::Storage System::as_dense() const {
+  if (!is_sparse_) return {dense_.operand, {}};
+  dense_copy_.require_room();
+  return to_dense(sparse_);
 }
 
 bool System::may_be_definite() const {

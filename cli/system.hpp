@@ -22,7 +22,7 @@ class System {
     return is_sparse_ ? use(sparse_.operand()) : use(dense_.operand);
   }
   /// A itself, or a copy if it is sparse.
-  detail::Storage as_dense() const { return is_sparse_ ? to_dense(sparse_) : detail::Storage{dense_.operand, {}}; }
+  detail::Storage as_dense() const;
   const detail::Operand& b() const { return b_.operand; }
   /// Whether B came as a vector or not at all, so that X goes back as a vector.
   bool has_vector() const { return has_vector_; }
@@ -42,6 +42,7 @@ class System {
   bool is_sparse_ = true;
   bool has_vector_ = true;
   detail::Csr sparse_;
+  DenseCopy dense_copy_;
   detail::Storage dense_;
   detail::Storage b_;
 };

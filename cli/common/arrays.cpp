@@ -44,6 +44,12 @@ detail::DType system_type(detail::DType a, detail::DType b) {
   return is_complex(a) || is_complex(b) ? detail::DType::complex128 : detail::DType::float64;
 }
 
+void DenseCopy::require_room() const {
+  if (limit.bytes == detail::MemoryLimit().bytes) return;
+  const double bytes = static_cast<double>(shape.rows()) * static_cast<double>(shape.cols()) * shape.element_size;
+  require_memory(file, limit, bytes, "a dense copy of the " + shape_text(shape) + " matrix");
+}
+
 void require_finite(const std::string& argument, const detail::Contents& a, std::int64_t first_row) {
   const std::int64_t parts = is_complex(a.type()) ? 2 : 1;
   const auto* values = static_cast<const double*>(a.values.operand.data);

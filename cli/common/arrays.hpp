@@ -28,6 +28,16 @@ detail::DType product_type(const Request& request, detail::DType a, detail::DTyp
 /// float64, or complex128 if either is complex.
 detail::DType system_type(detail::DType a, detail::DType b);
 
+/// What the file of a sparse matrix allows for a dense copy of `shape`.
+struct DenseCopy {
+  std::string file;
+  detail::MemoryLimit limit;
+  detail::Operand shape;
+
+  /// Throws FileError if the copy is past a limit that the file has. Any other is for the device's memory to refuse.
+  void require_room() const;
+};
+
 /// Throws NumericalError, naming the first such number. `a` is of a `system_type`, and its rows start at `first_row`.
 void require_finite(const std::string& argument, const detail::Contents& a, std::int64_t first_row = 0);
 

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "common/arrays.hpp"
+#include "common/files.hpp"
 #include "common/terminal.hpp"
 
 namespace gable::cli {
@@ -110,6 +111,7 @@ Attempt follow(Plan plan, const Request& request, bool square,
     attempt = try_method(method);
     if (attempt.shortfall.empty() || attempt.conclusive) break;
   }
+  report["rhs"] = request.inputs.size() > 1 ? input_name(request.inputs[1]) : "A times ones, since no B was given";
   report["method"] = attempt.method;
   if (!plan.reason.empty()) report["reason"] = plan.reason;
   if (request.json) report["converged"] = attempt.shortfall.empty();

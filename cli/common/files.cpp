@@ -4,6 +4,8 @@
 #include <charconv>
 #include <iostream>
 
+#include "common/overwriting.hpp"
+
 namespace gable::cli {
 namespace {
 
@@ -54,7 +56,8 @@ SaveOptions save_options(const Request& request) {
   SaveOptions options = request.save;
   options.format = output_format(request);
   if (request.output == "-" && options.format == Format::automatic) throw UsageError("standard output needs --format");
-  // In an archive a result has the key of --key, or else one of its own.
+  // A result goes into an archive under --key. Without that it has a key of its own, and is all of the file.
+  options.truncate = request.load.key.empty();
   options.key = options.format == Format::ark && request.load.key.empty() ? "matrix" : request.load.key;
   return options;
 }
@@ -77,7 +80,19 @@ detail::Contents Source::read(const detail::Wanted& wanted) {
   }
   detail::Contents contents = reader_->read_chosen(input_key(request_, is_archive()), wanted);
   progress_.wipe();
+  protect_listed_file();
   return contents;
+}
+
+detail::Contents Source::read_entry(const detail::Wanted& wanted) {
+  detail::Contents contents = reader_->read(wanted);
+  protect_listed_file();
+  return contents;
+}
+
+void Source::protect_listed_file() {
+  const std::string listed = reader_->listed_path();
+  if (listed != std::exchange(last_listed_, listed)) protect_input(request_, listed);
 }
 
 detail::Writer open_output(const Request& request) {
@@ -87,9 +102,15 @@ detail::Writer open_output(const Request& request) {
 }
 
 void write_result(const Request& request, detail::Writer& writer, detail::Contents contents) {
-  const bool keyless = writer.format() == Format::npz && contents.structure == detail::Structure::sparse;
-  writer.write(keyless ? "" : save_options(request).key, std::move(contents));
-  writer.commit();
+  writer.save(save_options(request).key, std::move(contents));
+}
+
+void require_room_for_vectors(const std::string& argument, const detail::Contents& contents,
+                              const detail::Operand& whole) {
+  if (contents.structure == detail::Structure::dense && !whole.empty()) return;
+  const auto side = static_cast<double>(std::max(whole.rows(), whole.cols()));
+  require_memory(input_name(argument), contents.limit, 2 * side * sizeof(double),
+                 "the vectors for a " + shape_text(whole) + " matrix");
 }
 
 detail::Contents unpacked(const Request& request, const std::string& argument, detail::Contents contents,

@@ -30,10 +30,18 @@ class Source {
 
   /// The entry that --key names, or the only array. A packed matrix comes whole only if `wanted` says so.
   detail::Contents read(const detail::Wanted& wanted = {});
+  /// The entry of an archive that `reader().next()` has moved to.
+  detail::Contents read_entry(const detail::Wanted& wanted);
+  /// Once a table has been read, how.
+  std::optional<detail::TableReading> table() const { return reader_ ? reader_->table() : std::nullopt; }
 
  private:
+  /// The archives that an .scp lists are inputs too.
+  void protect_listed_file();
+
   const Request& request_;
   std::string argument_;
+  std::string last_listed_;
   ProgressLine progress_;
   std::optional<detail::Reader> reader_;
 };
@@ -43,6 +51,11 @@ detail::Writer open_output(const Request& request);
 
 /// Writes the one array of a result.
 void write_result(const Request& request, detail::Writer& writer, detail::Contents contents);
+
+/// Refuses a shape that its file only claims: one whose vectors would be past the limit on memory. `whole` is the
+/// shape, of which `contents` may be some rows.
+void require_room_for_vectors(const std::string& argument, const detail::Contents& contents,
+                              const detail::Operand& whole);
 
 /// `contents` as sparse or dense, never packed, with the given type.
 detail::Contents unpacked(const Request& request, const std::string& argument, detail::Contents contents,

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/files.hpp"
+#include "common/overwriting.hpp"
 #include "launcher.hpp"
 
 namespace gable::cli {
@@ -29,6 +30,7 @@ void on_all_ranks(void (*work)(const Request&, const Communicator&), const Reque
     const int share = static_cast<int>(std::thread::hardware_concurrency()) / world.local_size();
     set_cpu_threads(std::clamp(share, 1, cpu_threads()));
   }
+  world.together([&] { protect_inputs(request); });
   world.together([&] { work(request, world); });
 }
 
@@ -41,9 +43,14 @@ SplitSource::SplitSource(const Request& request, const std::string& argument, co
 
 void SplitSource::read(detail::Wanted wanted) {
   LoadOptions options = load_options(request_, argument_);
-  if (!options.key.empty() && std::filesystem::is_regular_file(argument_))
-    options.key = input_key(request_, detail::Reader(argument_, options).is_archive());
+  if (std::filesystem::is_regular_file(argument_)) {
+    Source source(request_, argument_);
+    options.key = input_key(request_, source.is_archive());
+    // Reading an entry of an .scp shows whether it lies in the output.
+    if (source.reader().format() == Format::scp) source.read();
+  }
   file_ = split::read(argument_, options, wanted, world_);
+  require_room_for_vectors(argument_, file_->local, shape());
 }
 
 detail::Operand SplitSource::shape() const {
@@ -65,6 +72,12 @@ void SplitSource::convert(detail::DType type, bool dense) {
 
 void SplitSource::require_finite() const {
   if (file_) cli::require_finite(argument_, file_->local, file_->rows.first());
+}
+
+DenseCopy SplitSource::dense_copy() const {
+  if (!file_) return {};
+  const detail::Contents& own = file_->local;
+  return {argument_, dense_limit(own.limit, shape(), own.entries() * world_.size()), own.shape};
 }
 
 SplitMatrix SplitSource::place(bool conjugate) {

@@ -29,6 +29,8 @@ class SplitSource {
   /// Gives the rows their type, and makes them dense if asked to.
   void convert(detail::DType type, bool dense = false);
   void require_finite() const;
+  /// Of this rank's rows, after `convert`.
+  DenseCopy dense_copy() const;
   /// Once, after `convert`. A vector becomes a column.
   SplitMatrix place(bool conjugate = false);
 

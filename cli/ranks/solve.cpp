@@ -30,6 +30,7 @@ class SplitSystem {
     const bool is_row = a.shape().rank == 1;
     shape_ = with_rank(a.shape(), 2);
     check_method_fits(request, shape_.rows(), shape_.cols());
+    dense_copy_ = a.dense_copy();
     a_ = a.place();
     if (is_row) a_ = split::transpose(std::get<split::DenseStorage>(*a_));
     b ? place_right_side(*b) : multiply_by_ones();
@@ -106,6 +107,7 @@ class SplitSystem {
 
   Attempt solve_by_qr() const {
     const auto* sparse = std::get_if<split::Sparse>(&*a_);
+    if (sparse != nullptr) dense_copy_.require_room();
     const detail::Storage expanded =
         sparse != nullptr ? to_dense(sparse->local_rows(world_.device())) : detail::Storage();
     const split::Dense a =
@@ -138,6 +140,7 @@ class SplitSystem {
   detail::DType type_;
   Operand shape_;
   bool has_vector_ = true;
+  DenseCopy dense_copy_;
   std::optional<SplitMatrix> a_;
   std::optional<split::DenseStorage> b_;
 };

@@ -45,6 +45,13 @@ TEST_F(Command, SolvesPoissonToOnes) {
   for (const double element : x) ASSERT_NEAR(element, 1, 1e-9);
 }
 
+TEST_F(Command, TheReportSaysWhereTheRightHandSideCameFrom) {
+  const std::string a = file("a.csv", "2\n");
+  EXPECT_TRUE(mentions(gable({"solve", a}).out, {"A times ones", "no B"}));
+  EXPECT_TRUE(mentions(gable({"solve", a, "--json"}).json().value("rhs", ""), {"A times ones"}));
+  EXPECT_EQ(gable({"solve", a, a, "--json"}).json()["rhs"], a);
+}
+
 TEST_F(Command, NotConvergingIsAFailureThatSaysHowFarItGot) {
   const Ran ran = gable({"solve", "poisson:12", "--max-iterations", "3", "-o", at("x.npy"), "--json"});
   EXPECT_TRUE(failed(ran, 1, {"did not converge", "3 iterations", "residual"}));

@@ -74,6 +74,59 @@ TEST_F(Files, InfoNeedsNoMemoryForEmptyRows) {
   EXPECT_TRUE(failed(gable({"solve", path}), 1, {"900000000000x5", "memory"}));
 }
 
+TEST_F(Files, NoCommandTakesMemoryForAShapeThatIsOnlyClaimed) {
+  const auto claim = [&](const char* shape) {
+    return file("a.mtx", std::string("%%MatrixMarket matrix coordinate real general\n") + shape + " 1\n1 1 1\n");
+  };
+  EXPECT_TRUE(failed(gable({"convert", claim("1000000000 1"), at("b.npz")}), 1, {"--max-bytes"}));
+  EXPECT_TRUE(failed(gable({"convert", claim("20000 20000"), at("b.npy")}), 1, {"--max-bytes"}));
+  for (const int ranks : {0, has_mpi() ? 2 : 0}) {
+    for (const char* shape : {"1000000000 1", "1 1000000000", "20000 19000"})
+      EXPECT_TRUE(failed(gable({"solve", claim(shape)}, {.ranks = ranks}), 1, {"a.mtx", "--max-bytes"})) << shape;
+  }
+  const std::string wide = claim("1 1000000000");
+  EXPECT_TRUE(failed(gable({"multiply", wide, wide, "--transpose-a", "-o", at("b.mtx")}), 1, {"--max-bytes"}));
+  EXPECT_TRUE(failed(gable({"convert", claim("100 100"), at("b.npy"), "--max-bytes", "1k"}), 1, {"1024 bytes"}));
+  EXPECT_TRUE(succeeded(gable({"convert", claim("100 100"), at("b.npy"), "--max-bytes", "1MiB"})));
+}
+
+TEST_F(Files, InfoAndConvertSayHowATableWasRead) {
+  const std::string bare = file("a.csv", "0,1,2,\n,,,\n3,4,5,\n");
+  for (const Ran& ran : {gable({"info", bare}), gable({"convert", bare, at("a.npy")})})
+    EXPECT_TRUE(mentions(ran.out, {"','", "none; the data starts at line 1", "1 empty row", "1 empty last column"}));
+  EXPECT_TRUE(mentions(gable({"convert", bare, "-", "--format", "csv"}).err, {"1 empty row"}));
+
+  const std::string full = file("b.csv", "skipped\nResults\n\n# a note\n;x;y\na;1,5;2 # first\n\nb;3;4\n");
+  const nlohmann::json expected = {{"delimiter", ";"},
+                                   {"decimal", ","},
+                                   {"header", ";x;y"},
+                                   {"first_line", 6},
+                                   {"passed_over",
+                                    {{"skipped_lines", 1},
+                                     {"titles", 1},
+                                     {"comments", 2},
+                                     {"blank_lines", 2},
+                                     {"empty_rows", 0},
+                                     {"empty_columns", 0},
+                                     {"label_columns", 1},
+                                     {"other_columns", 0}}}};
+  EXPECT_EQ(gable({"info", full, "--skip-lines", "1", "--json"}).json()["table"], expected);
+  EXPECT_EQ(gable({"convert", full, at("b.npy"), "--skip-lines", "1", "--json"}).json()["table"], expected);
+  EXPECT_EQ(gable({"convert", at("b.npy"), at("c.npy")}).out, "");
+}
+
+TEST_F(Files, ConvertKeepsKaldisIntegersAndLongOnes) {
+  const std::string ark = file("a.ark", "utt 1 2 \n");
+  EXPECT_TRUE(succeeded(gable({"convert", ark, at("a.npz")})));
+  EXPECT_EQ(gable({"info", at("a.npz"), "--key", "utt", "--json"}).json()["dtype"], "int32");
+  EXPECT_EQ(gable({"convert", at("a.npz"), "-", "--format", "ark", "--text"}).out, text_of(ark));
+  const std::string table = file("a.csv", "9007199254740993\n");
+  EXPECT_TRUE(failed(gable({"convert", table, at("a.npy")}), 1, {"line 1, column 1", "--dtype int64"}));
+  EXPECT_TRUE(succeeded(gable({"convert", table, at("a.npy"), "--dtype", "int64"})));
+  EXPECT_TRUE(failed(gable({"convert", at("a.npy"), at("b.csv")}), 1, {"9007199254740993", "--dtype int64"}));
+  EXPECT_EQ(gable({"convert", at("a.npy"), "-", "--format", "csv", "--dtype", "int64"}).out, text_of(table));
+}
+
 TEST_F(Files, ConvertKeepsTheFilesOwnRealType) {
   const auto converted = [&](const auto& array, std::vector<std::string> options = {}) {
     save(at("in.npy"), array);

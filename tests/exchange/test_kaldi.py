@@ -106,3 +106,22 @@ def test_finds_the_arrays_of_a_model(gable, binary):
     assert_array_equal(weights, [1])
     assert_array_equal(means, [[0.5, 0.25]])
     assert_array_equal(precision, [[2, 0], [0, 3]])
+
+
+@pytest.mark.parametrize(("specifier", "options"), [("ark:-", []), ("ark,t:-", ["--text"])])
+def test_vectors_of_integers_go_both_ways(gable, specifier, options):
+    written = kaldi("copy-int-vector", "ark:-", specifier, stdin=b"one 3 -1 16777217\nnone \ntwo 5\n")
+    Path("a.ark").write_bytes(written)
+    expected = {"one": [3, -1, 16777217], "none": [], "two": [5]}
+    assert_same(entries(gable, "a.ark"), {key: np.array(values, "i4") for key, values in expected.items()})
+    gable("convert", "entries.npz", "b.ark", *options)
+    assert Path("b.ark").read_bytes() == written
+
+
+def test_kaldi_reads_an_archive_after_one_key_is_written(gable, features):
+    kaldi("copy-feats", "ark:-", "ark,scp:a.ark,a.scp", stdin=text_archive(features))
+    features["short"] = features["long"][:7]
+    gable.save(features["short"], "a.ark", "--key", "short")
+    expected = kaldi("copy-feats", "ark:-", "ark:-", stdin=text_archive(features))
+    assert kaldi("copy-feats", "ark:a.ark", "ark:-") == expected
+    assert kaldi("copy-feats", "scp:a.scp", "ark:-") == expected

@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -119,3 +120,25 @@ def test_reads_what_pandas_writes(gable, rng, names, dialect):
     frame.to_csv("a.csv", **dialect)
     assert "line" in gable.refusal("info", "a.csv")
     assert_array_equal(gable.load("a.csv", "--missing", "nan"), frame.to_numpy())
+
+
+@pytest.mark.parametrize("savez", [np.savez, np.savez_compressed])
+def test_writing_one_key_keeps_members_of_any_type(gable, rng, savez):
+    others = {"names": np.array(["a", "é"]), "b.npy": np.zeros(2, "i1,f4"), "large": rng.random(50000)}
+    savez("a.npz", b=np.zeros(9), **others)
+    with zipfile.ZipFile("a.npz", "a") as archive:
+        archive.writestr("notes.txt", "from the lab")
+        before = {name: archive.read(name) for name in archive.namelist()}
+    for key in ("b", "new", "new"):
+        gable.save(np.ones(3), "a.npz", "--key", key)
+    with zipfile.ZipFile("a.npz") as archive:
+        assert sorted(archive.namelist()) == sorted([*before, "new.npy"])
+        assert [name for name, old in before.items() if archive.read(name) != old] == ["b.npy"]
+    with np.load("a.npz") as arrays:
+        assert_array_equal(arrays["b"], np.ones(3))
+        assert_array_equal(arrays["new"], np.ones(3))
+
+
+def test_a_member_that_inflates_too_far_is_refused(gable):
+    np.savez_compressed("a.npz", zeros=np.zeros(600 << 20, "u1"))
+    assert "--max-bytes" in gable.refusal("info", "a.npz", "--key", "zeros")
