@@ -50,6 +50,30 @@ bool ghosts_are_hermitian(const SparseState& a, Group& group) {
 
 Operand diagonal_block(const Dense& a) { return slice("diagonal", a.local, col_axis, a.rows.first(), a.rows.count()); }
 
+Magnitudes magnitudes_over_ranks(const SparseState& a) {
+  const auto row_maxima = [&a] {
+    Storage maxima = allocate_zeros(describe<double>(1, 1, 1, a.rows.count()), a.own.device());
+    raise_to_row_maxima(*a.own.operand().state, maxima.operand);
+    for (const auto& [rows, band] : a.bands)
+      raise_to_row_maxima(*band.operand().state, some_rows(maxima.operand, rows));
+    return maxima;
+  };
+  const auto times = [&a](const Operand& v) {
+    SparseState sizes{.rows = a.rows,
+                      .cols = a.cols,
+                      .own = absolute(*a.own.operand().state),
+                      .ghosts = a.ghosts,
+                      .suppliers = a.suppliers,
+                      .requested = {a.requested.operand},
+                      .customers = a.customers};
+    for (const auto& [rows, band] : a.bands) sizes.bands.push_back({rows, absolute(*band.operand().state)});
+    Storage product = detail::allocate(v, v.device);
+    multiply_with_ghosts({1}, sizes, v, {0}, product.operand);
+    return product;
+  };
+  return {row_maxima, times};
+}
+
 class RankPeers final : public Peers {
  public:
   RankPeers(const Partition& split, LinearMap product, std::function<bool()> symmetry)
@@ -62,7 +86,7 @@ class RankPeers final : public Peers {
   bool is_hermitian() const override { return symmetry_(); }
   void sum(std::span<const Operand> parts) const override { group_of(split_).sum(parts); }
   bool any(bool here) const override { return group_of(split_).any(here); }
-  Term norm(const Operand& x) const override { return reduce_over_ranks(Reducer::norm, split_, leaf(x), all_axes); }
+  Term norm(const Term& x) const override { return reduce_over_ranks(Reducer::norm, split_, x, all_axes); }
 
  private:
   const Partition& split_;
@@ -124,7 +148,8 @@ SolveReport iterate(IterativeMethod method, const Sparse& a, const Dense& b, con
     const RankPeers peers(
         a.rows(), [&](const Operand& in, const Operand& out) { multiply_with_ghosts({1}, a.state(), in, {0}, out); },
         [&] { return is_hermitian(a); });
-    return iterate_with_peers(method, peers, a.diagonal_block(), b.local, x.local, options);
+    return iterate_with_peers(method, peers, a.diagonal_block(), magnitudes_over_ranks(a.state()), b.local, x.local,
+                              options);
   });
 }
 
@@ -136,7 +161,9 @@ SolveReport iterate(IterativeMethod method, const Dense& a, const Dense& b, cons
         a.rows, [&](const Operand& in, const Operand& out) { multiply({1}, a, Dense{a.rows, in}, {0}, {a.rows, out}); },
         [&] { return is_hermitian(a); });
     const Storage draft = allocate_copy(x.local, x.local.device);  // x may be part of A
-    const SolveReport report = iterate_with_peers(method, peers, diagonal_block(a), b.local, draft.operand, options);
+    const Magnitudes magnitudes = magnitudes_of(a.local, [&](const Operand& v) { return gathered({a.rows, v}); });
+    const SolveReport report =
+        iterate_with_peers(method, peers, diagonal_block(a), magnitudes, b.local, draft.operand, options);
     transfer(name_of_method(method), x.local, draft.operand);
     return report;
   });
@@ -146,7 +173,7 @@ SolveReport iterate(IterativeMethod method, const LinearMap& a, const Dense& b, 
                     const SolveOptions& options) {
   return group_of(b.rows).together(name_of_method(method), [&] {
     require_system(name_of_method(method), b.rows, b.rows.rows(), b, x);
-    return iterate_with_peers(method, RankPeers(b.rows, a, {}), {}, b.local, x.local, options);
+    return iterate_with_peers(method, RankPeers(b.rows, a, {}), {}, {}, b.local, x.local, options);
   });
 }
 

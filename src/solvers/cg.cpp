@@ -16,13 +16,14 @@ class Cg final : public GuardedMethod {
     cycle_ = cycle;
     const Formula r = cycle.r;
     const Formula z = preconditioned_r();
-    const auto [rr, rz] = system_.sums({{p_.operand, z}}, squared(r), real_inner(r, z));
+    const auto [rr, rz] = system_.sums({{p_.operand, z}}, cycle.measure(r), real_inner(r, z));
     squared_norm_ = rr;
     rz_ = first_rz_ = rz;
     first_curvature_.reset();
   }
 
   bool survives_breakdown() const override { return false; }
+  bool needs_symmetry() const override { return true; }
 
  private:
   /// M⁻¹ r, in q if it takes a pass of its own.
@@ -54,8 +55,9 @@ class Cg final : public GuardedMethod {
 
     const Formula new_r = either(go, r - alpha * q, r);
     Formula new_rz;
-    if (system_.has_diagonal()) {
-      const auto sums = system_.sums({{cycle_.r, new_r}}, squared(new_r), real_inner(new_r, system_.scaled(new_r)));
+    if (system_.has_diagonal() || cycle_.weights != nullptr) {
+      const auto sums =
+          system_.sums({{cycle_.r, new_r}}, cycle_.measure(new_r), real_inner(new_r, system_.scaled(new_r)));
       squared_norm_ = sums[0];
       new_rz = sums[1];
     } else {
@@ -87,14 +89,22 @@ class ResidentCg final : public Method {
 
   Advance advance(std::int64_t count) override {
     const Call call("cg", system_.x.device);
-    const CgJob job{*system_.sparse, system_.inverse_diagonal.operand.data, system_.x, cycle_.r.data, p_.operand.data,
-                    cycle_.scale,    cycle_.target * cycle_.target,         count};
+    const CgJob job{*system_.sparse,
+                    system_.inverse_diagonal.operand.data,
+                    cycle_.weights != nullptr ? cycle_.weights->data : nullptr,
+                    system_.x,
+                    cycle_.r.data,
+                    p_.operand.data,
+                    cycle_.scale,
+                    cycle_.target * cycle_.target,
+                    count};
     state_ = call.routines<ResidentCgRoutines>().run(call, job, state_);
     return conclude(cycle_, count, state_.iterations, state_.squared_norm, state_.curvature);
   }
 
   bool stops_by_itself() const override { return true; }
   bool survives_breakdown() const override { return false; }
+  bool needs_symmetry() const override { return true; }
 
  private:
   const System& system_;

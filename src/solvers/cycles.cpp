@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "solvers/method.hpp"
+#include "solvers/row_scaling.hpp"
 
 namespace gable::detail::krylov {
 namespace {
@@ -11,7 +11,7 @@ using State = Advance::State;
 
 class Cycles {
  public:
-  Cycles(Method& method, const System& system, const Operand& b, const SolveOptions& options)
+  Cycles(Method& method, System& system, const Operand& b, const SolveOptions& options)
       : method_(method),
         system_(system),
         b_(b),
@@ -47,8 +47,25 @@ class Cycles {
     return system_.norm(r_.operand);
   }
 
-  std::optional<StopReason> reason_to_stop(double residual) {
-    if (residual <= tolerance_) return StopReason::converged;
+  /// Once the plain residual has been within the tolerance, the scaled one is measured too. While that fails, the
+  /// cycles work on it.
+  void measure_scaled_rows(double residual) {
+    if (!scaling_ && residual <= tolerance_ && system_.magnitudes.row_maxima) scaling_.emplace(system_, b_, tolerance_);
+    const bool was_scaled = scaled_.has_value();
+    scaled_.reset();
+    if (!scaling_ || !std::isfinite(residual)) return;
+    if (const RowScaling::Residual found = scaling_->measure(r_.operand); !found.passes()) scaled_ = found;
+    if (scaled_.has_value() == was_scaled) return;
+    ++changes_of_norm_;
+    best_ = std::numeric_limits<double>::infinity();
+    state_ = State::going;
+  }
+
+  std::optional<StopReason> reason_to_stop(double plain_residual) {
+    if (plain_residual == 0) return StopReason::converged;
+    measure_scaled_rows(plain_residual);
+    if (plain_residual <= tolerance_ && !scaled_) return StopReason::converged;
+    const double residual = scaled_ ? scaled_->norm : plain_residual;
     if (!std::isfinite(residual) || state_ == State::not_finite) return StopReason::not_finite;
     if (cancelled_) return StopReason::cancelled;
     if (iterations_ >= most_) return StopReason::max_iterations;
@@ -58,15 +75,24 @@ class Cycles {
     best_ = std::min(best_, residual);
     if (state_ == State::broken && !(gained && method_.survives_breakdown())) return StopReason::breakdown;
     idle_cycles_ = gained ? 0 : idle_cycles_ + 1;
-    return idle_cycles_ < 3 ? std::nullopt : std::optional(StopReason::stagnated);
+    return idle_cycles_ < 3 && changes_of_norm_ < 8 ? std::nullopt : std::optional(StopReason::stagnated);
+  }
+
+  Cycle begin_cycle(double norm) {
+    // Once the estimate has proved hopeful, aim lower.
+    margin_ = state_ == State::arrived ? 0.5 : margin_;
+    const double gain = tolerance_ * (b_norm_ / norm);
+    if (scaled_)
+      return scaling_->begin_cycle(method_, r_.operand, 0.5 * std::min(scaled_->allowed, gain * scaled_->norm));
+    assign(r_.operand, Formula(r_) / Formula(real_type(b_.type), norm));
+    return {r_.operand, norm, margin_ * gain};
   }
 
   void cycle(double norm) {
-    // Once the estimate has proved hopeful, aim lower. No cycle gains more than the precision.
-    margin_ = state_ == State::arrived ? 0.5 : margin_;
-    const double target = std::max(margin_ * tolerance_ * (b_norm_ / norm), epsilon_of(real_type(b_.type)) / 16);
-    assign(r_.operand, Formula(r_) / Formula(real_type(b_.type), norm));
-    method_.start({r_.operand, norm, target});
+    Cycle cycle = begin_cycle(norm);
+    // No cycle gains more than the precision.
+    const double target = cycle.target = std::max(cycle.target, epsilon_of(b_.type) / 16);
+    method_.start(cycle);
 
     std::int64_t done = 0;
     double estimate = 1;
@@ -81,6 +107,7 @@ class Cycles {
       if (may_be_cancelled_elsewhere_) cancelled_ = system_.peers->any(cancelled_);
     } while (state_ == State::going && !cancelled_ && iterations_ < most_);
     method_.finish();
+    if (scaling_) scaling_->end_cycle();
   }
 
   /// Iterations until the next look: about half of those that the rate so far says are left.
@@ -95,7 +122,7 @@ class Cycles {
   }
 
   Method& method_;
-  const System& system_;
+  System& system_;
   const Operand& b_;
   const SolveOptions& options_;
   Storage r_;
@@ -103,6 +130,9 @@ class Cycles {
   std::int64_t most_;
   bool may_be_cancelled_elsewhere_;
 
+  std::optional<RowScaling> scaling_;
+  std::optional<RowScaling::Residual> scaled_;  ///< if it fails its test
+  int changes_of_norm_ = 0;
   double b_norm_ = 0;
   double margin_ = 1;
   double best_ = std::numeric_limits<double>::infinity();
@@ -133,7 +163,7 @@ Advance GuardedMethod::advance(std::int64_t count) {
   return conclude(cycle_, asked, done, squared_norm_.value(), real(divisor_).value());
 }
 
-SolveReport run_cycles(Method& method, const System& system, const Operand& b, const SolveOptions& options) {
+SolveReport run_cycles(Method& method, System& system, const Operand& b, const SolveOptions& options) {
   return Cycles(method, system, b, options).run();
 }
 

@@ -17,6 +17,7 @@ struct Coefficients {
   LinearMap multiply;
   std::function<Storage(std::int64_t size)> diagonal_blocks;
   std::function<bool()> is_hermitian;
+  Magnitudes magnitudes;
   const CsrState* sparse = nullptr;
   const Peers* peers = nullptr;
 };
@@ -60,10 +61,10 @@ void check_system(IterativeMethod method, std::int64_t rows, std::int64_t cols, 
   check_options(name, options, type);
 }
 
-/// The blocks that `copy` takes from a matrix of the size and type of `x`.
-Storage copied_blocks(steps::CopyBlocks copy, const Operand& x, std::int64_t size) {
+/// The diagonal blocks of a matrix of the size and type of `x`.
+Storage copied_blocks(const steps::Square& a, const Operand& x, std::int64_t size) {
   Storage blocks = new_list(x.type, round_up(x.size(), size) * size, x.device);
-  copy.blocks = {values_of(blocks), x.size(), static_cast<int>(size)};
+  const steps::CopyBlocks copy{{values_of(blocks), x.size(), static_cast<int>(size)}, a};
   run_step(Call("diagonal_blocks", x.device, 2 * blocks.operand.bytes()), x.size(), copy);
   return blocks;
 }
@@ -92,8 +93,12 @@ SolveReport solve_checked(IterativeMethod method, const Coefficients& a, const O
   if (choice.kind == PreconditionerKind::block_jacobi && !a.diagonal_blocks) {
     fail<ArgumentError>("{}: Jacobi needs a matrix; give an operator a Preconditioner::custom", method_name(method));
   }
-  krylov::System system{
-      .multiply = a.multiply, .sparse = a.sparse, .precondition = choice.apply, .x = x, .peers = a.peers};
+  krylov::System system{.multiply = a.multiply,
+                        .magnitudes = a.magnitudes,
+                        .sparse = a.sparse,
+                        .precondition = choice.apply,
+                        .x = x,
+                        .peers = a.peers};
   if (system.rows() == 0) return {.converged = true, .reason = StopReason::converged};
   if (method == IterativeMethod::cg && options.check_symmetry && a.is_hermitian && !a.is_hermitian()) {
     fail<NumericalError>("cg: the {0}x{0} matrix is not {1}; bicgstab and gmres take any", system.rows(),
@@ -109,7 +114,13 @@ SolveReport solve_checked(IterativeMethod method, const Coefficients& a, const O
   const auto steps = method == IterativeMethod::cg         ? krylov::make_cg(system)
                      : method == IterativeMethod::bicgstab ? krylov::make_bicgstab(system)
                                                            : krylov::make_gmres(system, options.restart);
-  return krylov::run_cycles(*steps, system, apart_from(b, x).operand, options);
+  const Storage fixed_b = apart_from(b, x), guess = scratch_copy(x);
+  try {
+    return krylov::run_cycles(*steps, system, fixed_b.operand, options);
+  } catch (...) {
+    assign(x, leaf(guess.operand));
+    throw;
+  }
 }
 
 /// The test of `steps::CheckSymmetry`.
@@ -137,11 +148,11 @@ SolveReport iterate(IterativeMethod method, const SparseOperand& a, const Operan
   const SparseRows rows = in_rows(Call(method_name(method), a.device()), a);
   const CsrState fixed(rows.pattern, fixed_for(rows.values.operand, x));
   const SparseOperand matrix{&fixed};
-  return solve_checked(
-      method,
-      {[&](const Operand& in, const Operand& out) { gemv({1}, matrix, in, {0}, out); },
-       [&](std::int64_t size) { return diagonal_blocks(matrix, size); }, [&] { return is_hermitian(matrix); }, &fixed},
-      b, x, options);
+  return solve_checked(method,
+                       {[&](const Operand& in, const Operand& out) { gemv({1}, matrix, in, {0}, out); },
+                        [&](std::int64_t size) { return diagonal_blocks(matrix, size); },
+                        [&] { return is_hermitian(matrix); }, magnitudes_of(fixed), &fixed},
+                       b, x, options);
 }
 
 SolveReport iterate(IterativeMethod method, const Operand& a, const Operand& b, const Operand& x,
@@ -149,11 +160,11 @@ SolveReport iterate(IterativeMethod method, const Operand& a, const Operand& b, 
   if (a.rank != 2) fail<ShapeError>("{}: needs a matrix, not the shape {}", method_name(method), shape_text(a));
   check_system(method, a.rows(), a.cols(), a.type, a.device, b, x, options);
   const Storage fixed = fixed_for(a, x);
-  return solve_checked(
-      method,
-      {[&](const Operand& in, const Operand& out) { gemv({1}, fixed.operand, in, {0}, out); },
-       [&](std::int64_t size) { return dense_blocks(fixed.operand, x, size); }, [&] { return is_hermitian_dense(a); }},
-      b, x, options);
+  return solve_checked(method,
+                       {[&](const Operand& in, const Operand& out) { gemv({1}, fixed.operand, in, {0}, out); },
+                        [&](std::int64_t size) { return dense_blocks(fixed.operand, x, size); },
+                        [&] { return is_hermitian_dense(a); }, magnitudes_of(fixed.operand)},
+                       b, x, options);
 }
 
 SolveReport iterate(IterativeMethod method, const PackedOperand& a, const Operand& b, const Operand& x,
@@ -163,16 +174,12 @@ SolveReport iterate(IterativeMethod method, const PackedOperand& a, const Operan
   PackedOperand fixed = a;
   fixed.elements = elements.operand;
   const bool symmetric = a.packing == Packing::symmetric;
-  const steps::CopyBlocks copy{.a = {values_of(a.elements), 0, a.elements.col_stride()},
-                               .packed = true,
-                               .lower = symmetric || !a.transposed,
-                               .upper = symmetric || a.transposed,
-                               .unit = a.unit};
-  return solve_checked(method,
-                       {[&](const Operand& in, const Operand& out) { gemv("gemv", {1}, fixed, in, {0}, out); },
-                        [&](std::int64_t size) { return copied_blocks(copy, x, size); },
-                        [&] { return (symmetric && is_real(x.type)) || is_hermitian_dense(unpack(a).operand); }},
-                       b, x, options);
+  return solve_checked(
+      method,
+      {[&](const Operand& in, const Operand& out) { gemv("gemv", {1}, fixed, in, {0}, out); },
+       [&](std::int64_t size) { return copied_blocks(square_of(a), x, size); },
+       [&] { return (symmetric && is_real(x.type)) || is_hermitian_dense(unpack(a).operand); }, magnitudes_of(fixed)},
+      b, x, options);
 }
 
 SolveReport iterate(IterativeMethod method, const LinearMap& a, const Operand& b, const Operand& x,
@@ -181,10 +188,13 @@ SolveReport iterate(IterativeMethod method, const LinearMap& a, const Operand& b
   return solve_checked(method, {a}, b, x, options);
 }
 
-SolveReport iterate_with_peers(IterativeMethod method, const Peers& peers, const DiagonalBlock& block, const Operand& b,
-                               const Operand& x, const SolveOptions& options) {
+SolveReport iterate_with_peers(IterativeMethod method, const Peers& peers, const DiagonalBlock& block,
+                               const Magnitudes& magnitudes, const Operand& b, const Operand& x,
+                               const SolveOptions& options) {
   check_system(method, b.size(), b.size(), b.type, b.device, b, x, options);
-  Coefficients a{.multiply = [&](const Operand& in, const Operand& out) { peers.multiply(in, out); }, .peers = &peers};
+  Coefficients a{.multiply = [&](const Operand& in, const Operand& out) { peers.multiply(in, out); },
+                 .magnitudes = magnitudes,
+                 .peers = &peers};
   if (const auto* sparse = std::get_if<SparseOperand>(&block)) {
     a.diagonal_blocks = [&, sparse](std::int64_t size) { return diagonal_blocks(*sparse, size); };
   } else if (const auto* dense = std::get_if<Operand>(&block)) {

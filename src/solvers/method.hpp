@@ -16,6 +16,7 @@ namespace gable::detail::krylov {
 /// A x = b, and the preconditioner M.
 struct System {
   LinearMap multiply;
+  Magnitudes magnitudes;
   const CsrState* sparse = nullptr;  ///< A, if it is sparse
   Storage inverse_diagonal;          ///< M⁻¹, if it is diagonal
   LinearMap precondition;            ///< M⁻¹, if it is any other but I
@@ -33,7 +34,7 @@ struct System {
     for (Formula& total : totals) total = total.settled();
     return totals;
   }
-  Formula norm(const Operand& v) const {
+  Formula norm(const Formula& v) const {
     return peers != nullptr ? Formula(peers->norm(v)) : reduced(Reducer::norm, v);
   }
 
@@ -54,6 +55,13 @@ struct Cycle {
   Operand r;      ///< of norm 1; the method may overwrite it
   double scale;   ///< the norm that it had, by which x's corrections are multiplied
   double target;  ///< the norm to bring it to
+  /// For a method that `needs_symmetry`: if not null, real factors of r's elements in that norm.
+  const Operand* weights = nullptr;
+
+  /// An element's share of the squared norm that `target` is for.
+  Formula measure(const Formula& residual) const {
+    return squared(weights != nullptr ? residual * *weights : residual);
+  }
 };
 
 struct Advance {
@@ -77,6 +85,9 @@ class Method {
   virtual bool stops_by_itself() const { return false; }
   /// Whether a new cycle can get past a breakdown.
   virtual bool survives_breakdown() const { return true; }
+  /// Whether the system's rows must stay as they are, so that the method takes a cycle's `weights` in place of scaled
+  /// ones.
+  virtual bool needs_symmetry() const { return false; }
 };
 
 /// A method whose iterations change nothing once a condition on the device has failed, so that the host can queue
@@ -104,7 +115,7 @@ std::unique_ptr<Method> make_cg(const System& system);
 std::unique_ptr<Method> make_bicgstab(const System& system);
 std::unique_ptr<Method> make_gmres(const System& system, std::int64_t restart);
 
-/// `b` does not overlap x.
-SolveReport run_cycles(Method& method, const System& system, const Operand& b, const SolveOptions& options);
+/// `b` does not overlap x. `system` is the method's own, and some cycles scale its rows.
+SolveReport run_cycles(Method& method, System& system, const Operand& b, const SolveOptions& options);
 
 }  // namespace gable::detail::krylov

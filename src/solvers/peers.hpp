@@ -5,6 +5,8 @@
 #include <span>
 #include <variant>
 
+#include "solvers/magnitudes.hpp"
+
 namespace gable::detail {
 
 /// The processes that hold a system's other rows. Each call is made by all of them, and gives all the same bits.
@@ -19,7 +21,7 @@ class Peers {
   /// Replaces each contiguous array with its sum over the processes.
   virtual void sum(std::span<const Operand> parts) const = 0;
   /// Of the vector whose rows here are `x`.
-  virtual Term norm(const Operand& x) const = 0;
+  virtual Term norm(const Term& x) const = 0;
   virtual bool any(bool here) const = 0;
 
   std::int64_t first_row;  ///< of this process
@@ -31,6 +33,7 @@ using DiagonalBlock = std::variant<std::monostate, Operand, SparseOperand>;
 
 /// `b` and `x` are this process's rows.
 GABLE_API SolveReport iterate_with_peers(IterativeMethod method, const Peers& peers, const DiagonalBlock& block,
-                                         const Operand& b, const Operand& x, const SolveOptions& options);
+                                         const Magnitudes& magnitudes, const Operand& b, const Operand& x,
+                                         const SolveOptions& options);
 
 }  // namespace gable::detail

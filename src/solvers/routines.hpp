@@ -10,6 +10,7 @@ namespace gable::detail {
 struct CgJob {
   const CsrState& a;
   const void* inverse_diagonal;
+  const void* weights;  ///< of r in its norm, or null
   Operand x;
   void* r;
   void* p;

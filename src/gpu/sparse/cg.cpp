@@ -51,11 +51,12 @@ struct GpuResidentCg final : ResidentCgRoutines {
     const Buffer directions = call.scratch(pattern.rows * pair_bytes);
     call.zero(arrivals.data(), sizeof(unsigned));
     grid.kernel(call, job.a)
-        .launch({.blocks = grid.blocks, .threads = grid.threads, .cooperative = true},
-                CgArguments{pattern.offsets.operand.data, pattern.columns.operand.data, job.a.values.operand.data,
-                            job.inverse_diagonal, job.x.data, job.r, job.p, job.x.col_stride(), pattern.rows, job.scale,
-                            job.threshold, job.iterations, state, static_cast<CgState*>(result.data()),
-                            static_cast<unsigned*>(arrivals.data()), block_sums.data(), directions.data()});
+        .launch(
+            {.blocks = grid.blocks, .threads = grid.threads, .cooperative = true},
+            CgArguments{pattern.offsets.operand.data, pattern.columns.operand.data, job.a.values.operand.data,
+                        job.inverse_diagonal, job.weights, job.x.data, job.r, job.p, job.x.col_stride(), pattern.rows,
+                        job.scale, job.threshold, job.iterations, state, static_cast<CgState*>(result.data()),
+                        static_cast<unsigned*>(arrivals.data()), block_sums.data(), directions.data()});
     CgState reached{};
     call.download(&reached, result.data(), sizeof reached);
     return reached;

@@ -15,23 +15,30 @@ struct Blocks {
   }
 };
 
-/// Turn i fills row i, from a dense matrix or from the lower triangle packed row by row.
-struct CopyBlocks {
-  static constexpr const char* name = "copy_blocks";
-  Blocks blocks;
+/// A square matrix that is dense, or lies in its lower triangle packed row by row.
+struct Square {
   Dense a;
   bool packed;
   bool lower, upper;  ///< which sides of the diagonal are not zero
   bool unit;
+
+  GABLE_PORTABLE complex128 operator()(int64_t row, int64_t col) const {
+    const int64_t far = larger(row, col);
+    const int64_t at = packed ? a.at(0, far * (far + 1) / 2 + smaller(row, col)) : a.at(row, col);
+    const bool zero = (col < row && !lower) || (col > row && !upper);
+    return zero ? 0 : col == row && unit ? 1 : a.values[at];
+  }
+};
+
+/// Turn i fills row i.
+struct CopyBlocks {
+  static constexpr const char* name = "copy_blocks";
+  Blocks blocks;
+  Square a;
   GABLE_PORTABLE void operator()(int64_t row) const {
     const int64_t block = row / blocks.size;
-    for (int j = 0; j < blocks.extent(block); ++j) {
-      const int64_t col = block * blocks.size + j;
-      const int64_t far = larger(row, col);
-      const int64_t at = packed ? a.at(0, far * (far + 1) / 2 + smaller(row, col)) : a.at(row, col);
-      const bool zero = (col < row && !lower) || (col > row && !upper);
-      blocks.values.set(row * blocks.size + j, zero ? 0 : col == row && unit ? 1 : a.values[at]);
-    }
+    for (int j = 0; j < blocks.extent(block); ++j)
+      blocks.values.set(row * blocks.size + j, a(row, block * blocks.size + j));
   }
 };
 

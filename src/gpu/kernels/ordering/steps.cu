@@ -1,4 +1,4 @@
-#include "portable/steps/blocks.hpp"
+#include "portable/steps/row_maxima.hpp"
 
 // A kernel for each step, in which a thread takes a turn.
 namespace gable::detail::gpu {
@@ -48,5 +48,7 @@ GABLE_STEP(list_terms, EachEntry<ListTerms>)
 GABLE_STEP(copy_blocks, CopyBlocks)
 GABLE_STEP(invert_blocks, InvertBlocks)
 GABLE_STEP(multiply_blocks, MultiplyBlocks)
+GABLE_STEP(sparse_row_maxima, EachEntry<SparseRowMaxima>)
+GABLE_STEP(square_row_maxima, SquareRowMaxima)
 
 }  // namespace gable::detail::gpu

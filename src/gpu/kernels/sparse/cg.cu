@@ -1,6 +1,7 @@
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/memory.cuh"
 #include "gpu/kernels/sparse/cg_arguments.hpp"
+#include "portable/numbers.hpp"
 
 // Conjugate gradients on a matrix so small that launches would take longer than the work. All blocks stay resident.
 // `split` threads have a row for the whole launch, with its first entries and its x, r and p in registers. An
@@ -114,12 +115,13 @@ GABLE_KERNEL(resident_cg, CgArguments, threads) {
   CgState state = args.state;
 
   const T inverse = owner && args.inverse_diagonal != nullptr ? static_cast<const T*>(args.inverse_diagonal)[row] : 1;
+  const T weight = owner && args.weights != nullptr ? static_cast<const T*>(args.weights)[row] : 1;
   T x = owner ? static_cast<const T*>(args.x)[row * args.x_stride] : 0;
   T r = owner ? static_cast<const T*>(args.r)[row] : 0;
   T p = owner && state.first_rz != 0 ? static_cast<const T*>(args.p)[row] : inverse * r;
   T beta = 0;
   if (owner) directions[row] = {{p, 0}};
-  Pair squares = sum_over_grid({{r * r, r * (inverse * r)}});  // rᵀr and rᵀz
+  Pair squares = sum_over_grid({{squared_magnitude(weight * r), r * (inverse * r)}});  // ‖r‖² and rᵀz
   if (state.first_rz == 0) state.first_rz = squares[1];
 
   const auto same_sign = [](T a, double b) { return (a > 0 && b > 0) || (a < 0 && b < 0); };
@@ -138,7 +140,7 @@ GABLE_KERNEL(resident_cg, CgArguments, threads) {
     r -= alpha * q;
     const T z = inverse * r;
     if (owner) directions[row] = {{z, p}};
-    squares = sum_over_grid({{r * r, r * z}});
+    squares = sum_over_grid({{squared_magnitude(weight * r), r * z}});
     beta = squares[1] / rz;
     p = fma(beta, p, z);
   }

@@ -11,6 +11,7 @@ struct CgArguments {
   const void* columns;
   const void* values;
   const void* inverse_diagonal;  ///< or null
+  const void* weights;           ///< of r in its norm, or null
   void* x;
   void* r;
   void* p;
