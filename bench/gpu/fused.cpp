@@ -103,7 +103,11 @@ Register::Body standardize(std::int64_t rows, std::int64_t cols) {
   return [=](Case& bench) {
     const auto a = random_matrix<T>(rows, cols, bench.device(), 1, 5);
     auto out = zeros_like(a);
-    bench.measure({.gable = [&] { out = (a - mean(a, Per::col)) / sqrt(variance(a, Per::col)); },
+    const auto work = [&] {
+      const auto [centre, spread] = mean_and_variance(a, Per::col);
+      out = (a - centre) / sqrt(spread);
+    };
+    bench.measure({.gable = work,
                    .bytes = 3.0 * sizeof(T) * a.size(),
                    .prepare = [&] { out = NAN; },
                    .error =

@@ -256,6 +256,12 @@ Term cast(Term a, DType type) {
   if (!is_computable(a->type) || !is_computable(type) || (is_complex(a->type) && !is_complex(type))) {
     fail<ArgumentError>("cast: there is no conversion from {} to {}", name_of(a->type), name_of(type));
   }
+  if (a->kind == Node::Kind::operation && a->op == Op::uniform && is_inexact(type) &&
+      size_of(type) < size_of(a->type)) {
+    // A uniform number must not round up to 1.
+    const double below_one = 1 - (type == DType::bfloat16 ? 0x1p-8 : type == DType::float16 ? 0x1p-11 : 0x1p-24);
+    a = apply(Op::minimum, a, number(a->type, below_one));
+  }
   if (const DType through = stepping_stone(a->type, type); through != a->type) {
     return cast(cast(std::move(a), through), type);
   }

@@ -46,6 +46,13 @@ Term range_factor(const Term& x, const Term& y) {
                where(apply(Op::less, size, real(single ? 0x1p-125 : 0x1p-1021)), real(0x1p54), real(1)));
 }
 
+/// Near 1 it comes from |z|² - 1, since |z| itself has already lost the digits that matter.
+Term log_of_length(const Term& z, const Term& x, const Term& y) {
+  const Term excess = (-1 + x) * (1 + x) + y * y, factor = range_factor(x, y);
+  return where(apply(Op::less, apply(Op::abs, excess), number(x->type, 0.5)), 0.5 * apply(Op::log1p, excess),
+               apply(Op::log, apply(Op::abs, z * factor)) - apply(Op::log, factor));
+}
+
 Term of_one(Op op, const Term& z) {
   const auto x = [&] { return apply(Op::real, z); };
   const auto y = [&] { return apply(Op::imag, z); };
@@ -58,10 +65,8 @@ Term of_one(Op op, const Term& z) {
       return number(z->type, 1) / apply(Op::sqrt, z);
     case Op::exp:
       return exponential(x(), y());
-    case Op::log: {
-      const Term factor = range_factor(x(), y());
-      return joined(apply(Op::log, apply(Op::abs, z * factor)) - apply(Op::log, factor), apply(Op::arg, z));
-    }
+    case Op::log:
+      return joined(log_of_length(z, x(), y()), apply(Op::arg, z));
     case Op::sin:
     case Op::cos:
       return sine_or_cosine(op, x(), y());

@@ -105,7 +105,7 @@ Term narrowed(Term scalar, DType type) {
     const Call call("Scalar", scalar->device);
     call.routines<ElementRoutines>().report_overflow(call, static_cast<const bool*>(flag->array.data), name_of(type));
   } else if (constant_value<bool>(lost)) {
-    fail_to_fit("Scalar", name_of(type));
+    fail({.kind = Fault::overflow, .type = name_of(type)});
   }
   return result;
 }

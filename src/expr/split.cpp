@@ -121,9 +121,9 @@ Term composed_softmax(LineOp op, const Term& x, Axes axes) {
   const double finite = x->type == DType::float32 ? FLT_MAX : DBL_MAX;
   const Term top = apply(Op::minimum, reduce(Reducer::max, x, axes), number(x->type, finite));
   const Term shifted = apply(Op::subtract, x, apply(Op::maximum, top, number(x->type, -finite)));
+  if (op == LineOp::log_softmax) return apply(Op::subtract, shifted, reduce(Reducer::logsumexp, shifted, axes));
   const Term grown = apply(Op::exp, shifted);
-  const Term total = reduce(Reducer::sum, grown, axes);
-  return op == LineOp::softmax ? apply(Op::divide, grown, total) : apply(Op::subtract, shifted, apply(Op::log, total));
+  return apply(Op::divide, grown, reduce(Reducer::sum, grown, axes));
 }
 
 }  // namespace gable::detail

@@ -4,29 +4,37 @@
 
 namespace gable::detail {
 
-/// An index out of range that a kernel met, or a Scalar too large for a type. It lies in pinned memory, and `operation`
-/// is null until there is one.
+/// A bad argument that only a kernel could see. It lies in pinned memory, and `operation` is null until there is one.
 struct Fault {
+  enum Kind : int { bad_index, bad_range, overflow };
+
   const char* operation;
-  const char* type;  ///< that the Scalar does not fit; null for an index
-  int64_t index;
-  int64_t size;
+  Kind kind;
+  int64_t index, end, size;
+  const char* type;  ///< that a Scalar overflows
 };
 
+/// Of one kernel's faults, any may be the one that is kept.
 struct FaultReport {
   volatile Fault* fault;
   const char* operation;
 
-  /// Of one kernel's bad indices, any may be the one that is kept.
-  GABLE_PORTABLE void bad_index(int64_t index, int64_t size) const { report(nullptr, index, size); }
-  GABLE_PORTABLE void overflow(const char* type) const { report(type, 0, 0); }
+  GABLE_PORTABLE void bad_index(int64_t index, int64_t size) const {
+    keep({operation, Fault::bad_index, index, 0, size, nullptr});
+  }
+  GABLE_PORTABLE void bad_range(int64_t first, int64_t end, int64_t size) const {
+    keep({operation, Fault::bad_range, first, end, size, nullptr});
+  }
+  GABLE_PORTABLE void overflow(const char* type) const { keep({operation, Fault::overflow, 0, 0, 0, type}); }
 
  private:
-  GABLE_PORTABLE void report(const char* type, int64_t index, int64_t size) const {
+  GABLE_PORTABLE void keep(const Fault& met) const {
     if (fault->operation != nullptr) return;
-    fault->type = type;
-    fault->index = index;
-    fault->size = size;
+    fault->kind = met.kind;
+    fault->index = met.index;
+    fault->end = met.end;
+    fault->size = met.size;
+    fault->type = met.type;
     fault->operation = operation;
 #ifdef GABLE_KERNEL_SOURCE
     __threadfence_system();  // the host may learn that this kernel has ended from a later one's write

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "portable/numbers.hpp"
+#include "portable/running_sum.hpp"
 
 namespace gable::detail {
 
@@ -49,15 +49,55 @@ struct Indexed {
   }
 };
 
-/// What a scatter sums in.
-template <class T>
-struct ScatterSum {
-  using type = uint64_t;
-};
-template <class T>
-  requires is_floating<real_t<T>>
-struct ScatterSum<T> {
-  using type = wide_t<T>;
+/// Sums over `count` ranges within each of the `lines` of an array. Where that is too little to share out, each range
+/// is cut into `parts`, whose sums are kept apart in `sum_t`.
+struct RangeSums {
+  IndexList first, end;  ///< `first` has the size and stride of the lines
+  int64_t count, lines, parts;
+  const void* array;
+  int64_t line_stride;
+  void* sums;
+  int64_t part_pitch, range_pitch, line_pitch;  ///< of `sums`
+
+  /// Whether neighbouring lines lie closer in memory than the elements of a line do.
+  GABLE_PORTABLE bool lines_are_adjacent() const {
+    return lines > 1 && larger(line_stride, -line_stride) < larger(first.axis_stride, -first.axis_stride);
+  }
+
+  struct Part {
+    int64_t offset, length;  ///< within a line
+    int64_t target;          ///< in `sums`, for line 0
+  };
+
+  /// Number `index` of all the ranges' parts. A range that is not within the line calls `report.bad_range`.
+  template <class Report>
+  GABLE_PORTABLE Part part(int64_t index, const Report& report) const {
+    const int64_t range = parts == 1 ? index : index / parts, which = index - range * parts;
+    const int64_t target = which * part_pitch + range * range_pitch;
+    const int64_t from = first[range], to = end[range];
+    if (from < 0 || to < from || to > first.axis_size) {
+      if (from != -1 || to != -1) report.bad_range(from, to, first.axis_size);
+      return {0, 0, target};
+    }
+    const int64_t most = parts == 1 ? to - from : ceil_div(to - from, parts),
+                  skipped = smaller(which * most, to - from);
+    return {(from + skipped) * first.axis_stride, smaller(most, to - from - skipped), target};
+  }
+
+  template <class T>
+  GABLE_PORTABLE const T* elements(const Part& part, int64_t line) const {
+    return static_cast<const T*>(array) + part.offset + line * line_stride;
+  }
+
+  template <class T>
+  GABLE_PORTABLE void store(const Part& part, int64_t line, sum_t<T> sum) const {
+    const int64_t at = part.target + line * line_pitch;
+    if (is_same<computing_t<T>, float> && parts == 1) {
+      static_cast<float*>(sums)[at] = static_cast<float>(sum);
+    } else {
+      static_cast<sum_t<T>*>(sums)[at] = sum;
+    }
+  }
 };
 
 }  // namespace gable::detail

@@ -12,8 +12,9 @@ template <class E, class... Args>
   throw E(fmt::vformat(message, fmt::make_format_args(args...)));
 }
 
-[[noreturn]] inline void fail_to_fit(const char* what, const char* type) {
-  fail<ArgumentError>("a {} does not fit {}: cast the array to a wider type", what, type);
-}
+struct Fault;
+
+/// Throws the error that a fault stands for.
+[[noreturn]] void fail(const Fault& fault);
 
 }  // namespace gable::detail

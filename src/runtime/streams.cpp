@@ -76,9 +76,7 @@ void Streams::throw_faults(StreamHandle stream) {
   const StreamKey key(backend_, stream);
   for (const FaultSlot& slot : faults_) {
     if (slot.fault->operation == nullptr || (slot.origin != key && slot.heir != key)) continue;
-    const Fault fault = std::exchange(*slot.fault, {});
-    if (fault.type != nullptr) fail_to_fit(fault.operation, fault.type);
-    fail<IndexError>("{}: index {} is out of range for size {}", fault.operation, fault.index, fault.size);
+    fail(std::exchange(*slot.fault, {}));
   }
 }
 

@@ -1,5 +1,3 @@
-#include <future>
-
 #include "expr/common.hpp"
 
 namespace gable::test {
@@ -30,29 +28,51 @@ TEST(Fusion, AStatementIsOnePassWithNoLargeTemporary) {
   EXPECT_NEAR(loss / reduced(terms, {}, plain_sum)[0], 1, 1e-6);
 }
 
-TEST(Fusion, ReductionsOfOneOperandShareAPassAndNothingWaits) {
+TEST(Fusion, AMeanAndAVarianceShareAPassAndNothingWaits) {
   auto a = Matrix<float>::from_rows({{1, 10}, {3, 30}});
-  const auto standardize = [&] { a = (a - mean(a, Per::col)) * rsqrt(variance(a, Per::col)); };
+  const auto standardize = [&] {
+    const auto [centre, spread] = mean_and_variance(a, Per::col);
+    a = (a - centre) * rsqrt(spread);
+  };
   EXPECT_EQ(events_during(Event::pass, standardize), 2);
   EXPECT_EQ(events_during(Event::host_wait, standardize), 0);
   EXPECT_TRUE(near(a, Reference::from_rows({{-1, -1}, {1, 1}}), 4));
 }
 
-TEST(Fusion, AReductionReadsWrappedMemoryBeforeItsOwnerIsGone) {
-  struct Lender {
-    float& element;
-    ~Lender() { element = -1; }
-    VectorView<float> view() const { return VectorView<float>::wrap(&element, 1, 1, Device::cpu()); }
-  };
-  float element = 3;
-  const auto total = sum(2 * Lender{element}.view());
-  EXPECT_EQ(total.value(), 6);
+TEST(Fusion, SeveralOutputsShareAPass) {
+  const SampleMatrix<float> f(30, 70), o(30, 70);
+  SampleMatrix<float> cell(30, 70), hidden(30, 70, Arrangement::padded);
+  const auto new_cell = sigmoid(f) * cell + hidden;
+  const Matrix<float> expected_cell = new_cell, expected_hidden = sigmoid(o) * tanh(new_cell);
+  EXPECT_EQ(events_during(Event::pass, [&] { assign(std::tie(cell, hidden), new_cell, sigmoid(o) * tanh(new_cell)); }),
+            1);
+  EXPECT_TRUE(same_bits(cell, expected_cell));
+  EXPECT_TRUE(same_bits(hidden, expected_hidden));
 }
 
-TEST(Fusion, AnExpressionHandedToAnotherThreadHasItsReductions) {
-  const auto a = Vector<float>::from({1.5, 2.5, 8});
-  const auto compute = [](const Expr<float>& e) { return e.to_vector(); };
-  EXPECT_EQ(std::async(std::launch::async, compute, a - mean(a)).get(), (std::vector<float>{-2.5, -1.5, 4}));
+TEST(Fusion, SeveralOutputsAreWrittenAfterAllInputsAreRead) {
+  auto a = Matrix<float>::from_rows({{1, 2}, {3, 4}}), b = Matrix<float>::from_rows({{5, 6}, {7, 8}});
+  assign(std::tie(a, b), b.t(), a.t() + a.row(0));
+  EXPECT_TRUE(equals(a, Reference::from_rows({{5, 7}, {6, 8}})));
+  EXPECT_TRUE(equals(b, Reference::from_rows({{2, 5}, {3, 6}})));
+  assign(std::tuple(a.row(0), a.row(1)), a.row(1), a.row(0));
+  EXPECT_TRUE(equals(a, Reference::from_rows({{6, 8}, {5, 7}})));
+
+  auto x = Vector<float>::from({1, 10});
+  Vector<bool> fresh;
+  assign(std::tie(x, a, fresh), b.col(1), x, x > 1);
+  EXPECT_EQ(x.to_vector(), (std::vector<float>{5, 6}));
+  EXPECT_TRUE(equals(a, Reference::from_rows({{1, 10}, {1, 10}})));
+  EXPECT_EQ(fresh.to_vector(), (std::vector<bool>{false, true}));
+}
+
+TEST(Fusion, SeveralOutputsAreLeftAloneIfOneIsWrong) {
+  auto a = Matrix<float>::zeros(2, 2), b = Matrix<float>::zeros(2, 2);
+  Matrix<float> fresh;
+  EXPECT_ERROR(ShapeError, assign(std::tie(a, fresh, b), 1, a, Vector<float>::zeros(3)), "assign", "2x2");
+  EXPECT_ERROR(ArgumentError, assign(std::tuple(a.row(0), a.col(1)), 1, 2), "outputs 0 and 1", "overlap");
+  EXPECT_TRUE(equals(a, Reference(2, 2)));
+  EXPECT_TRUE(fresh.empty());
 }
 
 TEST(Fusion, AChangedSizeOrScalarDoesNotRecompile) {

@@ -91,5 +91,13 @@ TEST(Random, RefusesANegativeSize) {
   EXPECT_EQ(random.position(), 0);
 }
 
+TEST(Random, AUniformNumberStaysBelowOneInANarrowerType) {
+  Generator random(3);
+  auto h = Vector<half>::uninitialized(30000);
+  h = random.uniform(h);
+  EXPECT_EQ(max(h).value(), 1 - 0x1p-11F);
+  EXPECT_EQ(max(cast<bfloat16>(random.uniform<double>(30000))).value(), 1 - 0x1p-8F);
+}
+
 }  // namespace
 }  // namespace gable::test

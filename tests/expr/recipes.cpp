@@ -116,8 +116,7 @@ TEST_F(Recipes, AddGatheredRows) {
 
 TEST_F(Recipes, SumRangesOfColumnsOrRows) {
   const auto first = Vector<int64_t>::from({0, 1, 2}), end = Vector<int64_t>::from({2, 4, 2});
-  const Matrix<double> running = cumsum(a, Per::row);
-  EXPECT_TRUE(gives(gather_cols(running, end - 1) - gather_cols(running, first - 1), {{-1, 5, 0}, {6, 0, 0}}));
+  EXPECT_TRUE(gives(sum_ranges(a, first, end, Per::row), {{-1, 5, 0}, {6, 0, 0}}));
   auto sums = Matrix<double>::zeros(2, 2);
   scatter_add_rows(a.t(), arange(4) / 3, sums);
   EXPECT_TRUE(gives(sums, {{2, -2}, {4, 2}}));

@@ -24,7 +24,6 @@ Reduced<T> as_vector(const Reduced<T>& x) {
   return x;
 }
 
-/// One statement holds each group of reductions, so that it is one kernel.
 template <class T, class... Direction>
 void check_reductions(const SampleBatch<T>& a, Direction... per) {
   const auto plain = [&](Wide (*function)(Line)) { return reduced(a.initial(), {per...}, function); };
@@ -34,6 +33,9 @@ void check_reductions(const SampleBatch<T>& a, Direction... per) {
   EXPECT_TRUE(near(as_vector(results[0]), plain(plain_sum), 8));
   EXPECT_TRUE(near(as_vector(results[1]), plain(plain_mean), 8));
   EXPECT_TRUE(near(as_vector(results[2]), plain(plain_variance), 16, 0.5));
+  const auto both = mean_and_variance(a, per...);
+  EXPECT_TRUE(near(as_vector(both.mean), plain(plain_mean), 8));
+  EXPECT_TRUE(near(as_vector(both.variance), plain(plain_variance), 16, 0.5));
   EXPECT_TRUE(near(as_vector(results[3]), plain(plain_norm), 8));
   EXPECT_TRUE(equals(as_vector(results[4]), plain([](Line x) { return std::ranges::min(x); })));
   EXPECT_TRUE(equals(as_vector(results[5]), plain([](Line x) { return std::ranges::max(x); })));

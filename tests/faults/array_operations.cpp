@@ -138,6 +138,25 @@ Operations array_operations() {
          const auto x = t.vector(40001);
          t.run([&] { x.view() = cumsum(x); });
        }},
+      {"MeanAndVariance",
+       [](Trial& t) {
+         const auto a = t.matrix(301, 21);
+         t.run([&] {
+           const auto [centre, spread] = mean_and_variance(a, Per::col);
+           a.view() = (a - centre) / sqrt(spread);
+         });
+       }},
+      {"SeveralOutputs",
+       [](Trial& t) {
+         const auto a = t.matrix(35, 35), b = t.matrix(35, 35);
+         t.run([&] { assign(std::tuple(a.view(), b.view()), a + b.t(), a / mean(b > 0)); });
+       }},
+      {"SumRanges",
+       [](Trial& t) {
+         const auto a = t.matrix(3, 3001);
+         const auto i = t.indices(5, 1000);
+         t.run([&] { return sum_ranges(a, i, 3 * i, Per::row); });
+       }},
       {"ComplexExpression",
        [](Trial& t) {
          const auto a = t.matrix<std::complex<float>>(35, 35);

@@ -37,6 +37,20 @@ TEST(Dlpack, AMovedOwnerLivesUntilTheDeleterRuns) {
   EXPECT_EQ(memory_usage().used, before);
 }
 
+TEST(Dlpack, AnExpressionKeepsAnImportedTensorWhichKeepsItsOwnersStorage) {
+  const std::size_t before = memory_usage().used;
+  {
+    const auto doubled = [] {
+      auto x = Vector<int>::full(2, 7);
+      const ImportedTensor<VectorView<int>> tensor(to_dlpack(x));
+      return 2 * tensor.view();
+    }();
+    const auto other = Vector<int>::zeros(2);
+    EXPECT_EQ(doubled.to_vector(), std::vector<int>(2, 14));
+  }
+  EXPECT_EQ(memory_usage().used, before);
+}
+
 TEST(Dlpack, ReadsOffsetsAndAbsentStridesAndRefusesMismatches) {
   std::uint8_t bytes[] = {0, 1, 2, 3, 4, 5, 6};
   int64_t shape[] = {2, 3};

@@ -58,6 +58,71 @@ TEST(Graph, ReducesOverManyBlocksAtEachReplay) {
   }
 }
 
+TEST(Graph, IsOneLaunchWhileItOnlyWritesAScalar) {
+  auto x = Vector<float>::zeros(2);
+  Scalar<float> total, rate(1);
+  int calls = 0;
+  const Graph graph = Graph::record([&] {
+    ++calls;
+    total = sum(x += rate);
+  });
+  std::vector<Scalar<float>> history;
+  for (int round = 0; round < 2; ++round) {
+    graph.replay();
+    history.push_back(total);
+    history.push_back(total / 2);
+  }
+  EXPECT_EQ(calls, on_gpu() ? 1 : 2);
+  EXPECT_EQ(std::vector<float>(history.begin(), history.end()), (std::vector<float>{2, 1, 4, 2}));
+  rate = Scalar<float>(10);
+  graph.replay();
+  EXPECT_EQ(total.value(), 24);
+}
+
+TEST(Graph, AccumulatesInAScalarThatMayBeReset) {
+  const auto a = Vector<float>::from({1, 2});
+  Scalar<float> total(100), last;
+  const Graph adding = Graph::record([&] { total += sum(a); }), writing = Graph::record([&] { last = sum(a); });
+  EXPECT_EQ(total.value(), 100);
+  for (int epoch = 0; epoch < 2; ++epoch) {
+    total = last = Scalar<float>(0);
+    for (int k = 0; k < 3; ++k) adding.replay();
+    writing.replay();
+    EXPECT_EQ(total.value(), 9);
+    EXPECT_EQ(last.value(), 3);
+  }
+}
+
+TEST(Graph, DrawsNewRandomNumbersAtEachReplay) {
+  Generator random(5), twin(5);
+  auto x = Vector<float>::zeros(8), fixed = Vector<float>::zeros(8);
+  const Graph graph = Graph::record([&] {
+    x = random.uniform(x);
+    fixed = Generator(5).uniform(x);
+  });
+  EXPECT_EQ(random.position(), 0);
+  for (int round = 0; round < 3; ++round) {
+    graph.replay();
+    EXPECT_EQ(x.to_vector(), twin.uniform(x).to_vector());
+    EXPECT_EQ(fixed.to_vector(), Generator(5).uniform(x).to_vector());
+  }
+}
+
+TEST(Graph, FollowsOwnersThatGetNewStorage) {
+  const auto a = Matrix<float>::from_rows({{2, 0}, {0, 3}});
+  auto x = Vector<float>::zeros(2), y = Vector<float>::zeros(2);
+  auto sums = sum(a, Per::row);
+  const Graph power = Graph::record([&] { x = matmul(a, x); }), exchange = Graph::record([&] { swap(x += 1, y); });
+  const Graph growth = Graph::record([&] { sums = sum(a * sums, Per::row); });
+  x = 1;
+  for (int round = 0; round < 2; ++round) power.replay(), growth.replay();
+  EXPECT_EQ(x.to_vector(), (std::vector<float>{4, 9}));
+  EXPECT_EQ(sums.to_vector(), (std::vector<float>{8, 27}));
+  for (int round = 0; round < 3; ++round) exchange.replay();
+  EXPECT_EQ(x.to_vector(), (std::vector<float>{1, 1}));
+  EXPECT_EQ(y.to_vector(), (std::vector<float>{6, 11}));
+}
+
 TEST(Graph, AWaitWhileRecordingThrowsAndLeavesTheDeviceUsable) {
   if (!on_gpu()) GTEST_SKIP() << "nothing waits on the CPU";
   auto v = Vector<float>::from({1, 2});

@@ -61,6 +61,15 @@ auto variance(A&& a, Per per, double ddof = 0) {
                                       detail::reduced_axes(per), ddof));
 }
 
+template <detail::split::Split A>
+auto mean_and_variance(const A& a, double ddof = 0) {
+  return MeanAndVariance<decltype(mean(a)), decltype(variance(a))>{mean(a), variance(a, ddof)};
+}
+template <detail::split::SplitOfRank<2> A>
+auto mean_and_variance(const A& a, Per per, double ddof = 0) {
+  return MeanAndVariance<decltype(mean(a, per)), decltype(variance(a, per))>{mean(a, per), variance(a, per, ddof)};
+}
+
 namespace detail::split {
 
 inline Position position(Reducer reducer, const Lazy& value) {

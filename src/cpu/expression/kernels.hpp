@@ -3,8 +3,9 @@
 #include <gable/detail/term.hpp>
 
 #include <array>
+#include <tuple>
 
-#include "portable/base.hpp"
+#include "portable/running_sum.hpp"
 
 // Loops over short contiguous arrays, each in the widest instructions that this CPU has.
 namespace gable::detail::cpu {
@@ -67,18 +68,22 @@ struct ReduceKernels {
 /// `type` is that of the values.
 ReduceKernels find_reduction(Reducer reducer, DType type);
 
-/// What the rest of a line needs to know of a piece of it. For softmax, the sum of exp(x - shift).
+/// The sum of exp(x - shift). For a log-softmax, the terms that are 1 are counted apart, so that they cannot swallow
+/// the others.
+struct Exponentials {
+  double shift = 0, sum = 0, ones = 0;
+};
+
+/// What the rest of a line needs to know of a piece of it, and then what that piece needs to know of the line.
 struct LineSummary {
-  double shift = 0;
-  double sum = 0;
-  uint64_t integer_sum = 0;
+  Exponentials exponentials;
+  std::tuple<Piece<double>, Piece<uint64_t>> pieces = {};  ///< of a running sum of reals, or of integers
 };
 
 /// `out` may be `x` in each.
 struct LineKernels {
   void (*whole_line)(void* out, const void* x, int64_t n);
   LineSummary (*summarize)(const void* x, int64_t n);
-  /// `rest` is of the whole line for softmax, and of all that comes before for cumsum.
   void (*piece)(void* out, const void* x, int64_t n, const LineSummary& rest);
   /// Lines that run down the columns. Cumulative sums go on from `state`, which starts as zeros.
   void (*columns)(void* out, const Columns& block, Partials state);

@@ -31,7 +31,7 @@ class Lines {
       Writer writer(*this);
       const Workspace state(Partials::bytes(pitch));
       for (int64_t panel = first; panel < last; ++panel) {
-        std::memset(state.data(), 0, pitch * sizeof(double));
+        std::memset(state.data(), 0, 2 * pitch * sizeof(double));
         for (int64_t step = 0; step < tiling_.steps(); ++step) {
           const Tile tile = tiling_.at(step, panel);
           const int64_t width = tiling_.width(tile);
@@ -103,19 +103,24 @@ class Lines {
   }
 
   static void sum_those_before(std::span<LineSummary> pieces) {
-    LineSummary total;
+    RunningSum<double> reals;
+    RunningSum<int64_t> integers;
     for (LineSummary& piece : pieces) {
-      const LineSummary own = std::exchange(piece, total);
-      total.sum += own.sum;
-      total.integer_sum += own.integer_sum;
+      auto& [real, integer] = piece.pieces;
+      real = next_piece(reals, real.total);
+      integer = next_piece(integers, integer.total);
     }
   }
 
   static void share_exponential_sum(std::span<LineSummary> pieces) {
-    LineSummary total{.shift = pieces[0].shift};
-    for (const LineSummary& piece : pieces) total.shift = larger(total.shift, piece.shift);
-    for (const LineSummary& piece : pieces) total.sum += piece.sum * std::exp(piece.shift - total.shift);
-    for (LineSummary& piece : pieces) piece = total;
+    Exponentials total{.shift = pieces[0].exponentials.shift};
+    for (const LineSummary& piece : pieces) total.shift = larger(total.shift, piece.exponentials.shift);
+    for (const LineSummary& piece : pieces) {
+      const auto& [shift, sum, ones] = piece.exponentials;
+      total.sum += shift == total.shift ? sum : (sum + ones) * std::exp(shift - total.shift);
+      total.ones += shift == total.shift ? ones : 0;
+    }
+    for (LineSummary& piece : pieces) piece.exponentials = total;
   }
 
   LineOp op_;

@@ -1,6 +1,7 @@
 #include <gable/detail/parallel.hpp>
 
 #include <algorithm>
+#include <vector>
 
 #include "ops/indexing/routines.hpp"
 #include "runtime/fail.hpp"
@@ -13,8 +14,9 @@ constexpr int64_t indexed_block = 512;
 
 struct ThrowOnBadIndex {
   const char* operation;
-  void bad_index(int64_t index, int64_t size) const {
-    fail<IndexError>("{}: the index {} is out of range for size {}", operation, index, size);
+  void bad_index(int64_t index, int64_t size) const { fail({operation, Fault::bad_index, index, 0, size}); }
+  void bad_range(int64_t first, int64_t end, int64_t size) const {
+    fail({operation, Fault::bad_range, first, end, size});
   }
 };
 
@@ -62,9 +64,9 @@ void gather_lines(const Indexed& job, const ThrowOnBadIndex& report) {
 }
 
 /// A run of equal keys belongs to the box in which it starts.
-template <class T>
+template <class T, class Listed = T>
 void add_sorted_runs(const Indexed& job, const int64_t* keys, const int64_t* entries) {
-  using Sum = typename ScatterSum<T>::type;
+  using Sum = sum_t<T>;
   for_each_box(job, [&](int64_t first, int64_t last, int64_t begin, int64_t end) {
     for (int64_t head = first; head < last; ++head) {
       const int64_t key = keys[head];
@@ -72,13 +74,53 @@ void add_sorted_runs(const Indexed& job, const int64_t* keys, const int64_t* ent
       Sum sums[indexed_block];
       std::fill_n(sums, end - begin, Sum{0});
       for (int64_t n = head; n < job.count && keys[n] == key; ++n) {
-        const T* line = static_cast<const T*>(job.listed) + entries[n] * job.listed_pitch;
+        const Listed* line = static_cast<const Listed*>(job.listed) + entries[n] * job.listed_pitch;
         for (int64_t c = begin; c < end; ++c) sums[c - begin] += static_cast<Sum>(line[c * job.listed_stride]);
       }
       T* out = static_cast<T*>(job.array) + job.offset_of_key(key);
       for (int64_t c = begin; c < end; ++c) {
         out[c * job.array_stride] = static_cast<T>(static_cast<Sum>(out[c * job.array_stride]) + sums[c - begin]);
       }
+    }
+  });
+}
+
+/// Sums a part of up to `indexed_block` adjacent lines at a time, so that memory is read in order.
+template <class T>
+void sum_across_lines(const RangeSums& job, const RangeSums::Part& part, int64_t first_line) {
+  const int64_t width = smaller(indexed_block, job.lines - first_line);
+  RunningSum<T> totals[indexed_block];
+  for (int64_t done = 0; done < part.length; done += plain_run) {
+    sum_t<T> runs[indexed_block];
+    std::fill_n(runs, width, 0);
+    for (int64_t i = done; i < smaller(done + plain_run, part.length); ++i) {
+      const T* x = job.elements<T>(part, first_line) + i * job.first.axis_stride;
+      for (int64_t j = 0; j < width; ++j) runs[j] += static_cast<computing_t<T>>(x[j * job.line_stride]);
+    }
+    for (int64_t j = 0; j < width; ++j) totals[j].add(runs[j]);
+  }
+  for (int64_t j = 0; j < width; ++j) job.store<T>(part, first_line + j, totals[j].value);
+}
+
+template <class T>
+void sum_parts(const RangeSums& job, const ThrowOnBadIndex& report) {
+  std::vector<RangeSums::Part> parts(job.count * job.parts);
+  int64_t elements = 0;
+  for (int64_t index = 0; index < std::ssize(parts); ++index)
+    elements += (parts[index] = job.part(index, report)).length + 1;
+  const bool across = job.lines_are_adjacent();
+  const int64_t width = across ? smaller(job.lines, indexed_block) : 1;
+  const int64_t grain = ceil_div(32768, width * (elements / std::ssize(parts)));
+  parallel_ranges(ceil_div(job.lines, width) * std::ssize(parts), grain, [&](int64_t first, int64_t last) {
+    for (int64_t left = last - first, line = first / std::ssize(parts) * width, index = first % std::ssize(parts);
+         left > 0; --left) {
+      const RangeSums::Part& part = parts[index];
+      if (across) {
+        sum_across_lines<T>(job, part, line);
+      } else {
+        job.store<T>(part, line, sum_of(job.elements<T>(part, line), part.length, job.first.axis_stride));
+      }
+      if (++index == std::ssize(parts)) index = 0, line += width;
     }
   });
 }
@@ -101,8 +143,10 @@ struct CpuIndexing final : IndexingRoutines {
     }
   }
 
-  void add_runs(const Call& /*call*/, DType type, const Indexed& job, const int64_t* keys,
+  void add_runs(const Call& /*call*/, DType type, DType listed_type, const Indexed& job, const int64_t* keys,
                 const int64_t* entries) const override {
+    if (type != listed_type && type == DType::float16) return add_sorted_runs<half, float>(job, keys, entries);
+    if (type != listed_type) return add_sorted_runs<bfloat16, float>(job, keys, entries);
     if (type == DType::float32) return add_sorted_runs<float>(job, keys, entries);
     if (type == DType::float64) return add_sorted_runs<double>(job, keys, entries);
     if (type == DType::complex64) return add_sorted_runs<complex64>(job, keys, entries);
@@ -110,6 +154,18 @@ struct CpuIndexing final : IndexingRoutines {
     if (type == DType::float16) return add_sorted_runs<half>(job, keys, entries);
     if (type == DType::bfloat16) return add_sorted_runs<bfloat16>(job, keys, entries);
     type == DType::int32 ? add_sorted_runs<int32_t>(job, keys, entries) : add_sorted_runs<int64_t>(job, keys, entries);
+  }
+
+  int64_t busy_tasks(const Call& /*call*/) const override { return 16384; }
+
+  void sum_ranges(const Call& call, DType type, const RangeSums& job) const override {
+    const ThrowOnBadIndex report{call.operation()};
+    if (type == DType::float32) return sum_parts<float>(job, report);
+    if (type == DType::float64) return sum_parts<double>(job, report);
+    if (type == DType::float16) return sum_parts<half>(job, report);
+    if (type == DType::bfloat16) return sum_parts<bfloat16>(job, report);
+    if (type == DType::boolean) return sum_parts<bool>(job, report);
+    type == DType::int32 ? sum_parts<int32_t>(job, report) : sum_parts<int64_t>(job, report);
   }
 };
 

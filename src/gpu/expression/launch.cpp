@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "gpu/expression/program.hpp"
+#include "portable/running_sum.hpp"
 
 // How each kind of pass is divided among blocks and threads.
 namespace gable::detail::gpu::fused {
@@ -121,19 +122,27 @@ void run_cumsum(const Call& call, const Pass& pass) {
   const bool across_memory = pass.reduced != 0b100;
   Program program(call, pass, across_memory ? Traversal::cumsum_across : Traversal::cumsum_along);
   Geometry& g = program.geometry();
+  const int warp = card(call).warp_size, scan_items = map_items(program.variant().pack_size);
   if (across_memory) {
     divide_block(call, g, g.lines, g.inner.value, scan_items, 64);
   } else {
-    g.along = group_of(ceil_div(g.length, scan_items), block_threads);
+    // With lines to spare, a warp on each needs no barrier.
+    const bool plenty = g.lines >= 32 * card(call).multiprocessors;
+    g.along = group_of(ceil_div(g.length, scan_items), plenty ? warp : block_threads);
     g.across = block_threads / g.along;
   }
   const std::int64_t groups = ceil_div(g.lines, g.across);
   const Kernel kernel = program.kernel("cumsum");
-  g.splits = splits_for(kernel, 0, groups, g.length / (g.along * scan_items));
-  const Buffer totals = call.scratch(g.splits > 1 ? g.lines * g.splits * sizeof(double) : 0);
-  g.partials = totals.data();
+  // Segments cost a second read, so they must at least treble the blocks.
+  const int splits = splits_for(kernel, 0, groups, g.length / (g.along * scan_items));
+  g.splits = splits >= 3 ? splits : 1;
+  const Buffer segments = call.scratch(g.splits > 1 ? g.lines * g.splits * sizeof(Piece<double>) : 0);
+  g.partials = segments.data();
   const Grid grid{smaller(groups * g.splits, max_blocks), block_threads};
-  if (g.splits > 1) program.launch(program.kernel("sum_segments"), grid);
+  if (g.splits > 1) {
+    program.launch(program.kernel("sum_segments"), grid);
+    program.launch(program.kernel("scan_segments"), {ceil_div(g.lines * warp, block_threads), block_threads});
+  }
   program.launch(kernel, grid);
 }
 

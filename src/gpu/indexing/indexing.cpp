@@ -1,5 +1,6 @@
 #include <gable/detail/tuning.hpp>
 
+#include <algorithm>
 #include <bit>
 
 #include "gpu/kernel.hpp"
@@ -44,20 +45,34 @@ struct GpuIndexing final : IndexingRoutines {
 
   void find_keys(const Call& call, const Indexed& job, int64_t* keys) const override {
     // This kernel is the same for every element type.
-    Kernel(call, "indexing/scatter.cu", "find_keys", {{"T", DType::float32}})
+    Kernel(call, "indexing/scatter.cu", "find_keys", {{"T", DType::float32}, {"Listed", DType::float32}})
         .launch(a_thread_each(job.count), ScatterArguments{job, call.fault_report(), keys});
   }
 
-  void add_runs(const Call& call, DType type, const Indexed& job, const int64_t* keys,
+  void add_runs(const Call& call, DType type, DType listed_type, const Indexed& job, const int64_t* keys,
                 const int64_t* entries) const override {
     const int64_t chunk_sums = job.count / scatter_chunk * job.width;
     const Buffer sums = call.scratch(chunk_sums * (is_complex(type) ? 16 : 8));
     const int64_t lanes = smaller(job.width, round_up(ceil_div(job.width, scatter_span), 32));
     const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data(), lanes};
     if (chunk_sums > 0) {
-      Kernel(call, "indexing/scatter.cu", "sum_chunks", {{"T", type}}).launch(a_thread_each(chunk_sums), args);
+      Kernel(call, "indexing/scatter.cu", "sum_chunks", {{"T", type}, {"Listed", listed_type}})
+          .launch(a_thread_each(chunk_sums), args);
     }
-    Kernel(call, "indexing/scatter.cu", "add_runs", {{"T", type}}).launch(a_thread_each(job.count * lanes), args);
+    Kernel(call, "indexing/scatter.cu", "add_runs", {{"T", type}, {"Listed", listed_type}})
+        .launch(a_thread_each(job.count * lanes), args);
+  }
+
+  int64_t busy_tasks(const Call& call) const override { return 2048 * card(call).multiprocessors; }
+
+  void sum_ranges(const Call& call, DType type, const RangeSums& job) const override {
+    // With sums to spare, a thread reads a range's ends once for several lines.
+    const int64_t parts = job.count * job.parts;
+    const int64_t repeats = std::clamp<int64_t>(parts * job.lines / (4 * busy_tasks(call)), 1, 8);
+    const int64_t groups = larger<int64_t>(ceil_div(job.lines, repeats), 1);
+    Kernel(call, "indexing/sum_ranges.cu", "sum_ranges", {{"T", type}})
+        .launch(a_thread_each(parts * groups),
+                RangeArguments{job, call.fault_report(), groups, static_cast<int>(repeats)});
   }
 };
 

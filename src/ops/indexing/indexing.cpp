@@ -109,8 +109,8 @@ Storage gather(const Operand& a, const Selection& selection) {
 
 // Sorting brings together the entries that go to one place, so that one thread can add them, in a fixed order.
 void scatter_add(const Operand& values, const Selection& selection, const Operand& a) {
-  if (values.type != a.type) {
-    return scatter_add(evaluate(cast(leaf(values), a.type), values.rank).operand, selection, a);
+  if (const DType wanted = computing_type(a.type); values.type != a.type && values.type != wanted) {
+    return scatter_add(evaluate(cast(leaf(values), wanted), values.rank).operand, selection, a);
   }
   const char* operation = scatter_name(selection.picks);
   const IndexedCall checked(operation, a, selection, values, IndexedCall::Writes::array);
@@ -120,7 +120,8 @@ void scatter_add(const Operand& values, const Selection& selection, const Operan
   const Storage keys = keys_of(call, job);
   if (values.empty()) return;
   const Ordering sorted = sort_keys(keys.operand, job.no_key() + 1);
-  call.routines<IndexingRoutines>().add_runs(call, a.type, job, static_cast<const int64_t*>(sorted.keys.operand.data),
+  call.routines<IndexingRoutines>().add_runs(call, a.type, values.type, job,
+                                             static_cast<const int64_t*>(sorted.keys.operand.data),
                                              static_cast<const int64_t*>(sorted.order.operand.data));
 }
 

@@ -241,7 +241,8 @@ HWY_INLINE T shift_for(T largest) {
   return smaller(larger(largest, std::numeric_limits<T>::lowest()), std::numeric_limits<T>::max());
 }
 
-/// Fields: a shift, and the sum of exp(x - shift).
+/// Fields: a shift, and the sum of exp(x - shift) less 1. The largest value's own term is never added and taken off
+/// again, since it would swallow the small ones.
 template <class T>
 struct LogSumExp {
   static void summarize(Partials out, const Columns& block) {
@@ -255,8 +256,11 @@ struct LogSumExp {
       const T* x = static_cast<const T*>(block.values) + row * width;
       each_lane(width, [=](int64_t j) { terms[j] = x[j] - static_cast<T>(shift[j]); });
       transform<T, Math<T>::exp>(terms, terms, width);
-      each_lane(width, [=](int64_t j) { sums[j] += terms[j]; });
+      each_lane(width, [=](int64_t j) { sums[j] += x[j] == static_cast<T>(shift[j]) ? 0 : terms[j]; });
     }
+    std::fill_n(terms, width, T{-1});
+    fold_rows<T>(terms, block, [=](T ones, T x, int64_t j) { return ones + (x == static_cast<T>(shift[j]) ? 1 : 0); });
+    each_lane(width, [=](int64_t j) { sums[j] += terms[j]; });
   }
   static void merge(Partials into, Partials from, int64_t width) {
     double *a_shift = into.field<double>(0), *a = into.field<double>(1), *ratio = from.field<double>(2);
@@ -266,12 +270,12 @@ struct LogSumExp {
     each_lane(width, [=](int64_t j) {
       const bool a_leads = a_shift[j] > b_shift[j];
       const double p = a[j], q = b[j];
-      a[j] = (a_leads ? p : q) + (a_leads ? q : p) * ratio[j];
+      a[j] = (a_leads ? p : q) + (1 + (a_leads ? q : p)) * ratio[j];
       a_shift[j] = larger(a_shift[j], b_shift[j]);
     });
   }
   static void finish(void* out, Partials from, int64_t width, double /*count*/, double /*ddof*/) {
-    transform<double, Wide::log>(from.field<double>(1), from.field<double>(1), width);
+    transform<double, Wide::log1p>(from.field<double>(1), from.field<double>(1), width);
     finish_real<T>(out, from, width, [](double shift, double log_sum) { return shift + log_sum; });
   }
   static constexpr ReduceKernels kernels{summarize, copy_fields<double, double>, merge, finish};

@@ -1,118 +1,188 @@
 #pragma once
 
-// Running sums, along memory or across it. A block takes `across` lines with `along` threads on each, and each line
-// is cut into `splits` segments. With more than one, `sum_segments` reads the input once before `cumsum` does.
-#include "gpu/kernels/expression/reducers.cuh"
+// Running sums, along memory or across it. A block takes `across` lines with `along` threads on each. They go through
+// a line in rounds, in which each thread has a run of `scan_items` elements. Few and long lines are cut into `splits`
+// segments: `sum_segments` then reads the input once before `cumsum` does, and `scan_segments` runs between the two.
+//
+// Runs, rounds and segments are nested Pieces (portable/running_sum.hpp), so a sum never moves against its term. Within
+// a round, Sklansky's scan (1960) keeps that too, since each step adds one and the same number to a whole half.
+#include "portable/running_sum.hpp"
 
 namespace gable::detail::gpu::fused {
 
-using Total = decltype(reducer::widened(Value()));
+using Total = sum_t<Value>;
+constexpr int scan_items = map_items(pack_size);
+/// Rounds whose loads are in flight together.
+constexpr int scan_depth = across_memory ? 2 : larger(1, reduce_depth* pack_size / scan_items);
 
+/// Each thread's `own` as a piece of the sum of its `group` of lanes, a power of two. That sum goes to `all`.
+__device__ inline Piece<Total> scan_in_warp(Total own, int group, Total& all) {
+  Total end = own;
+#pragma unroll
+  for (int half = 1; half < warp_size; half *= 2) {
+    if (half >= group) break;
+    const Total left = shuffle(end, (lane_id() & -2 * half) + half - 1);
+    if ((lane_id() & half) != 0) end = left + end;
+  }
+  all = shuffle(end, lane_id() | (group - 1));
+  const Total before = shuffle_up(end, 1);
+  return {own, (lane_id() & (group - 1)) == 0 ? 0 : before, end};
+}
+
+/// The same for the `along` threads of a line along memory. The whole block must call it.
+__device__ inline Piece<Total> scan_along(const Geometry& g, Total own, Total& all) {
+  const Piece<Total> run = scan_in_warp(own, smaller(g.along, warp_size), all);
+  if (g.along <= warp_size) return run;
+  __shared__ Total of_warp[block_threads / warp_size];
+  __syncthreads();
+  if (lane_id() == 0) of_warp[warp_id()] = all;
+  __syncthreads();
+  const int warps = g.along / warp_size;
+  Total before = all = 0;
+  for (int w = warp_id() & -warps; w <= (warp_id() | (warps - 1)); ++w) {
+    if (w == warp_id()) before = all;
+    all += of_warp[w];
+  }
+  return {own, before + run.start, before + run.end};
+}
+
+/// The same across memory, where a line's threads lie `across` apart, and this one is number `rank`.
+__device__ inline Piece<Total> scan_across(const Geometry& g, int rank, Total own, Total& all) {
+  all = own;
+  if (g.along == 1) return {own, 0, own};
+  __shared__ Total ends[block_threads];
+  const auto of_rank = [&](int other) { return ends[threadIdx.x + (other - rank) * g.across]; };
+  Total end = own;
+  __syncthreads();
+  ends[threadIdx.x] = end;
+  __syncthreads();
+  // A step writes only the upper halves, and reads only the lower.
+  for (int half = 1; half < g.along; half *= 2) {
+    if ((rank & half) != 0 && rank < g.along) ends[threadIdx.x] = end = of_rank((rank & -2 * half) + half - 1) + end;
+    __syncthreads();
+  }
+  if (rank >= g.along) return {};
+  all = of_rank(g.along - 1);
+  return {own, rank > 0 ? of_rank(rank - 1) : 0, end};
+}
+
+__device__ inline Piece<Total>* segments_of(const Geometry& g, int64_t line) {
+  return static_cast<Piece<Total>*>(g.partials) + line * g.splits;
+}
+
+/// One segment of each of a block's lines, read `Width` elements at a time. It `Stores` the running sums, or else the
+/// segment's total.
+template <int Width, bool Stores>
 class SegmentWalk {
  public:
   __device__ SegmentWalk(const Arguments& args, int64_t group)
       : args_(args),
         g_(args.geometry),
-        rank_(across_memory ? threadIdx.x / g_.across : threadIdx.x % g_.along),
+        rank_(across_memory ? threadIdx.x / g_.across : threadIdx.x & (g_.along - 1)),
         line_(group * g_.across + (across_memory ? threadIdx.x % g_.across : threadIdx.x / g_.along)),
-        split_(blockIdx.x % g_.splits),
-        extent_(round_up(ceil_div(g_.length, g_.splits), g_.along * scan_items)) {}
-
-  __device__ void store_total() const {
-    Total total = 0;
-    for (int64_t round = 0; round < extent_; round += g_.along * scan_items) {
-      Total sums[scan_items];
-      total = op::add(total, sum_own(round, sums));
-    }
-    Total all;
-    sum_before(total, all);
-    if (active() && rank_ == 0) segment_totals()[split_] = all;
+        length_(line_ < g_.lines && rank_ < g_.along ? static_cast<Index>(g_.length) : 0),
+        origin_(position_of(g_, static_cast<Index>(across_memory ? line_ : line_ * g_.length))) {
+    if (across_memory) origin_.i = quotient(static_cast<Index>(line_), g_.inner);
   }
 
-  __device__ void store_sums() const {
-    Total earlier = 0;
-    for (int s = rank_; active() && s < split_; s += g_.along) earlier = op::add(earlier, segment_totals()[s]);
-    Total carried = 0;
-    if (split_ > 0) sum_before(earlier, carried);
-    for (int64_t round = 0; round < extent_; round += g_.along * scan_items) {
-      Total sums[scan_items];
-      Total all;
-      const Total before = op::add(carried, sum_before(sum_own(round, sums), all));
+  __device__ void run() {
+    const int split = g_.splits > 1 ? blockIdx.x % g_.splits : 0;
+    const Index span = g_.along * scan_items;
+    const auto extent = static_cast<Index>(g_.splits > 1 ? round_up(ceil_div(g_.length, g_.splits), span) : g_.length);
+    if (Stores && g_.splits > 1 && length_ != 0) segment_ = segments_of(g_, line_)[split];
+    const Index end = smaller((split + 1) * extent, static_cast<Index>(g_.length));
+    for (Index top = split * extent; top < end; top += scan_depth * span) {
+      const Index first = top + rank_ * scan_items;
+      Inputs<Width> inputs[scan_depth][packs];
 #pragma unroll
-      for (int n = 0; n < scan_items; ++n) {
-        if (has(round + n)) Outputs<1>{{static_cast<Value>(op::add(before, sums[n]))}}.store(args_, place(round + n));
+      for (int d = 0; d < scan_depth; ++d) {
+#pragma unroll
+        for (int n = 0; n < packs; ++n) {
+          const Index at = first + d * span + n * Width;
+          if (at < smaller(end, length_)) inputs[d][n].load(args_, place(at));
+        }
       }
-      carried = op::add(carried, all);
+#pragma unroll
+      for (int d = 0; d < scan_depth; ++d) {
+        if (top + d * span < end) do_round(inputs[d], first + d * span);
+      }
     }
+    if (!Stores && length_ != 0 && rank_ == 0) segments_of(g_, line_)[split].total = rounds_.value;
   }
 
  private:
-  __device__ bool active() const { return line_ < g_.lines && threadIdx.x < g_.along * g_.across; }
-  __device__ Total* segment_totals() const { return static_cast<Total*>(g_.partials) + line_ * g_.splits; }
-  __device__ int64_t index(int64_t offset) const { return split_ * extent_ + rank_ * scan_items + offset; }
-  __device__ bool has(int64_t offset) const { return active() && index(offset) < g_.length; }
+  static constexpr int packs = scan_items / Width;
 
-  __device__ Position place(int64_t offset) const {
-    const Position line = position_of(g_, static_cast<Index>(across_memory ? line_ : line_ * g_.length));
-    const auto at = static_cast<Index>(index(offset));
-    return across_memory ? Position{quotient(static_cast<Index>(line_), g_.inner), at, line.k}
-                         : Position{line.i, line.j, at};
+  __device__ Position place(Index at) const {
+    return across_memory ? Position{origin_.i, at, origin_.k} : Position{origin_.i, origin_.j, at};
   }
 
-  /// The running sums of this thread's elements in a round, and their total.
-  __device__ Total sum_own(int64_t round, Total (&sums)[scan_items]) const {
-    Inputs<1> inputs[scan_items];
+  __device__ void do_round(const Inputs<Width> (&inputs)[packs], Index first) {
+    Total sums[scan_items];
+    Total own = 0;
 #pragma unroll
-    for (int n = 0; n < scan_items; ++n) {
-      if (has(round + n)) inputs[n].load(args_, place(round + n));
-    }
-    Total total = 0;
-#pragma unroll
-    for (int n = 0; n < scan_items && has(round + n); ++n) {
-      Outputs<1> value;
+    for (int n = 0; n < packs; ++n) {
+      Outputs<Width> terms = {};
       Accumulators none;
-      compute(args_, inputs[n], place(round + n), 0, value, none);
-      sums[n] = total = op::add(total, reducer::widened(value.y0[0]));
+#pragma unroll
+      for (int v = 0; v < Width; ++v) {
+        if (first + n * Width < length_) compute(args_, inputs[n], place(first + n * Width), v, terms, none);
+        sums[n * Width + v] = own += terms.y0[v];
+      }
     }
-    return total;
-  }
-
-  /// The sum over the line's threads before this one, and over `all` of them. The whole block must call it.
-  __device__ Total sum_before(Total own, Total& all) const {
-    all = own;
-    if (g_.along == 1) return 0;
-    __shared__ Total shared[block_threads];
-    const int spacing = across_memory ? g_.across : 1;
-    const auto of_rank = [&](int rank) { return shared[threadIdx.x + (rank - rank_) * spacing]; };
-    for (int distance = 1;; distance *= 2) {
-      __syncthreads();
-      shared[threadIdx.x] = own;
-      __syncthreads();
-      if (distance >= g_.along) break;
-      if (rank_ >= distance) own = op::add(of_rank(rank_ - distance), own);
+    Total all;
+    const Piece<Total> in_round = across_memory ? scan_across(g_, rank_, own, all) : scan_along(g_, own, all);
+    Piece<Total> run = next_piece(rounds_, all).holding(in_round);
+    if (!Stores) return;
+    if (g_.splits > 1) run = segment_.holding(run);
+#pragma unroll
+    for (int n = 0; n < packs; ++n) {
+      Outputs<Width> results;
+#pragma unroll
+      for (int v = 0; v < Width; ++v) results.y0[v] = static_cast<Value>(run(sums[n * Width + v]));
+      if (first + n * Width < length_) results.store(args_, place(first + n * Width));
     }
-    if (!active()) return 0;
-    all = of_rank(g_.along - 1);
-    return rank_ > 0 ? of_rank(rank_ - 1) : 0;
   }
 
   const Arguments& args_;
   const Geometry& g_;
   int rank_;
   int64_t line_;
-  int split_;
-  int64_t extent_;
+  Index length_;  ///< 0 for a thread that has no line
+  Position origin_;
+  RunningSum<Value> rounds_;
+  Piece<Total> segment_ = {};
 };
 
-GABLE_KERNEL(sum_segments, Arguments, block_threads) {
-  SegmentWalk(args, blockIdx.x / args.geometry.splits).store_total();
-}
-
-GABLE_KERNEL(cumsum, Arguments, block_threads) {
+template <bool Stores>
+__device__ inline void walk_segments(const Arguments& args) {
   const Geometry& g = args.geometry;
   for (int64_t group = blockIdx.x / g.splits; group * g.across < g.lines; group += gridDim.x) {
-    SegmentWalk(args, group).store_sums();
+    if (!across_memory && g.packed) {
+      SegmentWalk<across_memory ? 1 : pack_size, Stores>(args, group).run();
+    } else {
+      SegmentWalk<1, Stores>(args, group).run();
+    }
   }
 }
+
+GABLE_KERNEL(sum_segments, Arguments, block_threads) { walk_segments<false>(args); }
+
+/// A warp on each line.
+GABLE_KERNEL(scan_segments, Arguments, block_threads) {
+  const Geometry& g = args.geometry;
+  const int64_t line = (int64_t{blockIdx.x} * block_threads + threadIdx.x) / warp_size;
+  if (line >= g.lines) return;
+  Piece<Total>* const segments = segments_of(g, line);
+  RunningSum<Value> rounds;
+  for (int s = lane_id(); s - lane_id() < g.splits; s += warp_size) {
+    Total all;
+    const Piece<Total> in_round = scan_in_warp(s < g.splits ? segments[s].total : 0, warp_size, all);
+    const Piece<Total> segment = next_piece(rounds, all).holding(in_round);
+    if (s < g.splits) segments[s] = segment;
+  }
+}
+
+GABLE_KERNEL(cumsum, Arguments, block_threads) { walk_segments<true>(args); }
 
 }  // namespace gable::detail::gpu::fused

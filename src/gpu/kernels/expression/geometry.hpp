@@ -8,9 +8,8 @@ constexpr int block_threads = 256;
 constexpr int max_tile_height = 128;
 constexpr int max_softmax_threads = 1024;
 constexpr int softmax_bytes = 64;  ///< of a line that a thread keeps in registers
-constexpr int scan_items = 4;      ///< consecutive elements that a thread sums by itself
 
-/// Elements for each thread of element-wise work.
+/// Elements for each thread of element-wise work, and in each of its runs of a running sum.
 GABLE_PORTABLE constexpr int map_items(int pack_size) { return larger(4, pack_size); }
 
 /// Division by a number that the host knows, as a multiplication (Granlund and Montgomery, 1994).

@@ -171,19 +171,20 @@ template <class T> using argmin = ExtremePosition<T, false>;
 template <class T> using argmax = ExtremePosition<T, true>;
 // clang-format on
 
-/// Σ exp(x - top), where `top` is the largest so far.
+/// `top` is the largest so far, and `rest` is Σ exp(x - top) over all the others. The 1 that `top` itself would add
+/// stays out, so that it cannot swallow them.
 template <class T>
 struct logsumexp {
   T top = op::lowest<T>();
-  double total = 0;
+  double rest = 0;
 
-  __device__ void add(T x, double weight = 1) {
+  __device__ void add(T x, double others = 0) {
     const double ratio = x == top ? 1 : op::exp(-op::abs(x - top));
-    total = x > top ? fma(total, ratio, weight) : fma(weight, ratio, total);
+    rest = fma(1 + (x > top ? rest : others), ratio, x > top ? others : rest);
     top = x > top ? x : top;
   }
-  __device__ void merge(const logsumexp& other) { add(other.top, other.total); }
-  __device__ T result(double /*count*/) const { return static_cast<T>(top + log(total)); }
+  __device__ void merge(const logsumexp& other) { add(other.top, other.rest); }
+  __device__ T result(double /*count*/) const { return static_cast<T>(top + log1p(rest)); }
 };
 
 }  // namespace gable::detail::gpu::fused::reducer

@@ -16,10 +16,10 @@ __device__ inline Value shift_for(Value top) {
 }
 
 /// Combines the values of a line's threads, which are a power of two within a warp, or else the whole block.
-template <class Combine>
-__device__ inline Value over_line(const Geometry& g, Value value, Value neutral, Combine combine) {
+template <class T, class Combine>
+__device__ inline T over_line(const Geometry& g, T value, T neutral, Combine combine) {
   if (g.along <= warp_size) return merge_group(value, g.along, &value, combine);
-  __shared__ Value of_warp[max_softmax_threads / warp_size];
+  __shared__ T of_warp[max_softmax_threads / warp_size];
   value = reduce_lanes(value, combine);
   __syncthreads();
   if (lane_id() == 0) of_warp[warp_id()] = value;
@@ -31,10 +31,34 @@ __device__ inline Value line_max(const Geometry& g, Value value) {
   return over_line(g, value, op::lowest<Value>(), [](Value a, Value b) { return fmax(a, b); });
 }
 
+/// Σ exp(x - shift). For a logarithm, the terms that are 1 are counted apart, so that they cannot swallow the others.
+template <class T>
+struct Exponentials {
+  T sum, ones;
+
+  /// Returns the term.
+  __device__ Value add(Value shifted) {
+    const Value term = op::exp(shifted);
+    const bool apart = logarithmic && shifted == 0;
+    sum += apart ? 0 : term;
+    ones += apart ? 1 : 0;
+    return term;
+  }
+  /// Moves from one shift to one that is no smaller.
+  __device__ void raise_shift(Value from, Value to) {
+    if (from != to) *this = {(sum + ones) * op::exp(from - to), 0};
+  }
+  __device__ Exponentials operator+(const Exponentials& other) const { return {sum + other.sum, ones + other.ones}; }
+};
+
 /// What a line's results are divided by, as a factor, or its logarithm.
-__device__ inline Value line_norm(const Geometry& g, Value own_total) {
-  const Value total = over_line(g, own_total, 0, Plus());
-  return logarithmic ? op::log(total) : 1 / total;
+__device__ inline Value line_norm(const Geometry& g, Exponentials<Value> own) {
+  if constexpr (logarithmic) {
+    const Exponentials<Value> all = over_line(g, own, {}, Plus());
+    return op::log1p(all.sum + (all.ones - 1));
+  } else {
+    return 1 / over_line(g, own.sum, Value{0}, Plus());
+  }
 }
 
 /// As much of a line as a thread keeps in registers: packs at `first` and at every `along` packs after it.
@@ -98,11 +122,10 @@ __device__ inline void softmax_in_registers(const Arguments& args, Index line, i
   Value top = op::lowest<Value>();
   part.for_each([&](Value x) { top = fmax(top, x); });
   const Value shift = shift_for(line_max(g, top));
-  Value total = 0;
+  Exponentials<Value> total = {};
   part.for_each([&](Value& x) {
-    const Value grown = op::exp(x - shift);
+    const Value grown = total.add(x - shift);
     x = logarithmic ? x - shift : grown;
-    total += grown;
   });
   const Value norm = line_norm(g, total);
   part.store([&](Value x) { return logarithmic ? x - norm : x * norm; });
@@ -127,20 +150,22 @@ __device__ inline void softmax_in_two_sweeps(const Arguments& args, Position at)
   const auto length = static_cast<Index>(g.length);
   constexpr int items = softmax_items / 2;  // more would spill
   Value own_shift = shift_for(op::lowest<Value>());
-  double own_total = 0;
+  Exponentials<double> own = {};
 #pragma unroll 1
   for (at.k = threadIdx.x * Width; at.k < length; at.k += g.along * items) {
     LinePart<Width, items> part(args, at, length);
     Value top = own_shift;
     part.for_each([&](Value x) { top = fmax(top, x); });
     top = shift_for(top);
-    Value total = 0;
-    part.for_each([&](Value x) { total += op::exp(x - top); });
-    own_total = own_total * op::exp(own_shift - top) + total;
+    Exponentials<Value> total = {};
+    part.for_each([&](Value x) { total.add(x - top); });
+    own.raise_shift(own_shift, top);
+    own = own + Exponentials<double>{total.sum, total.ones};
     own_shift = top;
   }
   const Value shift = line_max(g, own_shift);
-  const Value norm = line_norm(g, static_cast<Value>(own_total * op::exp(own_shift - shift)));
+  own.raise_shift(own_shift, shift);
+  const Value norm = line_norm(g, {static_cast<Value>(own.sum), static_cast<Value>(own.ones)});
 #pragma unroll 1
   while ((at.k -= g.along * items) >= 0) {
     LinePart<Width, items>(args, at, length).store([&](Value x) {

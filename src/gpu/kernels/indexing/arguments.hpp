@@ -28,4 +28,11 @@ struct ScatterArguments {
   int64_t lanes;     ///< the threads that share a line
 };
 
+struct RangeArguments {
+  RangeSums job;
+  FaultReport report;
+  int64_t groups;  ///< of lines: group g has the lines g, g + groups and so on
+  int repeats;     ///< lines in a group
+};
+
 }  // namespace gable::detail::gpu

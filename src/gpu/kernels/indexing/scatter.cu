@@ -1,11 +1,11 @@
-// Scatter-add of T over sorted keys, with no atomics. A thread takes some elements of one sorted entry, and if that
-// starts a run of equal keys, sums the run. Whole chunks inside a run are summed beforehand, so a long run is walked
-// in long steps. Each value is read once, and each element that they reach is read and written once.
+// Scatter-add of Listed to T over sorted keys, with no atomics. A thread takes some elements of one sorted entry, and
+// if that starts a run of equal keys, sums the run. Whole chunks inside a run are summed beforehand, so a long run is
+// walked in long steps. Each value is read once, and each element that they reach is read and written once.
 #include "gpu/kernels/indexing/arguments.hpp"
 
 namespace gable::detail::gpu {
 
-using Sum = ScatterSum<T>::type;
+using Sum = sum_t<T>;
 
 template <class Body>
 __device__ inline void for_each_index(int64_t count, Body body) {
@@ -13,8 +13,8 @@ __device__ inline void for_each_index(int64_t count, Body body) {
   for (int64_t at = int64_t{blockIdx.x} * indexing_threads + threadIdx.x; at < count; at += step) body(at);
 }
 
-__device__ inline const T* sorted_line(const ScatterArguments& args, int64_t n) {
-  return static_cast<const T*>(args.job.listed) + args.entries[n] * args.job.listed_pitch;
+__device__ inline const Listed* sorted_line(const ScatterArguments& args, int64_t n) {
+  return static_cast<const Listed*>(args.job.listed) + args.entries[n] * args.job.listed_pitch;
 }
 
 GABLE_KERNEL(find_keys, ScatterArguments, indexing_threads) {
