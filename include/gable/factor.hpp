@@ -86,7 +86,8 @@ class Cholesky : public detail::Factorization<T, Rank> {
 
   /// With zeros above the diagonal.
   auto l() const& { return detail::ViewOf<const T, Rank>(this->factored_.get("l").matrix.operand); }
-  void l() const&& = delete;
+  /// A temporary gives a copy, here and wherever else a member is a view.
+  auto l() const&& { return l().clone(); }
 };
 
 /// P A = L U, with partial pivoting, for a square A.
@@ -125,8 +126,8 @@ class Qr : public detail::Factorization<T, 2> {
   MatrixView<const T> q() const& { return MatrixView<const T>(this->factored_.get("q").extra.operand); }
   /// k × n, with zeros below the diagonal.
   MatrixView<const T> r() const& { return MatrixView<const T>(this->factored_.get("r").matrix.operand); }
-  void q() const&& = delete;
-  void r() const&& = delete;
+  Matrix<T> q() const&& { return q().clone(); }
+  Matrix<T> r() const&& { return r().clone(); }
 };
 
 /// What `cholesky` and `lu` give for a batch.
@@ -156,14 +157,17 @@ Lu<detail::value_t<A>, A::rank> lu(const A& a) {
   return detail::checked(try_lu(a));
 }
 
-/// The pivots are R's diagonal. After a zero one, Q and R are still right.
+/// The pivots are R's diagonal. After a zero one, Q and R are still right: so `qr` throws only for a number that is not
+/// finite, and leaves a zero pivot for `solve` and `inverse` to throw.
 template <detail::MatrixInput A>
 Qr<detail::value_t<A>> try_qr(const A& a) {
   return Qr<detail::value_t<A>>(detail::factor(detail::FactorKind::qr, operand_of(a)));
 }
 template <detail::MatrixInput A>
 Qr<detail::value_t<A>> qr(const A& a) {
-  return detail::checked(try_qr(a));
+  detail::Factored factors = detail::factor(detail::FactorKind::qr, operand_of(a));
+  detail::require_qr(factors);
+  return Qr<detail::value_t<A>>(std::move(factors));
 }
 
 /// One triangle of each item of a batch, as an operand.
@@ -202,41 +206,93 @@ void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularBatchView<T>
   trsm(alpha, a.t(), b.t());
 }
 
+/// What `try_solve` and `try_inverse` give: `auto [x, status] = try_solve(a, b)`. `Rank` is that of A.
+template <class X, int Rank>
+struct Solved {
+  /// A Scalar for a matrix, and a Vector for a batch.
+  using Status = std::conditional_t<Rank == 3, Vector<std::int32_t>, Scalar<std::int32_t>>;
+
+  X solution;
+  /// 0 if the item is solved, 1 if it is singular to working precision, 2 if its matrix holds a NaN or an infinity,
+  /// and 3 if LU is unstable for it. Unless it is 0, that item's solution has no meaning.
+  Status verdicts;
+
+  /// A copy of `verdicts`.
+  Status status() const {
+    if constexpr (Rank == 3) {
+      return verdicts.clone();
+    } else {
+      return verdicts;
+    }
+  }
+  /// Waits, and throws NumericalError unless every item is solved.
+  void check() const { detail::require_solved("solve", detail::term_as<std::int32_t>(verdicts), Rank == 3); }
+};
+
 namespace detail {
 
+/// The type and the rank of what `solve` and `inverse` take.
+template <class A>
+struct SystemOf;
 template <MatrixOrBatch A>
-auto checked_factors(const A& a) {
-  return lu(a);
-}
+struct SystemOf<A> {
+  using value_type = value_t<A>;
+  static constexpr int rank = A::rank;
+};
 template <class T>
-auto checked_factors(const TriangularView<T>& a) {
-  return checked(Factorization<std::remove_const_t<T>, 2>(factor(operand_of(a))));
-}
+struct SystemOf<TriangularView<T>> {
+  using value_type = std::remove_const_t<T>;
+  static constexpr int rank = 2;
+};
 template <class T>
-auto checked_factors(const TriangularBatchView<T>& a) {
-  return checked(Factorization<T, 3>(factor(operand_of(a))));
-}
+struct SystemOf<TriangularBatchView<T>> {
+  using value_type = T;
+  static constexpr int rank = 3;
+};
 
 template <class A>
-concept Invertible = requires(const A& a) { checked_factors(a); };
+concept Invertible = requires { SystemOf<A>::rank; };
+
+/// The owner of rank `Rank` for a solution with the matrix A, and the right-hand sides B if there are any.
+template <class A, int Rank, class... B>
+auto solution_of(Storage&& x) {
+  using T = typename SystemOf<A>::value_type;
+  static_assert(Real<T> || Complex<T>, "factorizations take float, double or their std::complex");
+  require_field<T, B...>();
+  return OwnerOf<T, Rank>(std::move(x));
+}
+template <class A, int Rank, class... B>
+auto solution_of(Solution&& found) {
+  auto x = solution_of<A, Rank, B...>(std::move(found.x));
+  return Solved<decltype(x), SystemOf<A>::rank>{std::move(x),
+                                                per_item<std::int32_t, SystemOf<A>::rank>(std::move(found.status))};
+}
 
 }  // namespace detail
 
-/// X with A X = B, for a square matrix or batch (by LU), or a triangle of one. Throws NumericalError for a bad pivot.
-template <detail::Invertible A, class B>
-  requires detail::Stored<B> || detail::Conjugated<B>
+/// X with A X = B, for a square matrix or batch (by LU), or a triangle of one. For a batch, B is a batch, or a matrix
+/// with one vector in each row. Waits, and throws NumericalError if A is not finite or is singular to working
+/// precision: if its condition number, with its rows and columns scaled, is above 1 / ε. Of a triangle, only the
+/// diagonal is judged.
+template <detail::Invertible A, detail::RightHandSide<detail::SystemOf<A>::rank> B>
 auto solve(const A& a, const B& b) {
-  return detail::checked_factors(a).solve(b);
+  return detail::solution_of<A, B::rank, B>(detail::solve(operand_of(a), operand_of(b)));
 }
 
 /// A⁻¹, likewise. For a positive definite A, `cholesky(a).inverse()` is faster, and exactly Hermitian.
 template <detail::Invertible A>
 auto inverse(const A& a) {
-  if constexpr (detail::Shaped<A>) {
-    return lu(a).inverse();
-  } else {
-    return decltype(detail::checked_factors(a).inverse())(detail::inverse(operand_of(a)));
-  }
+  return detail::solution_of<A, detail::SystemOf<A>::rank>(detail::inverse(operand_of(a)));
+}
+
+/// The same, as a `Solved` with a status for each item. These never wait.
+template <detail::Invertible A, detail::RightHandSide<detail::SystemOf<A>::rank> B>
+auto try_solve(const A& a, const B& b) {
+  return detail::solution_of<A, B::rank, B>(detail::try_solve(operand_of(a), operand_of(b)));
+}
+template <detail::Invertible A>
+auto try_inverse(const A& a) {
+  return detail::solution_of<A, detail::SystemOf<A>::rank>(detail::try_inverse(operand_of(a)));
 }
 
 }  // namespace gable

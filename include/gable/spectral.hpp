@@ -20,8 +20,9 @@ class Eigh {
   VectorView<const Real> values() const& { return VectorView<const Real>(spectrum_.get("values").values.operand); }
   /// In columns, with Vᴴ V = I, or Vᴴ B V = I. Each has any sign or phase.
   MatrixView<const T> vectors() const& { return MatrixView<const T>(spectrum_.get("vectors").left.operand); }
-  void values() const&& = delete;
-  void vectors() const&& = delete;
+  /// A temporary gives copies.
+  Vector<Real> values() const&& { return values().clone(); }
+  Matrix<T> vectors() const&& { return vectors().clone(); }
 
  private:
   detail::Held<detail::Spectrum> spectrum_;
@@ -56,12 +57,13 @@ class Svd {
   VectorView<const Real> s() const& { return VectorView<const Real>(spectrum_.get("s").values.operand); }
   /// n × k, with orthonormal columns.
   MatrixView<const T> v() const& { return MatrixView<const T>(spectrum_.get("v").right.operand); }
-  void u() const&& = delete;
-  void s() const&& = delete;
-  void v() const&& = delete;
+  /// A temporary gives copies.
+  Matrix<T> u() const&& { return u().clone(); }
+  Vector<Real> s() const&& { return s().clone(); }
+  Matrix<T> v() const&& { return v().clone(); }
 
   /// The least-squares solution of least norm. Singular values up to `cutoff` times the largest count as 0. By default
-  /// that is ε max(16, k, 8 log₂ max(m, n)).
+  /// that is ε max(4, √k / 2).
   template <detail::RightHandSide<2> B>
   detail::OwnerOf<T, B::rank> solve(const B& b, std::optional<double> cutoff = {}) const {
     detail::require_field<T, B>();
@@ -84,12 +86,12 @@ Svd<detail::value_t<A>> svd(const A& a) {
   return Svd<detail::value_t<A>>(detail::svd(operand_of(a)));
 }
 
-/// The X of least norm among those that minimise ‖A X - B‖, for A of any shape and rank. It uses QR, or the SVD where
-/// A's rank is deficient to within rounding.
+/// The X of least norm among those that minimise ‖A X - B‖, for A of any shape and rank. The rank is judged with A's
+/// columns scaled to one length, so their units do not matter. With a `cutoff`, this is `svd(a).solve(b, cutoff)`.
 template <detail::MatrixInput A, detail::RightHandSide<2> B>
-detail::OwnerOf<detail::value_t<A>, B::rank> least_squares(const A& a, const B& b) {
+detail::OwnerOf<detail::value_t<A>, B::rank> least_squares(const A& a, const B& b, std::optional<double> cutoff = {}) {
   detail::require_field<A, B>();
-  return detail::OwnerOf<detail::value_t<A>, B::rank>(detail::least_squares(operand_of(a), operand_of(b)));
+  return detail::OwnerOf<detail::value_t<A>, B::rank>(detail::least_squares(operand_of(a), operand_of(b), cutoff));
 }
 
 }  // namespace gable

@@ -15,7 +15,7 @@ class QrTree {
   explicit QrTree(const Dense& a) : a_(a), group_(group_of(a.rows)), rank_(group_.rank()) {}
 
   QrFactors run() {
-    Factored own = factor(FactorKind::qr, a_.local);
+    Factored own = refined_qr(a_.local);
     r_ = allocate_copy(own.matrix.operand, group_.device());
     int span = 1;
     for (; span < group_.size(); span *= 2) ascend(span);

@@ -50,6 +50,35 @@ TEST(Api, BadPivots) {
   EXPECT_THROW(gb::cholesky(zero), gb::NumericalError);
 }
 
+TEST(Api, SolvesWithAStatus) {
+  const auto [x, status] = gb::try_solve(definite(), Vec::from({8, 12}));
+  EXPECT_HOLDS(x, 1, 2);
+  EXPECT(status == 0);
+
+  const gb::Solved<Many, 3> inverted = gb::try_inverse(Many::from(2, 2, 2, {2, 0, 0, 4, 1, 2, 2, 4}));
+  static_assert(same<gb::Solved<Many, 3>::Status, gb::Vector<std::int32_t>>);
+  EXPECT_HOLDS(inverted.solution[0], 0.5, 0, 0, 0.25);
+  EXPECT_HOLDS(inverted.verdicts, 0, 1);
+  EXPECT_HOLDS(inverted.status(), 0, 1);
+  EXPECT_THROW(inverted.check(), gb::NumericalError);
+}
+
+TEST(Api, ATemporarysFactorsAreOwners) {
+  const auto a = Mat::from_rows({{4, 0}, {0, 1}});
+  const Vec values = gb::eigh(a).values(), singular = gb::svd(a).s();
+  EXPECT_HOLDS(values, 1, 4);
+  EXPECT_HOLDS(singular, 4, 1);
+  const auto l = gb::cholesky(a).l(), vectors = gb::eigh(a).vectors();
+  const auto q = gb::qr(a).q(), r = gb::qr(a).r(), u = gb::svd(a).u(), v = gb::svd(a).v();
+  static_assert(same<decltype(l), const Mat>);
+  EXPECT_HOLDS(l, 2, 0, 0, 1);
+  EXPECT_HOLDS(gb::square(vectors), 0, 1, 1, 0);
+  EXPECT_ALIKE(gb::matmul(q, r), a);
+  EXPECT_HOLDS(gb::matmul(u, v.t()), 1, 0, 0, 1);
+  const Many items = gb::cholesky(Many::identity(2, 1)).l();
+  EXPECT_HOLDS(items, 1, 1);
+}
+
 TEST(Api, FactorizationsOfBatches) {
   const auto many = Many::from(2, 2, 2, {4, 2, 2, 5, 1, 0, 0, 4});
   const gb::BatchCholesky<double> cholesky = gb::cholesky(many);
@@ -86,6 +115,7 @@ TEST(Api, Spectra) {
   EXPECT_HOLDS(svd.inverse(0.5), 0.25, 0, 0, 0);
   EXPECT_THROW(svd.inverse(-1), gb::ArgumentError);
   EXPECT_HOLDS(gb::least_squares(Mat::full(2, 1, 1), one_two()), 1.5);
+  EXPECT_HOLDS(gb::least_squares(a, one_two(), 0.5), 0.25, 0);
 }
 
 template <class Factors, class Part>

@@ -118,7 +118,7 @@ TEST(BatchedFactors, AFailureNamesTheItemAndThePivot) {
     a(69, 5, 5) = NAN;
     EXPECT_ERROR(NumericalError, cholesky(a), "cholesky", "item 41", "pivot 1", "2 of 70");
     EXPECT_ERROR(NumericalError, lu(a), "lu", "item 41", "singular", "pivot 1");
-    EXPECT_ERROR(NumericalError, inverse(a.slice(42, 28)), "item 27", "pivot 5", "not finite");
+    EXPECT_ERROR(NumericalError, inverse(a.slice(42, 28)), "item 27", "not finite");
 
     Reference expected(70);
     expected[41] = 2;

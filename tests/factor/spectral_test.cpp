@@ -78,18 +78,6 @@ TEST(LeastSquares, SharesTheWeightOfEqualColumnsAndGivesNoneToAnEmptyOne) {
   EXPECT_ERROR(ShapeError, least_squares(a.t(), b), "least_squares", "3x4");
 }
 
-TEST(LeastSquares, TakesTheRoundingOfManyRowsForZero) {
-  const double epsilon = std::ldexp(1, -52);
-  auto a = Matrix<double>::zeros(4096, 2);
-  const auto b = Vector<double>::full(4096, 1);
-  a(0, 0) = 1;
-  a(1, 1) = 32 * epsilon;
-  EXPECT_TRUE(near(least_squares(a, b), Reference::from_rows({{1, 0}}), 30, 1));
-  EXPECT_NEAR(least_squares(a.t(), b.segment(0, 2)).to_vector()[1], 0, 1e-12);
-  a(1, 1) = 256 * epsilon;
-  EXPECT_NEAR(least_squares(a, b).to_vector()[1] * 256 * epsilon, 1, 1e-12);
-}
-
 TEST(Eigh, FindsTheEigenvaluesInAscendingOrderFromTheLowerTriangle) {
   for_each_real([]<class T>(T) {
     int turn = 0;

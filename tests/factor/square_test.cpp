@@ -114,7 +114,7 @@ TEST(Pivots, ABadOneIsNamedWhateverTheVendorReports) {
         EXPECT_ERROR(NumericalError, cholesky(a), "cholesky", "not positive definite", pivot);
         // A vendor's search may take the zero below a NaN for the pivot, so either cause is true of that.
         EXPECT_ERROR(NumericalError, lu(a), "lu", pivot, std::isnan(bad) ? "" : cause);
-        EXPECT_ERROR(NumericalError, qr(a), "qr", pivot, cause);
+        EXPECT_ERROR(NumericalError, qr(a).inverse(), "qr", pivot, cause);
         EXPECT_ERROR(NumericalError, inverse(upper(a)), pivot, cause);
         EXPECT_TRUE(equals(inverse(upper(a, Diagonal::unit)), identity(n)));
         EXPECT_EQ(try_lu(a).status(), n - 1);

@@ -8,20 +8,33 @@ namespace {
 template <class T, int N>
 void cholesky_solve(Trial& t) {
   const auto a = t.dominant<T>(N), b = t.matrix<T>(N, 3);
-  t.run([&] { cholesky(a).solve_in_place(b); });
+  t.run_in_place([&] { cholesky(a).solve_in_place(b); });
 }
 
 template <class T, int N>
 void lu_solve(Trial& t) {
   const auto a = t.dominant<T>(N), b = t.matrix<T>(N, 3);
-  t.run([&] { lu(a).solve_in_place(b); });
+  t.run_in_place([&] { lu(a).solve_in_place(b); });
 }
 
 template <int N>
 void batched_cholesky(Trial& t) {
   const auto a = t.dominant(11, N);
   const auto b = t.matrix(11, N);
-  t.run([&] { cholesky(a).solve_in_place(b); });
+  t.run_in_place([&] { cholesky(a).solve_in_place(b); });
+}
+
+template <class T, int N, int Cols, int Alpha>
+void triangular_solve(Trial& t) {
+  const auto a = t.dominant<T>(N), b = t.matrix<T>(N, Cols);
+  t.run_in_place([&] { trsm(Alpha, lower(a).adjoint(), b); });
+}
+
+template <int N>
+void batched_solve(Trial& t) {
+  const auto a = t.dominant(5, N);
+  const auto b = t.matrix(5, N);
+  t.run([&] { return try_solve(a, b).solution; });
 }
 
 }  // namespace
@@ -37,6 +50,38 @@ Operations factor_operations() {
        [](Trial& t) {
          const auto a = t.dominant(35);
          t.run([&] { return inverse(a); });
+       }},
+      {"Solve",
+       [](Trial& t) {
+         const auto a = t.dominant(135), b = t.matrix(135, 2);
+         t.run([&] { return solve(a, b); });
+       }},
+      {"BatchedSolve", batched_solve<7>},
+      {"BatchedLargeSolve", batched_solve<35>},
+      {"Trsv", triangular_solve<float, 135, 1, 1>},
+      {"TrsmByHalves", triangular_solve<float, 135, 9, 2>},
+      {"ComplexTrsv", triangular_solve<std::complex<float>, 67, 1, 2>},
+      {"PackedTrsmByColumns",
+       [](Trial& t) {
+         const auto l = TriangularPackedView<float>::wrap(t.packed(135));
+         const auto b = t.matrix(135, 3);
+         t.run_in_place([&] { trsm(2, l, b); });
+       }},
+      {"StridedTpsv",
+       [](Trial& t) {
+         const auto l = TriangularPackedView<float>::wrap(t.packed(135));
+         const auto b = t.matrix(135, 3);
+         t.run_in_place([&] { tpsv(l, b.col(1)); });
+       }},
+      {"QrInPlace",
+       [](Trial& t) {
+         const auto a = t.dominant(35), b = t.matrix(35, 3);
+         t.run_in_place([&] { qr(a).solve_in_place(b); });
+       }},
+      {"BatchedLargeTrsm",
+       [](Trial& t) {
+         const auto a = t.dominant(3, 67), b = t.batch(3, 67, 3);
+         t.run_in_place([&] { trsm(2, lower(a), b); });
        }},
       {"Condition",
        [](Trial& t) {
@@ -66,10 +111,7 @@ Operations factor_operations() {
       {"Eigh",
        [](Trial& t) {
          const auto a = t.matrix(21, 21), b = t.dominant(21);
-         t.run([&] {
-           const auto found = eigh(a, b);
-           return found.values().clone();
-         });
+         t.run([&] { return eigh(a, b).values(); });
        }},
       {"PackedCholesky",
        [](Trial& t) {
@@ -87,12 +129,12 @@ Operations factor_operations() {
        [](Trial& t) {
          const auto a = t.dominant(3, 67);
          const auto b = t.matrix(3, 67);
-         t.run([&] { lu(a).solve_in_place(b); });
+         t.run_in_place([&] { lu(a).solve_in_place(b); });
        }},
       {"BatchedTrsm",
        [](Trial& t) {
          const auto a = t.dominant(37, 7), b = t.batch(37, 7, 3);
-         t.run([&] { trsm(2, lower(a), b); });
+         t.run_in_place([&] { trsm(2, lower(a), b); });
        }},
   };
 }

@@ -94,6 +94,7 @@ void Trial::attempt(const void* call, void (*invoke)(Trial&, const void*)) {
     std::vector<std::size_t> written;
     for (std::size_t k = 0; k < operands_.size(); ++k) {
       if (!has_changed(k)) continue;
+      EXPECT_FALSE(keeps_output_) << "a solve that threw changed its operand " << k;
       written.push_back(k);
       store(before[k], operands_[k]);
     }

@@ -76,6 +76,13 @@ class Trial {
     });
   }
 
+  /// The same for a solve in place, which must leave its output as it was if it throws.
+  template <class Call>
+  void run_in_place(const Call& call) {
+    keeps_output_ = true;
+    run(call);
+  }
+
   bool threw() const { return threw_; }
   const Results& results() const { return results_; }
 
@@ -97,7 +104,7 @@ class Trial {
   std::deque<Poisoned> misaligned_;
   std::deque<CsrMatrix<float>> sparse_;
   std::vector<detail::Operand> operands_;
-  bool threw_ = false;
+  bool keeps_output_ = false, threw_ = false;
   Results results_;
 };
 

@@ -17,6 +17,7 @@ struct Factored {
   Storage status;  ///< int32
   Triangle triangle = Triangle::lower;
   bool unit = false;
+  bool deficient = false;  ///< `require_qr` has found a zero pivot
 };
 
 /// Never waits: bad pivots are left in `status`.
@@ -24,6 +25,30 @@ GABLE_API Factored factor(FactorKind kind, const Operand& a);
 GABLE_API Factored factor(const TriangularOperand& a);
 /// Waits, and throws NumericalError for the first bad pivot.
 GABLE_API void require_pivots(const Factored& f);
+
+/// The same for a QR, but a zero pivot is only noted, for `solve` and `inverse` to throw.
+GABLE_API void require_qr(Factored& f);
+/// A QR of one matrix whose R shows its rank to a few ε, however many rows it has. It waits.
+GABLE_API Factored refined_qr(const Operand& a);
+
+/// A solution or an inverse, and an int32 for each item: 0 if it is solved, 1 if it is singular to working precision, 2
+/// if its matrix holds a NaN or an infinity, and 3 if LU is unstable for it. The X of such an item has no meaning.
+struct Solution {
+  Storage x, status;
+};
+
+/// For a square matrix or a batch. These never wait.
+GABLE_API Solution try_solve(const Operand& a, const Operand& b);
+GABLE_API Solution try_inverse(const Operand& a);
+/// A triangle is singular only if its diagonal holds a zero.
+GABLE_API Solution try_solve(const TriangularOperand& a, const Operand& b);
+GABLE_API Solution try_inverse(const TriangularOperand& a);
+/// Waits, and throws NumericalError for the first status that is not 0. For a `batch`, it names the item.
+GABLE_API void require_solved(const char* operation, const Term& status, bool batch);
+/// These wait, and throw that error.
+GABLE_API Storage solve(const Operand& a, const Operand& b);
+GABLE_API Storage inverse(const Operand& a);
+GABLE_API Storage solve(const TriangularOperand& a, const Operand& b);
 
 GABLE_API Storage solve(const Factored& f, const Operand& b);
 GABLE_API void solve_in_place(const Factored& f, const Operand& b);
@@ -52,7 +77,8 @@ GABLE_API Spectrum svd(const Operand& a);
 GABLE_API Storage solve(const Spectrum& svd, const Operand& b, std::optional<double> cutoff);
 GABLE_API Storage inverse(const Spectrum& svd, std::optional<double> cutoff);
 GABLE_API Storage rcond(const Spectrum& svd);
-GABLE_API Storage least_squares(const Operand& a, const Operand& b);
+/// With a `cutoff`, as `solve` of the SVD. With none, the rank is that of A with its columns scaled to one length.
+GABLE_API Storage least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff = {});
 
 /// What a matrix (rank 2) or a batch (rank 3) solves for: one vector or one matrix an item.
 template <class B, int Rank>

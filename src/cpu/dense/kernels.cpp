@@ -1,6 +1,7 @@
 #include <gable/detail/parallel.hpp>
 
 #include "cpu/dense/small.hpp"
+#include "portable/substitution.hpp"
 
 namespace gable::detail::cpu {
 namespace {
@@ -72,7 +73,39 @@ ItemKernel kernel_for(const Product& p) {
   return p.c.type == DType::complex64 ? complex_kernel_for<complex64>(p) : complex_kernel_for<complex128>(p);
 }
 
+/// OpenBLAS multiplies by the reciprocals of the diagonal. Where one is out of range, this substitutes and divides.
+template <class T>
+bool try_solve_by_dividing(T alpha, const TriangularOperand& a, const Operand& b) {
+  const std::int64_t n = b.rows();
+  const auto at = [](const Operand& x, std::int64_t i, std::int64_t j) -> T& {
+    return static_cast<T*>(x.data)[i * x.row_stride() + j * x.col_stride()];
+  };
+  bool extreme = false;
+  for (std::int64_t i = 0; i < n && !a.unit; ++i) extreme = extreme || is_extreme(at(a.matrix, i, i));
+  if (!extreme) return false;
+
+  const std::pair system = as_lower(a, b);
+  const Operand &l = system.first, &x = system.second;
+  parallel_ranges(b.cols(), ceil_div(task_terms, n * n), [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t j = first; j < last; ++j) {
+      for (std::int64_t i = 0; i < n; ++i) {
+        T rest = at(x, i, j);
+        for (std::int64_t k = 0; k < i; ++k) rest -= conj_if(l.conjugated, at(l, i, k)) * at(x, k, j);
+        at(x, i, j) = rest / conj_if(l.conjugated, at(l, i, i));
+      }
+      for (std::int64_t i = 0; i < n && alpha != T(1); ++i) at(x, i, j) *= alpha;
+    }
+  });
+  return true;
+}
+
 struct CpuDenseKernels final : DenseKernels {
+  bool try_solve(const Call& /*call*/, Coefficient alpha, const TriangularOperand& a, const Operand& b) const override {
+    const auto run = [&]<class T>(T /*type*/) { return try_solve_by_dividing(alpha.as<T>(), a, b); };
+    if (is_complex(b.type)) return b.type == DType::complex64 ? run(complex64{}) : run(complex128{});
+    return b.type == DType::float32 ? run(0.0F) : run(0.0);
+  }
+
   bool try_multiply(const Call& /*call*/, const Product& product) const override {
     if (product.count() == 1) return false;
     const Product p = turns(product) ? transposed(product) : product;

@@ -49,7 +49,7 @@ CblasNumber for_cblas(Coefficient factor, DType type) { return {factor, type}; }
 /// Sizes narrow here, and the fronts keep them within the limit.
 template <class Routine, class... Arguments>
 void run_cblas(const Routine& forms, DType type, const Arguments&... arguments) {
-  match_openblas_threads();
+  const OpenBlasCaller caller;
   forms(type, CblasColMajor, for_cblas(arguments, type)...);
 }
 
@@ -86,8 +86,8 @@ struct OpenBlas final : Blas {
     const double serial_terms = is_complex(c.type) ? 1 << 15 : 1 << 18;
     const double terms = static_cast<double>(c.rows) * static_cast<double>(c.cols) * static_cast<double>(a.cols);
     const auto grain = terms > serial_terms ? count : static_cast<std::int64_t>(4 * serial_terms / terms);
-    match_openblas_threads();  // before the tasks, in which it then has nothing to change
     parallel_ranges(count, grain, [&](std::int64_t first, std::int64_t last) {
+      const OpenBlasCaller caller;  // once for all of the task's items
       for (std::int64_t i = first; i < last; ++i) {
         run_cblas(forms, c.type, op(a), op(b), c.rows, c.cols, a.cols, alpha, item(a, i), a.lead, item(b, i), b.lead,
                   beta, item(c, i), c.lead);

@@ -5,11 +5,14 @@
 
 namespace gable::detail {
 
-/// Gives OpenBLAS, and the LAPACK in it, as many threads as `cpu_threads` says. Comes before each call into them.
-inline void match_openblas_threads() {
-  const int wanted = thread_count();
-  if (openblas_get_num_threads() != wanted) openblas_set_num_threads(wanted);
-}
+/// Held during each call into OpenBLAS, or the LAPACK in it. OpenBLAS has work areas for only so many threads, and
+/// crashes beyond that, so this waits until one is free. It also gives OpenBLAS as many threads as `cpu_threads` says.
+class OpenBlasCaller {
+ public:
+  OpenBlasCaller();
+  OpenBlasCaller(const OpenBlasCaller&) = delete;
+  ~OpenBlasCaller();
+};
 
 void* openblas_symbol(const char* name);
 

@@ -1,11 +1,9 @@
 // Matrices so small that a call of LAPACK costs more than their arithmetic. Each is worked on in a local copy.
-#include <gable/detail/parallel.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "ops/factor/routines.hpp"
+#include "cpu/factor/each_item.hpp"
 
 namespace gable::detail {
 namespace {
@@ -27,20 +25,6 @@ struct ItemElements {
   std::int64_t row, col;
   bool conjugated;
 };
-
-/// Calls `work(T(), item)` for the items of `a`, on all threads. One item takes about `terms` multiplications.
-template <class Work>
-void for_each_small_item(const Operand& a, std::int64_t terms, const Work& work) {
-  parallel_ranges(a.count(), ceil_div(std::int64_t{1} << 17, terms), [&](std::int64_t first, std::int64_t last) {
-    for (std::int64_t item = first; item < last; ++item) {
-      if (is_complex(a.type)) {
-        a.type == DType::complex64 ? work(complex64{}, item) : work(complex128{}, item);
-      } else {
-        a.type == DType::float32 ? work(0.0F, item) : work(0.0, item);
-      }
-    }
-  });
-}
 
 template <class T>
 std::int32_t cholesky_item(int n, ItemElements<T> a, ItemElements<T> result) {
@@ -122,21 +106,21 @@ void substitute_columns(const Substitution& s, std::int64_t item, std::int64_t f
 struct CpuFactorKernels final : FactorKernels {
   void cholesky(const Call& /*call*/, const Operand& a, const Operand& l, std::int32_t* status) const override {
     const int n = static_cast<int>(a.rows());
-    for_each_small_item(
-        a, n * n * n, [&]<class T>(T, std::int64_t item) { status[item] = cholesky_item<T>(n, {a, item}, {l, item}); });
+    for_each_item(a.type, a.count(), n * n * n,
+                  [&]<class T>(T, std::int64_t item) { status[item] = cholesky_item<T>(n, {a, item}, {l, item}); });
   }
 
   void lu(const Call& /*call*/, const Operand& a, const Operand& factors, std::int32_t* permutation,
           std::int32_t* status) const override {
     const int n = static_cast<int>(a.rows());
-    for_each_small_item(a, n * n * n, [&]<class T>(T, std::int64_t item) {
+    for_each_item(a.type, a.count(), n * n * n, [&]<class T>(T, std::int64_t item) {
       status[item] = lu_item<T>(n, {a, item}, {factors, item}, permutation + item * n);
     });
   }
 
   void substitute(const Call& /*call*/, const Substitution& s) const override {
     const std::int64_t cols = s.x.cols();
-    for_each_small_item(s.x, s.a.rows() * s.a.rows() * cols, [&]<class T>(T, std::int64_t item) {
+    for_each_item(s.x.type, s.x.count(), s.a.rows() * s.a.rows() * cols, [&]<class T>(T, std::int64_t item) {
       for (std::int64_t first = 0; first < cols; first += largest_small_order) {
         substitute_columns<T>(s, item, first,
                               static_cast<int>(std::min<std::int64_t>(cols - first, largest_small_order)));
@@ -145,6 +129,18 @@ struct CpuFactorKernels final : FactorKernels {
   }
 
   bool try_large_cholesky(const Call& /*call*/, const Operand& /*l*/) const override { return false; }
+
+  std::int64_t largest_narrow_solve(const Operand& /*x*/) const override { return 0; }
+  void solve_narrow(const Call& /*call*/, const TriangularOperand& /*a*/, const Operand& /*x*/) const override {}
+
+  void mend_extreme_pivots(const Call& /*call*/, DType type, const VendorLu& lu) const override {
+    for_each_item(type, lu.count, lu.n, [&]<class T>(T, std::int64_t item) {
+      const T* factors = static_cast<const T*>(lu.factors) + item * lu.n * lu.n;
+      for (std::int64_t k = 0; k < lu.n; ++k) {
+        if (is_extreme(factors[k * (lu.n + 1)])) return factor_plainly<T>(lu, item, OneThread());
+      }
+    });
+  }
 
   void compose_swaps(const Call& /*call*/, std::int64_t count, std::int64_t n, const std::int32_t* swaps,
                      std::int32_t* permutation) const override {
@@ -158,7 +154,7 @@ struct CpuFactorKernels final : FactorKernels {
 
   void permute_rows(const Call& /*call*/, const std::int32_t* permutation, const Operand& b,
                     const Operand& x) const override {
-    for_each_small_item(x, x.rows() * x.cols(), [&]<class T>(T, std::int64_t item) {
+    for_each_item(x.type, x.count(), x.rows() * x.cols(), [&]<class T>(T, std::int64_t item) {
       const ItemElements<T> from(b, item), to(x, item);
       for (std::int64_t i = 0; i < x.rows(); ++i) {
         for (std::int64_t j = 0; j < x.cols(); ++j) to(i, j) = from(permutation[item * x.rows() + i], j);

@@ -28,7 +28,7 @@ lapack_int lapack_size(const Call& call, std::int64_t size) {
 /// Calls `routine(work, size)` to ask how much workspace it needs, and again with that much.
 template <class Routine>
 lapack_int with_lapack_workspace(const Call& call, DType type, const Routine& routine) {
-  match_openblas_threads();
+  const OpenBlasCaller caller;
   std::complex<float> single;
   std::complex<double> twice;
   routine(BlasData{real_type(type) == DType::float32 ? static_cast<void*>(&single) : &twice}, -1);
@@ -42,9 +42,9 @@ lapack_int with_lapack_workspace(const Call& call, DType type, const Routine& ro
 template <class Work>
 void for_each_lapack_item(const Operand& a, const Work& work) {
   constexpr std::int64_t largest_serial_order = 63;
-  match_openblas_threads();
   const std::int64_t grain = a.rows() <= largest_serial_order ? 8 : a.count();
   parallel_ranges(a.count(), grain, [&](std::int64_t first, std::int64_t last) {
+    const OpenBlasCaller caller;
     for (std::int64_t item = first; item < last; ++item) {
       work(BlasData{static_cast<std::byte*>(a.data) + item * a.item_stride() * a.element_size}, item);
     }

@@ -30,9 +30,7 @@ template <class T>
 class HostPacked {
  public:
   explicit HostPacked(const PackedOperand& p)
-      : p_(p), data_(static_cast<T*>(p.elements.data)), n_(static_cast<blasint>(p.n)) {
-    match_openblas_threads();
-  }
+      : p_(p), data_(static_cast<T*>(p.elements.data)), n_(static_cast<blasint>(p.n)) {}
 
   void multiply(Coefficient alpha, const Operand& x, Coefficient beta, const Operand& y) const {
     std::vector<T> product = gathered(x);
@@ -40,6 +38,7 @@ class HostPacked {
       apply_triangular(Blas::tpmv(), product);
     } else {
       std::vector<T> result(n_);
+      const OpenBlasCaller caller;
       Blas::spmv()(CblasRowMajor, CblasLower, n_, 1, data_, product.data(), 1, 0, result.data(), 1);
       product.swap(result);
     }
@@ -55,6 +54,7 @@ class HostPacked {
   }
 
   void update(Coefficient alpha, const Operand& x, const Operand* y) const {
+    const OpenBlasCaller caller;
     if (y == nullptr) return Blas::spr()(CblasRowMajor, CblasLower, n_, alpha.as<T>(), gathered(x).data(), 1, data_);
     Blas::spr2()(CblasRowMajor, CblasLower, n_, alpha.as<T>(), gathered(x).data(), 1, gathered(*y).data(), 1, data_);
   }
@@ -95,6 +95,7 @@ class HostPacked {
 
   template <class Routine>
   void apply_triangular(Routine routine, std::vector<T>& x) const {
+    const OpenBlasCaller caller;
     routine(CblasRowMajor, CblasLower, p_.transposed ? CblasTrans : CblasNoTrans, p_.unit ? CblasUnit : CblasNonUnit,
             n_, data_, x.data(), 1);
   }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "gpu/blas/operations.hpp"
+#include "gpu/chain.hpp"
 #include "gpu/dense/launch.hpp"
 
 namespace gable::detail::gpu::dense {
@@ -73,6 +74,17 @@ struct GpuDenseKernels final : DenseKernels {
                 ListArguments{static_cast<ListedProduct*>(on_device.data()), count, first.alpha, first.beta});
   }
 
+  bool try_solve(const Call& call, Coefficient alpha, const TriangularOperand& a, const Operand& b) const override {
+    constexpr std::int64_t most_columns = 8;
+    if (is_complex(b.type) || b.cols() > most_columns) return false;
+    const auto [l, x] = as_lower(a, b);
+    const Kernel kernel(call, "dense/chained.cu", "solve_chained", {{"T", b.type}, {"by_columns", lies_by_columns(l)}});
+    launch_chain(call, kernel,
+                 ChainedArguments{strided(l), strided(x), alpha, {b.rows(), static_cast<int>(b.cols()), a.unit}},
+                 b.element_size);
+    return true;
+  }
+
   std::int64_t largest_solve(const Call& call, DType type) const override {
     int order = is_complex(type) ? 64 : 128;  // chosen on an H100, for orders of 128 to 4096
     while (solve_bytes(order, type) > card(call).shared_bytes) order /= 2;
@@ -80,17 +92,14 @@ struct GpuDenseKernels final : DenseKernels {
   }
 
   void solve(const Call& call, Coefficient alpha, const TriangularOperand& a, const Operand& b) const override {
-    // Read backwards, an upper triangle is a lower one.
-    const bool is_upper = a.triangle == Triangle::upper;
-    const Operand l = is_upper ? reversed(reversed(a.matrix, row_axis), col_axis) : a.matrix;
+    const auto [l, x] = as_lower(a, b);
     const int n = static_cast<int>(b.rows()), order = round_up(n, 32);
     const std::size_t shared_bytes = solve_bytes(order, b.type);
     const Kernel kernel(call, "dense/solve.cu", "solve_lower", {{"T", b.type}, {"order", order}});
     const std::int64_t blocks =
         std::min(ceil_div(b.cols(), solve_columns), std::int64_t{32} * card(call).multiprocessors);
     kernel.launch({blocks, solve_threads, shared_bytes},
-                  SolveArguments{strided(l), strided(is_upper ? reversed(b, row_axis) : b), b.cols(), alpha, n, a.unit,
-                                 lies_by_columns(l), l.conjugated});
+                  SolveArguments{strided(l), strided(x), b.cols(), alpha, n, a.unit, lies_by_columns(l), l.conjugated});
   }
 
   void update_part(const Call& call, Coefficient alpha, const Operand& x, Coefficient beta, const Operand& c,

@@ -1,62 +1,9 @@
-#include <gable/detail/tuning.hpp>
-
-#include <algorithm>
-
+#include "gpu/factor/item_plan.hpp"
 #include "gpu/factor/large_cholesky.hpp"
-#include "gpu/kernel.hpp"
-#include "gpu/kernels/factor/arguments.hpp"
-#include "ops/factor/routines.hpp"
+#include "ops/dense/routines.hpp"
 
 namespace gable::detail::gpu {
 namespace {
-
-// Words of a matrix that one lane holds. Cholesky needs about half of them in registers. Chosen on an H100, for
-// orders 8 and 32 in float.
-constexpr int cholesky_lane_words = 128;
-constexpr int square_lane_words = 64;
-
-/// `flat` only if a tile of `cols` columns takes whole rows.
-ItemArray item_array(const Operand& a, std::int64_t cols) {
-  return {a.data, a.item_stride(), a.row_stride(), a.col_stride(), a.cols() == cols && is_contiguous(a)};
-}
-
-/// How the items of `a` are spread over lanes, warps and blocks. tile.cuh has the picture.
-struct ItemPlan {
-  ItemPlan(const Call& call, const Operand& a, int lane_words, int chunk = 1)
-      : n(static_cast<int>(a.rows())), warp_size(card(call).warp_size) {
-    const int bytes = static_cast<int>(a.element_size), pack = 16 / bytes;
-    const std::int64_t most_words = tuned("factor.lane_words", lane_words);
-    while (lanes < n && ceil_div(n, lanes) * n * bytes / 4 > most_words) lanes *= 2;
-
-    const bool packed = a.col_stride() == 1 && n % pack == 0 && a.row_stride() % pack == 0 &&
-                        a.item_stride() % pack == 0 && reinterpret_cast<std::uintptr_t>(a.data) % 16 == 0;
-    width = packed ? pack : 1;
-    const int item_pitch =
-        std::max(tile_pitch(n, n, width, lanes, bytes).item, tile_pitch(n, chunk, 1, lanes, bytes).item);
-    tile_elements = round_up(item_pitch * (warp_size / lanes), 32);
-    tile_bytes = std::int64_t{tile_elements} * bytes;
-    warps = std::min<std::int64_t>({tuned("factor.warps", 4), small_factor_threads / warp_size,
-                                    static_cast<std::int64_t>(card(call).shared_bytes) / tile_bytes});
-  }
-
-  template <class Arguments>
-  void launch(const Kernel& kernel, Arguments arguments, std::int64_t count, std::int64_t parts = 1) const {
-    const std::int64_t blocks = ceil_div(ceil_div(count, warp_size / lanes) * parts, warps);
-    const std::int64_t most = tuned("factor.most_blocks", max_blocks);
-    for (std::int64_t first = 0; first < blocks; first += most) {
-      arguments.tiling = {count, first, tile_elements};
-      kernel.launch({std::min(blocks - first, most), static_cast<int>(warps) * warp_size,
-                     static_cast<std::size_t>(warps * tile_bytes)},
-                    arguments);
-    }
-  }
-
-  int n, warp_size;
-  int lanes = 1;
-  int width;
-  int tile_elements;
-  std::int64_t tile_bytes, warps;
-};
 
 void launch_small_factor(const Call& call, const char* file, const char* entry, int lane_words, const Operand& a,
                          const Operand& factors, std::int32_t* permutation, std::int32_t* status) {
@@ -103,6 +50,25 @@ struct GpuFactorKernels final : FactorKernels {
 
   bool try_large_cholesky(const Call& call, const Operand& l) const override {
     return gpu::try_large_cholesky(call, l);
+  }
+
+  // One real matrix has a kernel that spreads over the device.
+  std::int64_t largest_narrow_solve(const Operand& x) const override {
+    return x.cols() <= narrow_columns && (x.count() > 1 || is_complex(x.type)) ? narrow_rows : 0;
+  }
+
+  void solve_narrow(const Call& call, const TriangularOperand& a, const Operand& x) const override {
+    const auto [l, columns] = as_lower(a, x);
+    const int n = static_cast<int>(x.rows());
+    Kernel(call, "factor/narrow.cu", "solve_narrow", {{"T", x.type}})
+        .launch({std::min(x.count(), max_blocks), round_up(n, card(call).warp_size)},
+                NarrowArguments{strided_items(l), strided_items(columns), x.count(), n, static_cast<int>(x.cols()),
+                                a.unit, l.conjugated});
+  }
+
+  void mend_extreme_pivots(const Call& call, DType type, const VendorLu& lu) const override {
+    Kernel(call, "factor/mend.cu", "mend_extreme_pivots", {{"T", type}})
+        .launch({std::min(lu.count, max_blocks), mending_threads}, lu);
   }
 
   void compose_swaps(const Call& call, std::int64_t count, std::int64_t n, const std::int32_t* swaps,

@@ -1,6 +1,6 @@
 #include <gable/detail/tuning.hpp>
 
-#include "gpu/kernel.hpp"
+#include "gpu/chain.hpp"
 #include "gpu/kernels/packed/arguments.hpp"
 #include "ops/packed/routines.hpp"
 
@@ -72,18 +72,13 @@ struct GpuPacked final : PackedRoutines {
   }
 
   void solve(const Call& call, const PackedOperand& p, const Operand& x) const override {
+    const PackedSolveArguments arguments{p.elements.data, packed_vector(x), {p.n, 1, p.unit}};
     if (p.n <= packed_tiny_order) {
       return Kernel(call, "packed/tiny_solve.cu", "solve_tiny", {{"T", x.type}, {"transposed", p.transposed}})
-          .launch({1, card(call).warp_size}, PackedSolveArguments{p.elements.data, p.n, packed_vector(x), p.unit});
+          .launch({1, card(call).warp_size}, arguments);
     }
-    const int64_t blocks = ceil_div(p.n, packed_solve_rows);
-    const int64_t solved_bytes = blocks * packed_solve_rows * x.element_size, bytes = solved_bytes + sizeof(unsigned);
-    const Buffer board = call.scratch(bytes);
-    if (blocks > 1) call.backend().set_bytes(board.data(), 0xff, bytes, call.stream());
-    auto* ticket = reinterpret_cast<unsigned*>(static_cast<std::byte*>(board.data()) + solved_bytes);
-    Kernel(call, "packed/solve.cu", "solve", {{"T", x.type}, {"transposed", p.transposed}})
-        .launch({blocks, packed_threads},
-                PackedSolveArguments{p.elements.data, p.n, packed_vector(x), p.unit, ticket, board.data()});
+    launch_chain(call, Kernel(call, "packed/solve.cu", "solve", {{"T", x.type}, {"transposed", p.transposed}}),
+                 arguments, x.element_size);
   }
 
   void update(const Call& call, Coefficient alpha, const Operand& x, const Operand* y,

@@ -49,6 +49,12 @@ inline bool lies_by_columns(const Operand& a) {
   return std::abs(a.row_stride()) < std::abs(a.col_stride());
 }
 
+/// The matrix and the right-hand sides of a system with a lower triangle. Read backwards, an upper triangle is one.
+inline std::pair<Operand, Operand> as_lower(const TriangularOperand& a, const Operand& b) {
+  if (a.triangle == Triangle::lower) return {a.matrix, b};
+  return {reversed(reversed(a.matrix, row_axis), col_axis), reversed(b, row_axis)};
+}
+
 /// Gable's own dense kernels.
 struct DenseKernels : Routines {
   static constexpr const char* name = "dense kernels";
@@ -61,6 +67,8 @@ struct DenseKernels : Routines {
   /// Products of one item each, of one type and with the same factors.
   virtual void multiply_each(const Call& call, std::span<const Product> products) const = 0;
 
+  /// b = alpha a⁻¹ b as `solve` takes it, but of any order. False, with nothing done, where another way is as good.
+  virtual bool try_solve(const Call& call, Coefficient alpha, const TriangularOperand& a, const Operand& b) const = 0;
   /// The most rows that `solve` takes; 0 if the vendor's trsm is as good.
   virtual std::int64_t largest_solve(const Call& /*call*/, DType /*type*/) const { return 0; }
   /// b = alpha a⁻¹ b, for views with any strides and an alpha on the host. `a` may be conjugated.

@@ -1,6 +1,6 @@
 // Products and solves with a triangular or symmetric matrix. Each is written for that matrix on the left; the other
 // side is the same work transposed.
-#include "ops/dense/product.hpp"
+#include "ops/dense/triangular_solve.hpp"
 #include "runtime/fail.hpp"
 
 namespace gable::detail {
@@ -62,10 +62,20 @@ class StructuredVendor : public VendorDoor {
     apply_in_place(&Blas::trmv, &Blas::trmm, alpha, a, b);
   }
 
-  /// b = alpha a⁻¹ b.
+  /// b = alpha a⁻¹ b, whatever the diagonal holds.
   void solve(Coefficient alpha, const TriangularOperand& a, const Operand& b) const {
+    const auto& kernels = call().routines<DenseKernels>();
+    const std::int64_t leaf = a.unit ? 0 : kernels.largest_solve(call(), b.type);
+    if (leaf == 0) return solve_moderate(alpha, a, b);
+    if (!kernels.try_solve(call(), alpha, a, b)) solve_by_halves(call(), leaf, alpha, a, b);
+  }
+
+  /// The same where a GPU's vendor may multiply by the reciprocals of the diagonal.
+  void solve_moderate(Coefficient alpha, const TriangularOperand& a, const Operand& b) const {
+    const auto& kernels = call().routines<DenseKernels>();
+    if (kernels.try_solve(call(), alpha, a, b)) return;
     const bool by_vendor = b.cols() == 1 || (b.type == DType::complex128 && b.rows() >= limits().smallest_fast_ztrsm);
-    const std::int64_t leaf = by_vendor ? 0 : call().routines<DenseKernels>().largest_solve(call(), b.type);
+    const std::int64_t leaf = by_vendor ? 0 : kernels.largest_solve(call(), b.type);
     if (leaf > 0) return solve_by_halves(call(), leaf, alpha, a, b);
     apply_in_place(&Blas::trsv, &Blas::trsm, alpha, a, b);
   }
@@ -164,10 +174,19 @@ void solve_checked(const Factor& alpha, const TriangularOperand& a, const Operan
     fail<ShapeError>("trsm: a triangle of {} does not fit a right-hand side of {}", shape_text(a.matrix),
                      shape_text(shown));
   }
-  apply_triangle("trsm", alpha, a, columns, {0}, columns, &StructuredVendor::solve);
+  const auto work = [&] { apply_triangle("trsm", alpha, a, columns, {0}, columns, &StructuredVendor::solve); };
+  // A real solve with nothing to scale is one step, on the CPU and for one column.
+  if (alpha.is(1) && !is_complex(columns.type) && (columns.device.is_cpu() || columns.cols() == 1)) return work();
+  require_distinct_elements("trsm", columns);
+  restoring_on_failure(columns, work);
 }
 
 }  // namespace
+
+void solve_triangle(const Call& call, const TriangularOperand& a, const Operand& b, bool equilibrated) {
+  const auto solve = equilibrated ? &StructuredVendor::solve_moderate : &StructuredVendor::solve;
+  apply_triangle(call.operation(), {1}, a, b, {0}, b, solve);
+}
 
 SymmetricOperand symmetric(const TriangularOperand& a, bool hermitian) {
   if (a.unit)

@@ -56,6 +56,8 @@ void factor_lu(const Call& call, const Operand& a, Factored& f) {
   f.matrix = stored_like(a, items_of(a), Layout::col_major);
   const Storage swaps = allocate_scratch(f.extra.operand, a.device);
   call.routines<Lapack>().getrf(call, f.matrix.operand, integers_of(swaps));
+  kernels.mend_extreme_pivots(
+      call, a.type, {strided_items(a), f.matrix.operand.data, integers_of(swaps), a.count(), a.rows(), a.conjugated});
   kernels.compose_swaps(call, a.count(), a.rows(), integers_of(swaps), integers_of(f.extra));
   find_bad_pivots(f);
 }
@@ -158,6 +160,16 @@ void require_pivots(const Factored& f) {
                                                            : std::pair("is singular", "zero");
   fail<NumericalError>("{}: {} {}: pivot {} (counting from 0) is {}{}", operation_of(f.kind), subject, verdict, pivot,
                        cause, others);
+}
+
+void require_qr(Factored& f) {
+  if (value_of<std::int32_t>(reduce_items(Reducer::max, items_of(f.status.operand))) == 0) return;
+  const Term finite = is_finite(items_of(f.matrix.operand));
+  f.deficient = value_of<bool>(reduce_items(Reducer::all, finite));
+  if (f.deficient) return;
+  // The status may be that of an earlier zero pivot, and the error is to name the other cause.
+  assign(elements_as_items(f.status.operand), first_unsound(finite));
+  require_pivots(f);
 }
 
 Storage permutation(const Factored& f) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/evaluate.hpp"
-#include "ops/dense/product.hpp"
+#include "ops/dense/triangular_solve.hpp"
 #include "ops/factor/routines.hpp"
 #include "runtime/fail.hpp"
 
@@ -25,6 +25,14 @@ inline Operand rows_as_items(const Operand& a) {
   items.strides[item_axis] = a.row_stride();
   items.shape[col_axis] = 1;
   return items;
+}
+
+/// The right-hand sides `b` of `a` as columns, item by item.
+inline Operand columns_of(const Operand& a, const Operand& b) { return b.rank < a.rank ? rows_as_items(b) : b; }
+
+/// For the solutions `x`. The small kernels spread items over the device; BLAS does that for one matrix's many columns.
+inline bool suits_small_kernels(const Operand& x) {
+  return x.rows() <= largest_small_order && (x.count() > 1 || x.cols() <= largest_small_order);
 }
 
 /// A vector with an element for each item, as a batch of 1 × 1 matrices.
@@ -52,6 +60,10 @@ T value_of(const Term& scalar) {
   read_scalar(cast(scalar, dtype_of<T>), &value);
   return value;
 }
+
+inline Term term_of(Verdict verdict) { return constant(static_cast<std::int32_t>(verdict)); }
+
+inline double epsilon(DType type) { return real_type(type) == DType::float32 ? epsilon_of<float> : epsilon_of<double>; }
 
 inline Term is_finite(const Term& a) {
   const DType type = a.shape().type;

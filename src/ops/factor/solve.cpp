@@ -26,9 +26,14 @@ void substitute(const Call& call, Substitution substitution, const Operand& b, c
 }
 
 // x = a⁻¹ x. A batch is halved around a batched product until its triangles are small.
-void solve_large(const Call& call, const TriangularOperand& a, const Operand& x) {
+void solve_large(const Call& call, const TriangularOperand& a, const Operand& x, bool equilibrated) {
   const std::int64_t n = x.rows();
-  if (x.count() == 1) return trsm({1}, {with_rank(a.matrix, 2), a.triangle, a.unit}, with_rank(x, 2));
+  const auto& kernels = call.routines<FactorKernels>();
+  const std::int64_t narrow = equilibrated ? kernels.largest_narrow_solve(x) : 0;
+  if (n <= narrow) return kernels.solve_narrow(call, a, x);
+  if (x.count() == 1 && narrow == 0) {
+    return solve_triangle(call, {with_rank(a.matrix, 2), a.triangle, a.unit}, with_rank(x, 2), equilibrated);
+  }
   if (n <= largest_small_order) return substitute(call, substitution_by(a), x, x);
 
   using Range = std::pair<std::int64_t, std::int64_t>;
@@ -37,9 +42,9 @@ void solve_large(const Call& call, const TriangularOperand& a, const Operand& x)
   if (a.triangle == Triangle::upper) std::swap(early, late);
   const auto rows = [](const Operand& whole, Range i) { return range_of(whole, row_axis, i.first, i.second); };
   const auto piece = [&](Range i, Range j) { return range_of(rows(a.matrix, i), col_axis, j.first, j.second); };
-  solve_large(call, {piece(early, early), a.triangle, a.unit}, rows(x, early));
+  solve_large(call, {piece(early, early), a.triangle, a.unit}, rows(x, early), equilibrated);
   multiply(call, {{-1}, piece(late, early), rows(x, early), {1}, rows(x, late)});
-  solve_large(call, {piece(late, late), a.triangle, a.unit}, rows(x, late));
+  solve_large(call, {piece(late, late), a.triangle, a.unit}, rows(x, late), equilibrated);
 }
 
 // x = P b.
@@ -57,13 +62,12 @@ void start_large(const Call& call, const Substitution& s) {
   }
 }
 
-// The right-hand sides as columns, item by item.
-Operand columns_of(const Operand& a, const Operand& b) { return b.rank < a.rank ? rows_as_items(b) : b; }
-
 void require_solvable(const char* operation, const Factored& f) {
   const Operand& r = f.matrix.operand;
-  if (r.rows() == r.cols()) return;
-  fail<ShapeError>("{}: the matrix is {}, with more columns than rows; use least_squares", operation, shape_text(r));
+  if (r.rows() != r.cols()) {
+    fail<ShapeError>("{}: the matrix is {}, with more columns than rows; use least_squares", operation, shape_text(r));
+  }
+  if (f.deficient) require_pivots(f);
 }
 
 // x = A⁻¹ b, once they are checked. `x` is `b`, or apart from it.
@@ -76,18 +80,24 @@ void solve_into(const Factored& f, const Operand& b, const Operand& x) {
   substitute(call, substitution_by(f), columns, columns);
 }
 
+// The status of a triangle's solve, which judges the `elements` as well as the pivots.
+Storage verdicts_of(const Factored& triangle, const Term& elements) {
+  const Term failed = cast(leaf(elements_as_items(triangle.status.operand)), DType::boolean);
+  return one_for_each_item(
+      triangle.matrix.operand, DType::int32,
+      where(reduce_items(Reducer::all, is_finite(elements)),
+            where(failed, term_of(Verdict::singular), term_of(Verdict::solved)), term_of(Verdict::not_finite)));
+}
+
 }  // namespace
 
 void substitute(const Call& call, const Substitution& s) {
-  // The small kernels spread items over the device; BLAS does that for one matrix's many columns.
-  if (s.a.rows() <= largest_small_order && (s.x.count() > 1 || s.x.cols() <= largest_small_order)) {
-    return call.routines<FactorKernels>().substitute(call, s);
-  }
+  if (suits_small_kernels(s.x)) return call.routines<FactorKernels>().substitute(call, s);
   start_large(call, s);
   if (!s.alpha.is(1)) scale_part(call, s.alpha, s.x);
-  if (s.lower != Sweep::none) solve_large(call, {s.a, Triangle::lower, s.lower == Sweep::unit}, s.x);
+  if (s.lower != Sweep::none) solve_large(call, {s.a, Triangle::lower, s.lower == Sweep::unit}, s.x, s.equilibrated);
   if (s.upper != Sweep::none) {
-    solve_large(call, {s.mirrored ? adjoint(s.a) : s.a, Triangle::upper, s.upper == Sweep::unit}, s.x);
+    solve_large(call, {s.mirrored ? adjoint(s.a) : s.a, Triangle::upper, s.upper == Sweep::unit}, s.x, s.equilibrated);
   }
 }
 
@@ -120,7 +130,27 @@ void solve_in_place(const Factored& f, const Operand& b) {
   if (f.kind == FactorKind::qr) require_square("solve_in_place", f.extra.operand);
   require_system("solve_in_place", f.matrix.operand, b);
   require_distinct_elements("solve_in_place", b);
-  solve_into(f, b, b);
+  if (f.kind != FactorKind::qr && suits_small_kernels(columns_of(f.matrix.operand, b))) return solve_into(f, b, b);
+  // B is written only once nothing more can fail.
+  const Storage x = scratch_like(b, b.type);
+  solve_into(f, b, x.operand);
+  assign(b, leaf(x.operand));
+}
+
+Storage solve(const TriangularOperand& a, const Operand& b) {
+  const Factored f = factor(a);
+  require_pivots(f);
+  return solve(f, b);
+}
+
+Solution try_solve(const TriangularOperand& a, const Operand& b) {
+  const Factored f = factor(a);
+  return {solve(f, b), verdicts_of(f, a.unit ? number(a.matrix.type, 1) : diagonals_of(a.matrix))};
+}
+
+Solution try_inverse(const TriangularOperand& a) {
+  const Factored f = factor(a);
+  return {inverse(f), verdicts_of(f, triangle_of(a))};
 }
 
 Storage inverse(const TriangularOperand& a) {
@@ -159,7 +189,9 @@ void trsm_each(const Factor& alpha, const TriangularOperand& a, const Operand& b
   const Storage apart = apart_from(a.matrix, b);
   Substitution substitution = substitution_by({apart.operand, a.triangle, a.unit});
   substitution.alpha = Coefficient(scale);
-  substitute(call, substitution, columns_of(a.matrix, b), columns_of(a.matrix, b));
+  const Operand columns = columns_of(a.matrix, b);
+  const auto work = [&] { substitute(call, substitution, columns, columns); };
+  suits_small_kernels(columns) ? work() : restoring_on_failure(b, work);
 }
 
 }  // namespace gable::detail

@@ -1,8 +1,8 @@
-// Hermitian eigenproblems, the singular value decomposition, and least squares.
+// Hermitian eigenproblems and the singular value decomposition.
 #include <algorithm>
 #include <cmath>
 
-#include "ops/factor/items.hpp"
+#include "ops/factor/rank.hpp"
 
 namespace gable::detail {
 namespace {
@@ -19,61 +19,40 @@ Storage values_for(const Operand& a) {
   return allocate(describe(real_type(a.type), 1, 1, 1, std::min(a.rows(), a.cols())), a.device);
 }
 
-/// Above what rounding leaves of a zero singular value, which grows slowly with the longer side.
-double default_cutoff(DType type, std::int64_t rows, std::int64_t cols) {
-  const double epsilon = real_type(type) == DType::float32 ? std::numeric_limits<float>::epsilon()
-                                                           : std::numeric_limits<double>::epsilon();
-  const auto shorter = static_cast<double>(std::min(rows, cols));
-  return epsilon * std::max({16.0, shorter, 8 * std::log2(static_cast<double>(std::max(rows, cols)))});
-}
-
-/// V diag(1 / s), with zeros for the singular values that are cut off.
-Storage scaled_right(const char* operation, const Spectrum& svd, std::optional<double> cutoff) {
-  const Operand &s = svd.values.operand, &v = svd.right.operand;
-  if (cutoff && !(*cutoff >= 0)) fail<ArgumentError>("{}: the cutoff is {}, not 0 or more", operation, *cutoff);
-  if (s.empty()) return {v};
-  if (!cutoff) cutoff = default_cutoff(s.type, svd.left.operand.rows(), v.rows());
-  const Term least = apply(Op::multiply, leaf(range_of(s, col_axis, 0, 1)), number(s.type, *cutoff));
-  return stored_like(
-      v, where(apply(Op::less, least, leaf(s)), apply(Op::divide, leaf(v), cast(leaf(s), v.type)), number(v.type, 0)));
-}
-
-/// The binary exponent of the largest number in `a`, if that is so far from 1 that norms could leave the range; else 0.
-int extreme_exponent(const Operand& a) {
-  if (a.empty()) return 0;
-  Term sizes = apply(Op::abs, apply(Op::real, leaf(a)));
-  if (is_complex(a.type)) sizes = apply(Op::maximum, sizes, apply(Op::abs, apply(Op::imag, leaf(a))));
-  const auto largest = value_of<double>(reduce(Reducer::max, sizes, all_axes));
-  const int exponent = largest > 0 && std::isfinite(largest) ? std::ilogb(largest) : 0;
-  return std::abs(exponent) > (real_type(a.type) == DType::float32 ? 48 : 384) ? exponent : 0;
-}
-
-/// `a` times 2 to the `exponent`, in three steps, since the type may not hold that power.
-Storage scaled(const Operand& a, int exponent) {
-  Term value = leaf(a);
-  for (const int step : {exponent / 3, exponent / 3, exponent - exponent / 3 * 2}) {
-    value = apply(Op::multiply, value, number(a.type, std::ldexp(1.0, step)));
+/// For a matrix with no more columns than rows.
+Spectrum vendor_svd(const Call& call, const Operand& a) {
+  Spectrum result{values_for(a), column_major(a, a.rows(), a.cols()), column_major(a, a.cols(), a.cols())};
+  if (!a.empty()) {
+    const Storage work = scratch_copy(a, Layout::col_major);
+    require_converged("svd", call.routines<Lapack>().gesvd(call, work.operand, result.values.operand.data,
+                                                           result.left.operand.data, result.right.operand.data));
+    if (is_complex(a.type)) conjugate(call, result.right.operand);
   }
-  return evaluate(value, a.rank);
+  result.right.operand = transposed(result.right.operand);
+  return result;
 }
 
-Storage least_squares_in_range(const Operand& a, const Operand& b) {
-  const bool wide = a.rows() < a.cols();
-  const Factored f = factor(FactorKind::qr, wide ? adjoint(a) : a);
-  const Operand& r = f.matrix.operand;
-  const Storage inverse_condition = rcond(f);
-  if (value_of<double>(reduce(Reducer::max, leaf(inverse_condition.operand), all_axes)) <=
-      default_cutoff(a.type, a.rows(), a.cols())) {
-    return solve(svd(a), b, std::nullopt);
-  }
-  if (!wide) return solve(f, b);
+/// `share` times the largest of the singular values `s`.
+Term share_of_largest(const Operand& s, double share) {
+  return apply(Op::multiply, leaf(range_of(s, col_axis, 0, 1)), number(s.type, share));
+}
 
-  // A = Rᴴ Qᴴ, so x = Q R⁻ᴴ b solves it and has no part in A's null space.
-  Storage x = solution_for("least_squares", a, b, a.cols());
-  const Storage y = scratch_copy(as_matrix(b));
-  trsm({1}, {adjoint(r), Triangle::lower}, y.operand);
-  gemm({1}, f.extra.operand, y.operand, {0}, as_matrix(x.operand));
-  return x;
+/// Whether a singular value that the cutoff would keep may be nothing but the rounding of long sums.
+bool may_hold_rounding(const Operand& a, const Operand& s) {
+  const double low = default_cutoff(a.type, a.cols()) / 2, high = long_sum_rounding(a);
+  if (a.cols() < 2 || high <= low) return false;
+  const Term between = apply(Op::logical_and, apply(Op::less, share_of_largest(s, low), leaf(s)),
+                             apply(Op::less_equal, leaf(s), share_of_largest(s, high)));
+  return value_of<bool>(reduce(Reducer::any, between, all_axes));
+}
+
+/// The rows of `a` over the singular values, and zeros for those that are cut off.
+Storage divided_rows(const char* operation, const Operand& a, const Operand& s, std::optional<double> cutoff) {
+  require_cutoff(operation, cutoff);
+  if (a.empty()) return {a};
+  const Term values = leaf(transposed(s));
+  const Term kept = apply(Op::less, share_of_largest(s, cutoff.value_or(default_cutoff(s.type, s.size()))), values);
+  return stored_like(a, where(kept, apply(Op::divide, leaf(a), cast(values, a.type)), number(a.type, 0)));
 }
 
 }  // namespace
@@ -113,19 +92,21 @@ Spectrum eigh(const Operand& a, const Operand& b) {
   return result;
 }
 
+// A vendor's error in each column is in proportion to that column. In A V, the columns of the small singular values are
+// small themselves, and no long sum has gone into them, so its SVD finds those values to a few ε of the largest.
 Spectrum svd(const Operand& a) {
   const bool wide = a.rows() < a.cols();
   const Operand tall = wide ? adjoint(a) : a;
-  Spectrum result{values_for(a), column_major(a, tall.rows(), tall.cols()), column_major(a, tall.cols(), tall.cols())};
-  if (!a.empty()) {
-    const Call call("svd", a.device, 2 * a.bytes());
-    require_finite("svd", a, leaf(a));
-    const Storage work = scratch_copy(tall, Layout::col_major);
-    require_converged("svd", call.routines<Lapack>().gesvd(call, work.operand, result.values.operand.data,
-                                                           result.left.operand.data, result.right.operand.data));
-    if (is_complex(a.type)) conjugate(call, result.right.operand);
+  const Call call("svd", a.device, 2 * a.bytes());
+  if (!a.empty()) require_finite("svd", a, leaf(a));
+  Spectrum result = vendor_svd(call, tall);
+  if (may_hold_rounding(tall, result.values.operand)) {
+    const PrecisionScope exact(Precision::exact);
+    const Storage first_right = std::move(result.right);
+    result = {};
+    result = vendor_svd(call, matmul(tall, first_right.operand).operand);
+    result.right = matmul(first_right.operand, result.right.operand);
   }
-  result.right.operand = transposed(result.right.operand);
   if (wide) std::swap(result.left, result.right);
   return result;
 }
@@ -135,12 +116,14 @@ Storage solve(const Spectrum& svd, const Operand& b, std::optional<double> cutof
   a.shape[col_axis] = svd.right.operand.rows();
   Storage x = solution_for("solve", a, b, a.cols());
   const Storage projected = matmul(adjoint(svd.left.operand), as_matrix(b));
-  gemm({1}, scaled_right("solve", svd, cutoff).operand, projected.operand, {0}, as_matrix(x.operand));
+  gemm({1}, svd.right.operand, divided_rows("solve", projected.operand, svd.values.operand, cutoff).operand, {0},
+       as_matrix(x.operand));
   return x;
 }
 
 Storage inverse(const Spectrum& svd, std::optional<double> cutoff) {
-  return matmul(scaled_right("inverse", svd, cutoff).operand, adjoint(svd.left.operand));
+  return matmul(adjoint(divided_rows("inverse", adjoint(svd.right.operand), svd.values.operand, cutoff).operand),
+                adjoint(svd.left.operand));
 }
 
 Storage rcond(const Spectrum& svd) {
@@ -149,17 +132,6 @@ Storage rcond(const Spectrum& svd) {
   const Term largest = leaf(range_of(s, col_axis, 0, 1)), smallest = leaf(range_of(s, col_axis, s.size() - 1, 1));
   return one_for_each_item(s, s.type,
                            where(cast(largest, DType::boolean), apply(Op::divide, smallest, largest), largest));
-}
-
-Storage least_squares(const Operand& a, const Operand& b) {
-  require_system("least_squares", a, b);
-  const Call call("least_squares", a.device, a.bytes() + b.bytes());
-  require_finite("least_squares", a, leaf(a));
-  const int a_exponent = extreme_exponent(a), b_exponent = extreme_exponent(b);
-  if (a_exponent == 0 && b_exponent == 0) return least_squares_in_range(a, b);
-
-  const Storage x = least_squares_in_range(scaled(a, -a_exponent).operand, scaled(b, -b_exponent).operand);
-  return scaled(x.operand, b_exponent - a_exponent);
 }
 
 }  // namespace gable::detail

@@ -1,3 +1,4 @@
+#include "ops/dense/triangular_solve.hpp"
 #include "ops/packed/contiguous.hpp"
 #include "runtime/fail.hpp"
 
@@ -91,8 +92,10 @@ void solve_from_left(const Factor& alpha, const PackedOperand& p, const Operand&
   const Call call("trsm", b.device, p.elements.bytes() + 2 * b.bytes());
   if (b.cols() > few_columns) return trsm(alpha, as_triangle(p, unpacked(p)), b);
   const ContiguousPacked matrix(p, &b);
-  scale_output(alpha, b);
-  for (int64_t j = 0; j < b.cols() && !is_host_zero(alpha); ++j) tpsv(matrix, select("col", b, col_axis, j));
+  restoring_on_failure(b, [&] {
+    scale_output(alpha, b);
+    for (int64_t j = 0; j < b.cols() && !is_host_zero(alpha); ++j) tpsv(matrix, select("col", b, col_axis, j));
+  });
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/kernels/chain.hpp"
 #include "portable/coefficient.hpp"
 #include "portable/part.hpp"
 
@@ -108,6 +109,12 @@ struct GemvArguments {
   void* partials;        ///< null if there is one piece
   Output output;
   bool a_conjugated, x_conjugated;
+};
+
+struct ChainedArguments {
+  Strided l, b;
+  Coefficient alpha;
+  Chain chain;
 };
 
 constexpr int solve_threads = 256, solve_columns = 64;

@@ -6,6 +6,7 @@
 // Parameters: T, and order, a multiple of 32.
 #include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/dense/arguments.hpp"
+#include "portable/substitution.hpp"
 
 namespace gable::detail::gpu::dense {
 
@@ -17,8 +18,8 @@ __device__ inline int place_of(int i, int j) {
   return j * pitch + i / 32 * 32 + i % row_lanes * 4 + i % 32 / row_lanes;
 }
 
-/// Fetches what is below the diagonal, and the diagonal's reciprocals.
-__device__ inline void stage_triangle(const SolveArguments& args, T* below, T* reciprocals) {
+/// Fetches what is below the diagonal, and the diagonal's reciprocals. True if this thread's is out of range.
+__device__ inline bool stage_triangle(const SolveArguments& args, T* below, T* reciprocals) {
   const T* l = static_cast<const T*>(args.l.data);
 #pragma unroll 8
   for (int index = threadIdx.x; index < order * order; index += solve_threads) {
@@ -26,9 +27,27 @@ __device__ inline void stage_triangle(const SolveArguments& args, T* below, T* r
     if (j < i && i < args.n) start_copy<1>(below + place_of(i, j), l + i * args.l.row_stride + j * args.l.col_stride);
   }
   close_copy_group();
-  if (const int i = threadIdx.x; i < order) {
-    reciprocals[i] = args.unit || i >= args.n ? T(1) : T(1) / l[i * (args.l.row_stride + args.l.col_stride)];
+  const int i = threadIdx.x;
+  if (i >= order) return false;
+  const T pivot = args.unit || i >= args.n ? T(1) : l[i * (args.l.row_stride + args.l.col_stride)];
+  reciprocals[i] = T(1) / pivot;
+  return is_extreme(pivot);
+}
+
+/// One column by one thread, where it lies, for a diagonal whose reciprocals are out of range.
+__device__ inline void solve_by_dividing(const SolveArguments& args, int64_t col) {
+  const T* l = static_cast<const T*>(args.l.data);
+  T* b = static_cast<T*>(args.b.data) + col * args.b.col_stride;
+#pragma unroll 1
+  for (int i = 0; i < args.n; ++i) {
+    const T* row = l + i * args.l.row_stride;
+    T rest = b[i * args.b.row_stride];
+#pragma unroll 1
+    for (int j = 0; j < i; ++j) rest -= conj_if(args.conjugated, row[j * args.l.col_stride]) * b[j * args.b.row_stride];
+    b[i * args.b.row_stride] = rest / conj_if(args.conjugated, row[i * args.l.col_stride]);
   }
+#pragma unroll 1
+  for (int i = 0; i < args.n; ++i) b[i * args.b.row_stride] *= args.alpha.as<T>();
 }
 
 /// Leaves each unknown still to be divided by its diagonal element. Rows past n gather rubbish, which nothing reads.
@@ -75,7 +94,7 @@ __device__ inline void for_each_own(const SolveArguments& args, int64_t left, Vi
 GABLE_KERNEL(solve_lower, SolveArguments, solve_threads) {
   T* const below = dynamic_shared<T>();
   T* const reciprocals = below + order * pitch;
-  stage_triangle(args, below, reciprocals);
+  const bool extreme = stage_triangle(args, below, reciprocals);
 
   const int lane = threadIdx.x % row_lanes;
   for (int64_t left = int64_t{blockIdx.x} * solve_columns; left < args.cols;
@@ -83,7 +102,10 @@ GABLE_KERNEL(solve_lower, SolveArguments, solve_threads) {
     T b[own_rows][own_cols] = {};
     for_each_own(args, left, [&](int r, int c, const T* element) { b[r][c] = conj_if(args.conjugated, *element); });
     await_own_copies();
-    __syncthreads();
+    if (__syncthreads_or(extreme)) {
+      if (threadIdx.x < solve_columns && left + threadIdx.x < args.cols) solve_by_dividing(args, left + threadIdx.x);
+      continue;
+    }
     substitute(b, below, reciprocals, args.n);
     const T alpha = args.alpha.as<T>();
     for_each_own(args, left, [&](int r, int c, T* element) {

@@ -2,7 +2,7 @@
 
 #include "portable/base.hpp"
 #include "portable/coefficient.hpp"
-#include "portable/substitution.hpp"
+#include "portable/plain_lu.hpp"
 
 namespace gable::detail::gpu {
 
@@ -49,6 +49,27 @@ struct SubstituteArguments {
   Sweep lower, upper;
   bool mirrored, conjugated;
   int64_t cols;
+};
+
+struct SmallSystemArguments {
+  Tiling tiling;
+  ItemArray a, b, x;
+  Systems systems;
+};
+
+/// The rows or columns that a block of systems.cu scales, and the threads that share each.
+constexpr int scaled_lines = 32, line_threads = 8, system_threads = scaled_lines * line_threads;
+
+constexpr int mending_threads = 256;
+
+/// The most that narrow.cu takes.
+constexpr int narrow_rows = 256, narrow_columns = 8;
+
+struct NarrowArguments {
+  StridedItems l, x;
+  int64_t count;
+  int n, cols;
+  bool unit, conjugated;
 };
 
 struct ComposeSwapsArguments {

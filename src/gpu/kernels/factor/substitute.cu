@@ -2,30 +2,9 @@
 // at a time, through the tile that brought it the triangles. It reads those once a chunk, and b and x once.
 //
 // Further parameter: chunk.
-#include "gpu/kernels/factor/tile.cuh"
+#include "gpu/kernels/factor/sweep.cuh"
 
 namespace gable::detail::gpu {
-
-/// Forward or back substitution. `scale` holds the reciprocals of the diagonal.
-template <bool Forward>
-__device__ inline void sweep(Sweep kind, const T (&a)[slots][n], const T (&scale)[slots], T (&x)[slots]) {
-  if (kind == Sweep::none) return;
-#pragma unroll
-  for (int step = 0; step < n; ++step) {
-    const int k = Forward ? step : n - 1 - step, holder = k / lanes;
-    if (kind == Sweep::stored && row_of(holder) == k) x[holder] *= scale[holder];
-    const T known = from_member(x[holder], k % lanes);
-#pragma unroll
-    for (int s = 0; s < slots; ++s) {
-      if (Forward ? s >= holder && row_of(s) > k : s <= holder && row_of(s) < k) accumulate(x[s], -a[s][k], known);
-    }
-  }
-}
-
-__device__ inline ItemArray from_column(ItemArray array, int64_t column) {
-  array.data = static_cast<T*>(array.data) + column * array.col;
-  return array;
-}
 
 GABLE_KERNEL(substitute, SubstituteArguments, small_factor_threads) {
   const Tile<n, width> matrix(args.tiling);
@@ -39,7 +18,8 @@ GABLE_KERNEL(substitute, SubstituteArguments, small_factor_threads) {
   if (items <= 0) return;
 
   matrix.fetch(args.a, first, items, args.mirrored || args.upper == Sweep::none);
-  T a[slots][n], scale[slots];
+  T a[slots][n];
+  Divisor<T> diagonal[slots];
   int source[slots];
 #pragma unroll
   for (int s = 0; s < slots; ++s) {
@@ -52,7 +32,7 @@ GABLE_KERNEL(substitute, SubstituteArguments, small_factor_threads) {
     }
 #pragma unroll
     for (int j = 0; j < n; ++j) a[s][j] = conj_if(args.conjugated, a[s][j]);
-    scale[s] = T(1) / conj_if(args.conjugated, matrix.row(i)[i]);
+    diagonal[s] = Divisor<T>(conj_if(args.conjugated, matrix.row(i)[i]));
     source[s] = args.permutation != nullptr && own_item() < items ? args.permutation[(first + own_item()) * n + i] : i;
   }
   sync_warp();
@@ -65,8 +45,8 @@ GABLE_KERNEL(substitute, SubstituteArguments, small_factor_threads) {
     T x[slots];
 #pragma unroll
     for (int s = 0; s < slots; ++s) x[s] = identity ? T(source[s] == left + c) : alpha * columns.row(source[s])[c];
-    sweep<true>(args.lower, a, scale, x);
-    sweep<false>(args.upper, a, scale, x);
+    sweep<true>(args.lower, a, diagonal, x);
+    sweep<false>(args.upper, a, diagonal, x);
     sync_warp();
 #pragma unroll
     for (int s = 0; s < slots; ++s) {

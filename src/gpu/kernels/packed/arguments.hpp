@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/kernels/chain.hpp"
 #include "portable/coefficient.hpp"
 #include "portable/packed.hpp"
 
@@ -50,19 +51,13 @@ struct PackedUpdateArguments {
   PackedVector x, y;
 };
 
-/// The rows that one block solves.
-constexpr int packed_solve_rows = 64;
 /// The most rows of tiny_solve.cu.
 constexpr int packed_tiny_order = 32;
 
 struct PackedSolveArguments {
   const void* p;
-  int64_t n;
   PackedVector x;
-  bool unit;
-  // These two start with every bit set. A single block needs neither.
-  unsigned* ticket;
-  void* solved;  ///< `packed_solve_rows` elements for each block
+  Chain chain;
 };
 
 /// The side of the tiles that move between packed and dense matrices.

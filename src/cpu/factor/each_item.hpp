@@ -1,0 +1,32 @@
+#pragma once
+
+#include <gable/detail/parallel.hpp>
+
+#include "ops/factor/routines.hpp"
+
+namespace gable::detail {
+
+/// The CPU's team for the portable code that shares an item among threads.
+struct OneThread {
+  static constexpr int rank = 0, size = 1;
+  static void sync() {}
+};
+
+/// Calls `work(T())` for the C++ type of `type`.
+template <class Work>
+void with_field_type(DType type, const Work& work) {
+  if (is_complex(type)) return type == DType::complex64 ? work(complex64{}) : work(complex128{});
+  type == DType::float32 ? work(0.0F) : work(0.0);
+}
+
+/// Calls `work(T(), item)` for `count` items, on all threads. One item takes about `terms` multiplications.
+template <class Work>
+void for_each_item(DType type, std::int64_t count, std::int64_t terms, const Work& work) {
+  parallel_ranges(count, ceil_div(std::int64_t{1} << 17, terms), [&](std::int64_t first, std::int64_t last) {
+    with_field_type(type, [&](auto zero) {
+      for (std::int64_t item = first; item < last; ++item) work(zero, item);
+    });
+  });
+}
+
+}  // namespace gable::detail

@@ -1,0 +1,61 @@
+// The launches of `solve` and `inverse`.
+#include "gpu/factor/item_plan.hpp"
+#include "portable/careful_solve.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+void launch_step(const Call& call, const char* entry, DType type, std::int64_t blocks, const LargeSystems& systems) {
+  Kernel(call, "factor/systems.cu", entry, {{"T", type}})
+      .launch({std::clamp<std::int64_t>(blocks, 1, max_blocks), system_threads}, systems);
+}
+
+std::int64_t bands_of(const Systems& s) { return s.count * ceil_div(s.n, scaled_lines); }
+
+/// A thread takes a few elements.
+std::int64_t blocks_for(const Systems& s, std::int64_t cols) {
+  return ceil_div(s.count * s.n * cols, 4 * system_threads);
+}
+
+struct GpuSystemKernels final : SystemKernels {
+  void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
+                   const Systems& systems) const override {
+    const int chunk = x.cols() == 1 ? 1 : static_cast<int>(a.rows());
+    const ItemPlan plan(call, a, square_lane_words, chunk);
+    const Kernel kernel(call, "factor/solve.cu", "solve_items",
+                        {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}, {"chunk", chunk}});
+    plan.launch(kernel,
+                SmallSystemArguments{{}, item_array(a, plan.n), item_array(b, chunk), item_array(x, chunk), systems},
+                a.count(), std::max<std::int64_t>(ceil_div(x.cols(), chunk), 1));
+  }
+
+  void settle_small(const Call& call, DType type, const Systems& systems) const override {
+    const Card& device = card(call);
+    const std::int64_t blocks =
+        std::min<std::int64_t>(ceil_div(systems.count, device.warp_size), 32 * device.multiprocessors);
+    const std::size_t shared_bytes =
+        is_complex(type) ? sizeof(CarefulWorkspace<complex128>) : sizeof(CarefulWorkspace<double>);
+    Kernel(call, "factor/careful.cu", "settle_doubts", {{"T", type}})
+        .launch({blocks, device.warp_size, shared_bytes}, systems);
+  }
+
+  void equilibrate(const Call& call, DType type, const LargeSystems& s) const override {
+    launch_step(call, "find_peaks", type, bands_of(s), s);
+    launch_step(call, "scale_rows", type, bands_of(s), s);
+  }
+
+  void start(const Call& call, DType type, const LargeSystems& s) const override {
+    launch_step(call, "start", type, blocks_for(s, s.width), s);
+  }
+
+  void finish(const Call& call, DType type, const LargeSystems& s) const override {
+    launch_step(call, "measure", type, bands_of(s), s);
+    const std::int64_t screening = ceil_div(s.count * card(call).warp_size, system_threads);
+    launch_step(call, "finish", type, std::max(blocks_for(s, s.cols), screening), s);
+  }
+};
+
+const Provide<SystemKernels, GpuSystemKernels> provide_system_kernels;
+
+}  // namespace
+}  // namespace gable::detail::gpu
