@@ -17,7 +17,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_hint})
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN gable ${sources})
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN gable ${sources})
 target_link_libraries(_core PRIVATE Gable::gable)
 target_compile_definitions(_core PRIVATE GABLE_VERSION="${PROJECT_VERSION}")
 # nanobind's own sources are not held to Gable's warnings.

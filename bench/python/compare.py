@@ -115,6 +115,7 @@ def chain(library: Any, a: Any, b: Any, bias: Any) -> Any:
 def fused_chain(side: int) -> Job:
     tensors = [torch.randn(shape, device="cuda") for shape in ((side, side), (side, side), (side,))]
     ours, arrays = [gable.asarray(t) for t in tensors], [cupy.from_dlpack(t) for t in tensors]
+    one_pass = gable.fuse(lambda a, b, bias: chain(gable, a, b, bias))
     fused = cupy.fuse(kernel_name="fused")(lambda a, b, bias: chain(cupy, a, b, bias))
     kernel = cupy.ElementwiseKernel("T a, T b, T bias", "T c", "c = tanh(a * b + bias) * a - T(0.5) * b", "chain")
     return Job(
@@ -122,7 +123,7 @@ def fused_chain(side: int) -> Job:
         error_against(chain(torch, *(t.double() for t in tensors))),
         1e-6,
         {
-            "Gable": {"operators": lambda: gable.asarray(chain(gable, *ours))},
+            "Gable": {"fuse, wrapped once": lambda: one_pass(*ours), "fuse": lambda: one_pass(*tensors)},
             "PyTorch": eager_and_compiled("operators", lambda a, b, bias: chain(torch, a, b, bias), *tensors),
             "CuPy": {
                 "operators": lambda: chain(cupy, *arrays),

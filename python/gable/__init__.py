@@ -37,6 +37,7 @@ from ._elementwise import (
     where,
 )  # fmt: skip
 from ._files import load, load_archive, save
+from ._fuse import fuse
 from ._linalg import Cholesky, Lu, cholesky, eigh, inv, least_squares, lu, matmul, qr, solve, svd
 from ._packed import SymmetricPacked, TriangularPacked
 from ._reductions import (
@@ -49,10 +50,12 @@ from ._reductions import (
     logsumexp,
     max,
     mean,
+    mean_and_variance,
     min,
     norm,
     softmax,
     sum,
+    sum_ranges,
     var,
 )  # fmt: skip
 from ._solvers import SolveReport, bicgstab, cg, gmres
@@ -62,11 +65,11 @@ __version__ = _core.version
 __all__ = [
     "Array", "Cholesky", "CsrMatrix", "Lu", "SolveReport", "SymmetricPacked", "TriangularPacked", "all", "angle", "any",
     "argmax", "argmin", "asarray", "bicgstab", "ceil", "cg", "cholesky", "conj", "cos", "cumsum", "default_device",
-    "devices", "eigh", "empty", "erf", "exp", "expm1", "floor", "full", "gmres", "imag", "inv", "isinf", "isnan",
-    "least_squares", "load", "load_archive", "log", "log1p", "log_softmax", "logsumexp", "lu", "matmul", "max",
-    "maximum", "mean", "min", "minimum", "norm", "precision", "qr", "real", "relu", "round", "rsqrt", "save",
-    "set_default_device", "sigmoid", "sign", "sin", "softmax", "softplus", "solve", "sqrt", "sum", "svd", "synchronize",
-    "tanh", "trim_memory", "var", "where", "zeros",
+    "devices", "eigh", "empty", "erf", "exp", "expm1", "floor", "full", "fuse", "gmres", "imag", "inv", "isinf",
+    "isnan", "least_squares", "load", "load_archive", "log", "log1p", "log_softmax", "logsumexp", "lu", "matmul", "max",
+    "maximum", "mean", "mean_and_variance", "min", "minimum", "norm", "precision", "qr", "real", "relu", "round",
+    "rsqrt", "save", "set_default_device", "sigmoid", "sign", "sin", "softmax", "softplus", "solve", "sqrt", "sum",
+    "sum_ranges", "svd", "synchronize", "tanh", "trim_memory", "var", "where", "zeros",
 ]  # fmt: skip
 
 # Help and pickles name the public module, so the private ones are free to change.

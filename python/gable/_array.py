@@ -4,7 +4,6 @@ import itertools
 import math
 import operator
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._types import ArrayLike, DeviceLike, DTypeLike, Shape, device_name, dtype_named, type_name
+from ._ufuncs import array_ufunc
 
 
 def asarray(a: ArrayLike, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
@@ -21,15 +21,19 @@ def asarray(a: ArrayLike, dtype: DTypeLike = None, *, device: DeviceLike = None)
     """
     name = None if dtype is None else type_name(dtype)
     if isinstance(a, (list, tuple, range, int, float, complex, np.generic)):
-        a = np.array(a, dtype=name and dtype_named(name))
-        device = _core.device_named(device_name(device))
-    elif name and isinstance(a, np.ndarray) and (a.dtype.kind == "u" or a.itemsize < 4 or not a.dtype.isnative):
+        return _own_copy(np.array(a, dtype=name and dtype_named(name)), _core.device_named(device_name(device)))
+    if name and isinstance(a, np.ndarray) and (a.dtype.kind == "u" or a.itemsize < 4 or not a.dtype.isnative):
         a = a.astype(dtype_named(name), copy=False)  # from a type that Gable may lack
     array = _core.array("asarray", a)
     if name and name != array._type():
         array = _core.cast(array, name)
     array._compute()
     return array if device is None else array.to(device)
+
+
+def _own_copy(host: np.ndarray[Any, Any], device: str) -> Array:
+    """In Gable's own memory, even on the CPU, so that expressions over it may stay pending."""
+    return _core.array("asarray", host)._copy(device)
 
 
 def empty(shape: Shape, dtype: DTypeLike = "float64", *, device: DeviceLike = None) -> Array:
@@ -47,6 +51,13 @@ def full(shape: Shape, value: complex, dtype: DTypeLike = None, *, device: Devic
     array = empty(shape, np.asarray(value).dtype if dtype is None else dtype, device=device)
     array[...] = value
     return array
+
+
+def as_indices(given: ArrayLike, device: str) -> Array:
+    """Python's own lists of indices go to `device`, where the values are."""
+    if not isinstance(given, (list, tuple, range)):
+        return asarray(given)
+    return asarray(given, None if given else "int64", device=device)
 
 
 def _extents(shape: Any) -> list[int]:
@@ -68,11 +79,11 @@ def _corners(a: Array, edge: int) -> np.ndarray[Any, Any]:
 class _Members:
     """A dense array of 0 to 3 dimensions on one device. Make one with `asarray`, `zeros`, `full`, `empty` or `load`.
 
-    Operators, slices, broadcasting and element types follow NumPy. The result of an element-wise operation is pending:
-    it is computed when first needed, so a chain of operations is one pass over memory.
+    Operators, slices, broadcasting and element types follow NumPy. Over memory that only Gable can write, or under
+    `fuse`, an element-wise result is pending: it is computed when first needed, so a chain of operations is one pass.
     """
 
-    __array_ufunc__ = None  # so that NumPy leaves `ndarray + Array` to the Array
+    __array_ufunc__ = array_ufunc
 
     @property
     def dtype(self: Any) -> np.dtype[Any]:
@@ -141,6 +152,22 @@ class _Members:
     def __pos__(self: Any) -> Array:
         return _core.cast(self, self._type())
 
+    def __round__(self: Any, ndigits: int | None = None) -> Any:
+        if self.ndim == 0:
+            return round(self.item(), ndigits)
+        digits = 0 if ndigits is None else operator.index(ndigits)
+        if digits == 0 or (digits > 0 and self.dtype.kind in "bi"):
+            return _core.function("round", self)
+        return _own_copy(np.round(np.asarray(self), digits), self.device)
+
+    def __copy__(self: Any) -> Array:
+        array: Array = self
+        return array.copy()
+
+    def __deepcopy__(self: Any, memo: object) -> Array:
+        array: Array = self
+        return array.copy()
+
     def __format__(self: Any, spec: str) -> str:
         return format(self.item(), spec) if spec and self.ndim == 0 else object.__format__(self, spec)
 
@@ -153,7 +180,7 @@ class _Members:
         return f"Array({_text(self, ', ', 'Array(')}, {shape}dtype={self._type()}, device='{self.device}')"
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
-        return partial(asarray, device=self.device), (np.asarray(self._copy("cpu")),)
+        return _own_copy, (np.asarray(self._copy("cpu")), self.device)
 
 
 def _text(a: Array, separator: str, prefix: str) -> str:

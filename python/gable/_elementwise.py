@@ -1,4 +1,4 @@
-"""Element-wise functions. Of Gable's arrays they give a pending one; another library's array is read at once."""
+"""Element-wise functions. They give a pending array, unless another library could write an operand first."""
 
 from . import _core
 from ._core import Array

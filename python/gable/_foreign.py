@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._array import asarray
 from ._sparse import native_of
 from ._types import Structured
 
@@ -20,6 +21,8 @@ class Lender(NamedTuple):
     adapt: Callable[[Any], Any] | None = None
     current_stream: Callable[[int], int] | None = None
     exchange: object = None
+    is_numpy: bool = False
+    number_type: str = ""
 
 
 def lender_of(kind: type) -> Lender:
@@ -32,15 +35,20 @@ def lender_of(kind: type) -> Lender:
     if derives_from("numpy.ma", "MaskedArray"):
         return Lender(_refuse_masked)
     if issubclass(kind, np.ndarray):
-        return Lender(_from_numpy)
+        return Lender(_from_numpy, is_numpy=True)
     if derives_from("torch", "Tensor"):
         cuda = sys.modules["torch"].cuda
         return Lender(_from_torch, lambda index: cuda.current_stream(index).cuda_stream, exchange)
     if derives_from("cupy", "ndarray"):
         current = sys.modules["cupy"].cuda.get_current_stream
         return Lender(None, lambda index: current(index).ptr, exchange)
-    if issubclass(kind, (list, tuple, range, int, float, complex, np.number, np.bool_)):
-        return Lender(_from_numbers)
+    if issubclass(kind, (list, tuple, range)):
+        return Lender(asarray)
+    if issubclass(kind, np.generic) and not issubclass(kind, (np.flexible, np.timedelta64, np.datetime64)):
+        return Lender(asarray, number_type=np.dtype(kind).name)
+    for number in (int, float, complex):
+        if issubclass(kind, number):
+            return Lender(asarray, number_type=np.dtype(number).name)
     if hasattr(kind, "__dlpack__"):
         return Lender(exchange=exchange)
     if hasattr(kind, "tocsr"):
@@ -69,7 +77,3 @@ def _from_torch(tensor: Any) -> object:
     if tensor.is_conj() or tensor.is_neg():
         raise BufferError("the tensor is conjugated or negated lazily; pass its resolve_conj().resolve_neg()")
     return tensor if tensor.layout is sys.modules["torch"].strided else native_of(tensor)
-
-
-def _from_numbers(numbers: object) -> _core.Array:
-    return _core.array("asarray", np.array(numbers)).to(_core.device_named(None))

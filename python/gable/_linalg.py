@@ -1,6 +1,6 @@
 """Products, factorizations and direct solves."""
 
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 from . import _core
 from ._core import Array
@@ -8,6 +8,7 @@ from ._packed import Packed, TriangularPacked
 from ._sparse import CsrMatrix, wrapped_product
 from ._types import ArrayLike, MatrixLike, SupportsDLPack, SupportsToCsr
 
+Triangle: TypeAlias = Literal["lower", "upper"] | None
 Output = TypeVar("Output", bound=SupportsDLPack)
 
 
@@ -22,7 +23,7 @@ def matmul(a: MatrixLike, b: MatrixLike, *, out: Any = None, alpha: complex = 1,
 
     Vectors, matrices and batches pair up as in NumPy, in any layout, and `matmul(a.T, a)` is seen to be symmetric. One
     operand may be sparse or packed; two sparse ones give a `CsrMatrix`. `out` may overlap the operands, and is not read
-    if `beta` is 0. All have one element type, but float16 and bfloat16 may have an `out` of float32.
+    if `beta` is 0. Types promote as in NumPy. `out` has the product's, or float32 for float16 and bfloat16.
     """
     return wrapped_product(_core.matmul(a, b, out, alpha, beta))
 
@@ -58,6 +59,11 @@ class Factorization:
     def log_determinant(self) -> Array:
         """log |det A|."""
         return self._factors.log_determinant()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        factors = self._factors
+        permutation = factors.permutation() if isinstance(self, Lu) else None
+        return _unpickled, (type(self), factors.matrix(), factors.by_columns(), permutation, factors.status())
 
     def __repr__(self) -> str:
         a = self._factors.matrix()
@@ -103,6 +109,12 @@ class Lu(Factorization):
 Kind = TypeVar("Kind", bound=Factorization)
 
 
+def _unpickled(kind: type[Kind], matrix: Array, by_columns: bool, permutation: Array | None, status: Array) -> Kind:
+    result = kind.__new__(kind)
+    result._factors = _core.Factors.unpickled(matrix, by_columns, permutation, status)
+    return result
+
+
 def _factored(kind: type[Kind], operation: str, a: ArrayLike | Packed, check: bool) -> Kind:
     result = kind.__new__(kind)
     result._factors = _core.Factors.of(operation, kind is Cholesky, _dense(operation, a))
@@ -124,28 +136,45 @@ def lu(a: ArrayLike | Packed, *, check: bool = True) -> Lu:
     return _factored(Lu, "lu", a, check)
 
 
-def solve(a: ArrayLike | Packed, b: ArrayLike, *, triangle: Literal["lower", "upper"] | None = None) -> Array:
-    """X with A X = B, for a square matrix or a batch, or for its `triangle` alone. Shapes are as in NumPy.
+@overload
+def solve(a: ArrayLike | Packed, b: ArrayLike, *, triangle: Triangle = None, check: Literal[True] = True) -> Array: ...
+@overload
+def solve(
+    a: ArrayLike | Packed, b: ArrayLike, *, triangle: Triangle = None, check: Literal[False]
+) -> tuple[Array, Array]: ...
+def solve(a: ArrayLike | Packed, b: ArrayLike, *, triangle: Triangle = None, check: bool = True) -> Any:
+    """X with A X = B, for a square matrix or a batch, or for its `triangle` alone.
 
-    Raises LinAlgError for a singular A. For a sparse one, use `cg`, `bicgstab` or `gmres`.
+    As in NumPy 2, only a `b` of one dimension is a vector, and a single A or B serves every item of the other. It
+    waits, to raise LinAlgError for a matrix or an item that is singular to working precision. With `check=False` it
+    does neither, and gives `x, status`: for each item, 0 if it is solved. For a sparse A, use `cg`, `bicgstab` or
+    `gmres`.
     """
-    if triangle is not None:
-        factors = _core.Factors.triangle(_dense("solve", a), triangle)
-        factors.check()
-        return factors.solve(_core.array("solve", b))
-    if isinstance(a, TriangularPacked):
-        return a._native.solve(_core.array("solve", b))
-    return _factored(Lu, "solve", a, True).solve(b)
+    sides = _core.array("solve", b)
+    if isinstance(a, TriangularPacked) and triangle is None:
+        if check and sides.ndim < 3 and sides.dtype.kind != "c":
+            return a._native.solve(sides)
+        triangle = "upper" if a._native.transposed else "lower"
+    return _core.solve(_dense("solve", a), sides, triangle, bool(check))
 
 
-def inv(a: ArrayLike | Packed) -> Array:
-    """The inverse of a square matrix, or of each item of a batch. Raises LinAlgError for a singular one."""
-    return _factored(Lu, "inv", a, True).inv()
+@overload
+def inv(a: ArrayLike | Packed, *, check: Literal[True] = True) -> Array: ...
+@overload
+def inv(a: ArrayLike | Packed, *, check: Literal[False]) -> tuple[Array, Array]: ...
+def inv(a: ArrayLike | Packed, *, check: bool = True) -> Any:
+    """The inverse of a square matrix, or of each item of a batch. `check` is as for `solve`."""
+    return _core.inv(_dense("inv", a), bool(check))
 
 
-def least_squares(a: ArrayLike, b: ArrayLike) -> Array:
-    """The X of least norm among those that minimise ‖A X - B‖, for a matrix A of any shape and rank."""
-    return _core.least_squares(_core.array("least_squares", a), _core.array("least_squares", b))
+def least_squares(a: ArrayLike | Packed, b: ArrayLike, *, cutoff: float | None = None) -> Array:
+    """The X of least norm among those that minimise ‖A X - B‖, for a matrix A of any shape and rank.
+
+    The rank is judged with the columns scaled to one length, so the fit does not depend on their units. With a
+    `cutoff`, the singular values of A itself up to that share of the largest count as 0.
+    """
+    limit = None if cutoff is None else float(cutoff)
+    return _core.least_squares(_dense("least_squares", a), _core.array("least_squares", b), limit)
 
 
 def qr(a: ArrayLike) -> tuple[Array, Array]:

@@ -34,6 +34,10 @@ class Packed(Structured):
         """The stored vector, in which element (i, j) of the lower triangle is at i (i + 1) / 2 + j."""
         return self._native.elements
 
+    @elements.setter
+    def elements(self, values: ArrayLike) -> None:
+        self.elements[...] = values
+
     @property
     def shape(self) -> tuple[int, int]:
         """Rows and columns."""
@@ -73,6 +77,9 @@ class Packed(Structured):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         raise TypeError("a packed matrix does not turn dense unasked; use to_dense() or elements")
 
+    def __copy__(self) -> Self:
+        return self._over(self.elements.copy(), self._native.transposed)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return (getattr, (self.T, "T")) if self._native.transposed else (type(self), (self.elements,))
 
@@ -90,7 +97,7 @@ class SymmetricPacked(Packed):
     def rank_update(self, x: ArrayLike, y: ArrayLike | None = None, *, alpha: float = 1.0) -> None:
         """Adds `alpha x xᵀ` for a vector or a matrix `x`, or `alpha (x yᵀ + y xᵀ)` for two vectors.
 
-        Alone, a float32 `x` may update a float64 matrix.
+        It is summed in the matrix's type.
         """
         self._native.update(alpha, asarray(x), None if y is None else asarray(y))
 

@@ -1,8 +1,12 @@
 """Operations along axes. A reduction fuses with a pending operand, and its result stays on the device."""
 
+import math
 from typing import TypeAlias
 
+from numpy.lib.array_utils import normalize_axis_index
+
 from . import _core
+from ._array import as_indices
 from ._core import Array
 from ._types import ArrayLike
 
@@ -29,8 +33,11 @@ def max(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return _core.reduce("max", a, axis, keepdims)
 
 
-def norm(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """`sqrt(sum(abs(a) ** 2))`, with no overflow or underflow on the way."""
+def norm(a: ArrayLike, *, axis: Axes = None, keepdims: bool = False) -> Array:
+    """`sqrt(sum(abs(a) ** 2))`, with no overflow or underflow on the way.
+
+    `axis` is a keyword, since NumPy's second argument is the order of the norm.
+    """
     return _core.reduce("norm", a, axis, keepdims)
 
 
@@ -62,6 +69,28 @@ def argmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> 
 def var(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     """`sum(abs(a - mean(a)) ** 2) / (n - ddof)`, in one pass that a large mean does not spoil."""
     return _core.reduce("var", a, axis, keepdims, ddof)
+
+
+def mean_and_variance(
+    a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False
+) -> tuple[Array, Array]:
+    """`mean` and `var`, from one pass."""
+    return _core.mean_and_variance(a, axis, keepdims, ddof)
+
+
+def sum_ranges(a: ArrayLike, first: ArrayLike, end: ArrayLike, axis: int = -1) -> Array:
+    """Along the axis, element k is the sum of `a[first[k]:end[k]]`, each by itself and in the type that `sum` gives.
+
+    Ranges may be empty, and overlap. One that is not within `a` raises IndexError; on a GPU, at the next wait.
+    """
+    values = _core.array("sum_ranges", a)
+    axis = normalize_axis_index(axis, values.ndim, "sum_ranges")
+    if values.ndim == 3 and axis == 1:
+        return sum_ranges(values.mT, first, end).mT
+    ranges = as_indices(first, values.device), as_indices(end, values.device)
+    before, length, after = values.shape[:axis], values.shape[axis], values.shape[axis + 1 :]
+    matrix = values.reshape((length, math.prod(after)) if after else (math.prod(before), length))
+    return _core.sum_ranges(matrix, *ranges, not after).reshape(*before, ranges[0].size, *after)
 
 
 def softmax(a: ArrayLike, axis: int = -1) -> Array:

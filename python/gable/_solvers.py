@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict, Unpack
 
 from . import _core
-from ._array import zeros
 from ._core import Array
 from ._types import ArrayLike, MatrixLike
 
@@ -24,12 +23,15 @@ class SolveOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class SolveReport:
-    """How a solve ended. `residual` is the true ‖b - Ax‖ / ‖b‖, and `converged` whether it is within the tolerance."""
+    """How a solve ended. `residual` is the true ‖b - Ax‖ / ‖b‖. As a bool, it is `converged`."""
 
     converged: bool
     reason: StopReason
     iterations: int
     residual: float
+
+    def __bool__(self) -> bool:
+        return self.converged
 
 
 def cg(
@@ -85,9 +87,9 @@ def _iterate(
         if preconditioner not in ("auto", "jacobi"):
             raise ValueError(f"{method}: block_size is only for the preconditioner 'jacobi'")
         preconditioner = "jacobi"
-    rhs = _core.array(method, b)
-    x = zeros(rhs.shape, rhs.dtype, device=rhs.device) if x0 is None else _core.array(method, x0).copy()
+    rhs, guess = _core.array(method, b), None if x0 is None else _core.array(method, x0)
     tolerance, most = options.get("tolerance"), options.get("max_iterations")
     limits = None if tolerance is None else float(tolerance), None if most is None else operator.index(most)
-    report = _core.iterate(method, a, rhs, x, *limits, preconditioner, block_size, restart, options.get("callback"))
-    return x, SolveReport(*report)
+    callback = options.get("callback")
+    result = _core.iterate(method, a, rhs, guess, *limits, preconditioner, block_size, restart, callback)
+    return result[0], SolveReport(*result[1:])

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import _core
-from ._array import asarray
+from ._array import as_indices, asarray
 from ._core import Array
 from ._types import ArrayLike, DeviceLike, DTypeLike, MatrixLike, Structured, dtype_named
 
@@ -92,6 +92,10 @@ class CsrMatrix(Structured):
         """The value of each entry, as a writable view. For a transpose, or a shared CSC matrix, a read-only copy."""
         return self._native.list(2)
 
+    @data.setter
+    def data(self, values: ArrayLike) -> None:
+        self.data[...] = values
+
     @property
     def T(self) -> Self:
         """The transpose, as a view."""
@@ -129,6 +133,9 @@ class CsrMatrix(Structured):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         raise TypeError("a CsrMatrix does not turn dense unasked; use to_dense() or to_scipy()")
 
+    def __copy__(self) -> Self:
+        return self._of(self._native.copy(self.device))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_csr, (self.shape, self.indptr, self.indices, self.data)
 
@@ -141,12 +148,5 @@ def wrapped_product(result: Any) -> Any:
 
 
 def _lists(outer: ArrayLike, inner: ArrayLike, values: ArrayLike) -> tuple[Array, Array, Array]:
-    """Python's own lists of indices go where the values are."""
     entries = asarray(values)
-
-    def indices(given: ArrayLike) -> Array:
-        if not isinstance(given, (list, tuple, range)):
-            return asarray(given)
-        return asarray(given, None if given else "int64", device=entries.device)
-
-    return indices(outer), indices(inner), entries
+    return as_indices(outer, entries.device), as_indices(inner, entries.device), entries

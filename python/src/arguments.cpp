@@ -39,6 +39,9 @@ std::optional<Matrix> find_matrix(nb::handle object) {
   if (nb::isinstance<Sparse>(object)) return nb::cast<const Sparse&>(object);
   if (nb::isinstance<Packed>(object)) return nb::cast<const Packed&>(object);
   const Lender& lender = lender_of(object);
+  if (lender.is_numpy) {
+    if (std::optional<Array> plain = borrow_buffer(lender, object)) return std::move(*plain);
+  }
   if (lender.adapt.is_valid()) {
     if (const nb::object other = lender.adapt(object); !other.is(object)) return find_matrix(other);
   }
@@ -62,6 +65,18 @@ Array as_output(const char* operation, nb::handle object) {
     fail_type(operation, "the output must be a dense array, not " + class_of(object));
   }
   return as_array(operation, object);
+}
+
+int axis_from(const char* operation, nb::handle axis, int ndim) {
+  if (PyBool_Check(axis.ptr())) fail_type(operation, "an axis is an integer, not a bool");
+  const Py_ssize_t index = PyNumber_AsSsize_t(axis.ptr(), nullptr);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  if (index < -ndim || index >= ndim) {
+    const nb::object error = nb::module_::import_("numpy.exceptions").attr("AxisError");
+    PyErr_SetObject(error.ptr(), error(index, ndim, operation).ptr());
+    throw nb::python_error();
+  }
+  return static_cast<int>(index < 0 ? 3 + index : 3 - ndim + index);
 }
 
 DType type_named(std::string_view name) {
@@ -99,6 +114,10 @@ void require_alike(const char* operation, const Operand& a, const Operand& b) {
   if (a.type != b.type) {
     fail_type(operation, std::string(name_of(a.type)) + " and " + name_of(b.type) + " do not mix; use astype");
   }
+  require_one_device(operation, a, b);
+}
+
+void require_one_device(const char* operation, const Operand& a, const Operand& b) {
   if (a.device != b.device) {
     throw DeviceError(std::string(operation) + ": the operands are on " + a.device.name() + " and " + b.device.name() +
                       "; move one with to()");

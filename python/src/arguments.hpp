@@ -10,7 +10,7 @@
 
 #include <variant>
 
-#include "array.hpp"
+#include "work.hpp"
 
 // Python's objects as Gable's, and the checks that C++ leaves to its compiler.
 namespace gable::python {
@@ -24,6 +24,8 @@ struct Sparse {
   std::shared_ptr<Csr> csr;
   std::vector<Array> borrowed;  ///< the offsets, columns and values under it, or nothing
   bool transposed = false;
+  /// The values of `csr`, once they are asked for. All who ask must get one region.
+  std::shared_ptr<std::optional<Array>> values = std::make_shared<std::optional<Array>>();
 
   SparseOperand operand() const { return {csr->operand().state, transposed}; }
 };
@@ -57,6 +59,9 @@ Array as_array(const char* operation, nb::handle object);
 /// Takes only what shares its memory with the array, so that writes reach it.
 Array as_output(const char* operation, nb::handle object);
 
+/// The operand's axis for NumPy's `axis` of an array of `ndim` dimensions. Raises AxisError if there is none.
+int axis_from(const char* operation, nb::handle axis, int ndim);
+
 DType type_named(std::string_view name);
 /// The default device for no name.
 Device device_named(std::optional<std::string_view> name);
@@ -85,6 +90,7 @@ Choice choose(const char* what, std::string_view name, const Named<Choice> (&cho
 void require_ndim(const char* operation, const char* name, const Array& a, int least, int most);
 /// float32, float64 or complex.
 void require_field(const char* operation, DType type);
+void require_one_device(const char* operation, const Operand& a, const Operand& b);
 /// One type on one device.
 void require_alike(const char* operation, const Operand& a, const Operand& b);
 

@@ -1,21 +1,18 @@
 #pragma once
 
 #include <gable/detail/term.hpp>
-#include <gable/stream.hpp>
 
 #include <nanobind/nanobind.h>
 
-#include <memory>
-#include <span>
+#include <vector>
+
+#include "region.hpp"
 
 // Everything here is made, changed and destroyed with the GIL held. Only the library runs without it, inside a Work.
 namespace gable::python {
 
 namespace nb = nanobind;
 using namespace detail;
-
-class Loan;
-struct Formula;
 
 /// Up to three extents or strides, outermost first, as NumPy lists them.
 struct Extents {
@@ -29,18 +26,40 @@ struct Extents {
 /// A shape with no storage. One of no dimensions is a vector of one element.
 Operand shape_from(DType type, const Extents& extents);
 
+/// Memory that a formula reads.
+struct Source {
+  std::shared_ptr<Region> region;
+  AddressRange range;
+  /// When its reading was first put off, counted in pending arrays made; `never` if it is read at once.
+  std::uint64_t since = never;
+
+  static constexpr std::uint64_t never = UINT64_MAX;
+};
+
+/// A term, and the memory under it.
+struct Formula {
+  Term term;
+  int ndim = 0;
+  std::vector<Source> sources;
+  int operations = 0;
+
+  /// Whether it reads any of `range` late, and has done so since `time` or before.
+  bool reads(const AddressRange& range, std::uint64_t time = Source::never - 1) const;
+};
+
 /// What a `gable.Array` holds. Copies name the same array.
 ///
 /// An array is either in memory or pending: a formula that is computed when something first needs its elements, or when
-/// Gable is about to write what it reads. So it behaves as a value, and yet a chain of operators is one pass.
+/// Gable is about to write or lend what it reads. So it behaves as a value, and yet a chain of operators is one pass.
 class Array {
  public:
-  /// `loan` is `owner`, if the memory is another library's.
-  Array(const Operand& operand, int ndim, std::shared_ptr<const void> owner, bool read_only = false,
-        Loan* loan = nullptr);
+  Array(const Operand& operand, int ndim, std::shared_ptr<Region> region, bool read_only = false);
   Array(Storage storage, int ndim);
   explicit Array(Storage storage);
   explicit Array(Formula formula);
+  /// Memory inside `owner`, which takes `owner_bytes` in all.
+  static Array inside(std::shared_ptr<const void> owner, std::int64_t owner_bytes, const Operand& operand, int ndim,
+                      bool read_only = false);
 
   /// Has no data while the array is pending.
   const Operand& operand() const;
@@ -51,65 +70,54 @@ class Array {
   /// As Python writes it: "(3, 4)".
   std::string shape_text() const;
   bool read_only() const;
-  Loan* loan() const;
+  /// Null while the array is pending.
+  const std::shared_ptr<Region>& region() const;
+  /// Whether it is in memory that another library can write.
+  bool exposed() const { return region() && region()->exposed(); }
+  Source source() const { return {region(), AddressRange::of(operand())}; }
+
+  /// Other elements of the same memory.
+  Array view(const Operand& operand, int ndim) const;
+  Array read_only_view() const;
+  Array copy(Device device) const;
 
   /// Null unless it is pending.
   const Formula* pending() const;
+  /// Whether this thread may read it now as it is, in memory or by its formula. If not, `computed` makes it so.
+  bool readable() const;
+  /// Whether a `Fusion` will compute it.
+  bool fused() const;
   /// Puts it in memory, and gives its operand.
   const Operand& computed() const;
-  /// Other elements of the same memory.
-  Array view(const Operand& operand, int ndim) const;
-  Array copy(Device device) const;
-
-  /// Computes the pending arrays that read this one's memory, but for `spared`.
+  /// Computes the pending arrays that read this one's memory, but for `spared`, and waits for the threads that are
+  /// reading it through one.
   void compute_readers(const Array* spared = nullptr) const;
   /// Makes it ready to be written. Throws ArgumentError if it is read-only.
   void open_for_writing(const char* operation, const Array* spared = nullptr) const;
-  /// Whether it is pending, and may read the memory of `target`.
-  bool reads(const Array& target) const;
   /// Makes a pending array a pending copy of `holder`, which has its value.
   void follow(const Array& holder) const;
 
   friend bool operator==(const Array&, const Array&) = default;
 
- private:
   struct State;
+
+ private:
   explicit Array(std::shared_ptr<State> state) : state_(std::move(state)) {}
   std::shared_ptr<State> state_;
 };
 
-/// A term, and the arrays in memory that it reads.
-struct Formula {
-  Term term;
-  int ndim = 0;
-  std::vector<Array> sources;
-  int operations = 0;
-};
-
-/// While it lives the GIL is released, and the library may work on the given arrays, which it first computes. That work
-/// comes after all that their lenders have queued on their current streams, and before all that they queue there later.
-class Work {
+/// A call of a function under `gable.fuse`. Until the thread's outermost one ends, its formulas may read exposed
+/// memory.
+class Fusion {
  public:
-  explicit Work(std::span<const Array> arrays);
-  Work(std::initializer_list<Array> arrays) : Work(std::span(arrays.begin(), arrays.size())) {}
-  Work(const Work&) = delete;
-  ~Work();
+  Fusion();
+  Fusion(const Fusion&) = delete;
+  ~Fusion();
 
- private:
-  std::vector<Stream> streams_;
-  PyThreadState* thread_;
+  static bool active();
+  /// If this is the outermost, computes the arrays that the thread has made since and that are still pending. One that
+  /// fails keeps its error and lets go of its sources. Gives the first error, if any.
+  std::exception_ptr finish() const;
 };
-
-/// The result of `job()`, done as a Work.
-template <class Job>
-auto work(std::span<const Array> arrays, const Job& job) {
-  const Work scope(arrays);
-  return job();
-}
-template <class Job>
-auto work(std::initializer_list<Array> arrays, const Job& job) {
-  const Work scope(arrays);
-  return job();
-}
 
 }  // namespace gable::python

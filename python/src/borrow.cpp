@@ -1,4 +1,4 @@
-// DLPack as a consumer.
+// Other libraries' memory, through DLPack and the buffer protocol.
 #include <gable/detail/foreign_streams.hpp>
 
 #include <unordered_map>
@@ -55,6 +55,35 @@ Operand operand_from(const dlpack::Tensor& tensor) {
   return a;
 }
 
+/// Memory that Gable lent is held where it first came from, and not through `tensor`. Otherwise each round trip would
+/// add a link to a chain of loans.
+Array on_loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, const Operand& operand, int ndim,
+              bool read_only) {
+  auto region = std::make_shared<Region>(operand);
+  region->origin = Claim::origin_of(region->range);
+  std::shared_ptr<void> holder = operand.empty() ? nullptr : tensor;
+  if (Region* origin = region->origin) {
+    holder = std::make_shared<Claim>(origin->shared_from_this());
+    if (origin->loan != nullptr) origin->loan->wait_at_end();
+  }
+  auto loan = std::make_shared<Loan>(lender, std::move(holder), place, operand.device);
+  region->loan = loan.get();
+  region->owner = std::move(loan);
+  tensor.reset();
+  return {operand, ndim, std::move(region), read_only};
+}
+
+/// For the formats of Python's `struct` module.
+std::optional<DType> type_of_buffer(const Py_buffer& buffer) {
+  constexpr Named<DType> formats[] = {{"d", DType::float64},     {"f", DType::float32},   {"l", DType::int64},
+                                      {"i", DType::int32},       {"?", DType::boolean},   {"e", DType::float16},
+                                      {"Zd", DType::complex128}, {"Zf", DType::complex64}};
+  for (const auto& [format, type] : formats) {
+    if (format == buffer.format && std::cmp_equal(size_of(type), buffer.itemsize)) return type;
+  }
+  return {};
+}
+
 template <class Managed>
 Array adopt(const Lender& lender, Managed* managed) {
   std::shared_ptr<void> tensor(managed, [](Managed* done) {
@@ -69,8 +98,7 @@ Array adopt(const Lender& lender, Managed* managed) {
     read_only = (managed->flags & VersionedTensor::read_only) != 0;
   }
   const Operand operand = operand_from(managed->tensor);
-  const auto loan = std::make_shared<Loan>(lender, std::move(tensor), managed->tensor.place, operand.device);
-  return {operand, managed->tensor.ndim, loan, read_only, loan.get()};
+  return on_loan(lender, std::move(tensor), managed->tensor.place, operand, managed->tensor.ndim, read_only);
 }
 
 /// Null if the capsule holds something else.
@@ -117,7 +145,13 @@ const Lender& lender_of(nb::handle object) {
     const nb::object value = parts.attr(name);
     return value.is_none() ? nb::object() : value;
   };
-  Lender lender{nb::borrow(object.type()), part("adapt"), part("current_stream"), exchange_in(part("exchange"))};
+  Lender lender{nb::borrow(object.type()),
+                part("adapt"),
+                part("current_stream"),
+                exchange_in(part("exchange")),
+                nb::hasattr(object.type(), "__dlpack__"),
+                nb::cast<bool>(parts.attr("is_numpy")),
+                nb::cast<std::string>(parts.attr("number_type"))};
   return known->emplace(Py_TYPE(object.ptr()), std::move(lender)).first->second;
 }
 
@@ -131,6 +165,26 @@ Array borrow(const Lender& lender, nb::handle object) {
   if (auto* managed = take_from<VersionedTensor>(capsule)) return adopt(lender, managed);
   if (auto* managed = take_from<LegacyTensor>(capsule)) return adopt(lender, managed);
   throw nb::buffer_error("__dlpack__ gave no unused DLPack capsule");
+}
+
+std::optional<Array> borrow_buffer(const Lender& lender, nb::handle object) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    return {};
+  }
+  const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> held(&buffer, PyBuffer_Release);
+  const std::optional<DType> type = type_of_buffer(buffer);
+  if (!type || reinterpret_cast<std::uintptr_t>(buffer.buf) % buffer.itemsize != 0) return {};
+  Extents extents;
+  for (int i = 0; i < buffer.ndim; ++i) extents.add(buffer.shape[i]);
+  Operand a = wrap(shape_from(*type, extents), buffer.buf, Device::cpu());
+  for (int i = 0; i < buffer.ndim && !a.empty(); ++i) {
+    if (buffer.strides[i] % buffer.itemsize != 0) return {};
+    if (buffer.shape[i] != 1) a.strides[3 - buffer.ndim + i] = buffer.strides[i] / buffer.itemsize;
+  }
+  return on_loan(lender, std::make_shared<nb::object>(nb::borrow(object)), {dlpack::cpu, 0}, a, buffer.ndim,
+                 buffer.readonly != 0);
 }
 
 Loan::Loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, Device device)
@@ -157,9 +211,9 @@ void* Loan::lender_stream() const {
 }
 
 void* Loan::begin_use() {
-  if (device_.is_cpu()) return nullptr;
-  void* stream = knows_streams() ? lender_stream() : nullptr;
-  must_wait_ = must_wait_ || !knows_streams() || stream != first_stream_;
+  if (!knows_streams()) return nullptr;
+  void* stream = lender_stream();
+  must_wait_ = must_wait_ || stream != first_stream_;
   return stream;
 }
 

@@ -1,4 +1,6 @@
 // Python's operators, and the element-wise functions.
+#include <functional>
+
 #include "bind.hpp"
 #include "formula.hpp"
 
@@ -36,22 +38,63 @@ Term floored(Binary form, DType type, const Term& a, const Term& b) {
   return apply(Op::subtract, quotient, cast(overshoots, type));
 }
 
-Array binary(const Operator& how, const Input& a, const Input& b) {
+/// Whether `test(b, 0)` holds anywhere in an operand of integers. For an array it waits.
+bool anywhere(Op test, const Input& b) {
+  if (!b.array)
+    return PyObject_RichCompareBool(b.number.ptr(), nb::int_(0).ptr(), test == Op::less ? Py_LT : Py_EQ) == 1;
+  Composition composition("any", {{b, DType::int64}}, Composition::Use::at_once);
+  const Term mask = apply(test, composition[0], constant(std::int64_t{0}));
+  const Formula formula = std::move(composition).formula(mask);
+  const Work scope(formula);
+  bool found = false;
+  read_scalar(reduce(Reducer::any, mask, all_axes), &found);
+  return found;
+}
+
+/// Integers have no infinity or NaN to show that a result is undefined, so this tells, as NumPy does.
+void check_integer_operand(const Operator& how, const Input& b) {
+  if (how.op == Op::pow && anywhere(Op::less, b)) {
+    throw ArgumentError("pow: an integer to a negative integer power is no integer; make either a float");
+  }
+  if (how.op == Op::modulo && anywhere(Op::equal, b)) warn(std::string(how.name) + ": divide by zero encountered");
+}
+
+/// `finish(composition, term, operations)` for an operation of two values.
+template <class Finish>
+auto binary(const Operator& how, Input a, Input b, Composition::Use use, const Finish& finish) {
   Op op = how.op;
-  DType type = common_type(a, b);
+  DType type = gives_mask(op) ? comparison_type(a, b) : common_type(a, b);
   if (op == Op::divide) type = inexact_type(type);
   if (type == DType::boolean) op = op == Op::add ? Op::logical_or : op == Op::multiply ? Op::logical_and : op;
+  if (type == DType::boolean && (op == Op::pow || op == Op::modulo)) type = DType::int32;  // for NumPy's int8
+  if (is_integer(type)) check_integer_operand(how, b);
   const bool squares = op == Op::pow && !b.array && b.number.equal(nb::int_(2));
 
-  Composition composition(how.name, {&a, &b});
-  const Term x = composition.term(a, type), y = composition.term(b, type);
+  Composition composition(how.name, {{a, type}, {b, type}}, use);
+  const Term &x = composition[0], &y = composition[1];
   const bool floors = how.form == Binary::floor_divide || how.form == Binary::floor_modulo;
   Term value = typed([&] {
     if (floors) return floored(how.form, computing_type(type), x, y);
     if (squares) return apply(Op::multiply, x, x);
     return how.form == Binary::swapped ? apply(op, y, x) : apply(op, x, y);
   });
-  return std::move(composition).result(rounded(op, type, std::move(value)), floors ? 16 : 1);
+  return finish(std::move(composition), rounded(op, type, std::move(value)), floors ? 16 : 1);
+}
+
+Array binary(const Operator& how, Input a, Input b) {
+  return binary(how, std::move(a), std::move(b), Composition::Use::as_array, std::mem_fn(&Composition::result));
+}
+
+void update(const Operator& how, const Array& target, Input other) {
+  target.open_for_writing(how.name);
+  const Formula formula =
+      binary(how, Input::of(target), std::move(other), Composition::Use::at_once, std::mem_fn(&Composition::formula));
+  const DType type = formula.term.shape().type;
+  if (kind_of(type) > kind_of(target.type())) {
+    fail_type(how.name, std::string("a result of ") + name_of(type) + " does not fit " + name_of(target.type()));
+  }
+  const Work scope(formula, &target);
+  assign(target.operand(), cast(formula.term, target.type()));
 }
 
 Array unary(const char* name, Op op, const Input& a) {
@@ -60,8 +103,8 @@ Array unary(const char* name, Op op, const Input& a) {
   const DType type = needs_inexact ? inexact_type(a.type) : a.type;
   if (op == Op::bit_not && type == DType::boolean) op = Op::logical_not;
 
-  Composition composition(name, {&a});
-  Term value = composition.term(a, type);
+  Composition composition(name, {{a, type}});
+  Term value = composition[0];
   if (!rounds || is_inexact(type)) value = rounded(op, type, typed([&] { return apply(op, value); }));
   return std::move(composition).result(std::move(value));
 }
@@ -69,7 +112,10 @@ Array unary(const char* name, Op op, const Input& a) {
 /// Even a number, since a formula needs one array to have a device.
 Input array_input(const char* operation, nb::handle object) {
   Input input = as_input(operation, object);
-  return input.array ? input : Input::of(as_array(operation, object));
+  if (input.array) return input;
+  input = Input::of(as_array(operation, object));
+  input.direct = true;
+  return input;
 }
 
 // clang-format off
@@ -99,16 +145,9 @@ nb::object operate(const Operator& how, Role role, nb::handle self, nb::handle o
   std::optional<Input> given = find_input(other);
   if (!given) return nb::not_implemented();
   const auto& array = nb::cast<const Array&>(self);
-  if (role == Role::right) return nb::cast(binary(how, *given, Input::of(array)));
-  if (role == Role::left) return nb::cast(binary(how, Input::of(array), *given));
-
-  given->direct = false;  // it is read at once in any case
-  array.computed();
-  Input value = Input::of(binary(how, Input::of(array), *given));
-  if (kind_of(value.type) > kind_of(array.type())) {
-    fail_type(how.name, std::string("a result of ") + name_of(value.type) + " does not fit " + name_of(array.type()));
-  }
-  store(array, std::move(value), true);
+  if (role == Role::right) return nb::cast(binary(how, std::move(*given), Input::of(array)));
+  if (role == Role::left) return nb::cast(binary(how, Input::of(array), std::move(*given)));
+  update(how, array, std::move(*given));
   return nb::borrow(self);
 }
 
@@ -121,22 +160,27 @@ void bind_operator(nb::class_<Array>& array, const char* prefix, const Operator&
 
 Array extreme(bool larger, nb::handle a, nb::handle b) {
   const Operator how{larger ? "maximum" : "minimum", larger ? Op::maximum : Op::minimum};
-  const Input first = as_input(how.name, a);
-  return binary(how, first, first.array ? as_input(how.name, b) : array_input(how.name, b));
+  Input first = as_input(how.name, a), second = as_input(how.name, b);
+  if (!first.array && !second.array) {
+    const DType type = common_type(first, second);
+    second = Input::of(Array(evaluate(constant_of(how.name, second, type), 1), 0));
+  }
+  return binary(how, std::move(first), std::move(second));
 }
 
 Array choose_each(nb::handle condition, nb::handle a, nb::handle b) {
-  const Input mask = array_input("where", condition), x = as_input("where", a), y = as_input("where", b);
+  const Input x = as_input("where", a), y = as_input("where", b);
+  const Input mask = x.array || y.array ? as_input("where", condition) : array_input("where", condition);
   const DType type = common_type(x, y);
-  Composition composition("where", {&mask, &x, &y});
-  Term value = where(composition.term(mask, DType::boolean), composition.term(x, type), composition.term(y, type));
+  Composition composition("where", {{mask, DType::boolean}, {x, type}, {y, type}});
+  Term value = where(composition[0], composition[1], composition[2]);
   return std::move(composition).result(cast(std::move(value), type));
 }
 
 Array cast_to(const Array& a, std::string_view type) {
   const Input input = Input::of(a);
-  Composition composition("astype", {&input});
-  Term value = composition.term(input, type_named(type));
+  Composition composition("astype", {{input, type_named(type)}});
+  Term value = composition[0];
   return std::move(composition).result(std::move(value));
 }
 

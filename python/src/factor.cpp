@@ -1,8 +1,8 @@
 // Factorizations and direct solves.
 #include <gable/detail/factor.hpp>
 
-#include "arguments.hpp"
 #include "bind.hpp"
+#include "promotion.hpp"
 
 namespace gable::python {
 namespace {
@@ -10,70 +10,151 @@ namespace {
 /// Shared with the views of its parts.
 struct Factors {
   std::shared_ptr<const Factored> factored;
-  std::vector<Array> borrowed;  ///< the user's triangle, if that is all there is
 
   const Operand& matrix() const { return factored->matrix.operand; }
-  Array part(const Storage& storage, int ndim) const { return {storage.operand, ndim, factored, true}; }
+  Array part(const Storage& storage, int ndim) const {
+    return Array(Storage{storage.operand, Buffer::under(storage.operand)}, ndim).read_only_view();
+  }
   /// `ndim` is for a matrix; a batch gives one more.
   Array result(Storage (*front)(const Factored&), int ndim) const {
-    return {work(borrowed, [&] { return front(*factored); }), ndim + matrix().rank - 2};
+    return {work({}, [&] { return front(*factored); }), ndim + matrix().rank - 2};
   }
 };
 
-void require_operand(const char* operation, const Array& a, int most_ndim) {
+/// The matrix in the type that it is computed in beside `other`.
+Array as_operand(const char* operation, const Array& a, int most_ndim, const Array& other) {
   require_ndim(operation, "the matrix", a, 2, most_ndim);
-  require_field(operation, a.type());
+  require_one_device(operation, a.operand(), other.operand());
+  const DType type = solving_type(a.type(), other.type());
+  require_field(operation, type);
+  return converted(operation, a, type);
 }
 
-Factors factors_of(const char* operation, bool cholesky, const Array& a) {
-  require_operand(operation, a, 3);
-  const Work scope({a});
-  return {std::make_shared<Factored>(factor(cholesky ? FactorKind::cholesky : FactorKind::lu, a.operand()))};
+Array as_operand(const char* operation, const Array& a, int most_ndim) {
+  return as_operand(operation, a, most_ndim, a);
 }
 
-Factors triangle_in(const Array& a, std::string_view side) {
-  constexpr Named<Triangle> sides[] = {{"lower", Triangle::lower}, {"upper", Triangle::upper}};
-  require_operand("solve", a, 3);
-  const Triangle triangle = choose("triangle", side, sides);
-  return {work({a}, [&] { return std::make_shared<Factored>(factor(TriangularOperand{a.operand(), triangle})); }), {a}};
+FactorKind factor_kind(bool cholesky) { return cholesky ? FactorKind::cholesky : FactorKind::lu; }
+
+Factors factors_of(const char* operation, bool cholesky, const Array& given) {
+  const Array a = as_operand(operation, given, 3);
+  return {work({a}, [&] { return std::make_shared<Factored>(factor(factor_kind(cholesky), a.operand())); })};
 }
 
-/// As in NumPy, only a `b` of one dimension is a vector, and one with no items serves all of a batch.
-Array solved(const Factors& f, const Array& b) {
-  require_ndim("solve", "b", b, 1, f.matrix().rank);
-  require_alike("solve", f.matrix(), b.operand());
-  Operand sides = b.computed();
-  if (f.matrix().rank == 3 && b.ndim() < 3) {
-    const Axis items = b.ndim() == 1 ? row_axis : item_axis;
-    sides.shape[items] = f.matrix().count();
-    sides.strides[items] = 0;
-    ++sides.rank;
+bool lies_by_columns(const Operand& a) { return a.row_stride() < a.col_stride(); }
+
+/// The factors in new storage, with `matrix` as `type` and in the layout that it was factored in.
+Factors assembled(FactorKind kind, const Operand& matrix, DType type, bool by_columns, const Operand* permutation,
+                  const Operand& status) {
+  const auto f = std::make_shared<Factored>();
+  f->kind = kind;
+  f->matrix = allocate(describe(type, matrix.rank, matrix.count(), matrix.rows(), matrix.cols()),
+                       {.device = matrix.device, .layout = by_columns ? Layout::col_major : Layout::row_major});
+  assign(f->matrix.operand, cast(leaf(matrix), type));
+  if (permutation != nullptr) f->extra = evaluate(cast(leaf(*permutation), DType::int32), permutation->rank);
+  f->status = allocate_copy(status, status.device);
+  return {f};
+}
+
+Factors unpickled(const Array& matrix, bool by_columns, const std::optional<Array>& permutation, const Array& status) {
+  return work({matrix, permutation.value_or(status), status}, [&] {
+    return assembled(factor_kind(!permutation), matrix.operand(), matrix.type(), by_columns,
+                     permutation ? &permutation->operand() : nullptr, status.operand());
+  });
+}
+
+Operand with_first_axes_swapped(Operand a) {
+  std::swap(a.shape[item_axis], a.shape[row_axis]);
+  std::swap(a.strides[item_axis], a.strides[row_axis]);
+  return a;
+}
+
+/// `solve(sides)` under NumPy 2's rule: only a `b` of one dimension is a vector, and a single A or B serves all items
+/// of the other.
+template <class Solve>
+Storage solve_as_numpy(const Operand& a, const Operand& b, const Solve& solve) {
+  if (b.rank == 3 && a.count() == 1 && (a.rank == 2 || b.count() != 1) && a.rows() == b.rows()) {
+    const Storage side_by_side = allocate_copy(with_first_axes_swapped(b), b.device);
+    Storage x = solve(reshaped(side_by_side.operand, a.rank, 1, b.rows(), b.count() * b.cols()));
+    x.operand = with_first_axes_swapped(reshaped(x.operand, 3, b.rows(), b.count(), b.cols()));
+    return x;
   }
-  return Array(work({b, f.borrowed.empty() ? b : f.borrowed[0]}, [&] { return solve(*f.factored, sides); }));
+  if (a.rank < b.rank) throw ShapeError("solve: a matrix of " + shape_text(a) + " does not fit " + shape_text(b));
+  Operand sides = b;
+  if (a.rank == 3 && b.count() == 1) {
+    const Axis items = b.rank == 1 ? row_axis : item_axis;
+    sides.shape[items] = a.count();
+    sides.strides[items] = 0;
+    sides.rank = b.rank == 1 ? 2 : 3;
+  }
+  return solve(sides);
+}
+
+Array solve_by_factors(const Factors& given, const Array& given_b) {
+  require_ndim("solve", "b", given_b, 1, 3);
+  require_one_device("solve", given.matrix(), given_b.operand());
+  const Array b = converted("solve", given_b, solving_type(given.matrix().type, given_b.type()));
+  return Array(work({b}, [&] {
+    const Factored& own = *given.factored;
+    const Factors f = b.type() == given.matrix().type
+                          ? given
+                          : assembled(own.kind, given.matrix(), b.type(), lies_by_columns(given.matrix()),
+                                      own.kind == FactorKind::lu ? &own.extra.operand : nullptr, own.status.operand);
+    return solve_as_numpy(f.matrix(), b.operand(), [&](const Operand& sides) { return solve(*f.factored, sides); });
+  }));
+}
+
+/// `x` if it is checked, and otherwise `x, status`.
+nb::object solution_object(Solution solution, const Array& a, bool check) {
+  const Array x(std::move(solution.x));
+  return check ? nb::cast(x) : nb::make_tuple(x, Array(std::move(solution.status), a.ndim() - 2));
+}
+
+nb::object solve_system(const Array& given_a, const Array& given_b, std::optional<std::string_view> side, bool check) {
+  constexpr Named<Triangle> triangles[] = {{"lower", Triangle::lower}, {"upper", Triangle::upper}};
+  const Triangle triangle = choose("triangle", side.value_or("lower"), triangles);
+  require_ndim("solve", "b", given_b, 1, 3);
+  const Array a = as_operand("solve", given_a, 3, given_b), b = converted("solve", given_b, a.type());
+  Solution solution;
+  const auto solve_by = [&](const auto& matrix, const Operand& sides) {
+    if (check) return solve(matrix, sides);
+    Solution tried = try_solve(matrix, sides);
+    solution.status = std::move(tried.status);
+    return std::move(tried.x);
+  };
+  solution.x = work({a, b}, [&] {
+    return solve_as_numpy(a.operand(), b.operand(), [&](const Operand& sides) {
+      return side ? solve_by(TriangularOperand{a.operand(), triangle}, sides) : solve_by(a.operand(), sides);
+    });
+  });
+  return solution_object(std::move(solution), a, check);
+}
+
+nb::object inverse_of(const Array& given, bool check) {
+  const Array a = as_operand("inv", given, 3);
+  Solution solution = work({a}, [&] { return check ? Solution{inverse(a.operand())} : try_inverse(a.operand()); });
+  return solution_object(std::move(solution), a, check);
 }
 
 Array lu_part(const Factors& f, bool lower) {
   return Array(work({}, [&] { return filled_out({f.matrix(), lower ? Triangle::lower : Triangle::upper, lower}); }));
 }
 
-nb::tuple qr_of(const Array& a) {
-  require_operand("qr", a, 2);
+nb::tuple qr_of(const Array& given) {
+  const Array a = as_operand("qr", given, 2);
   Factored f = work({a}, [&] { return factor(FactorKind::qr, a.operand()); });
   return nb::make_tuple(Array(std::move(f.extra)), Array(std::move(f.matrix)));
 }
 
-nb::tuple eigh_of(const Array& a, const std::optional<Array>& b) {
-  require_operand("eigh", a, 2);
-  if (b) {
-    require_operand("eigh", *b, 2);
-    require_alike("eigh", a.operand(), b->operand());
-  }
-  Spectrum s = work({a, b.value_or(a)}, [&] { return b ? eigh(a.operand(), b->operand()) : eigh(a.operand()); });
+nb::tuple eigh_of(const Array& given_a, const std::optional<Array>& given_b) {
+  const Array a = as_operand("eigh", given_a, 2, given_b.value_or(given_a));
+  const Array b = given_b ? as_operand("eigh", *given_b, 2, a) : a;
+  Spectrum s = work({a, b}, [&] { return given_b ? eigh(a.operand(), b.operand()) : eigh(a.operand()); });
   return nb::make_tuple(Array(std::move(s.values)), Array(std::move(s.left)));
 }
 
-nb::tuple svd_of(const Array& a) {
-  require_operand("svd", a, 2);
+nb::tuple svd_of(const Array& given) {
+  const Array a = as_operand("svd", given, 2);
   Spectrum s = work({a}, [&] {
     Spectrum found = svd(a.operand());
     const Operand vh = adjoint(found.right.operand);
@@ -83,11 +164,11 @@ nb::tuple svd_of(const Array& a) {
   return nb::make_tuple(Array(std::move(s.left)), Array(std::move(s.values)), Array(std::move(s.right)));
 }
 
-Array fitted(const Array& a, const Array& b) {
-  require_operand("least_squares", a, 2);
-  require_ndim("least_squares", "b", b, 1, 2);
-  require_alike("least_squares", a.operand(), b.operand());
-  return Array(work({a, b}, [&] { return least_squares(a.operand(), b.operand()); }));
+Array fitted(const Array& given_a, const Array& given_b, std::optional<double> cutoff) {
+  constexpr const char* operation = "least_squares";
+  require_ndim(operation, "b", given_b, 1, 2);
+  const Array a = as_operand(operation, given_a, 2, given_b), b = converted(operation, given_b, a.type());
+  return Array(work({a, b}, [&] { return least_squares(a.operand(), b.operand(), cutoff); }));
 }
 
 }  // namespace
@@ -95,21 +176,25 @@ Array fitted(const Array& a, const Array& b) {
 void bind_factorizations(nb::module_& module) {
   nb::class_<Factors>(module, "Factors")
       .def_static("of", factors_of)
-      .def_static("triangle", triangle_in)
-      .def("check", [](const Factors& f) { work(f.borrowed, [&] { require_pivots(*f.factored); }); })
+      .def_static("unpickled", unpickled, nb::arg("matrix"), nb::arg("by_columns"), any("permutation"),
+                  nb::arg("status"))
+      .def("check", [](const Factors& f) { work({}, [&] { require_pivots(*f.factored); }); })
       .def("status", [](const Factors& f) { return f.part(f.factored->status, f.matrix().rank - 2); })
       .def("matrix", [](const Factors& f) { return f.part(f.factored->matrix, f.matrix().rank); })
+      .def("by_columns", [](const Factors& f) { return lies_by_columns(f.matrix()); })
       .def("lu_part", lu_part)
-      .def("solve", solved)
+      .def("solve", solve_by_factors)
       .def("inverse", [](const Factors& f) { return f.result(inverse, 2); })
       .def("permutation", [](const Factors& f) { return f.result(permutation, 1); })
       .def("rcond", [](const Factors& f) { return f.result(rcond, 0); })
       .def("log_determinant", [](const Factors& f) { return f.result(log_determinant, 0); })
       .def("determinant_sign", [](const Factors& f) { return f.result(determinant_sign, 0); });
+  module.def("solve", solve_system, nb::arg("a"), nb::arg("b"), any("triangle"), nb::arg("check"));
+  module.def("inv", inverse_of);
   module.def("qr", qr_of);
   module.def("eigh", eigh_of, nb::arg("a"), any("b"));
   module.def("svd", svd_of);
-  module.def("least_squares", fitted);
+  module.def("least_squares", fitted, nb::arg("a"), nb::arg("b"), any("cutoff"));
 }
 
 }  // namespace gable::python

@@ -8,48 +8,25 @@ namespace {
 
 /// A formula keeps its sources alive, so one that grows in a loop is computed when it has more.
 constexpr std::size_t most_sources = 12;
+/// An input that cannot be read later is copied, and the chain goes on, if it is broadcast at least this many times.
+constexpr double least_repeats_for_snapshot = 4;
 
-std::optional<DType> type_of_number(PyObject* object) {
-  if (PyFloat_Check(object)) return DType::float64;
-  if (PyBool_Check(object)) return DType::boolean;
-  if (PyLong_Check(object)) return DType::int64;
-  if (PyComplex_Check(object)) return DType::complex128;
-  return {};
+bool must_be_read_now(const Input& input) {
+  return input.array && input.array->exposed() && (input.direct || !Fusion::active());
 }
 
-DType promoted(DType a, DType b) {
-  if (a == b || b == DType::boolean) return a;
-  if (a == DType::boolean) return b;
-  if (is_integer(a) && is_integer(b)) return DType::int64;
-  const bool single = real_type(a) == DType::float32 && real_type(b) == DType::float32;
-  const DType real = single ? DType::float32 : DType::float64;
-  return is_complex(a) || is_complex(b) ? complex_type(real) : real;
-}
-
-template <class T>
-T checked(T value) {
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return value;
-}
-
-Term integer_constant(PyObject* number, DType type) {
-  const std::int64_t value = checked(PyLong_AsLongLong(number));
-  if (type == DType::int64) return constant(value);
-  if (!std::in_range<std::int32_t>(value)) throw std::overflow_error(std::to_string(value) + " does not fit int32");
-  return constant(static_cast<std::int32_t>(value));
-}
-
-/// A number of no wider a kind than `type`.
-Term constant_of(PyObject* number, DType type) {
-  if (type == DType::boolean) return constant(number == Py_True);
-  if (is_integer(type)) return integer_constant(number, type);
-  if (PyComplex_Check(number)) {
-    const double wide[] = {PyComplex_RealAsDouble(number), PyComplex_ImagAsDouble(number)};
-    const float narrow[] = {static_cast<float>(wide[0]), static_cast<float>(wide[1])};
-    return type == DType::complex128 ? constant(type, wide) : constant(type, narrow);
+bool snapshots_pay(std::initializer_list<TypedInput> inputs) {
+  double largest = 0;
+  std::int64_t shape[3] = {1, 1, 1};
+  for (const auto& [input, type] : inputs) {
+    if (!input.array) continue;
+    const Operand& a = input.array->operand();
+    if (must_be_read_now(input)) largest = std::max(largest, static_cast<double>(a.size()));
+    for (int axis = 0; axis < 3; ++axis) shape[axis] = shape[axis] == 1 ? a.shape[axis] : shape[axis];
   }
-  const double value = checked(PyFloat_AsDouble(number));
-  return cast(real_type(type) == DType::float64 ? constant(value) : constant(static_cast<float>(value)), type);
+  double size = 1;
+  for (const std::int64_t extent : shape) size *= static_cast<double>(extent);
+  return largest > 0 && least_repeats_for_snapshot * largest <= size;
 }
 
 bool same_elements(const Operand& a, const Operand& b) {
@@ -61,95 +38,93 @@ bool same_form(const Array& a, const Array& b) {
   return a.type() == b.type() && a.ndim() == b.ndim() && std::ranges::equal(a.operand().shape, b.operand().shape);
 }
 
+/// Whether a pending value reads the target, and yet need not be computed to survive: afterwards the target holds it.
+bool can_follow(const Array& value, const Array& target) {
+  const Formula* formula = value.pending();
+  return formula != nullptr && formula->operations < Composition::most_operations &&
+         formula->sources.size() <= most_sources && value.readable() && same_form(value, target) &&
+         (!target.exposed() || value.fused()) && formula->reads(AddressRange::of(target.operand()));
+}
+
+/// A real number is truncated first.
+Term fitting(Term number, DType type) {
+  if (is_inexact(number.shape().type)) {
+    const Term x = cast(std::move(number), DType::float64);
+    number = where(apply(Op::less, x, constant(0.0)), apply(Op::ceil, x), apply(Op::floor, x));
+  }
+  try {
+    return narrowed(std::move(number), type);
+  } catch (const ArgumentError& error) {
+    throw std::overflow_error(error.what());
+  }
+}
+
 }  // namespace
 
-NumberKind kind_of(DType type) {
-  return type == DType::boolean ? NumberKind::boolean
-         : is_integer(type)     ? NumberKind::integer
-         : is_complex(type)     ? NumberKind::complex
-                                : NumberKind::real;
-}
-
-std::optional<Input> find_input(nb::handle object) {
-  if (const auto type = type_of_number(object.ptr())) return Input{{}, nb::borrow(object), *type};
-  if (nb::isinstance<Array>(object)) return Input::of(nb::cast<const Array&>(object));
-  static nb::handle numpy_scalar;  // set apart, since an import may give up the GIL while a static's lock is held
-  if (!numpy_scalar.is_valid()) numpy_scalar = nb::object(nb::module_::import_("numpy").attr("generic")).release();
-  if (PyType_IsSubtype(Py_TYPE(object.ptr()), reinterpret_cast<PyTypeObject*>(numpy_scalar.ptr())) != 0) {
-    const nb::object number = object.attr("item")();
-    return type_of_number(number.ptr()) ? find_input(number) : std::nullopt;
+Composition::Composition(const char* operation, std::initializer_list<TypedInput> inputs, Use use) {
+  const bool snapshots = use == Use::as_array && snapshots_pay(inputs);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto& [input, type] = inputs.begin()[i];
+    if (!input.array) terms_[i] = constant_of(operation, input, type);
+    if (snapshots && must_be_read_now(input)) snapshots_[i] = input.array->copy(input.array->device());
   }
-  const std::optional<Matrix> found = find_matrix(object);
-  if (!found || !std::holds_alternative<Array>(*found)) return {};
-  return Input{std::get<Array>(*found), {}, found->shape().type, true};
+  while (!gather(operation, inputs)) formula_ = {};
 }
 
-Input as_input(const char* operation, nb::handle object) {
-  std::optional<Input> found = find_input(object);
-  if (!found)
-    fail_type(operation, std::string("needs a dense array or a number, not ") + nb::inst_name(object).c_str());
-  return std::move(*found);
-}
-
-DType common_type(const Input& a, const Input& b) {
-  if (a.array.has_value() == b.array.has_value()) return promoted(a.type, b.type);
-  const DType array = a.array ? a.type : b.type, number = a.array ? b.type : a.type;
-  if (kind_of(number) <= kind_of(array)) return array;
-  return is_complex(number) ? complex_type(array) : number;
-}
-
-Term converted(const char* operation, const Term& term, DType from, DType type) {
-  if (is_complex(from) && !is_complex(type) && type != DType::boolean) {
-    fail_type(operation, std::string(name_of(type)) + " would lose the imaginary parts; take gable.real");
-  }
-  return cast(term, type);
-}
-
-Composition::Composition(const char* operation, std::initializer_list<const Input*> inputs) : operation_(operation) {
-  gather(inputs);
-  if (formula_.operations < most_operations && formula_.sources.size() <= most_sources) return;
-  for (const Input* input : inputs) {
-    if (input->array) input->array->computed();
-  }
-  gather(inputs);
-}
-
-void Composition::gather(std::initializer_list<const Input*> inputs) {
-  formula_ = {};
-  const auto add = [&sources = formula_.sources](const Array& source) {
-    if (std::ranges::find(sources, source) == sources.end()) sources.push_back(source);
+bool Composition::gather(const char* operation, std::initializer_list<TypedInput> inputs) {
+  const auto add = [&sources = formula_.sources](const Source& source) {
+    for (Source& known : sources) {
+      if (known.region != source.region || known.range != source.range) continue;
+      known.since = std::min(known.since, source.since);
+      return;
+    }
+    sources.push_back(source);
   };
-  for (const Input* input : inputs) {
-    if (!input->array) continue;
-    direct_ = direct_ || input->direct;
-    formula_.ndim = std::max(formula_.ndim, input->array->ndim());
-    if (const Formula* part = input->array->pending()) {
+  formula_.sources.reserve(4);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto& [input, type] = inputs.begin()[i];
+    if (!input.array) continue;
+    const Array& array = snapshots_[i] ? *snapshots_[i] : *input.array;
+    if (!array.readable()) {
+      array.computed();
+      return false;
+    }
+    urgent_ = urgent_ || (!snapshots_[i] && must_be_read_now(input));
+    formula_.ndim = std::max(formula_.ndim, array.ndim());
+    const Formula* part = array.pending();
+    terms_[i] = converted(operation, part != nullptr ? part->term : leaf(array.operand()), input.type, type);
+    if (part == nullptr) {
+      add(array.source());
+    } else {
       formula_.operations += part->operations;
       std::ranges::for_each(part->sources, add);
-    } else {
-      add(*input->array);
     }
   }
+  if (formula_.operations < most_operations && formula_.sources.size() <= most_sources) return true;
+  for (const auto& [input, type] : inputs) {
+    if (input.array) input.array->computed();
+  }
+  return false;
 }
 
-Term Composition::term(const Input& input, DType type) const {
-  if (!input.array) {
-    const DType own = kind_of(input.type) <= kind_of(type) ? type : input.type;
-    return converted(operation_, constant_of(input.number.ptr(), own), own, type);
-  }
-  const Formula* part = input.array->pending();
-  return converted(operation_, part != nullptr ? part->term : leaf(input.array->operand()), input.type, type);
+Formula Composition::formula(Term term, int operations) && {
+  formula_.term = std::move(term);
+  formula_.operations += operations;
+  return std::move(formula_);
 }
 
 Array Composition::result(Term term, int operations) && {
-  formula_.term = std::move(term);
-  formula_.operations += operations;
-  const Array value(std::move(formula_));
-  if (direct_) value.computed();
-  return value;
+  const bool urgent = urgent_;
+  Formula value = std::move(*this).formula(std::move(term), operations);
+  if (!urgent) return Array(std::move(value));
+  Storage storage = [&] {
+    const Work scope(value);
+    return evaluate(value.term, std::max(value.ndim, 1));
+  }();
+  return {std::move(storage), value.ndim};
 }
 
-void store(const Array& target, Input value, bool temporary) {
+void store(const Array& target, Input value) {
   constexpr const char* operation = "assign";
   const Operand& to = target.computed();
   if (value.array && value.array->device() != to.device) {
@@ -159,18 +134,21 @@ void store(const Array& target, Input value, bool temporary) {
     }
     value.array = value.array->copy(to.device);
   }
-  // A pending value that reads the target need not be computed to survive: afterwards the target holds it.
-  const bool follows = value.array && value.array->reads(target) && same_form(*value.array, target);
-  const bool unchanged = value.array && !value.array->pending() && same_elements(value.array->operand(), to);
-  target.open_for_writing(operation, follows || temporary ? &*value.array : nullptr);
-  if (unchanged) return;  // as in the second half of `a[i] += x`
+  const Array* follower = value.array && can_follow(*value.array, target) ? &*value.array : nullptr;
+  target.open_for_writing(operation, follower);
+  // As in the second half of `a[i] += x`.
+  if (value.array && value.array->region() && same_elements(value.array->operand(), to)) return;
 
-  const Composition composition(operation, {&value});
-  const Term term = composition.term(value, to.type);
-  std::vector<Array> arrays = composition.sources();
-  arrays.push_back(target);
-  work(arrays, [&] { assign(to, term); });
-  if (follows) value.array->follow(target);
+  // One number, such as a sum, must fit, as one of Python's or NumPy's must.
+  const bool checked = value.array && value.array->ndim() == 0 && is_integer(to.type) && !is_complex(value.type);
+  Composition composition(operation, {{value, checked ? value.type : to.type}}, Composition::Use::at_once);
+  const Term term = composition[0];
+  const Formula formula = std::move(composition).formula(term);
+  {
+    const Work scope(formula, &target, follower);
+    assign(to, checked ? fitting(term, to.type) : term);
+  }
+  if (follower != nullptr) follower->follow(target);
 }
 
 }  // namespace gable::python

@@ -1,65 +1,49 @@
 #pragma once
 
-#include "arguments.hpp"
+#include "promotion.hpp"
 
-// How operands become one formula: NumPy's rules for types, and when to stop being lazy.
+// How operands become one formula, and when to stop being lazy.
 namespace gable::python {
 
-/// Each kind of number holds the kinds before it.
-enum class NumberKind : std::uint8_t { boolean, integer, real, complex };
-
-NumberKind kind_of(DType type);
-
-/// An operand of an element-wise operation: an array, or a Python number.
-struct Input {
-  std::optional<Array> array;
-  nb::object number;
-  DType type;           ///< for a number, the widest of its kind
-  bool direct = false;  ///< another library's object, whose owner expects it to be read before the call returns
-
-  static Input of(const Array& a) { return {a, {}, a.type()}; }
+/// An input, and the type that an operation reads it as.
+struct TypedInput {
+  const Input& input;
+  DType type;
 };
 
-/// Nothing for an object that is neither a number nor a dense array.
-std::optional<Input> find_input(nb::handle object);
-/// Throws TypeError for those.
-Input as_input(const char* operation, nb::handle object);
-
-/// NumPy's type for the two together, in which a number has a say only by its kind.
-DType common_type(const Input& a, const Input& b);
-/// float64 for masks and integers.
-inline DType inexact_type(DType type) { return is_inexact(type) ? type : DType::float64; }
-
-/// `term` as `type`. Throws TypeError where imaginary parts would be lost.
-Term converted(const char* operation, const Term& term, DType from, DType type);
-
-/// The formula of one operation on some inputs.
+/// The formula of one operation on up to three inputs.
+///
+/// Other threads heed a formula only once it is an Array's or a Work's. So the GIL must be kept until then.
 class Composition {
  public:
   /// A formula of this many operations is computed before it becomes part of another.
   static constexpr int most_operations = 48;
 
-  Composition(const char* operation, std::initializer_list<const Input*> inputs);
+  enum class Use : std::uint8_t { at_once, as_array };
 
-  int ndim() const { return formula_.ndim; }
-  const std::vector<Array>& sources() const { return formula_.sources; }
+  Composition(const char* operation, std::initializer_list<TypedInput> inputs, Use use = Use::as_array);
 
-  /// One of the inputs.
-  Term term(const Input& input, DType type) const;
-  /// A pending array, unless an input was direct. `operations` is about what it adds to them.
+  /// An input, in its type.
+  const Term& operator[](std::size_t index) const { return terms_[index]; }
+
+  /// `operations` is about what `term` adds to the inputs.
+  Formula formula(Term term, int operations = 1) &&;
+  /// A pending array, unless another library could change an input first.
   Array result(Term term, int operations = 1) &&;
 
  private:
-  void gather(std::initializer_list<const Input*> inputs);
+  /// Gives false if an input had to be computed, so that another thread may have changed the others.
+  bool gather(const char* operation, std::initializer_list<TypedInput> inputs);
 
-  const char* operation_;
   Formula formula_;
-  bool direct_ = false;
+  Term terms_[3];
+  std::optional<Array> snapshots_[3];
+  bool urgent_ = false;
 };
 
 /// `build()`, for which the library's refusal of a type is a TypeError.
 template <class Build>
-Term typed(const Build& build) {
+auto typed(const Build& build) {
   try {
     return build();
   } catch (const ShapeError&) {
@@ -69,7 +53,7 @@ Term typed(const Build& build) {
   }
 }
 
-/// `target[...] = value`, from any device. Nothing else refers to a `temporary` value.
-void store(const Array& target, Input value, bool temporary = false);
+/// `target[...] = value`, from any device.
+void store(const Array& target, Input value);
 
 }  // namespace gable::python

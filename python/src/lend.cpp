@@ -26,9 +26,8 @@ Pair place_pair(const Array& a) { return {place_of(a.device()).type, a.device().
 
 template <class Managed>
 struct Lent {
-  Array array;
+  std::unique_ptr<Claim> claim;
   Operand operand;
-  bool on_other_stream;
   Managed managed = {};
 
   /// Called on any thread. The consumer's work may still be queued, and its stream may be gone.
@@ -37,7 +36,7 @@ struct Lent {
     const nb::gil_scoped_acquire gil;
     const std::unique_ptr<Lent> lent(static_cast<Lent*>(managed->context));
     try {
-      if (lent->on_other_stream) order_after_all(lent->operand.device);
+      if (lent->claim->on_other_stream()) order_after_all(lent->operand.device);
     } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
     }
   }
@@ -49,8 +48,8 @@ struct Lent {
 };
 
 template <class Managed>
-nb::object capsule_over(const Array& a, bool on_other_stream, std::uint64_t flags) {
-  std::unique_ptr<Lent<Managed>> lent(new Lent<Managed>{a, a.operand(), on_other_stream});
+nb::object capsule_over(const Array& a, std::unique_ptr<Claim> claim, std::uint64_t flags) {
+  std::unique_ptr<Lent<Managed>> lent(new Lent<Managed>{std::move(claim), a.operand()});
   Operand& operand = lent->operand;
   Managed& managed = lent->managed;
   const int first = 3 - a.ndim();
@@ -96,11 +95,14 @@ nb::object lend(const Array& own, std::optional<std::intptr_t> stream, std::opti
   if (a.read_only() && !versioned) {
     throw nb::buffer_error("__dlpack__: the array is read-only, which this consumer cannot be told; pass a copy()");
   }
-  a.read_only() ? void(a.computed()) : a.compute_readers();  // since the consumer may write it unseen
-  const bool on_other_stream = order_consumer(a, stream);
-  if (!versioned) return capsule_over<dlpack::LegacyTensor>(a, on_other_stream, 0);
+  a.computed();
+  // The claim comes first, so that no new reader is put off. A consumer may ignore the mark on read-only memory.
+  auto claim = std::make_unique<Claim>(a.region());
+  a.compute_readers();
+  if (order_consumer(a, stream)) claim->set_on_other_stream();
+  if (!versioned) return capsule_over<dlpack::LegacyTensor>(a, std::move(claim), 0);
   using Versioned = dlpack::VersionedTensor;
-  return capsule_over<Versioned>(a, on_other_stream,
+  return capsule_over<Versioned>(a, std::move(claim),
                                  (a.read_only() ? Versioned::read_only : 0) | (copies ? Versioned::copied : 0));
 }
 

@@ -134,6 +134,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_views(array);
   bind_lending(array);
   bind_elementwise(module, array);
+  bind_fusion(module);
   bind_reductions(module);
   bind_sparse(module);
   bind_packed(module);

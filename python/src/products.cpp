@@ -3,8 +3,9 @@
 
 #include <algorithm>
 
-#include "arguments.hpp"
 #include "bind.hpp"
+#include "formula.hpp"
+#include "integer_product.hpp"
 
 namespace gable::python {
 namespace {
@@ -55,6 +56,7 @@ void multiply(const Factor& alpha, const Matrix& a, const Matrix& b, const Facto
   const Work scope(arrays);
   const Operand c = as_product(out.operand(), a, b);
   const Operand left = as_factor_of(a.shape(), false), right = as_factor_of(b.shape(), true);
+  if (!is_inexact(c.type)) return multiply_integers(left, right, c);
   if (const auto* sparse = std::get_if<Sparse>(&a)) return gemm(alpha, sparse->operand(), right, beta, c);
   if (const auto* packed = std::get_if<Packed>(&a)) return gemm(alpha, packed->operand(), right, beta, c);
   if (const auto* sparse = std::get_if<Sparse>(&b)) return gemm(alpha, left, sparse->operand(), beta, c);
@@ -80,12 +82,10 @@ void require_fit(const Array& out, const Operand& result, int ndim) {
   }
 }
 
-nb::object product_of(const Matrix& a, const Matrix& b, nb::handle out, std::complex<double> alpha,
-                      std::complex<double> beta) {
+/// The operands have one type, which the library takes for their kinds.
+nb::object product_of_alike(const Matrix& a, const Matrix& b, nb::handle out, std::complex<double> alpha,
+                            std::complex<double> beta) {
   const Operand first = a.shape();
-  const bool dense = std::holds_alternative<Array>(a) && std::holds_alternative<Array>(b);
-  if (!dense || !is_half(first.type)) require_field(product, first.type);
-  require_alike(product, first, b.shape());
   const Extents extents = result_extents(a, b);
   if (!std::holds_alternative<Array>(a) && !std::holds_alternative<Array>(b)) {
     if (std::holds_alternative<Packed>(a) || std::holds_alternative<Packed>(b)) {
@@ -111,6 +111,38 @@ nb::object product_of(const Matrix& a, const Matrix& b, nb::handle out, std::com
   c.open_for_writing(product);
   multiply(scale, a, b, keep, c);
   return nb::borrow(out);
+}
+
+/// The library's sparse products take no integers, so they are done in float64, where that is exact.
+nb::object product_of_sparse_integers(const Matrix& a, const Matrix& b, nb::handle out, DType type) {
+  require_exact_in_float64(a, b);
+  const nb::object wide =
+      product_of_alike(converted(product, a, DType::float64), converted(product, b, DType::float64), nb::none(), 1, 0);
+  const Matrix c = converted(product, converted(product, as_matrix(product, wide), DType::int64), type);
+  if (const auto* sparse = std::get_if<Sparse>(&c)) {
+    if (!out.is_none()) fail_type(product, "a product of two sparse matrices takes no out");
+    return nb::cast(*sparse);
+  }
+  if (out.is_none()) return nb::cast(std::get<Array>(c));
+  const Array target = as_output(product, out);
+  require_fit(target, c.shape(), c.ndim());
+  store(target, Input::of(std::get<Array>(c)));
+  return nb::borrow(out);
+}
+
+nb::object product_of(const Matrix& a, const Matrix& b, nb::handle out, std::complex<double> alpha,
+                      std::complex<double> beta) {
+  const Operand first = a.shape(), second = b.shape();
+  require_one_device(product, first, second);
+  const bool dense = std::holds_alternative<Array>(a) && std::holds_alternative<Array>(b);
+  DType type = promoted(first.type, second.type);
+  if (!dense) type = computing_type(type);
+  if (!is_inexact(type)) {
+    if (alpha != 1.0 || beta != 0.0) fail_type(product, "a product of integers takes no alpha or beta; use astype");
+    if (!dense) return product_of_sparse_integers(a, b, out, type);
+  }
+  if (first.type == type && second.type == type) return product_of_alike(a, b, out, alpha, beta);
+  return product_of_alike(converted(product, a, type), converted(product, b, type), out, alpha, beta);
 }
 
 nb::object product_operator(nb::handle a, nb::handle b) {

@@ -18,7 +18,7 @@ void call_map(const char* operation, nb::handle function, const Operand& x, cons
   Storage argument = allocate_copy(x, x.device);
   const nb::gil_scoped_acquire gil;
   const Array value = as_array(operation, function(Array(std::move(argument))));
-  const Array target(y, 1, nullptr);
+  const Array target(y, 1, std::make_shared<Region>(y));
   if (value.ndim() != 1 || value.operand().size() != y.size()) {
     throw ShapeError(std::string(operation) + ": a function gave " + value.shape_text() + " for a vector of " +
                      target.shape_text());
@@ -72,36 +72,46 @@ SolveReport iterate_on(IterativeMethod method, const Matrix& a, const Array& b, 
       static_cast<const Matrix::variant&>(a));
 }
 
-nb::tuple solve_iteratively(const char* name, nb::handle a, const Array& b, const Array& x,
+/// The first guess, in memory of its own.
+Array first_guess(const char* name, const Array& b, const std::optional<Array>& x0) {
+  if (!x0) return Array(work({}, [&] { return allocate_zeros(b.operand(), b.device()); }));
+  require_ndim(name, "x0", *x0, 1, 1);
+  require_one_device(name, b.operand(), x0->operand());
+  return x0->type() == b.type() ? x0->copy(b.device()) : converted(name, *x0, b.type());
+}
+
+nb::tuple solve_iteratively(const char* name, nb::handle a, const Array& given_b, const std::optional<Array>& x0,
                             std::optional<double> tolerance, std::optional<std::int64_t> max_iterations,
                             nb::handle preconditioner, std::int64_t block_size, std::int64_t restart,
                             nb::handle callback) {
   const IterativeMethod method = choose("the method", name, methods);
-  require_ndim(name, "b", b, 1, 1);
-  require_ndim(name, "x0", x, 1, 1);
-  require_field(name, b.type());
-  require_alike(name, b.operand(), x.operand());
+  require_ndim(name, "b", given_b, 1, 1);
+  const std::optional<Matrix> matrix =
+      PyCallable_Check(a.ptr()) != 0 ? std::nullopt : std::optional(as_matrix(name, a));
+  DType type = solving_type(given_b.type(), matrix ? matrix->shape().type : given_b.type());
+  if (x0 && is_complex(x0->type())) type = complex_type(type);
+  require_field(name, type);
+  const Array b = converted(name, given_b, type), x = first_guess(name, b, x0);
   const SolveOptions options{.tolerance = tolerance,
                              .max_iterations = max_iterations,
                              .preconditioner = preconditioner_from(name, preconditioner, block_size, b.type()),
                              .restart = restart,
                              .callback = Watcher(callback)};
   SolveReport report;
-  if (PyCallable_Check(a.ptr()) != 0) {
+  if (!matrix) {
     const LinearMap map = [&](const Operand& in, const Operand& out) { call_map(name, a, in, out); };
     report = work({b, x}, [&] { return iterate(method, map, b.operand(), x.operand(), options); });
   } else {
-    const Matrix matrix = as_matrix(name, a);
-    require_alike(name, matrix.shape(), b.operand());
-    report = iterate_on(method, matrix, b, x, options);
+    require_one_device(name, matrix->shape(), b.operand());
+    report = iterate_on(method, converted(name, *matrix, type), b, x, options);
   }
-  return nb::make_tuple(report.converged, to_string(report.reason), report.iterations, report.residual);
+  return nb::make_tuple(x, report.converged, to_string(report.reason), report.iterations, report.residual);
 }
 
 }  // namespace
 
 void bind_solvers(nb::module_& module) {
-  module.def("iterate", solve_iteratively, nb::arg("name"), any("a"), nb::arg("b"), nb::arg("x"), any("tolerance"),
+  module.def("iterate", solve_iteratively, nb::arg("name"), any("a"), nb::arg("b"), any("x0"), any("tolerance"),
              any("max_iterations"), any("preconditioner"), nb::arg("block_size"), nb::arg("restart"), any("callback"));
 }
 

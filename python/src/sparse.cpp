@@ -55,11 +55,19 @@ Sparse from_object(nb::handle object) {
 Array list_of(const Sparse& a, int which) {
   if (!a.transposed && !a.borrowed.empty()) {
     const Array& list = a.borrowed.at(which);
-    return which == 2 ? list : Array(list.operand(), 1, std::make_shared<Array>(list), true, list.loan());
+    return which == 2 ? list : list.read_only_view();
   }
   const auto csr = a.transposed ? work(a.borrowed, [&] { return owning(transpose(*a.csr)).csr; }) : a.csr;
-  const Operand& list = which == 0 ? csr->offsets() : which == 1 ? csr->columns() : csr->lend_values();
-  return {list, 1, csr, which != 2 || a.transposed};
+  const std::int64_t bytes = csr->offsets().bytes() + csr->columns().bytes() + csr->values().bytes();
+  if (which != 2 || a.transposed) {
+    return Array::inside(csr, bytes,
+                         which == 0   ? csr->offsets()
+                         : which == 1 ? csr->columns()
+                                      : csr->values(),
+                         1, true);
+  }
+  if (!*a.values) *a.values = Array::inside(csr, bytes, csr->lend_values(), 1);
+  return **a.values;
 }
 
 }  // namespace
@@ -73,7 +81,7 @@ void bind_sparse(nb::module_& module) {
       .def("type", [](const Sparse& a) { return name_of(a.csr->type()); })
       .def("device", [](const Sparse& a) { return a.csr->device().name(); })
       .def("list", list_of)
-      .def("transposed", [](const Sparse& a) { return Sparse{a.csr, a.borrowed, !a.transposed}; })
+      .def("transposed", [](const Sparse& a) { return Sparse{a.csr, a.borrowed, !a.transposed, a.values}; })
       .def("to_dense", [](const Sparse& a) { return Array(work(a.borrowed, [&] { return to_dense(a.operand()); })); })
       .def("copy", [](const Sparse& a, std::string_view device) {
         return owning(work(a.borrowed, [&] { return copy_csr(a.operand(), Device::parse(device)); }));

@@ -1,6 +1,8 @@
 // Indexing, and the other views of an array.
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "bind.hpp"
 #include "formula.hpp"
 
@@ -99,7 +101,13 @@ Array get_item(const Array& a, nb::handle key) {
 }
 
 void set_item(const Array& a, nb::handle key, nb::handle value) {
-  store(indexed(a, keys_in(key)), as_input("assign", value));
+  const Array target = indexed(a, keys_in(key));
+  if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value) && !PyRange_Check(value.ptr())) {
+    return store(target, as_input("assign", value));
+  }
+  // Each number goes straight to the target's type, so that one which does not fit is refused.
+  const nb::object asarray = nb::module_::import_("gable").attr("asarray");
+  store(target, as_input("assign", asarray(value, name_of(a.type()), nb::arg("device") = a.device().name())));
 }
 
 Array swapped(const Array& a) {
@@ -112,9 +120,22 @@ Array transpose_of(const Array& a) {
   return a.ndim() == 2 ? swapped(a) : a;
 }
 
-Array diagonal_view(const Array& a) {
+/// The two axes go, and their diagonal comes last.
+Array diagonal_view(const Array& a, std::int64_t offset, nb::handle axis1, nb::handle axis2) {
   require_ndim("diagonal", "the array", a, 2, 3);
-  return a.view(diagonal(a.computed()), a.ndim() - 1);
+  const int rows = axis_from("diagonal", axis1, a.ndim()), cols = axis_from("diagonal", axis2, a.ndim());
+  if (rows == cols) throw ArgumentError("diagonal: axis1 and axis2 are the same");
+  const Operand& whole = a.computed();
+  Operand items = whole;
+  const int own[] = {3 - rows - cols, rows, cols};
+  for (int axis = 0; axis < 3; ++axis) {
+    items.shape[axis] = whole.shape[own[axis]];
+    items.strides[axis] = whole.strides[own[axis]];
+  }
+  offset = std::clamp(offset, -items.rows(), items.cols());
+  const Axis shortened = offset < 0 ? row_axis : col_axis;
+  items = slice("diagonal", items, shortened, std::abs(offset), items.shape[shortened] - std::abs(offset));
+  return a.view(diagonal(items), a.ndim() - 1);
 }
 
 Array reshaped_view(const Array& a, const std::vector<std::int64_t>& shape) {
@@ -147,7 +168,8 @@ void bind_views(nb::class_<Array>& array) {
       .def("__setitem__", set_item, any("key"), any("value"))
       .def_prop_ro("T", transpose_of, "A matrix transposed, as a view. A vector stays as it is.")
       .def_prop_ro("mT", swapped, "A matrix, or each item of a batch, transposed, as a view.")
-      .def("diagonal", diagonal_view, "The diagonal of a matrix, or of each item of a batch, as a writable view.")
+      .def("diagonal", diagonal_view, nb::arg("offset") = 0, nb::arg("axis1") = 0, nb::arg("axis2") = 1,
+           "The diagonal of two axes, as in NumPy, but as a writable view. For each item of a batch, give -2 and -1.")
       .def("_reshaped", reshaped_view)
       .def("_relabelled", relabelled);
 }

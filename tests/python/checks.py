@@ -31,3 +31,11 @@ def product(a, b):
     """`a @ b` in double precision, rounded to the operands' type."""
     wide = "complex128" if a.dtype.kind == "c" else "float64"
     return np.asarray(a.astype(wide) @ b.astype(wide)).astype(a.dtype)
+
+
+def penalty_laplacian():
+    """A and b of a chain of 100 points whose ends are held at 1 and 2 by a penalty. The solution is a straight line."""
+    a, b = 2 * np.eye(100) - np.eye(100, k=1) - np.eye(100, k=-1), np.zeros(100)
+    a[[0, -1], [0, -1]] += 1e12
+    b[[0, -1]] = 1e12, 2e12
+    return a, b

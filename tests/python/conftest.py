@@ -19,8 +19,8 @@ def device(request):
 
 @pytest.fixture
 def put(device):
-    """Gives a copy of a NumPy array on the device."""
-    return lambda host: gable.asarray(np.array(host), device=device)
+    """Gives a copy of a NumPy array in Gable's own memory on the device."""
+    return lambda host: gable.asarray(np.asarray(host), device=device).copy()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import ast
 import copy
+import itertools
 import pickle
 from pathlib import Path
 
@@ -63,6 +64,22 @@ def test_views_share_memory_and_outlive_their_array(put):
     same(corner, [[2.0, 7.0], [0.0, 2.0]])
 
 
+@pytest.mark.parametrize("shape", [(3, 5), (3, 4, 5), (0, 2, 2)], ids=str)
+def test_diagonals_are_numpys(put, sample, shape):
+    host = sample(shape)
+    same(put(host).diagonal(), host.diagonal())
+    for axes, offset in itertools.product(itertools.permutations(range(-1, len(shape) - 1), 2), range(-6, 7)):
+        same(put(host).diagonal(offset, *axes), host.diagonal(offset, *axes))
+
+
+def test_round(put):
+    total = gable.sum(put([1.25, 1.25]))
+    assert (round(total), type(round(total)), round(total / 3, 2)) == (2, int, 0.83)
+    host = np.array([0.5, 1.5, -12.345])
+    same(round(put(host)), np.round(host))
+    same(round(put(host), 1), np.round(host, 1))
+
+
 def test_reshape_copies_only_where_no_view_exists(put, sample):
     host = sample((4, 6))
     same(put(host).T.reshape(3, -1), host.T.reshape(3, -1))
@@ -92,7 +109,7 @@ def test_single_elements_act_as_numbers(put):
 
 def test_copies_are_apart(put):
     a = put([1, 2])
-    for twin in (a.copy(), copy.deepcopy(a), +a, a.astype("int64")):
+    for twin in (a.copy(), copy.copy(a), copy.deepcopy(a), +a, a.astype("int64")):
         twin[0] = 5
     same(a, [1, 2])
 

@@ -35,11 +35,12 @@ def test_a_lender_lives_just_as_long_as_anything_needs_it():
     alive = weakref.ref(host)
     view = gable.asarray(host)[1:]
     back, unused = np.from_dlpack(gable.asarray(host)), gable.asarray(host).__dlpack__()
-    pending = view * 2
-    del host, view, back, unused
+    del host, back, unused
     assert alive() is not None
-    same(pending, [2.0, 2.0, 2.0])
+    doubled = view * 2
+    del view
     assert alive() is None
+    same(doubled, [2.0, 2.0, 2.0])
 
 
 def test_gables_memory_lives_as_long_as_its_consumer():

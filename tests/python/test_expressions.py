@@ -1,8 +1,4 @@
-import itertools
 import operator as op
-import random
-import threading
-import weakref
 
 import gable
 import numpy as np
@@ -12,7 +8,6 @@ from checks import BFLOAT16, close, same
 
 ARITHMETIC = [op.add, op.sub, op.mul, op.truediv, op.floordiv, op.mod]
 COMPARISONS = [op.lt, op.le, op.gt, op.ge, op.eq, op.ne]
-NUMPY_TYPES = ["bool", "int32", "int64", "float16", "float32", "float64", "complex64", "complex128"]
 FUNCTIONS = {
     **{
         name: getattr(np, name)
@@ -41,21 +36,27 @@ def test_operators_give_numpys_values(put, sample, operator, dtype):
     close(operator(5, put(b)), operator(5, b), 1)
 
 
-def test_types_promote_as_in_numpy():
-    for first, second in itertools.product(NUMPY_TYPES, repeat=2):
-        a, b = np.ones(2, first), np.ones(2, second)
-        same(gable.asarray(a) + gable.asarray(b), a + b)
-        same(gable.asarray(a) / gable.asarray(b), a / b)
-    for dtype, number in itertools.product(NUMPY_TYPES, [True, 3, 0.1, 2j]):
-        a = np.ones(2, dtype)
-        same(gable.asarray(a) * number, a * number)
-
-
 def test_numpy_on_the_left_leaves_the_work_to_gable():
     a = gable.asarray(np.ones(2, "float32"))
     same(np.float32(2) * a, np.full(2, 2, "float32"))
     same(np.ones(2, "float32") - a, np.zeros(2, "float32"))
     assert (a == None) is False
+
+
+def test_numpys_arrays_are_updated_in_place_and_its_functions_take_an_array(put):
+    host = alias = np.ones(2)
+    host += put([1.0, 2.0])
+    host *= gable.sum(put([1, 1]))
+    assert host is alias
+    assert host.tolist() == [4, 6]
+    assert np.sum(np.square(put([3.0, 4.0]))) == np.sum(put([20, 5])) == 25
+
+    a = gable.asarray([1.0, 2.0], device="cpu")
+    before = a + 1
+    assert np.multiply(a, 3, out=a) is a
+    np.add.at(a, [0, 0], 1)
+    same(a, [5.0, 6.0])
+    same(before, [2.0, 3.0])
 
 
 def test_powers_masks_and_bits(put, sample):
@@ -100,9 +101,18 @@ def test_reductions_give_numpys_values(put, sample, name, axis):
     x = np.maximum(sample((3, 5, 70)), -0.0 if name in ("any", "all") else -9)
     axis = axis[0] if name.startswith("arg") and isinstance(axis, tuple) else axis
     for keepdims in (False, True):
-        close(
-            getattr(gable, name)(put(x), axis, keepdims=keepdims), REDUCTIONS[name](x, axis=axis, keepdims=keepdims), 64
-        )
+        options = {"axis": axis, "keepdims": keepdims}
+        close(getattr(gable, name)(put(x), **options), REDUCTIONS[name](x, **options), 64)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float64", "complex64"])
+@pytest.mark.parametrize("axis", [None, 0, -1, (0, 2)], ids=str)
+def test_mean_and_variance(put, sample, dtype, axis):
+    x = sample((3, 5, 70), dtype) + 3
+    for keepdims in (False, True):
+        mean, variance = gable.mean_and_variance(put(x) * 1, axis, ddof=1, keepdims=keepdims)
+        close(mean, x.mean(axis, keepdims=keepdims), 64)
+        close(variance, x.var(axis, ddof=1, keepdims=keepdims), 64)
 
 
 def test_reduced_axes_broadcast_as_in_numpy(put, sample):
@@ -120,65 +130,43 @@ def test_operations_along_lines(put, sample, axis):
     same(gable.cumsum(put(x > 0)), np.cumsum(x > 0))
 
 
-def test_a_chain_takes_no_memory_for_its_parts(put):
-    column, row = put(np.ones((2**20, 1), "float32")), put(np.ones(2**20, "float32"))
-    huge = gable.exp(column * row) + 1  # 4 TiB, if it were computed
-    assert huge.shape == (2**20, 2**20)
+@pytest.mark.parametrize("dtype", ["bool", "int32", "float32", "complex128"])
+@pytest.mark.parametrize("shape", [(6,), (6, 7), (5, 6, 7)], ids=str)
+def test_sums_of_ranges(put, sample, shape, dtype):
+    x, first, end = sample(shape, dtype), [0, 2, 1, 4], [5, 2, 3, 5]
+    for axis in range(-1, len(shape)):
+        sums = [x.take(range(i, j), axis).sum(axis) for i, j in zip(first, end, strict=True)]
+        close(gable.sum_ranges(put(x), first, put(end), axis), np.stack(sums, axis))
+    assert gable.sum_ranges(put(x), [], []).shape == (*shape[:-1], 0)
 
 
-def test_a_pending_array_is_a_value(put):
-    a = put([1.0, 2.0])
-    before = a + 10
-    a[0] = 5
-    doubled = a * 2
-    a += doubled
-    shifted = a[::-1] + 1
-    a[...] = shifted
-    a[1] = 0
-    same(before, [11.0, 12.0])
-    same(doubled, [10.0, 4.0])
-    same(shifted, [7.0, 16.0])
-    same(a, [7.0, 0.0])
+def test_a_range_is_summed_by_itself_and_must_lie_within_the_array(put):
+    a = put(np.array([[1e8, 1, 2, 3]], "float32"))
+    same(gable.sum_ranges(a, [1, 2], [3, 4]), np.array([[3, 5]], "float32"))
+    with pytest.raises(IndexError):
+        np.asarray(gable.sum_ranges(a, [1], [5]))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_programs_of_views_formulas_and_writes_run_as_in_numpy(seed):
-    steps = [
-        "{0} = {1} + {2}", "{0} = {1} * 3 - {2}", "{0} = {1}.T", "{0} = {1}[::-1]", "{0} = {1}.copy()", "{0} += {1}",
-        "{0}[...] = {1}", "{0}[1] = apart({1}[:, 2])", "{0}[...] = {1} - {2}", "{0}[0, 1] -= 1",
-        "{0} = {1} - xp.sum({2}, 0)",
-    ]  # fmt: skip
-    choose = random.Random(seed).choice
-    # NumPy itself goes wrong where two vectors of different strides overlap.
-    theirs = {name: np.arange(9).reshape(3, 3) * ord(name) for name in "abcde"} | {"xp": np, "apart": np.copy}
-    ours = {name: gable.asarray(theirs[name].copy()) for name in "abcde"} | {"xp": gable, "apart": lambda x: x}
-    for _ in range(1500):
-        statement = choose(steps).format(*(choose("abcde") for _ in range(3)))
-        exec(statement, theirs)  # noqa: S102
-        exec(statement, ours)  # noqa: S102
-        if choose(range(10)) == 0:
-            name = choose("abcde")
-            same(ours[name].copy(), theirs[name])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_small_logsumexp_is_not_lost_beside_1(put, dtype):
+    x = put(np.array([0, -40], dtype))
+    close(gable.logsumexp(x), np.array(np.exp(-40), dtype))
+    close(gable.log_softmax(x)[0], np.array(-np.exp(-40), dtype))
 
 
-def test_it_stays_one_when_its_memory_is_written_under_another_name():
-    host = np.ones((2, 2))
-    pending = gable.asarray(host) * 3
-    gable.matmul(host, host, out=host)
-    same(pending, np.full((2, 2), 3.0))
-
-    a = gable.full(2, 1.0, device="cpu")
-    pending = a + 1
-    np.asarray(a)[:] = 0
-    same(pending, [2.0, 2.0])
+def test_a_running_sum_of_weights_never_falls(put, sample):
+    weights = np.maximum(sample(300_000), 0)
+    sums = np.asarray(gable.cumsum(put(weights)))
+    steps = np.diff(sums)
+    assert steps.min() == 0
+    assert not steps[weights[1:] == 0].any()
+    np.testing.assert_allclose(sums, np.cumsum(weights.astype(np.longdouble)).astype(float), rtol=4e-15)
 
 
-def test_another_librarys_array_is_read_at_once():
-    host = np.ones((1, 2))
-    results = gable.sqrt(host), gable.asarray(np.zeros(2)) + host, gable.cumsum(host, 0)
-    host[:] = 9
-    for result in results:
-        same(result, np.ones((1, 2)))
+@pytest.mark.parametrize("axes", [(0, 1), (1, 2), (0, 1, 2)], ids=str)
+def test_softmax_over_neighbouring_axes(put, sample, axes):
+    x = sample((3, 5, 40))
+    close(gable.softmax(put(x), axes), scipy.special.softmax(x, axes))
 
 
 def test_updates_in_place_read_before_they_write(put, sample):
@@ -191,34 +179,6 @@ def test_updates_in_place_read_before_they_write(put, sample):
     x[1:-1] = 0.5 * (x[2:] + x[:-2])
     x[0] *= 2
     same(alias, x)
-
-
-def test_a_formula_that_grows_in_a_loop_lets_go_of_its_operands():
-    total, alive = gable.zeros(2, device="cpu"), []
-    for step in range(200):
-        host = np.full(2, float(step))
-        alive.append(weakref.ref(host))
-        total = total + gable.asarray(host)
-    assert sum(ref() is not None for ref in alive) < 20
-    same(total, [19900.0, 19900.0])
-
-
-def test_many_pending_arrays_keep_their_values():
-    a = gable.zeros(1, device="cpu")
-    many = [a + step for step in range(600)]
-    a[0] = 1000
-    assert [x.item() for x in many] == list(range(600))
-
-
-def test_threads_may_compute_one_pending_array(put):
-    pending = put(np.ones(2**18)) * 2
-    sums = []
-    threads = [threading.Thread(target=lambda: sums.append(float(gable.sum(pending[::2])))) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert sums == [2**18] * 4
 
 
 @pytest.mark.parametrize(
@@ -235,6 +195,10 @@ def test_threads_may_compute_one_pending_array(put):
         (lambda i: gable.exp({}), TypeError, "dict"),
         (lambda i: gable.sum(i, 2), np.exceptions.AxisError, "axis 2"),
         (lambda i: gable.sum(i, (0, -2)), ValueError, "twice"),
+        (lambda i: gable.sum(i, True), TypeError, "bool"),
+        (lambda i: gable.norm(i, 1), TypeError, "positional"),
+        (lambda i: gable.cumsum(gable.zeros((2, 3, 4)), (0, 2)), ValueError, "next to each other"),
+        (lambda i: gable.softmax(gable.zeros((2, 3, 4)), (0, 2)), ValueError, "next to each other"),
         (lambda i: gable.min(i[:0]), ValueError, "no elements"),
     ],
 )

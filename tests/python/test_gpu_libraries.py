@@ -175,6 +175,72 @@ def test_the_host_does_not_wait(lib, twice):
     assert not waited
 
 
+@pytest.mark.parametrize("way", ["borrowed", "opaque", "lent", "borrowed back"])
+@pytest.mark.parametrize("on_side_stream", [False, True])
+def test_memory_that_the_library_can_write_is_read_at_once(lib, way, on_side_stream):
+    with lib.use(lib.new_stream()) if on_side_stream else contextlib.nullcontext():
+        if way in ("borrowed", "opaque"):
+            theirs = lib.full(0)
+            ours = gable.asarray(theirs if way == "borrowed" else Opaque(theirs))
+        else:
+            ours = gable.zeros(N, "float32")
+            theirs = lib.xp.from_dlpack(ours)
+            ours = ours if way == "lent" else gable.asarray(theirs)
+        results = []
+        for k in range(3):
+            lib.stall()
+            theirs[...] = k
+            results += [ours * 2, ours.astype("float64")]
+        theirs[...] = 9
+    assert [float(gable.sum(result)) / N for result in results] == [0, 0, 2, 1, 4, 2]
+
+
+def test_a_fused_function_takes_the_librarys_arrays_and_is_done_on_return(lib, twice):
+    escaped = []
+
+    @gable.fuse
+    def step(x, g):
+        escaped.append(x + 1)
+        return {"next": x - 0.5 * g}
+
+    for side in twice:
+        with side:
+            x, g = lib.full(0), lib.full(2)
+            lib.stall()
+            x += 3
+            result = step(x, g=g)["next"]
+            x[...] = g[...] = 0
+        assert (float(gable.sum(result)), float(gable.sum(escaped[-1]))) == (2 * N, 4 * N)
+
+
+def test_a_chain_of_loans_stays_one_link_long(lib):
+    x = gable.full(4, 1.0)
+    first = lib.address(lib.xp.from_dlpack(x))
+    for _ in range(60_000):  # as many links would overflow the stack when they are freed
+        x = gable.asarray(lib.xp.from_dlpack(x))
+    assert lib.address(lib.xp.from_dlpack(x)) == first
+    same(x, np.ones(4))
+
+
+def test_numpys_scalars_and_arrays_meet_an_array_on_the_gpu(lib):
+    a = gable.asarray(lib.put(np.array([2_000_000], "int32")))
+    same(np.int64(3000) * a, [6_000_000_000])
+    same(a * np.array(3000), [6_000_000_000])
+    host = np.ones(1)
+    host += a
+    assert host.tolist() == [2_000_001]
+    with pytest.raises(ValueError, match="no copy"):
+        np.negative(a, out=a)
+
+
+def test_the_librarys_array_may_be_on_the_left(lib):
+    theirs = lib.put(np.array([1.0, 2.0]))
+    ours = gable.asarray([3.0, 1.0])
+    same(theirs - ours, [-2.0, 1.0])
+    same(theirs < ours, [True, False])
+    same(theirs @ ours, 5.0)
+
+
 def test_cupys_negative_strides():
     cupy = pytest.importorskip("cupy")
     same(gable.asarray(cupy.arange(6.0).reshape(2, 3)[::-1, ::-2]) + 0, [[5.0, 3.0], [2.0, 0.0]])

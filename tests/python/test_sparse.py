@@ -1,3 +1,5 @@
+import copy
+import itertools
 import pickle
 import signal
 import threading
@@ -8,7 +10,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg
-from checks import close, product, same
+from checks import close, penalty_laplacian, product, same
 
 
 @pytest.fixture
@@ -64,6 +66,23 @@ def test_sparse_products(put, sample, scattered, dtype):
     close(gable.matmul(matrix, put(b[:, 0]), out=put(x), beta=1), product(a, b[:, 0]) + x)
 
 
+def test_sparse_products_promote_as_in_scipy(put, sample, scattered):
+    for first, second in itertools.product(["bool", "int32", "float32", "complex64"], ["bool", "int64", "float64"]):
+        a, b = scattered((6, 5), first), scattered((5, 6), second)
+        close(gable.CsrMatrix(put(a)) @ put(b), a @ b)
+        close(put(b) @ gable.CsrMatrix(put(a.T)).T, b @ a)
+        close((gable.CsrMatrix(put(a)) @ gable.CsrMatrix(put(b))).to_dense(), a @ b)
+
+
+def test_a_copy_is_apart(put):
+    original = gable.CsrMatrix(put([[1.0, 2.0], [0.0, 3.0]]))
+    twins = copy.copy(original), copy.deepcopy(original), copy.copy(original.T).T
+    original.data *= 2
+    same(original.data, [2.0, 4.0, 6.0])
+    for twin in twins:
+        same(twin.to_dense(), [[1.0, 2.0], [0.0, 3.0]])
+
+
 def test_matmul_takes_scipys_own_matrices(sample, scattered):
     a, b = scattered((6, 5)), sample((5, 2))
     close(gable.matmul(sp.csr_array(a), b), a @ b)
@@ -99,6 +118,25 @@ def test_solvers_take_scipys_own_matrices_and_operators(sample):
     a, b = chain(20), sample(20)
     for operator in (a, scipy.sparse.linalg.aslinearoperator(a)):
         np.testing.assert_allclose(a @ np.asarray(gable.cg(operator, b)[0]), b, atol=1e-6)
+
+
+def test_solvers_promote_and_a_report_is_true_only_if_converged(put, device):
+    a = gable.CsrMatrix(chain(30)).to(device)
+    expected = scipy.sparse.linalg.spsolve(chain(30), np.ones(30))
+    for matrix, b in ((a.astype("int32"), [1] * 30), (a.astype("float32"), [1.0] * 30), (a, put(np.ones(30, "f")))):
+        x, report = gable.cg(matrix, b, tolerance=1e-12)
+        assert report
+        close(x, expected, 1e4)
+    assert not gable.cg(a, [1] * 30, max_iterations=2)[1]
+
+
+@pytest.mark.parametrize("solver", [gable.cg, gable.bicgstab, gable.gmres])
+def test_a_penalty_does_not_hide_the_other_rows(put, solver):
+    a, b = penalty_laplacian()
+    for matrix in (put(a), gable.CsrMatrix(put(a))):
+        x, report = solver(matrix, put(b), max_iterations=20_000)
+        assert report.converged
+        np.testing.assert_allclose(x, np.linspace(1, 2, 100), atol=1e-4)
 
 
 def test_options_reach_the_solver(put, sample, device):
@@ -156,7 +194,8 @@ def test_other_threads_run_during_a_solve_and_ctrl_c_stops_it(put, device):
         (lambda a, b: gable.cg(a, b, tolerance=-1), ValueError, "tolerance"),
         (lambda a, b: gable.cg(a, b, preconditioner="ilu"), ValueError, "'jacobi'"),
         (lambda a, b: gable.cg(a, b[:2]), ValueError, "3x3"),
-        (lambda a, b: gable.cg(a, b.astype("float32")), TypeError, "do not mix"),
+        (lambda a, b: gable.cg(a, b, b[:2]), ValueError, "2"),
+        (lambda a, b: a.astype("int64") @ [2**60, 1, 1], OverflowError, "exact"),
         (lambda a, b: gable.cg(lambda v: v[:1], b), ValueError, r"gave \(1,\)"),
         (lambda a, b: gable.cg(a.to_dense() * [1.0, 2, 3], b), np.linalg.LinAlgError, "not symmetric"),
     ],
