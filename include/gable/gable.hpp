@@ -6,6 +6,7 @@
 #include <gable/device.hpp>
 #include <gable/error.hpp>
 #include <gable/expression.hpp>
+#include <gable/expression_operands.hpp>
 #include <gable/factor.hpp>
 #include <gable/functions.hpp>
 #include <gable/graph.hpp>

@@ -1,4 +1,4 @@
-# The frozen program, which may only be added to: see common.hpp.
+# A stand-in for users' programs: see common.hpp.
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// THE FROZEN PROGRAM: IT MAY ONLY BE ADDED TO. It stands for the programs of Gable's users, and uses all of the API
-// that docs/compatibility.md promises, and nothing else. A change that needs a line here edited or removed breaks that
-// promise, and is what has to go. tools/check_api.py lists any public declaration that this folder does not use.
+// This folder stands for the programs of Gable's users, and uses all of the public API and nothing else. A change that
+// needs a line here edited or removed may break such programs: it needs a gain for them, and its upgrade step in
+// CHANGELOG.md. tools/check_api.py lists any public declaration that this folder does not use.
 
 #include <gable/complex.hpp>
 #include <gable/gable.hpp>

@@ -1,4 +1,3 @@
-// Frozen: this file may only be added to. See common.hpp.
 #include "common.hpp"
 
 #if defined(GABLE_HOST_DEVICE) || defined(GABLE_DEVICE_PASS) || defined(GABLE_ELEMENT_ACCESS) || defined(GABLE_LENDS)

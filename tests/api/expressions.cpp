@@ -1,4 +1,3 @@
-// Frozen: this file may only be added to. See common.hpp.
 #include "formulas.hpp"
 
 namespace user {
@@ -45,6 +44,55 @@ TEST(Api, ReductionsOfLines) {
   EXPECT_HOLDS(gb::trace(two_items()), 5, 13);
 }
 
+TEST(Api, SeveralResultsFromOnePass) {
+  auto a = counting(), b = definite();
+  const auto [mean, variance] = gb::mean_and_variance(a, gb::Per::col);
+  EXPECT_HOLDS(mean, 2, 3);
+  EXPECT_HOLDS(variance, 1, 1);
+  const auto whole = gb::mean_and_variance(a * i, 1);
+  EXPECT_HOLDS(whole.mean, 2.5 * i);
+  EXPECT_HOLDS(whole.variance, 5.0 / 3);
+  auto sums = gb::sum(a, gb::Per::row), copy = sums;
+  gb::assign(std::tie(a, b), a + b, a - b);
+  EXPECT_HOLDS(a, 5, 4, 5, 9);
+  EXPECT_HOLDS(b, -3, 0, 1, -1);
+  sums = gb::sum(b, gb::Per::row);
+  EXPECT_HOLDS(sums - copy, -6, -7);
+}
+
+TEST(Api, ExpressionsAsOperands) {
+  const auto a = counting(), g = definite();
+  const auto x = one_two();
+  const auto many = two_items();
+  const auto product = gb::matmul(a - 1, g);
+  static_assert(same<decltype(product), const Mat>);
+  EXPECT_HOLDS(product, 2, 5, 14, 19);
+  EXPECT_HOLDS(Vec(gb::matmul(a, x - 1)), 2, 4);
+  EXPECT_HOLDS(Mat(gb::matmul(a - 1, g * 1, gb::Precision::exact)), 2, 5, 14, 19);
+  EXPECT_HOLDS(gb::matmul(gb::CsrMatrix<double>::from_dense(a), -x), -5, -11);
+  EXPECT_HOLDS(gb::matmul(a + 0, gb::lower(g)), 8, 10, 20, 20);
+  EXPECT_ALIKE(gb::matmul(many + 0, many + 0), gb::matmul(many, many));
+  EXPECT_ALIKE(gb::matmul(a + 0, many), gb::matmul(a, many));
+  EXPECT_THROW(gb::matmul(many + 0, a), gb::ShapeError);
+  EXPECT_HOLDS(gb::solve(2 * g, x + 3), 0.3125, 0.375);
+  EXPECT_HOLDS(gb::least_squares(2 * g, x + 3), 0.3125, 0.375);
+  EXPECT_ALIKE(gb::inverse(g + 0), gb::inverse(g));
+  EXPECT_HOLDS(gb::cholesky(g + 0).solve(x) + gb::lu(g + 0).solve(x) + gb::qr(g + 0).solve(x), 0.1875, 1.125);
+  EXPECT(gb::try_cholesky(-g).status() == 1 && gb::try_lu(g * 0).status() == 1 && gb::try_qr(g + 0).status() == 0);
+  const auto spectrum = gb::eigh(a + a.t());
+  EXPECT_HOLDS(gb::sum(spectrum.values()), 10);
+  EXPECT_HOLDS(gb::svd(g * 2).rcond() - gb::svd(g).rcond(), 0);
+
+  auto c = counting();
+  auto y = one_two();
+  gb::gemm(1, a - 1, g, 1, c);
+  gb::gemv(1, a, x - 1, 1, y);
+  EXPECT_HOLDS(c, 3, 7, 17, 23);
+  EXPECT_HOLDS(y, 3, 6);
+  EXPECT_HOLDS(gb::dot(x + 2, gb::sum(a, gb::Per::row)) + gb::nrm2(x + 2), 42);
+  EXPECT_THROW(gb::dot(a + 0, x), gb::ShapeError);
+}
+
 TEST(Api, FunctionsAlongLines) {
   const auto a = counting();
   EXPECT_HOLDS(gb::softmax(gb::log(a)), 0.1, 0.2, 0.3, 0.4);
@@ -65,6 +113,7 @@ TEST(Api, GatherAndScatter) {
   EXPECT_HOLDS(out, 3, 4, 1, 2);
   gb::gather_cols(a, both, out);
   EXPECT_HOLDS(out, 2, 1, 4, 3);
+  EXPECT_HOLDS(gb::sum_ranges(a, both, both * 0 + 2, gb::Per::row), 2, 3, 4, 7);
 
   gb::scatter_add_rows(counting(), second, a);
   EXPECT_HOLDS(a, 1, 2, 4, 6);

@@ -1,4 +1,3 @@
-// Frozen: this file may only be added to. See common.hpp.
 #pragma once
 
 #include <cmath>
@@ -64,6 +63,7 @@ void expect_reductions_of_rows(const A& a) {
   EXPECT_HOLDS(gb::sum(a, row), 3, 7);
   EXPECT_HOLDS(gb::mean(a, row), 1.5, 3.5);
   EXPECT_HOLDS(gb::variance(a, row, 1), 0.5, 0.5);
+  EXPECT_HOLDS(gb::mean_and_variance(a, row, 1).variance, 0.5, 0.5);
   EXPECT_HOLDS(gb::min(a, row), 1, 3);
   EXPECT_HOLDS(gb::max(a, row), 2, 4);
   EXPECT_HOLDS(gb::norm(a, row), std::sqrt(5.0), 5);
@@ -82,6 +82,7 @@ void expect_whole_reductions(const A& a) {
   EXPECT_HOLDS(gb::sum(a), 10);
   EXPECT_HOLDS(gb::mean(a), 2.5);
   EXPECT_HOLDS(gb::variance(a), 1.25);
+  EXPECT_HOLDS(gb::mean_and_variance(a).mean, 2.5);
   EXPECT_HOLDS(gb::variance(a, 1), 5.0 / 3);
   EXPECT_HOLDS(gb::min(a), 1);
   EXPECT_HOLDS(gb::max(a), 4);

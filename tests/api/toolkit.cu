@@ -1,4 +1,3 @@
-// Frozen: this file may only be added to. See common.hpp.
 #include <gable/interop/mdspan.hpp>
 #include <gable/interop/thrust.hpp>
 

@@ -1,4 +1,7 @@
 // The vector routines: BLAS's checks in front of the expression layer, which does the work.
+#include <gable/expression_operands.hpp>
+
+#include "expr/node.hpp"
 #include "ops/dense/product.hpp"
 #include "runtime/fail.hpp"
 
@@ -27,6 +30,12 @@ Term asum(const Operand& x) { return reduce(Reducer::sum, blas_sizes(x), all_axe
 Term dot(const Operand& x, const Operand& y, bool conjugates) {
   require_alike(conjugates ? "dot" : "dotu", x, y);
   return reduce(Reducer::sum, apply(Op::multiply, leaf(conjugates ? conjugated(x) : x), leaf(y)), all_axes);
+}
+
+Term dot(const Term& x, const Term& y) {
+  require_alike("dot", x.shape(), y.shape());
+  const auto plain = [](const Term& a) { return moved_to(a, last_axes(a->rank())); };
+  return reduce(Reducer::sum, apply(Op::multiply, apply(Op::conj, plain(x)), plain(y)), all_axes);
 }
 
 Term iamax(const Operand& x) {
