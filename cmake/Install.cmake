@@ -2,6 +2,8 @@
 # cuda, hip and distributed.
 include(CMakePackageConfigHelpers)
 
+# It goes up with each release that programs built against the one before could not use.
+set(gable_soversion 1)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Gable)
 set(manual_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/gable)
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
@@ -9,7 +11,7 @@ file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_F
 # Gives a library its soname and its exports, and installs it with its CMake targets and its pkg-config file.
 function(gable_install_library target)
   cmake_parse_arguments(PARSE_ARGV 1 its "" "EXPORT;RUNTIME;DEVELOPMENT;DESCRIPTION;REQUIRES" "")
-  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(${target} PROPERTIES VERSION ${gable_soversion}.${PROJECT_VERSION} SOVERSION ${gable_soversion})
   gable_limit_exports(${target} libgable.map)
   install(TARGETS ${target} EXPORT ${its_EXPORT} LIBRARY COMPONENT ${its_RUNTIME} NAMELINK_COMPONENT ${its_DEVELOPMENT}
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -26,7 +28,7 @@ write_basic_package_version_file(GableConfigVersion.cmake COMPATIBILITY AnyNewer
 install(FILES cmake/GableConfig.cmake ${PROJECT_BINARY_DIR}/GableConfigVersion.cmake DESTINATION ${package_dir}
         COMPONENT development)
 install(DIRECTORY docs examples DESTINATION ${manual_dir} COMPONENT manual)
-install(FILES README.md LICENSE DESTINATION ${manual_dir} COMPONENT manual)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual_dir} COMPONENT manual)
 
 if(TARGET gable-distributed)
   set_target_properties(gable-distributed PROPERTIES EXPORT_NAME distributed)

@@ -28,7 +28,7 @@ install(TARGETS _core DESTINATION gable COMPONENT python)
 
 if(SKBUILD)
   # A wheel holds no links, so the library is one file, under its soname.
-  set_target_properties(gable PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(gable PROPERTIES VERSION ${gable_soversion})
   set_target_properties(gable gable-cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
   install(TARGETS gable gable-cli RUNTIME DESTINATION gable/bin COMPONENT python
           LIBRARY DESTINATION gable/lib COMPONENT python NAMELINK_SKIP)

@@ -87,7 +87,8 @@ class SolveCallback : public detail::Callable<bool(const SolveProgress&)> {
 
 /// When a solver stops, and what it uses on the way.
 struct SolveOptions {
-  /// The ‖b − Ax‖/‖b‖ to reach. By default 1e-8 for double, and 1e-5 for float.
+  /// The ‖b − Ax‖/‖b‖ to reach, and for a matrix also with its rows scaled to one size. By default 1e-8 for double, and
+  /// 1e-5 for float.
   std::optional<double> tolerance = {};
   /// By default, 10 for each unknown.
   std::optional<std::int64_t> max_iterations = {};
@@ -117,7 +118,7 @@ GABLE_API const char* to_string(StopReason reason);
 
 /// How a solve ended.
 struct SolveReport {
-  bool converged = false;  ///< whether `residual` is within the tolerance
+  bool converged = false;  ///< whether the tolerance is reached
   StopReason reason = StopReason::max_iterations;
   std::int64_t iterations = 0;
   double residual = 0;  ///< the true ‖b − Ax‖/‖b‖, computed anew from x; 0 if b is 0

@@ -122,6 +122,28 @@ TEST_F(Solvers, TakeADenseMatrixAnOperatorAndBlocks) {
   }
 }
 
+TEST_F(Solvers, AreNotMisledByAPenalty) {
+  auto dense = Matrix<double>::zeros(20, 20);
+  auto b = Vector<double>::zeros(20);
+  dense = where(abs(row_index(dense) - col_index(dense)) == 1, -1, dense);
+  dense.diagonal() = 2;
+  dense(0, 0) = dense(19, 19) = b[0] = 1e20;
+  b[19] = 2e20;
+  const Vector<double> line = 1 + arange<double>(20) / 19;
+  for (const Partition& rows : splits(20)) {
+    const auto right = split(b, rows);
+    const auto expect_line = [&](const auto& solve) {
+      auto x = zeros_like(right);
+      EXPECT_TRUE(solve(x).converged);
+      EXPECT_TRUE(agrees(x.gathered(), line, 1e-6));
+    };
+    const SplitCsr sparse(world, own_rows(CsrMatrix<double>::from_dense(dense), rows));
+    expect_line([&](auto& x) { return cg(sparse, right, x); });
+    expect_line([&](auto& x) { return gmres(sparse, right, x); });
+    expect_line([&](auto& x) { return bicgstab(split(dense, rows), right, x); });
+  }
+}
+
 TEST_F(Solvers, CgSeesAsymmetryBetweenRanks) {
   for (const double mirror : {0.0, 2.0}) {
     auto dense = Matrix<double>::from_rows({{9, 0, 0, 1}, {0, 9, 0, 0}, {0, 0, 9, 0}, {mirror, 0, 0, 9}});

@@ -58,7 +58,7 @@ struct dense {
 
 struct expressions {
   int rows = n, cols = n;
-  gb::Matrix<float> a = square(), b = square(), h = square(), y = square();
+  gb::Matrix<float> a = square(), b = square(), h = square(), y = square(), cell = square(), hidden = square();
   gb::Vector<float> bias = vector();
 };
 
