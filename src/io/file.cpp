@@ -71,10 +71,7 @@ File File::to_copy() const {
   return same;
 }
 
-MemoryLimit File::limit() const {
-  if (!stored_) return limit_;
-  return {std::max(least_limit, most_memory_per_byte * static_cast<double>(*stored_)), true};
-}
+MemoryLimit File::limit() const { return stored_ ? default_limit(*stored_) : limit_; }
 
 void File::set_limit(MemoryLimit limit) {
   limit_ = limit;
@@ -101,9 +98,9 @@ void File::require_memory(double bytes, std::string_view what) const {
        amount(most.bytes), most.is_default ? " for a file of this size" : "");
 }
 
-void File::require_inflation(double bytes) const {
+void File::require_inflation(double bytes, std::optional<std::int64_t> from) const {
   if (!stored_) return;
-  const double most = std::max(least_limit, most_inflation * static_cast<double>(*stored_));
+  const double most = std::max(least_limit, most_inflation * static_cast<double>(from.value_or(*stored_)));
   if (bytes <= most) return;
   fail("the data inflates to more than {}, which is the limit for a file of this size; --max-bytes raises it",
        amount(most));
@@ -116,6 +113,10 @@ Storage File::allocate(const Operand& shape) const {
   }
   if (element_count(shape, 1) > 0x1p58) fail("a shape of {} is too large", dimensions(shape));
   return laid_over(shape, Buffer(static_cast<std::size_t>(bytes), Device::cpu()));
+}
+
+MemoryLimit default_limit(std::int64_t stored) {
+  return {std::max(least_limit, most_memory_per_byte * static_cast<double>(stored)), true};
 }
 
 double element_count(const Operand& shape, std::int64_t least) {

@@ -44,7 +44,8 @@ class File {
   /// Fails if `bytes`, a double so that a header's product cannot overflow, is past the limit or the machine's memory.
   void require_memory(double bytes, std::string_view what) const;
   /// Fails if the default limit holds, and the file is too small to inflate to so many bytes.
-  void require_inflation(double bytes) const;
+  /// With `from`, they have come of only so many of its bytes.
+  void require_inflation(double bytes, std::optional<std::int64_t> from = {}) const;
   /// Uninitialized, contiguous host memory.
   Storage allocate(const Operand& shape) const;
   Storage allocate_list(DType type, std::int64_t count) const { return allocate(describe(type, 1, 1, 1, count)); }
@@ -58,6 +59,9 @@ class File {
   /// Under the default limit, the bytes that are known to be stored. All parts of a file share them.
   std::shared_ptr<std::atomic<std::int64_t>> stored_;
 };
+
+/// For a file of so many bytes.
+MemoryLimit default_limit(std::int64_t stored);
 
 /// The elements of `shape`, with no overflow. An empty axis counts as `least`.
 double element_count(const Operand& shape, std::int64_t least = 0);

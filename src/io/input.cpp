@@ -93,7 +93,9 @@ class GzipBuffer : public PullBuffer {
       if (!in_member_) inflateReset(&stream_);
     }
     inflated_ += room - stream_.avail_out;
-    file_.require_inflation(static_cast<double>(inflated_));
+    // Judged by the bytes so far, a longer file of zeros is refused as early as a short one.
+    file_.require_inflation(static_cast<double>(inflated_),
+                            origin_ == Input::Origin::stored ? std::optional(consumed_) : std::nullopt);
     return room - stream_.avail_out;
   }
 
@@ -206,6 +208,12 @@ Buffer Input::read_announced(double bytes, std::string_view what) {
     if (done < room) fail_short(what, bytes, static_cast<std::int64_t>(done));
   }
   return buffer;
+}
+
+void Input::require_parsed(std::size_t bytes, std::string_view what) const {
+  report_progress();
+  const bool by_progress = gzip_ && limit().is_default;
+  limited_to(by_progress ? default_limit(gzip_->consumed()) : limit()).require_memory(static_cast<double>(bytes), what);
 }
 
 std::string Input::read_rest() {

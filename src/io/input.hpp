@@ -57,6 +57,8 @@ class Input : public File {
   Buffer read_announced(double bytes, std::string_view what);
   /// The limit for data that is still to come. The default one is not known before a stream has been read.
   MemoryLimit announced_limit() const { return is_growing() && limit().is_default ? MemoryLimit{} : limit(); }
+  /// As `require_memory`, for what has been parsed from the bytes so far.
+  void require_parsed(std::size_t bytes, std::string_view what) const;
   std::string read_rest();
 
   /// Goes to a byte offset; false if that is past the end, or behind a stream.

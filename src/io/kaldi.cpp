@@ -111,10 +111,7 @@ Contents read_kaldi_text(Input& in, const NumberParser& numbers) {
       const Parsed status = numbers.parse(token, words.emplace_back());
       if (status != Parsed::ok) in.fail("{}: {}", in.place(), numbers.explain(status, token));
       ++length;
-      if (words.size() % (1 << 20) == 0) {
-        in.report_progress();
-        in.require_memory(static_cast<double>(words.size() * sizeof(Word)), "the array");
-      }
+      if (words.size() % (1 << 20) == 0) in.require_parsed(words.size() * sizeof(Word), "the array");
     }
     const int c = in.peek();
     if (c == Input::end) in.fail("{}: the file is truncated: the '[' at {} has no ']'", in.place(), start);

@@ -86,7 +86,9 @@ class ModelEntries : public SequentialEntries {
         token_ = recent.substr(start);
         if (is_kaldi_array(token_) && (token_[0] == 'C' || in_.peek() == 4)) return true;
       }
-      recent = recent.substr(1) + static_cast<char>(c);
+      recent[0] = recent[1];
+      recent[1] = recent[2];
+      recent[2] = static_cast<char>(c);
     }
     return false;
   }

@@ -46,10 +46,7 @@ Contents read_text_integers(Input& in) {
       in.fail("{}: {} is no int32, and Kaldi's other arrays have brackets", in.place(), shown(token));
     }
     while (is_blank(in.peek())) in.get();
-    if (values.size() % (1 << 20) == 0) {
-      in.report_progress();
-      in.require_memory(static_cast<double>(values.size() * integer_width), "the vector");
-    }
+    if (values.size() % (1 << 20) == 0) in.require_parsed(values.size() * integer_width, "the vector");
   }
   if (in.peek() == '\r') in.get();
   if (in.peek() == '\n') in.get();

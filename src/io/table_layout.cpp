@@ -16,17 +16,31 @@ enum class CellKind : std::uint8_t {
   damaged  ///< no number, but no name either: "12 kg", "?", "#REF!"
 };
 
+/// Whether `text` opens with a digit of ASCII, or a full-width, Arabic or Devanagari one, after any signs and symbols.
+bool opens_as_number(std::string_view text) {
+  constexpr std::string_view symbols[] = {"€", "£", "¥", "₹", "−", "–", "—", "－", "±", "≈", "≤", "≥"};
+  while (!text.empty()) {
+    const auto* symbol = std::ranges::find_if(symbols, [&](std::string_view each) { return text.starts_with(each); });
+    if (symbol == std::end(symbols) && text.find_first_of("+-.,($<>~ \"'") != 0) break;
+    text.remove_prefix(symbol == std::end(symbols) ? 1 : symbol->size());
+  }
+  constexpr std::pair<std::string_view, std::string_view> digits[] = {
+      {"0", "9"}, {"０", "９"}, {"\u0660", "\u0669"}, {"\u06f0", "\u06f9"}, {"\u0966", "\u096f"}};
+  return std::ranges::any_of(digits, [&](const auto& range) {
+    const std::string_view first = text.substr(0, range.first.size());
+    return first >= range.first && first <= range.second;
+  });
+}
+
 CellKind kind_of(std::string_view cell, CellParser& parser) {
   if (cell.empty()) return CellKind::empty;
   if (Word word = 0; parser.parse(cell, start_of(cell), word) == Parsed::ok) return CellKind::number;
   const std::string text = lowercase(cell);
   const auto is_letter = [](unsigned char c) { return (c >= 'a' && c <= 'z') || c > 0x7f; };
-  const std::size_t start = text.find_first_not_of("+-.,($<>~ \"'");
-  const bool opens_as_number = start != text.npos && is_digit(text[start]);
   const bool stands_for_none =
       is_sheet_error(cell) || is_one_of(text, {"null", "none", "nil", "missing", "n.a.", "n.d."});
   const bool is_phrase = std::ranges::count_if(text, is_letter) > 3 && text.find(' ') != text.npos;
-  if (stands_for_none || (opens_as_number && !is_phrase) || std::ranges::none_of(text, is_letter))
+  if (stands_for_none || (opens_as_number(text) && !is_phrase) || std::ranges::none_of(text, is_letter))
     return CellKind::damaged;
   return CellKind::name;
 }

@@ -24,7 +24,7 @@ std::string_view without_comment(std::string_view line, char delimiter) {
     const std::size_t start = (delimiter == ' ' ? before.find_last_of(" \t") : before.rfind(delimiter)) + 1;
     if (looks_like_number(trimmed(before.substr(start)))) return before;
     // No later mark in this cell follows a number either.
-    if (delimiter != ' ' && (mark = line.find(delimiter, mark)) == line.npos) break;
+    if (delimiter != ' ') mark = std::min(line.find(delimiter, mark), line.size());
   }
   return line;
 }
