@@ -55,7 +55,8 @@ def load(path: Path, *, key: str = "", **options: Unpack[LoadOptions]) -> Any:
     lossy
         Allows a conversion that loses more than rounding does.
     max_bytes
-        Refuses a file that needs more memory than this for any one array.
+        Refuses a file that needs more memory than this for any one array. By default the limit goes by the file's
+        size, and is at least 512 MiB.
     delimiter, decimal, thousands, header, row_labels, missing, columns, skip_lines, skip_footer
         For a table that leaves them open.
     """
@@ -70,11 +71,17 @@ def load_archive(path: Path, **options: Unpack[LoadOptions]) -> Iterator[tuple[s
 
 
 def save(
-    path: Path, a: MatrixLike | Mapping[str, MatrixLike], *, index: Path = "", **options: Unpack[SaveOptions]
+    path: Path,
+    a: MatrixLike | Mapping[str, MatrixLike],
+    *,
+    index: Path = "",
+    key: str = "",
+    **options: Unpack[SaveOptions],
 ) -> None:
     """Writes an array or matrix of any library and device, or a mapping of them as an .npz or .ark.
 
-    The old file stays whole until the new one is. `index` is an .scp to write with an .ark. The options are:
+    The old file stays whole until the new one is. With `key`, the array goes into an archive, whose other entries
+    stay. `index` is an .scp to write with an .ark. The options are:
 
     format
         A file ending such as "csv", for a path that lacks it.
@@ -85,11 +92,11 @@ def save(
     text
         Writes Kaldi's text form.
     """
-    entries = a.items() if isinstance(a, Mapping) else [("", a)]
+    if key and isinstance(a, Mapping):
+        raise TypeError("save: `key` names one array, and a mapping is a whole archive")
+    entries = ((os.fsencode(name), entry) for name, entry in (a.items() if isinstance(a, Mapping) else [("", a)]))
     with _pythons_errors():
-        _core.save(
-            _encoded(path), ((os.fsencode(key), entry) for key, entry in entries), _encoded(index), dict(options)
-        )
+        _core.save(_encoded(path), entries, _encoded(index), {**options, "key": os.fsencode(key)})
 
 
 @contextmanager

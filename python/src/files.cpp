@@ -38,6 +38,11 @@ class Keywords {
     field = text[0];
     return true;
   }
+  static bool convert(nb::handle value, std::string& field) {
+    if (!nb::isinstance<nb::bytes>(value)) return nb::try_cast(value, field);
+    field = text_of(nb::borrow<nb::bytes>(value));
+    return true;
+  }
   bool convert(nb::handle value, Format& field) const {
     std::string ending;
     if (!nb::try_cast(value, ending)) return false;
@@ -78,11 +83,13 @@ SaveOptions save_options(const nb::dict& given, const nb::bytes& index) {
       .take("lossy", options.lossy)
       .take("compress", options.compress)
       .take("text", options.text)
+      .take("key", options.key)
       .finish();
   return options;
 }
 
 struct Loader {
+  std::string path;
   Reader reader;
   Wanted wanted;
   Device device;
@@ -91,6 +98,8 @@ struct Loader {
   nb::object placed(Contents contents) const {
     const Structure structure = contents.structure;
     if (structure == Structure::sparse) {
+      // Only a CsrMatrix takes memory by its rows, so this is where a file's claim to many is refused.
+      contents = conform(std::move(contents), {.rank = 2}, path, false);
       return nb::cast(
           Sparse{work({}, [&] { return std::make_shared<Csr>(place_sparse(std::move(contents), device)); })});
     }
@@ -116,7 +125,7 @@ Loader open_loader(const nb::bytes& path, std::optional<std::string_view> type,
   const std::string name = text_of(path);
   const LoadOptions options = load_options(given);
   const Device where = device_named(device);
-  return {work({}, [&] { return Reader(name, options); }), wanted, where};
+  return {name, work({}, [&] { return Reader(name, options); }), wanted, where};
 }
 
 nb::object read_one(Loader& loader, const nb::bytes& chosen) {
@@ -131,23 +140,27 @@ nb::object read_next(Loader& loader) {
   return nb::make_tuple(key, loader.placed(work({}, [&] { return loader.reader.read(loader.wanted); })));
 }
 
-void write_entry(Writer& writer, const std::string& key, const Matrix& a) {
+/// `step` is Writer::write or Writer::save.
+void write_entry(Writer& writer, decltype(&Writer::write) step, const std::string& key, const Matrix& a) {
   std::vector<Array> arrays;
   a.list_arrays(arrays);
   const Work scope(arrays);
   Contents contents =
       std::visit([](const auto& each) { return contents_of(each.operand()); }, static_cast<const Matrix::variant&>(a));
   if (a.ndim() == 0) contents.shape.rank = contents.values.operand.rank = 0;
-  writer.write(key, std::move(contents));
+  (writer.*step)(key, std::move(contents));
 }
 
-/// `entries` gives pairs of a key and an array. An error leaves the old file as it was.
+/// `entries` gives pairs of a key and an array. With the option `key` there is one, and an archive keeps its others.
+/// An error leaves the old file as it was.
 void save_entries(const nb::bytes& path, const nb::iterable& entries, const nb::bytes& index, const nb::dict& given) {
   const std::string name = text_of(path);
   const SaveOptions options = save_options(given, index);
   Writer writer = work({}, [&] { return Writer(name, options); });
   for (const nb::handle entry : entries) {
-    write_entry(writer, text_of(nb::cast<nb::bytes>(entry[0])), as_matrix("save", entry[1]));
+    const Matrix a = as_matrix("save", entry[1]);
+    if (!options.key.empty()) return write_entry(writer, &Writer::save, options.key, a);
+    write_entry(writer, &Writer::write, text_of(nb::cast<nb::bytes>(entry[0])), a);
   }
   work({}, [&] { writer.commit(); });
 }

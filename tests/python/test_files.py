@@ -39,6 +39,22 @@ def test_archives(tmp_path, put):
     assert np.load(tmp_path / "b.npz")["x"].tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("name", ["a.npz", "a.ark"])
+def test_saving_one_key_keeps_the_others(tmp_path, name):
+    gable.save(tmp_path / name, {"x": [1.5], "y": [2.5]})
+    gable.save(tmp_path / name, np.array([3, 4], "int32"), key="y")
+    same(gable.load(tmp_path / name, key="x"), [1.5])
+    same(gable.load(tmp_path / name, key="y"), np.array([3, 4], "int32"))
+    with pytest.raises(TypeError, match="mapping"):
+        gable.save(tmp_path / name, {"z": [1]}, key="z")
+
+
+def test_a_small_file_that_claims_much_is_refused(tmp_path):
+    (tmp_path / "a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n1000000000 1000000000 1\n1 1 1\n")
+    with pytest.raises(OSError, match=r"a\.mtx.*`max_bytes`"):
+        gable.load(tmp_path / "a.mtx")
+
+
 def test_table_options(tmp_path):
     (tmp_path / "table").write_text("title 1\n1,5;;x\n2;3;y\n")
     options = {"format": "csv", "skip_lines": 1, "delimiter": ";", "decimal": ",", "columns": "1-2", "missing": -1}
