@@ -1,5 +1,8 @@
 #include <gable/stream.hpp>
 
+#include <fmt/core.h>
+
+#include "common/direct.hpp"
 #include "common/files.hpp"
 #include "system.hpp"
 
@@ -31,6 +34,20 @@ Plan choose_methods(const System& system) {
   if (!definite || !fits) plan.methods.insert(plan.methods.end(), {"bicgstab", "gmres"});
   if (fits) plan.methods.insert(plan.methods.end(), direct.begin(), direct.end());
   return plan;
+}
+
+/// `method` is cholesky, lu or qr, on a dense copy of a sparse A.
+Attempt factor(const System& system, const std::string& method, const Request& request) {
+  if (method == "cholesky" && !system.may_be_definite()) {
+    throw NumericalError(
+        fmt::format("solve: cholesky needs a {} matrix with a positive diagonal; lu takes any square one",
+                    is_complex(system.type()) ? "Hermitian" : "symmetric"));
+  }
+  ProgressLine progress(method);
+  if (progress.is_visible() && system.rows() * system.cols() > 1000000) {
+    progress.draw(fmt::format("factoring a {}x{} matrix", system.rows(), system.cols()));
+  }
+  return solve_directly(system.as_dense().operand, system.b(), method, request);
 }
 
 Attempt try_method(const System& system, const std::string& method, const Request& request) {

@@ -82,18 +82,4 @@ bool System::may_be_definite() const {
                  apply(Op::less_equal, gap, apply(Op::multiply, rounding, leaf(transposed(root.operand))))) != 0;
 }
 
-detail::Storage System::remainder(const detail::Operand& x) const {
-  detail::Storage r = allocate_copy(b(), {});
-  with_matrix([&](const auto& a) { gemm({-1}, a, x, {1}, r.operand); });
-  return r;
-}
-
-double System::residual(const detail::Operand& x) const {
-  const detail::Storage r = remainder(x);
-  double largest = 0;
-  for (std::int64_t j = 0; j < b().cols(); ++j)
-    largest = worse_residual(largest, norm_of(column(r.operand, j)), norm_of(column(b(), j)));
-  return largest;
-}
-
 }  // namespace gable::cli

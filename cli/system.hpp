@@ -30,11 +30,6 @@ class System {
   /// Whether A is Hermitian with a positive diagonal, as a positive definite matrix is.
   bool may_be_definite() const;
 
-  /// B − A X.
-  detail::Storage remainder(const detail::Operand& x) const;
-  /// The largest ‖b − Ax‖/‖b‖ of the columns. Where b is 0, ‖Ax‖.
-  double residual(const detail::Operand& x) const;
-
  private:
   void place_matrix(const std::string& argument, detail::Contents a);
   void place_right_side(const std::string& argument, detail::Contents b);
@@ -46,8 +41,5 @@ class System {
   detail::Storage dense_;
   detail::Storage b_;
 };
-
-/// `method` is cholesky, lu or qr, on a dense copy of a sparse A.
-Attempt factor(const System& system, const std::string& method, const Request& request);
 
 }  // namespace gable::cli

@@ -93,8 +93,9 @@ Attempt iterate(const std::string& method, detail::Storage x, const Request& req
 void judge_residual(Attempt& attempt, bool square, const Request& request) {
   // Least squares has no residual to reach.
   if (attempt.residual <= (square ? request.tolerance : std::numeric_limits<double>::max())) return;
-  attempt.shortfall = fmt::format("{} left a residual of {:.3g}, above the tolerance of {:g}; rcond is {:.2g}",
-                                  attempt.method, attempt.residual, request.tolerance, *attempt.rcond);
+  attempt.shortfall = fmt::format("{} left a residual of {:.3g}, above the tolerance of {:g}", attempt.method,
+                                  attempt.residual, request.tolerance);
+  if (attempt.rcond) attempt.shortfall += fmt::format("; rcond is {:.2g}", *attempt.rcond);
 }
 
 double worse_residual(double so_far, double r_norm, double b_norm) {
@@ -123,9 +124,8 @@ Attempt follow(Plan plan, const Request& request, bool square,
     if (request.json) print(request, report);
     throw NumericalError("solve: " + attempt.shortfall);
   }
-  if (attempt.rcond && !(*attempt.rcond >= std::numeric_limits<double>::epsilon())) {
-    warn(fmt::format("rcond is {:.2g}: A lacks full rank to working precision, so X {}", *attempt.rcond,
-                     square ? "may have no correct digit" : "is the shortest of many solutions"));
+  if (!square && !(attempt.rcond >= 4 * std::numeric_limits<double>::epsilon())) {
+    warn("A lacks full rank to working precision, so X is the shortest of many solutions");
   }
   return attempt;
 }

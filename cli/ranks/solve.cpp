@@ -1,7 +1,7 @@
 #include <gable/detail/factor.hpp>
 #include <gable/stream.hpp>
 
-#include "common/attempts.hpp"
+#include "common/direct.hpp"
 #include "job.hpp"
 
 namespace gable::cli {
@@ -10,7 +10,7 @@ namespace {
 using detail::Operand;
 using detail::Reducer;
 
-/// Up to here, R of a square matrix is small enough for each rank to hold.
+/// Up to here, a square matrix is small enough for each rank to hold.
 constexpr std::int64_t most_rows_to_factor = 4096;
 
 double reduced_on_ranks(Reducer reducer, const Partition& rows, const Operand& vector) {
@@ -57,7 +57,7 @@ class SplitSystem {
     };
     Attempt attempt = iterate(method, allocate_zeros(b_->local.operand, {}), request_, solve_column);
     if (!attempt.shortfall.empty() && method == "gmres" && request_.method == "auto" && !is_small()) {
-      attempt.shortfall += "; --method qr factors A, and each rank then holds all of R";
+      attempt.shortfall += "; --method qr factors A, and each rank then holds all of it";
     }
     return attempt;
   }
@@ -105,6 +105,13 @@ class SplitSystem {
            std::visit([](const auto& a) { return split::is_hermitian(a); }, *a_);
   }
 
+  /// Each rank solves the whole system, and keeps its share of X.
+  Attempt solve_gathered(const split::Dense& a) const {
+    Attempt attempt = solve_directly(split::gathered(a).operand, split::gathered(*b_).operand, "qr", request_);
+    if (attempt.shortfall.empty()) attempt.x = own_share(attempt.x.operand, world_).local;
+    return attempt;
+  }
+
   Attempt solve_by_qr() const {
     const auto* sparse = std::get_if<split::Sparse>(&*a_);
     if (sparse != nullptr) dense_copy_.require_room();
@@ -112,26 +119,32 @@ class SplitSystem {
         sparse != nullptr ? to_dense(sparse->local_rows(world_.device())) : detail::Storage();
     const split::Dense a =
         sparse != nullptr ? split::Dense{sparse->rows(), expanded.operand} : std::get<split::DenseStorage>(*a_);
+    // Each rank would hold an R as large as a square A.
+    if (is_square()) return solve_gathered(a);
     const bool wide = shape_.rows() < shape_.cols();
     const split::QrFactors factors =
-        wide ? split::qr(split::transpose({a.rows, conjugated(a.local)}), false) : split::qr(a, is_square());
+        wide ? split::qr(split::transpose({a.rows, conjugated(a.local)}), false) : split::qr(a, false);
     const Operand& r = factors.r.operand;
-    // With Aᴴ = Q R, the shortest solution is Q times that of Rᴴ Y = B.
-    split::DenseStorage x =
-        wide ? split::matmul(factors.q, detail::least_squares(adjoint(r), split::gathered(*b_).operand).operand)
-             : own_share(split::solve(factors, *b_).operand, world_);
+    const double rcond = rcond_of_columns(r);
+    // The rank is judged on A's columns, of which the R of Aᴴ knows nothing.
+    if (wide && !has_clear_rank(rcond)) return solve_gathered(a);
+    // With Aᴴ = Q R, the shortest solution is Q R⁻ᴴ B.
+    const auto shortest = [&] {
+      const detail::Storage y = split::gathered(*b_);
+      trsm({1}, {adjoint(r), detail::Triangle::lower}, y.operand);
+      return split::matmul(factors.q, y.operand);
+    };
+    split::DenseStorage x = wide ? shortest() : own_share(split::solve(factors, *b_).operand, world_);
     const split::DenseStorage remainder = split::repartition(*b_, b_->rows);
     split::multiply({-1}, a, split::Dense(x), {1}, remainder);
 
-    Attempt attempt{.method = "qr",
-                    .x = std::move(x.local),
-                    .rcond = reduced(Reducer::max, leaf(rcond(factor(detail::FactorKind::qr, r))))};
+    Attempt attempt{.method = "qr", .x = std::move(x.local), .rcond = rcond};
     for (std::int64_t j = 0; j < b_->local.operand.cols(); ++j) {
       const double r_norm = reduced_on_ranks(Reducer::norm, a.rows, column(remainder.local.operand, j));
       attempt.residual = worse_residual(attempt.residual, r_norm,
                                         reduced_on_ranks(Reducer::norm, a.rows, column(b_->local.operand, j)));
     }
-    judge_residual(attempt, is_square(), request_);
+    judge_residual(attempt, false, request_);
     return attempt;
   }
 

@@ -62,14 +62,15 @@ TEST_F(Command, NotConvergingIsAFailureThatSaysHowFarItGot) {
 class Solve : public Command {
  protected:
   /// Gives the report.
-  nlohmann::json expect_solution(std::vector<std::string> arguments, const std::vector<double>& expected) const {
+  nlohmann::json expect_solution(std::vector<std::string> arguments, const std::vector<double>& expected,
+                                 double error = 1e-7, int ranks = 0) const {
     arguments.insert(arguments.begin(), "solve");
     arguments.insert(arguments.end(), {"-o", at("x.npy"), "--json"});
-    const Ran ran = gable(arguments);
+    const Ran ran = gable(arguments, {.ranks = ranks});
     EXPECT_EQ(ran.err, "");
     const std::vector<double> x = load<Matrix<double>>(at("x.npy")).to_vector();
     EXPECT_EQ(x.size(), expected.size());
-    for (std::size_t k = 0; k < x.size(); ++k) EXPECT_NEAR(x[k], expected.at(k), 1e-7);
+    for (std::size_t k = 0; k < x.size(); ++k) EXPECT_NEAR(x[k], expected.at(k), error);
     return ran.json();
   }
 };
@@ -120,13 +121,81 @@ TEST_F(Solve, ARectangularSystemGetsLeastSquaresOrTheShortestSolution) {
   EXPECT_TRUE(failed(gable({"solve", at("a.mtx"), "--method", "lu"}), 1, {"square", "2x3"}));
 }
 
-TEST_F(Solve, ASingularMatrixFailsAndANearlySingularOneWarns) {
-  EXPECT_TRUE(failed(gable({"solve", file("a.csv", "1,2\n2,4\n"), "-o", at("x.csv")}), 1, {"pivot"}));
-  EXPECT_FALSE(exists(at("x.csv")));
+TEST_F(Solve, AMatrixThatIsSingularToWorkingPrecisionFails) {
+  const auto expect_singular = [&](const char* matrix, const char* method, int ranks = 0) {
+    const Ran ran = gable({"solve", file("a.csv", matrix), "--method", method, "-o", at("x.csv")}, {.ranks = ranks});
+    EXPECT_TRUE(failed(ran, 1, {"singular"})) << matrix << method;
+    EXPECT_FALSE(exists(at("x.csv")));
+  };
+  for (const char* matrix : {"1,2\n2,4\n", "1,2,3\n4,5,6\n7,8,9\n", "1e-9,2e-9,3\n4,5,6e9\n7e9,8e9,9e18\n"}) {
+    for (const char* method : {"auto", "lu", "qr"}) expect_singular(matrix, method);
+  }
+  expect_singular("1,1\n1,1.0000000000000002\n", "cholesky");
+  if (has_mpi()) expect_singular("1,2,3\n4,5,6\n7,8,9\n", "auto", 2);
   EXPECT_TRUE(failed(gable({"solve", file("a.csv", "1,2\n0,4\n"), "--method", "cholesky"}), 1, {"symmetric"}));
-  const Ran ran = gable({"solve", file("a.csv", "1,1\n1,1.0000000000000002\n"), "--method", "lu"});
-  EXPECT_TRUE(succeeded(ran));
-  EXPECT_TRUE(mentions(ran.err, {"warning", "rcond"}));
+}
+
+TEST_F(Solve, TheUnitsOfRowsAndColumnsDoNotMatter) {
+  for (const char* method : {"auto", "lu", "qr"}) {
+    expect_solution({file("a.csv", "1e-20,0\n0,1\n"), "--method", method}, {1, 1});
+    expect_solution({file("a.csv", "2,1e20\n1,1\n"), file("b.csv", "1e20\n2\n"), "--method", method}, {1, 1});
+    // A condition number of 4e12 leaves some digits.
+    EXPECT_TRUE(succeeded(gable({"solve", file("a.csv", "1,1\n1,1.000000000001\n"), "--method", method})));
+  }
+}
+
+TEST_F(Solve, EndValuesThatAPenaltyFixesGiveAStraightLine) {
+  constexpr int n = 100;
+  constexpr double penalty = 1e12;
+  std::vector<Triplet<double>> entries = {{0, 0, penalty}, {n - 1, n - 1, penalty}};
+  std::vector<double> b(n), line(n);
+  for (int i = 0; i < n; ++i) {
+    entries.push_back({i, i, 2});
+    if (i > 0) entries.insert(entries.end(), {{i, i - 1, -1}, {i - 1, i, -1}});
+    line[i] = 1 + i / (n - 1.0);
+  }
+  b.front() = penalty;
+  b.back() = 2 * penalty;
+  save(at("a.mtx"), CsrMatrix<double>::from_triplets(n, n, entries));
+  save(at("b.npy"), Vector<double>::from(b));
+  for (const char* method : {"auto", "cg", "bicgstab", "gmres", "cholesky", "lu", "qr"}) {
+    SCOPED_TRACE(method);
+    expect_solution({at("a.mtx"), at("b.npy"), "--method", method}, line, 1e-4);
+  }
+  if (!has_mpi()) return;
+  for (const char* method : {"auto", "qr"})
+    expect_solution({at("a.mtx"), at("b.npy"), "--method", method}, line, 1e-4, 2);
+}
+
+TEST_F(Solve, AFitDoesNotDependOnTheOriginOfItsAbscissas) {
+  const auto expect_fit = [&]<class T>(T first, double error, int ranks) {
+    std::vector<T> a, b;
+    for (int k = 0; k <= 30; ++k) {
+      a.insert(a.end(), {1, first + k});
+      b.push_back((first + k) / 2 - 997);
+    }
+    save(at("a.npy"), Matrix<T>::from(31, 2, a));
+    save(at("b.npy"), Vector<T>::from(b));
+    const Ran ran = gable({"solve", at("a.npy"), at("b.npy"), "-o", at("x.npy")}, {.ranks = ranks});
+    EXPECT_EQ(ran.err, "");
+    const std::vector<double> x = load<Vector<double>>(at("x.npy")).to_vector();
+    EXPECT_NEAR(x.at(0), -997, error * first);
+    EXPECT_NEAR(x.at(1), 0.5, error);
+  };
+  for (const int ranks : {0, has_mpi() ? 2 : 0}) {
+    expect_fit(1990.0F, 1e-12, ranks);
+    expect_fit(4e9, 1e-6, ranks);
+  }
+}
+
+TEST_F(Solve, AWideSystemOfDeficientRankGetsTheShortestBestSolution) {
+  for (const int ranks : {0, has_mpi() ? 2 : 0}) {
+    const Ran ran =
+        gable({"solve", file("a.csv", "0.1,0.2,0.2\n0.3,0.6,0.6\n"), file("b.csv", "9\n0\n"), "-o", at("x.csv")},
+              {.ranks = ranks});
+    EXPECT_TRUE(mentions(ran.err, {"warning", "rank"}));
+    EXPECT_TRUE(near(load<Vector<double>>(at("x.csv")), Reference::from_rows({{1, 2, 2}}), 64));
+  }
 }
 
 TEST_F(Solve, AnEmptySystemHasAnEmptySolution) {
