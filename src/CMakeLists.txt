@@ -9,7 +9,8 @@ target_link_libraries(gable PRIVATE fmt::fmt hwy::hwy PkgConfig::OpenBLAS PkgCon
 # Expressions round after each operation, as on the GPU. The other options let their loops vectorise.
 set_source_files_properties(cpu/expression/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "${gable_inner_loop_level};-ffp-contract=off;-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
-set_source_files_properties(cpu/dense/small.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS ${gable_inner_loop_level})
+set_source_files_properties(cpu/dense/small.cpp cpu/factor/columns.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS ${gable_inner_loop_level})
 
 add_subdirectory(io)
 add_subdirectory(gpu)

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "cpu/factor/columns.hpp"
 #include "cpu/factor/each_item.hpp"
 
 namespace gable::detail {
@@ -130,8 +131,19 @@ struct CpuFactorKernels final : FactorKernels {
 
   bool try_large_cholesky(const Call& /*call*/, const Operand& /*l*/) const override { return false; }
 
-  std::int64_t largest_narrow_solve(const Operand& /*x*/) const override { return 0; }
-  void solve_narrow(const Call& /*call*/, const TriangularOperand& /*a*/, const Operand& /*x*/) const override {}
+  // OpenBLAS's trsm would first copy the triangle.
+  std::int64_t largest_narrow_solve(const Operand& a, const Operand& x) const override {
+    const bool fits = x.cols() == cpu::probe_columns && is_contiguous(x) && a.row_stride() == 1 && !is_complex(x.type);
+    return fits ? x.rows() : 0;
+  }
+
+  void solve_narrow(const Call& /*call*/, const TriangularOperand& a, const Operand& x) const override {
+    const std::int64_t n = x.rows();
+    for_each_item(x.type, x.count(), n * n, [&]<class T>(T, std::int64_t item) {
+      cpu::solve_for_probes({x.type, ItemElements<T>(a.matrix, item).data, n, n, a.matrix.col_stride()}, a.triangle,
+                            a.unit, ItemElements<T>(x, item).data);
+    });
+  }
 
   void mend_extreme_pivots(const Call& /*call*/, DType type, const VendorLu& lu) const override {
     for_each_item(type, lu.count, lu.n, [&]<class T>(T, std::int64_t item) {

@@ -1,9 +1,11 @@
 // The steps of `solve` and `inverse`. portable/systems.hpp has the method.
+#include <gable/detail/term.hpp>
+
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <numeric>
 
+#include "cpu/factor/columns.hpp"
 #include "cpu/factor/each_item.hpp"
 #include "portable/careful_solve.hpp"
 
@@ -20,13 +22,15 @@ class SmallSystem {
     const bool in_range = equilibrate();
     factor();
     if (!in_range || !passes_screen()) return Verdict::doubtful;
-    if (s_.cols == 1) {
-      solve_columns<1>(0, 1);
-    } else {
-      for (std::int64_t first = 0; first < s_.cols; first += most) {
-        solve_columns<most>(first, static_cast<int>(std::min<std::int64_t>(s_.cols - first, most)));
+    if constexpr (!is_complex_number<T>) {
+      // NOLINTNEXTLINE(modernize-use-using): g++ drops the attribute from an alias
+      typedef T Vector __attribute__((vector_size(16)));
+      for (std::int64_t first = 0; first < s_.cols && s_.cols > 1; first += sizeof(Vector) / sizeof(T)) {
+        solve_columns<Vector>(first);
       }
+      if (s_.cols > 1) return Verdict::solved;
     }
+    for (std::int64_t col = 0; col < s_.cols; ++col) solve_columns<T>(col);
     return Verdict::solved;
   }
 
@@ -104,25 +108,37 @@ class SmallSystem {
            peak <= most_growth;
   }
 
-  template <int Cols>
-  void solve_columns(std::int64_t first, int given) const {
-    const int cols = Cols == 1 ? 1 : given;
-    T x[most][Cols];
-    const auto take_out = [&](int i, int k) {
-      const T element = lu_[rows_[i]][k];
-      for (int c = 0; c < cols; ++c) x[i][c] -= element * x[k][c];
-    };
+  /// `Row` holds an element of each of some columns: it is T, or a vector of them.
+  template <class Row>
+  void solve_columns(std::int64_t first) const {
+    constexpr int width = sizeof(Row) / sizeof(T);
+    const int cols = width == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(s_.cols - first, width));
+    T elements[most][width];
     for (int i = 0; i < n(); ++i) {
-      const int row = rows_[i];
-      for (int c = 0; c < cols; ++c) {
-        x[i][c] = (s_.b.data == nullptr ? T(row == first + c) : s_.b.at<T>(item_, row, first + c)) * row_scales_[row];
+      for (int c = 0; c < width; ++c) {
+        const std::int64_t col = first + std::min(c, cols - 1);
+        elements[i][c] = s_.b.data == nullptr ? T(rows_[i] == col) : s_.b.at<T>(item_, rows_[i], col);
       }
-      for (int k = 0; k < i; ++k) take_out(i, k);
+    }
+    Row x[most];
+    for (int i = 0; i < n(); ++i) {
+      const T* row = lu_[rows_[i]];
+      Row rest;
+      std::memcpy(&rest, elements[i], sizeof rest);
+      rest *= row_scales_[rows_[i]];
+      for (int k = 0; k < i; ++k) rest -= row[k] * x[k];
+      x[i] = rest;
     }
     for (int i = n() - 1; i >= 0; --i) {
-      for (int k = n() - 1; k > i; --k) take_out(i, k);
-      for (int c = 0; c < cols; ++c) x[i][c] /= lu_[rows_[i]][i];
-      for (int c = 0; c < cols; ++c) s_.x.at<T>(item_, i, first + c) = x[i][c] * col_scales_[i];
+      const T* row = lu_[rows_[i]];
+      Row rest = x[i];
+      for (int k = n() - 1; k > i; --k) rest -= row[k] * x[k];
+      x[i] = rest / row[i];
+      rest = x[i] * col_scales_[i];
+      std::memcpy(elements[i], &rest, sizeof rest);
+      for (int c = 0; c < width; ++c) {
+        if (c < cols) s_.x.at<T>(item_, i, first + c) = elements[i][c];
+      }
     }
   }
 
@@ -158,100 +174,37 @@ void for_each_band(DType type, const Systems& s, std::int64_t side, std::int64_t
   });
 }
 
-/// Combines `term(k)` for k below `count`, in a few independent chains so that the loop vectorises.
-template <class Term, class Combine>
-auto fold_terms(std::int64_t count, const Term& term, const Combine& combine) {
+/// Of the factors, which lie by columns.
+cpu::ColumnBlock block_of(DType type, const LargeSystems& s, std::int64_t item, std::int64_t top, std::int64_t bottom,
+                          std::int64_t left, std::int64_t right) {
+  const std::int64_t offset = item * s.factors.item + left * s.factors.col + top;
+  return {type, static_cast<std::byte*>(s.factors.data) + offset * size_of(type), bottom - top, right - left,
+          s.factors.col};
+}
+
+/// In a few independent chains, so that the loop vectorises.
+template <class T>
+double sum_of_squares(const T* x, std::int64_t count) {
   constexpr int chains = 8;
-  decltype(term(0)) parts[chains] = {}, result = 0;
+  real_t<T> parts[chains] = {};
   std::int64_t k = 0;
   for (; k + chains <= count; k += chains) {
-    for (int c = 0; c < chains; ++c) parts[c] = combine(parts[c], term(k + c));
+    for (int c = 0; c < chains; ++c) parts[c] += squared_magnitude(x[k + c]);
   }
-  for (; k < count; ++k) result = combine(result, term(k));
-  for (const auto part : parts) result = combine(result, part);
-  return result;
-}
-
-constexpr std::int64_t peak_lines = 512;
-
-/// The largest magnitude of `count` elements. Floating-point maxima do not vectorise, but those of their bits do.
-template <class T>
-double peak_of(const T* first, std::int64_t count, std::int64_t step) {
-  if constexpr (is_same<real_t<T>, float>) {
-    std::int32_t most = 0;
-    for (std::int64_t i = 0; i < count; ++i)
-      most = std::max(most, std::bit_cast<std::int32_t>(taxicab(first[i * step])));
-    return std::bit_cast<float>(most);
-  } else {
-    return fold_terms(
-        count, [&](std::int64_t i) { return taxicab(first[i * step]); },
-        [](double a, double b) { return larger(a, b); });
-  }
-}
-
-/// The largest magnitude of each of the rows or columns from `first` to `last`, which are `apart` elements apart and
-/// have their own elements `along` apart.
-template <class T>
-void find_peaks(const T* matrix, std::int64_t n, std::int64_t apart, std::int64_t along, std::int64_t first,
-                std::int64_t last, double* peaks) {
-  if (along == 1) {
-    for (std::int64_t j = first; j < last; ++j) {
-      peaks[j] = peak_of(matrix + j * apart, n, 1);
-    }
-    return;
-  }
-  real_t<T> most[peak_lines];
-  std::fill_n(most, last - first, 0);
-  for (std::int64_t i = 0; i < n; ++i) {
-    const T* across = matrix + i * along + first * apart;
-    for (std::int64_t j = 0; j < last - first; ++j) most[j] = larger(most[j], taxicab(across[j * apart]));
-  }
-  std::copy_n(most, last - first, peaks + first);
-}
-
-/// The rows that are summed and then written while they are in the cache.
-constexpr std::int64_t band_rows = 32;
-
-template <class T>
-void scale_rows(const LargeSystems& s, std::int64_t item, std::int64_t first, std::int64_t last) {
-  using Wide = wide_t<T>;
-  const double* col_scales = s.col_scales + item * s.n;
-  const std::int64_t n = s.n, rows = last - first, down = s.a.row, across = s.a.col;
-  const T* corner = &s.a.at<T>(item, first, 0);
-  double scales[band_rows] = {};
-  for (std::int64_t j = 0; j < n && down == 1; ++j) {
-    for (std::int64_t i = 0; i < rows; ++i)
-      scales[i] += taxicab(static_cast<Wide>(corner[i + j * across]) * col_scales[j]);
-  }
-  for (std::int64_t i = 0; i < rows && down != 1; ++i) {
-    const auto size = [&](std::int64_t j) {
-      return taxicab(static_cast<Wide>(corner[i * down + j * across]) * col_scales[j]);
-    };
-    scales[i] = fold_terms(n, size, std::plus());
-  }
-  for (std::int64_t i = 0; i < rows; ++i) s.row_scales[item * n + first + i] = scales[i] = row_scale_for(scales[i]);
-
-  // Each line of the cache is used whole before the next, since the rows of a large matrix may all share one set.
-  constexpr std::int64_t side = 16;
-  T* const to = &s.factors.at<T>(item, first, 0);
-  const std::int64_t to_down = s.factors.row, to_across = s.factors.col;
-  for (std::int64_t left = 0; left < n; left += side) {
-    const std::int64_t cols = std::min(side, n - left);
-    T tile[band_rows][side];
-    for (std::int64_t i = 0; i < rows; ++i) {
-      for (std::int64_t j = 0; j < cols; ++j) {
-        const auto element = static_cast<Wide>(corner[i * down + (left + j) * across]);
-        tile[i][j] = static_cast<T>(element * col_scales[left + j] * scales[i]);
-      }
-    }
-    for (std::int64_t j = 0; j < cols; ++j) {
-      for (std::int64_t i = 0; i < rows; ++i) to[i * to_down + (left + j) * to_across] = tile[i][j];
-    }
-  }
+  double sum = std::accumulate(parts, parts + chains, 0.0);
+  for (; k < count; ++k) sum += squared_magnitude(static_cast<wide_t<T>>(x[k]));
+  if (std::isfinite(sum)) return sum;
+  return std::accumulate(x, x + count, 0.0,
+                         [](double s, T e) { return s + squared_magnitude(static_cast<wide_t<T>>(e)); });
 }
 
 template <class T>
 void scale_row(T* to, std::int64_t to_step, const T* from, std::int64_t from_step, std::int64_t size, double scale) {
+  const auto narrow = static_cast<real_t<T>>(scale);
+  if (narrow == scale) {
+    for (std::int64_t j = 0; j < size; ++j) to[j * to_step] = from[j * from_step] * narrow;
+    return;
+  }
   for (std::int64_t j = 0; j < size; ++j)
     to[j * to_step] = static_cast<T>(static_cast<wide_t<T>>(from[j * from_step]) * scale);
 }
@@ -269,14 +222,10 @@ void start_line(const LargeSystems& s, std::int64_t item, std::int64_t i) {
   for (std::int64_t j = s.cols; j < s.width; ++j) row[j] = s.probe(i, j);
 }
 
-/// Row and column `i`.
 template <class T>
-void finish_line(const LargeSystems& systems, std::int64_t item, std::int64_t i) {
-  const LargeSystems s = systems;  // which no store can then change
-  const T *probes = &s.y.at<T>(item, i, s.first_probe()), *column = &s.factors.at<T>(item, 0, i);
-  const auto square = [&](std::int64_t j) { return squared_magnitude(static_cast<wide_t<T>>(probes[j])); };
-  s.weights[item * s.n + i] = s.weight_of(fold_terms(s.width - s.first_probe(), square, std::plus()));
-  s.peaks[item * s.n + i] = peak_of(column, i + 1, s.factors.row);
+void finish_line(const LargeSystems& s, std::int64_t item, std::int64_t i) {
+  s.weights[item * s.n + i] =
+      s.weight_of(sum_of_squares(&s.y.at<T>(item, i, s.first_probe()), s.width - s.first_probe()));
   if (s.b.data != nullptr) {
     return scale_row(&s.x.at<T>(item, i, 0), s.x.col, &s.y.at<T>(item, i, 0), 1, s.cols, s.col_scales[item * s.n + i]);
   }
@@ -301,22 +250,28 @@ struct CpuSystemKernels final : SystemKernels {
     });
   }
 
-  void equilibrate(const Call& /*call*/, DType type, const LargeSystems& s) const override {
-    for_each_band(type, s, peak_lines, s.n, [&]<class T>(T, std::int64_t item, std::int64_t first, std::int64_t last) {
-      const T* a = &s.a.at<T>(item, 0, 0);
-      find_peaks(a, s.n, s.a.col, s.a.row, first, last, s.weights + item * s.n);
-      find_peaks(a, s.n, s.a.row, s.a.col, first, last, s.peaks + item * s.n);
-      for (std::int64_t j = item * s.n + first; j < item * s.n + last && s.given_scales; ++j)
-        s.weights[j] = 1 / s.col_scales[j];
-    });
+  void equilibrate(const Call& /*call*/, const Operand& a, const Operand& factors,
+                   const LargeSystems& s) const override {
+    const DType type = a.type;
+    assign(factors, leaf(a));
+    for_each_band(type, s, cpu::most_band_rows, s.n,
+                  [&](auto /*type*/, std::int64_t item, std::int64_t first, std::int64_t last) {
+                    const std::int64_t start = item * s.n;
+                    cpu::find_col_peaks(block_of(type, s, item, 0, s.n, first, last), s.n, s.weights + start + first);
+                    cpu::find_row_peaks(block_of(type, s, item, first, last, 0, s.n), s.peaks + start + first);
+                    for (std::int64_t j = start + first; j < start + last && s.given_scales; ++j)
+                      s.weights[j] = 1 / s.col_scales[j];
+                  });
     for_each_item(type, s.count, 16 * s.n, [&](auto /*type*/, std::int64_t item) {
       std::int64_t excess = 0;
       for (std::int64_t i = 0; i < s.n; ++i) excess += s.excess(item, i);
       for (std::int64_t j = 0; j < s.n; ++j) s.col_scales[item * s.n + j] = s.col_scale(item, j, excess);
     });
-    for_each_band(type, s, band_rows, s.n, [&]<class T>(T, std::int64_t item, std::int64_t first, std::int64_t last) {
-      scale_rows<T>(s, item, first, last);
-    });
+    for_each_band(type, s, cpu::most_band_rows, s.n,
+                  [&](auto /*type*/, std::int64_t item, std::int64_t first, std::int64_t last) {
+                    cpu::scale_rows(block_of(type, s, item, first, last, 0, s.n), s.col_scales + item * s.n,
+                                    s.row_scales + item * s.n + first);
+                  });
   }
 
   void start(const Call& /*call*/, DType type, const LargeSystems& s) const override {
@@ -326,10 +281,11 @@ struct CpuSystemKernels final : SystemKernels {
   }
 
   void finish(const Call& /*call*/, DType type, const LargeSystems& s) const override {
-    for_each_band(type, s, 16, s.n + s.width,
-                  [&]<class T>(T, std::int64_t item, std::int64_t first, std::int64_t last) {
-                    for (std::int64_t i = first; i < last; ++i) finish_line<T>(s, item, i);
-                  });
+    for_each_band(
+        type, s, 16, s.n + s.width, [&]<class T>(T, std::int64_t item, std::int64_t first, std::int64_t last) {
+          cpu::find_col_peaks(block_of(type, s, item, 0, s.n, first, last), first, s.peaks + item * s.n + first);
+          for (std::int64_t i = first; i < last; ++i) finish_line<T>(s, item, i);
+        });
     with_field_type(type, [&]<class T>(T) {
       for (std::int64_t item = 0; item < s.count; ++item) {
         LargeSystems::Summary all;

@@ -53,7 +53,7 @@ struct GpuFactorKernels final : FactorKernels {
   }
 
   // One real matrix has a kernel that spreads over the device.
-  std::int64_t largest_narrow_solve(const Operand& x) const override {
+  std::int64_t largest_narrow_solve(const Operand& /*a*/, const Operand& x) const override {
     return x.cols() <= narrow_columns && (x.count() > 1 || is_complex(x.type)) ? narrow_rows : 0;
   }
 

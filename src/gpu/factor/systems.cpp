@@ -39,9 +39,10 @@ struct GpuSystemKernels final : SystemKernels {
         .launch({blocks, device.warp_size, shared_bytes}, systems);
   }
 
-  void equilibrate(const Call& call, DType type, const LargeSystems& s) const override {
-    launch_step(call, "find_peaks", type, bands_of(s), s);
-    launch_step(call, "scale_rows", type, bands_of(s), s);
+  void equilibrate(const Call& call, const Operand& a, const Operand& /*factors*/,
+                   const LargeSystems& s) const override {
+    launch_step(call, "find_peaks", a.type, bands_of(s), s);
+    launch_step(call, "scale_rows", a.type, bands_of(s), s);
   }
 
   void start(const Call& call, DType type, const LargeSystems& s) const override {

@@ -121,9 +121,9 @@ ScaledLu ScaledLu::gathered(std::span<const std::int64_t> items) const {
 }
 
 ScaledLu solve_and_screen(const Call& call, const Operand& a, const Systems& systems, Storage col_scales) {
-  const bool small = a.rows() <= largest_small_order, given_scales = col_scales.operand.data != nullptr;
+  const bool given_scales = col_scales.operand.data != nullptr;
   ScaledLu lu{{a},
-              allocate_scratch(a, a.device, small ? Layout::row_major : Layout::col_major),
+              allocate_scratch(a, a.device, Layout::col_major),
               column_for_each_item(a, DType::int32),
               given_scales ? std::move(col_scales) : column_for_each_item(a, DType::float64),
               column_for_each_item(a, DType::float64),
@@ -149,9 +149,11 @@ ScaledLu solve_and_screen(const Call& call, const Operand& a, const Systems& sys
   const auto& kernels = call.routines<FactorKernels>();
   const Operand& factors = lu.factors.operand;
   const Storage swaps = column_for_each_item(a, DType::int32);
-  steps.equilibrate(call, a.type, large);
-  if (small) {
-    kernels.lu(call, factors, factors, integers_of(lu.permutation), integers_of(swaps));
+  steps.equilibrate(call, a, factors, large);
+  if (a.rows() <= largest_small_order) {
+    const Storage by_rows = allocate_scratch(a, a.device);
+    kernels.lu(call, factors, by_rows.operand, integers_of(lu.permutation), integers_of(swaps));
+    assign(factors, leaf(by_rows.operand));
   } else {
     call.routines<Lapack>().getrf(call, factors, integers_of(swaps));
     kernels.compose_swaps(call, a.count(), a.rows(), integers_of(swaps), integers_of(lu.permutation));

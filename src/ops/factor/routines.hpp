@@ -44,8 +44,9 @@ struct FactorKernels : Routines {
   /// item are padded to a multiple of `large_cholesky_padding`. A bad pivot shows on the diagonal. False, with nothing
   /// done, where LAPACK is the faster.
   virtual bool try_large_cholesky(const Call& call, const Operand& l) const = 0;
-  /// The most rows that `solve_narrow` takes for the columns `x`, or 0 where another way is as good.
-  virtual std::int64_t largest_narrow_solve(const Operand& x) const = 0;
+  /// The most rows that `solve_narrow` takes for the triangles of `a` and the columns `x`, or 0 where another way is as
+  /// good.
+  virtual std::int64_t largest_narrow_solve(const Operand& a, const Operand& x) const = 0;
   /// x = a⁻¹ x for each item, with few columns.
   virtual void solve_narrow(const Call& call, const TriangularOperand& a, const Operand& x) const = 0;
   /// Vendors multiply by a pivot's reciprocal. This factors again each item that has a pivot which `is_extreme`.
@@ -70,8 +71,9 @@ struct SystemKernels : Routines {
   virtual void settle_small(const Call& call, DType type, const Systems& systems) const = 0;
 
   // For any order.
-  /// Finds the scales, and writes the scaled matrices to `factors`.
-  virtual void equilibrate(const Call& call, DType type, const LargeSystems& systems) const = 0;
+  /// Finds the scales, and writes the scaled matrices to `factors`, which lie by columns.
+  virtual void equilibrate(const Call& call, const Operand& a, const Operand& factors,
+                           const LargeSystems& systems) const = 0;
   /// Fills `y`, once there is a permutation.
   virtual void start(const Call& call, DType type, const LargeSystems& systems) const = 0;
   /// Once `y` is solved for, finds the weights and the peaks, screens, and writes X.

@@ -29,7 +29,7 @@ void substitute(const Call& call, Substitution substitution, const Operand& b, c
 void solve_large(const Call& call, const TriangularOperand& a, const Operand& x, bool equilibrated) {
   const std::int64_t n = x.rows();
   const auto& kernels = call.routines<FactorKernels>();
-  const std::int64_t narrow = equilibrated ? kernels.largest_narrow_solve(x) : 0;
+  const std::int64_t narrow = equilibrated ? kernels.largest_narrow_solve(a.matrix, x) : 0;
   if (n <= narrow) return kernels.solve_narrow(call, a, x);
   if (x.count() == 1 && narrow == 0) {
     return solve_triangle(call, {with_rank(a.matrix, 2), a.triangle, a.unit}, with_rank(x, 2), equilibrated);

@@ -64,7 +64,9 @@ class SquareSolve {
          : given_b_ != nullptr ? with_rank(columns_of(given_, b.operand), 3)
                                : Operand{};
     if (throws_) alarm_.emplace(call);
-    suits_small_kernels(x_) ? solve_small(call) : solve_large(call);
+    // On the CPU, BLAS gains nothing on so few rows, however many the columns.
+    const bool tiny = call.device().is_cpu() && a_.rows() <= 4;
+    suits_small_kernels(x_) || tiny ? solve_small(call) : solve_large(call);
     alarm_.reset();
     return std::move(result_);
   }
