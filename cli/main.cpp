@@ -144,7 +144,15 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
   add_writing_options(solve_line, request);
 }
 
+std::string spelled_as_flag(std::string_view name, std::string_view value) {
+  std::string flag = "--" + std::string(name);
+  std::ranges::replace(flag, '_', '-');
+  if (value.empty()) return flag;
+  return flag + ' ' + std::string(value == "true" ? "yes" : value == "false" ? "no" : value == ";" ? "';'" : value);
+}
+
 int run(int argc, char** argv) {
+  detail::spell_options_with(spelled_as_flag);
   Request request;
   Command command = nullptr;
   CLI::App app("Matrices on GPUs and CPUs", "gable");

@@ -1,4 +1,4 @@
-gable_sources(sources runtime expr ops ops/* solvers cpu cpu/*)
+gable_sources(sources runtime runtime/* tuning families expr ops ops/* solvers cpu cpu/*)
 add_library(gable SHARED ${sources})
 add_library(Gable::gable ALIAS gable)
 target_compile_features(gable PUBLIC cxx_std_20)

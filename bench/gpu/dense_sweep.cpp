@@ -1,5 +1,5 @@
 // Sizes on both sides of each rule that chooses between Gable's kernels and the vendor's: `gable-bench sweep/`.
-// A speedup under 0.9 means that the table in src/gpu/dense/choice.cpp is wrong for the card.
+// A speedup under 0.9 means that the table in src/tuning/product_rules.cpp is wrong for the card.
 #include <fmt/core.h>
 
 #include "gpu/dense_product.hpp"

@@ -15,8 +15,8 @@
 namespace gable::cli {
 namespace {
 
-using detail::Factored;
 using detail::FactorKind;
+using detail::Factors;
 using detail::Op;
 using detail::Operand;
 using detail::Storage;
@@ -48,7 +48,7 @@ Storage scaled(const Operand& a, const Operand& scales) {
   return result;
 }
 
-double rcond_of(const Factored& factors) { return reduced(detail::Reducer::max, leaf(rcond(factors))); }
+double rcond_of(const Factors& factors) { return reduced(detail::Reducer::max, leaf(rcond(factors))); }
 
 class DirectSolve {
  public:
@@ -73,7 +73,7 @@ class DirectSolve {
   using Solver = std::function<Storage(const Operand&)>;
 
   /// Factors R A C, for the scales R of the rows and C of the columns.
-  Factored factor_scaled(FactorKind kind) {
+  Factors factor_scaled(FactorKind kind) {
     const bool symmetric = kind == FactorKind::cholesky;
     row_scales_ =
         symmetric ? scales_of(transposed(with_rank(diagonal(a_), 2)), Per::row, true) : scales_of(a_, Per::row);
@@ -89,7 +89,7 @@ class DirectSolve {
     const FactorKind kind = method == "cholesky" ? FactorKind::cholesky
                             : method == "lu"     ? FactorKind::lu
                                                  : FactorKind::qr;
-    const Factored factors = factor_scaled(kind);
+    const Factors factors = factor_scaled(kind);
     const bool has_bad_pivot = reduced(detail::Reducer::max, leaf(factors.status.operand)) != 0;
     // That A is not positive definite says nothing of whether it is singular.
     if (kind == FactorKind::cholesky) require_pivots(factors);
@@ -129,7 +129,7 @@ class DirectSolve {
     const bool tall = a_.rows() > a_.cols();
     const Operand upright = tall ? a_ : adjoint(a_);
     const Storage scales = scales_of(upright, Per::col);
-    Factored qr = factor(FactorKind::qr, scaled(upright, scales.operand).operand);
+    Factors qr = factor(FactorKind::qr, scaled(upright, scales.operand).operand);
     attempt_.rcond = rcond_of(qr);
     if (!has_clear_rank(*attempt_.rcond)) {
       qr = {};

@@ -16,7 +16,7 @@ namespace gable {
 template <class A, class B, detail::WritableMatrix C>
   requires(detail::MatrixInput<A> && (detail::MatrixInput<B> || detail::Structured<B>)) ||
           (detail::Structured<A> && detail::MatrixInput<B>)
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c,
+void gemm(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::MultiplierFor<C>& beta, C&& c,
           Precision precision = current_precision()) {
   detail::require_product<A, B, C>();
   const PrecisionScope scope(precision);
@@ -26,7 +26,7 @@ void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detai
 /// The same for each item of a batch. A matrix A or B is shared by all of them.
 template <detail::MatrixOrBatch A, detail::MatrixOrBatch B, detail::Writable C>
   requires detail::BatchLike<C>
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c,
+void gemm(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::MultiplierFor<C>& beta, C&& c,
           Precision precision = current_precision()) {
   detail::require_product<A, B, C>();
   const PrecisionScope scope(precision);
@@ -35,37 +35,37 @@ void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detai
 
 /// The same for each position of three ranges of matrices, of any sizes. Throws ArgumentError if two outputs overlap.
 template <detail::RangeOf<2> A, detail::RangeOf<2> B, detail::WritableRangeOf<2> C>
-void gemm(const detail::FactorFor<detail::ItemOf<C>>& alpha, A&& a, B&& b,
-          const detail::FactorFor<detail::ItemOf<C>>& beta, C&& c) {
+void gemm(const detail::MultiplierFor<detail::ItemOf<C>>& alpha, A&& a, B&& b,
+          const detail::MultiplierFor<detail::ItemOf<C>>& beta, C&& c) {
   detail::require_product<detail::ItemOf<A>, detail::ItemOf<B>, detail::ItemOf<C>>();
   detail::multiply_lists("gemm", alpha, detail::operands_of(a), detail::operands_of(b), beta, detail::operands_of(c));
 }
 
 /// y = alpha A x + beta y.
 template <detail::MatrixInput A, detail::VectorLike X, detail::WritableVector Y>
-void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<Y>& alpha, const A& a, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   detail::require_product<A, X, Y>();
   detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
 /// The same for `lower(a)`, `upper(a)`, `symmetric(a)` or `hermitian(a)`.
 template <detail::Structured A, detail::VectorLike X, detail::WritableVector Y>
-void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<Y>& alpha, const A& a, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   detail::require_product<A, X, Y>();
   detail::gemm(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
 /// The same for each item of a batch, whose vectors are the rows of X and Y. A matrix A or a vector X is shared.
 template <detail::MatrixOrBatch A, detail::VectorOrMatrix X, detail::WritableMatrix Y>
-void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<Y>& alpha, const A& a, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   detail::require_product<A, X, Y>();
   detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
 
 /// The same for each position of a range of matrices and two ranges of vectors.
 template <detail::RangeOf<2> A, detail::RangeOf<1> X, detail::WritableRangeOf<1> Y>
-void gemv(const detail::FactorFor<detail::ItemOf<Y>>& alpha, A&& a, X&& x,
-          const detail::FactorFor<detail::ItemOf<Y>>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<detail::ItemOf<Y>>& alpha, A&& a, X&& x,
+          const detail::MultiplierFor<detail::ItemOf<Y>>& beta, Y&& y) {
   detail::require_product<detail::ItemOf<A>, detail::ItemOf<X>, detail::ItemOf<Y>>();
   detail::multiply_lists("gemv", alpha, detail::operands_of(a), detail::operands_of(x), beta, detail::operands_of(y));
 }
@@ -100,14 +100,14 @@ auto matmul(const A& a, const B& b, Precision precision = current_precision()) {
 
 /// A += alpha x yᴴ: a complex y is conjugated.
 template <detail::VectorLike X, detail::VectorLike Y, detail::WritableMatrix A>
-void ger(const detail::FactorFor<A>& alpha, const X& x, const Y& y, A&& a) {
+void ger(const detail::MultiplierFor<A>& alpha, const X& x, const Y& y, A&& a) {
   detail::require_field<X, Y, A>();
   detail::ger(alpha, operand_of(x), operand_of(y), operand_of(a));
 }
 
 /// A += alpha x yᵀ.
 template <detail::VectorLike X, detail::VectorLike Y, detail::WritableMatrix A>
-void geru(const detail::FactorFor<A>& alpha, const X& x, const Y& y, A&& a) {
+void geru(const detail::MultiplierFor<A>& alpha, const X& x, const Y& y, A&& a) {
   detail::require_field<X, Y, A>();
   detail::ger(alpha, operand_of(x), operand_of(y), operand_of(a), false);
 }
@@ -116,14 +116,14 @@ void geru(const detail::FactorFor<A>& alpha, const X& x, const Y& y, A&& a) {
 
 /// C += alpha x xᵀ.
 template <detail::VectorLike X, detail::WritableSquare C>
-void syr(const detail::FactorFor<C>& alpha, const X& x, C&& c) {
+void syr(const detail::MultiplierFor<C>& alpha, const X& x, C&& c) {
   detail::require_field<X, C>();
   detail::syr(alpha, operand_of(x), operand_of(c));
 }
 
 /// C = alpha A Aᵀ + beta C. C may be double where A is float, and then all of the arithmetic is in double.
 template <detail::MatrixInput A, detail::WritableSquare C>
-void syrk(const detail::FactorFor<C>& alpha, const A& a, const detail::FactorFor<C>& beta, C&& c,
+void syrk(const detail::MultiplierFor<C>& alpha, const A& a, const detail::MultiplierFor<C>& beta, C&& c,
           Precision precision = current_precision()) {
   if constexpr (!detail::Widening<A, C>) detail::require_field<A, C>();
   const PrecisionScope scope(precision);
@@ -132,7 +132,7 @@ void syrk(const detail::FactorFor<C>& alpha, const A& a, const detail::FactorFor
 
 /// C = alpha (A Bᵀ + B Aᵀ) + beta C.
 template <detail::MatrixInput A, detail::MatrixInput B, detail::WritableSquare C>
-void syr2k(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+void syr2k(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::MultiplierFor<C>& beta, C&& c) {
   detail::require_field<A, B, C>();
   detail::syr2k(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
@@ -157,7 +157,7 @@ void herk(const detail::RealFactorFor<C>& alpha, const A& a, const detail::RealF
 
 /// C = alpha A Bᴴ + conj(alpha) B Aᴴ + beta C, for a real beta.
 template <detail::MatrixInput A, detail::MatrixInput B, detail::WritableSquare C>
-void her2k(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::RealFactorFor<C>& beta, C&& c) {
+void her2k(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::RealFactorFor<C>& beta, C&& c) {
   detail::require_field<A, B, C>();
   detail::syr2k(alpha, operand_of(a), operand_of(b), beta, operand_of(c), true);
 }
@@ -165,7 +165,7 @@ void her2k(const detail::FactorFor<C>& alpha, const A& a, const B& b, const deta
 /// B = alpha A⁻¹ B, for a matrix or a vector B. As in BLAS, a zero on the diagonal gives infinities, not an error.
 template <class T, detail::Writable B>
   requires detail::VectorOrMatrix<B>
-void trsm(const detail::FactorFor<B>& alpha, const TriangularView<T>& a, B&& b,
+void trsm(const detail::MultiplierFor<B>& alpha, const TriangularView<T>& a, B&& b,
           Precision precision = current_precision()) {
   detail::require_field<T, B>();
   const PrecisionScope scope(precision);
@@ -174,7 +174,7 @@ void trsm(const detail::FactorFor<B>& alpha, const TriangularView<T>& a, B&& b,
 
 /// B = alpha B A⁻¹.
 template <detail::WritableMatrix B, class T>
-void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularView<T>& a,
+void trsm(const detail::MultiplierFor<B>& alpha, B&& b, const TriangularView<T>& a,
           Precision precision = current_precision()) {
   detail::require_field<T, B>();
   const PrecisionScope scope(precision);
@@ -222,14 +222,14 @@ Scalar<detail::RealOf<detail::value_t<X>>> nrm2(const X& x) {
 
 /// x *= alpha.
 template <detail::Writable X>
-void scal(const detail::FactorFor<X>& alpha, X&& x) {
+void scal(const detail::MultiplierFor<X>& alpha, X&& x) {
   detail::require_inexact<X>();
   detail::scal(alpha, operand_of(x));
 }
 
 /// y += alpha x.
 template <detail::Stored X, detail::Writable Y>
-void axpy(const detail::FactorFor<Y>& alpha, const X& x, Y&& y) {
+void axpy(const detail::MultiplierFor<Y>& alpha, const X& x, Y&& y) {
   detail::require_inexact<X, Y>();
   detail::axpy(alpha, operand_of(x), operand_of(y));
 }

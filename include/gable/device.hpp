@@ -61,13 +61,14 @@ GABLE_API void set_default_device(Device device);
 struct BackendStatus {
   std::string name;  ///< "cuda", "hip" or "cpu"
   std::vector<Device> devices;
-  std::string problem;  ///< why there are no devices; otherwise empty
+  std::string problem;  ///< why there are no devices, or why some cards were passed over; otherwise empty
 };
 
 /// Each back end that Gable knows, usable or not.
 GABLE_API std::vector<BackendStatus> backends();
 
-/// Threads that CPU operations use: `set_cpu_threads`, else GABLE_THREADS, else one for each core.
+/// Threads that CPU operations use: `set_cpu_threads`, else GABLE_THREADS, else OPENBLAS_NUM_THREADS or
+/// OMP_NUM_THREADS, else one for each core that the process may use.
 GABLE_API int cpu_threads();
 GABLE_API void set_cpu_threads(int count);
 

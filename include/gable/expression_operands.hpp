@@ -103,12 +103,12 @@ GABLE_TAKES_ONE(svd)
 /// In `gemm` and `gemv` the output gives an expression its rank.
 template <class A, class B, detail::WritableMatrix C>
   requires detail::Expression<A> || detail::Expression<B>
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+void gemm(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::MultiplierFor<C>& beta, C&& c) {
   gemm(alpha, detail::as_matrix("gemm", a), detail::as_matrix("gemm", b), beta, c);
 }
 template <class A, detail::Shaped X, detail::WritableVector Y>
   requires detail::Expression<A> || detail::Expression<X>
-void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<Y>& alpha, const A& a, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   gemv(alpha, detail::as_matrix("gemv", a), detail::in_memory<1>(x), beta, y);
 }
 

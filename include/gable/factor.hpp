@@ -30,7 +30,7 @@ class Factorization {
 
  public:
   Factorization() = default;
-  explicit Factorization(Factored&& factored) : factored_(std::move(factored)) {}
+  explicit Factorization(Factors&& factored) : factored_(std::move(factored)) {}
 
   Device device() const { return factored_.get("device").matrix.operand.device; }
 
@@ -67,7 +67,7 @@ class Factorization {
   }
 
  protected:
-  Held<Factored> factored_;
+  Held<Factors> factored_;
 };
 
 template <class Result>
@@ -165,7 +165,7 @@ Qr<detail::value_t<A>> try_qr(const A& a) {
 }
 template <detail::MatrixInput A>
 Qr<detail::value_t<A>> qr(const A& a) {
-  detail::Factored factors = detail::factor(detail::FactorKind::qr, operand_of(a));
+  detail::Factors factors = detail::factor(detail::FactorKind::qr, operand_of(a));
   detail::require_qr(factors);
   return Qr<detail::value_t<A>>(std::move(factors));
 }
@@ -195,14 +195,14 @@ TriangularBatchView<detail::value_t<A>> upper(A&& a, Diagonal diagonal = Diagona
 /// B = alpha A⁻¹ B for each item. B is a batch, or a matrix with one vector in each row. It checks no pivot.
 template <class T, detail::Writable B>
   requires detail::RightHandSide<B, 3>
-void trsm(const detail::FactorFor<B>& alpha, const TriangularBatchView<T>& a, B&& b) {
+void trsm(const detail::MultiplierFor<B>& alpha, const TriangularBatchView<T>& a, B&& b) {
   detail::require_field<T, B>();
   detail::trsm_each(alpha, operand_of(a), operand_of(b));
 }
 /// B = alpha B A⁻¹ for each item.
 template <detail::Writable B, class T>
   requires detail::BatchLike<B>
-void trsm(const detail::FactorFor<B>& alpha, B&& b, const TriangularBatchView<T>& a) {
+void trsm(const detail::MultiplierFor<B>& alpha, B&& b, const TriangularBatchView<T>& a) {
   trsm(alpha, a.t(), b.t());
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-// What `load` and `save` take. The command has the same options: `skip_lines` is `--skip-lines`, as messages spell it.
+// What `load` and `save` take. The command has the same options: `skip_lines` is `--skip-lines`.
 namespace gable {
 
 /// The kind of a file. docs/files.md says what each can hold.

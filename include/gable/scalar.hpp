@@ -77,7 +77,7 @@ class Scalar : public detail::Result, public detail::ScalarTag {
 namespace detail {
 
 /// An alpha or a beta: the number `value` + i `imag` on the host, or else `term`.
-struct Factor {
+struct Multiplier {
   double value = 0;
   Term term = {};
   double imag = 0;
@@ -89,9 +89,9 @@ struct Factor {
 /// Takes any number or Scalar as a factor for arrays of T, without a say in what T is. For the types of 16 bits
 /// it is a float.
 template <class T>
-struct FactorOf : Factor {
+struct MultiplierOf : Multiplier {
   template <HostScalar X>
-  FactorOf(X&& x) {  // NOLINT(bugprone-forwarding-reference-overload): only numbers
+  MultiplierOf(X&& x) {  // NOLINT(bugprone-forwarding-reference-overload): only numbers
     require_complex_for<value_t<X>>();
     const auto number = static_cast<value_t<X>>(std::forward<X>(x));
     if constexpr (Complex<value_t<X>>) {
@@ -102,7 +102,7 @@ struct FactorOf : Factor {
     }
   }
   template <class U>
-  FactorOf(const Scalar<U>& x) : Factor{0, narrowed(held_term(x), computing_type(dtype_of<T>))} {
+  MultiplierOf(const Scalar<U>& x) : Multiplier{0, narrowed(held_term(x), computing_type(dtype_of<T>))} {
     require_complex_for<U>();
   }
 
@@ -114,7 +114,7 @@ struct FactorOf : Factor {
 };
 
 template <class X>
-using FactorFor = FactorOf<value_t<X>>;
+using MultiplierFor = MultiplierOf<value_t<X>>;
 
 }  // namespace detail
 }  // namespace gable

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <gable/detail/callable.hpp>
 #include <gable/view.hpp>
 
+#include <functional>
 #include <optional>
 
 // What the iterative solvers take and give.
@@ -11,7 +11,7 @@ namespace gable {
 namespace detail {
 
 /// Writes a linear function of the first vector into the second.
-using LinearMap = Callable<void(const Operand&, const Operand&)>;
+using LinearMap = std::function<void(const Operand&, const Operand&)>;
 
 template <class F, class T>
 concept MapsVectors = std::is_invocable_v<F&, VectorView<const T>, VectorView<T>>;
@@ -69,13 +69,13 @@ struct SolveProgress {
 };
 
 /// Holds a function of `const SolveProgress&`. It returns nothing, or whether to go on.
-class SolveCallback : public detail::Callable<bool(const SolveProgress&)> {
+class SolveCallback : public std::function<bool(const SolveProgress&)> {
  public:
   SolveCallback() = default;
   template <class F>
     requires(!std::is_same_v<F, SolveCallback> && std::is_invocable_v<F&, const SolveProgress&>)
   SolveCallback(F f)
-      : Callable([f = std::move(f)](const SolveProgress& progress) mutable {
+      : function([f = std::move(f)](const SolveProgress& progress) mutable {
           if constexpr (std::is_void_v<decltype(f(progress))>) {
             f(progress);
             return true;

@@ -27,7 +27,7 @@ concept SparsePartner = MatrixLike<X> || (Conjugated<X> && Plain<X>::rank == 2);
 
 /// y = alpha A x + beta y.
 template <detail::SparseLike A, detail::VectorLike X, detail::WritableVector Y>
-void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<Y>& alpha, const A& a, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   detail::require_sparse_numbers<A, X, Y>();
   detail::gemv(alpha, operand_of(a), operand_of(x), beta, operand_of(y));
 }
@@ -35,7 +35,7 @@ void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detai
 /// C = alpha A B + beta C, where one of A and B is sparse.
 template <class A, class B, detail::WritableMatrix C>
   requires(detail::SparseLike<A> && detail::SparsePartner<B>) || (detail::SparsePartner<A> && detail::SparseLike<B>)
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+void gemm(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::MultiplierFor<C>& beta, C&& c) {
   detail::require_sparse_numbers<A, B, C>();
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
@@ -62,7 +62,7 @@ auto matmul(const A& a, const B& b) {
 
 /// alpha A + beta B as a new CsrMatrix, with an entry wherever either has one.
 template <detail::SparseLike A, detail::SparseLike B>
-auto add(const detail::FactorFor<A>& alpha, const A& a, const detail::FactorFor<A>& beta, const B& b) {
+auto add(const detail::MultiplierFor<A>& alpha, const A& a, const detail::MultiplierFor<A>& beta, const B& b) {
   detail::require_sparse_numbers<A, B>();
   return CsrMatrix<detail::value_t<A>>(detail::add(alpha, operand_of(a), beta, operand_of(b)));
 }
@@ -77,14 +77,14 @@ auto operator-(const A& a, const B& b) {
 
 /// Y += alpha X, for a dense Y.
 template <detail::SparseLike X, detail::WritableMatrix Y>
-void axpy(const detail::FactorFor<Y>& alpha, const X& x, Y&& y) {
+void axpy(const detail::MultiplierFor<Y>& alpha, const X& x, Y&& y) {
   detail::require_sparse_numbers<X, Y>();
   detail::axpy(alpha, operand_of(x), operand_of(y));
 }
 
 /// X *= alpha.
 template <class T>
-void scal(const detail::FactorFor<T>& alpha, CsrMatrix<T>& x) {
+void scal(const detail::MultiplierFor<T>& alpha, CsrMatrix<T>& x) {
   detail::require_sparse_numbers<T>();
   detail::scal(alpha, csr_of(x));
 }

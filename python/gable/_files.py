@@ -1,10 +1,7 @@
 """Arrays in files."""
 
-import errno
 import os
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from . import _core
@@ -60,14 +57,12 @@ def load(path: Path, *, key: str = "", **options: Unpack[LoadOptions]) -> Any:
     delimiter, decimal, thousands, header, row_labels, missing, columns, skip_lines, skip_footer
         For a table that leaves them open.
     """
-    with _pythons_errors():
-        return _wrapped(_open(path, dict(options)).read(os.fsencode(key)))
+    return _wrapped(_open(path, dict(options)).read(os.fsencode(key)))
 
 
 def load_archive(path: Path, **options: Unpack[LoadOptions]) -> Iterator[tuple[str, Any]]:
     """Each key and array of an .npz, .ark or .scp, with one in memory at a time. The options are those of `load`."""
-    with _pythons_errors():
-        return _entries(_open(path, dict(options)))
+    return _entries(_open(path, dict(options)))
 
 
 def save(
@@ -95,28 +90,12 @@ def save(
     if key and isinstance(a, Mapping):
         raise TypeError("save: `key` names one array, and a mapping is a whole archive")
     entries = ((os.fsencode(name), entry) for name, entry in (a.items() if isinstance(a, Mapping) else [("", a)]))
-    with _pythons_errors():
-        _core.save(_encoded(path), entries, _encoded(index), {**options, "key": os.fsencode(key)})
-
-
-@contextmanager
-def _pythons_errors() -> Iterator[None]:
-    """The library's messages spell options as the command's flags, and give the system's cause only as text."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno is not None:
-            raise
-        text = re.sub(r"(?<= )--([a-z-]+)", lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))
-        text = re.sub(r"` no\b", "=False`", re.sub(r"` yes\b", "=True`", text))
-        codes = [code for code in errno.errorcode if text.endswith(f": {os.strerror(code)}")]
-        raise OSError(*codes[:1], text) from None
+    _core.save(_encoded(path), entries, _encoded(index), {**options, "key": os.fsencode(key)})
 
 
 def _entries(loader: _core.Loader) -> Iterator[tuple[str, Any]]:
-    with _pythons_errors():
-        for key, entry in iter(loader.next, None):
-            yield os.fsdecode(key), _wrapped(entry)
+    for key, entry in iter(loader.next, None):
+        yield os.fsdecode(key), _wrapped(entry)
 
 
 def _encoded(path: Path) -> bytes:

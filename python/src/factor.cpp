@@ -8,15 +8,15 @@ namespace gable::python {
 namespace {
 
 /// Shared with the views of its parts.
-struct Factors {
-  std::shared_ptr<const Factored> factored;
+struct SharedFactors {
+  std::shared_ptr<const Factors> factored;
 
   const Operand& matrix() const { return factored->matrix.operand; }
   Array part(const Storage& storage, int ndim) const {
     return Array(Storage{storage.operand, Buffer::under(storage.operand)}, ndim).read_only_view();
   }
   /// `ndim` is for a matrix; a batch gives one more.
-  Array result(Storage (*front)(const Factored&), int ndim) const {
+  Array result(Storage (*front)(const Factors&), int ndim) const {
     return {work({}, [&] { return front(*factored); }), ndim + matrix().rank - 2};
   }
 };
@@ -36,17 +36,17 @@ Array as_operand(const char* operation, const Array& a, int most_ndim) {
 
 FactorKind factor_kind(bool cholesky) { return cholesky ? FactorKind::cholesky : FactorKind::lu; }
 
-Factors factors_of(const char* operation, bool cholesky, const Array& given) {
+SharedFactors factors_of(const char* operation, bool cholesky, const Array& given) {
   const Array a = as_operand(operation, given, 3);
-  return {work({a}, [&] { return std::make_shared<Factored>(factor(factor_kind(cholesky), a.operand())); })};
+  return {work({a}, [&] { return std::make_shared<Factors>(factor(factor_kind(cholesky), a.operand())); })};
 }
 
 bool lies_by_columns(const Operand& a) { return a.row_stride() < a.col_stride(); }
 
 /// The factors in new storage, with `matrix` as `type` and in the layout that it was factored in.
-Factors assembled(FactorKind kind, const Operand& matrix, DType type, bool by_columns, const Operand* permutation,
-                  const Operand& status) {
-  const auto f = std::make_shared<Factored>();
+SharedFactors assembled(FactorKind kind, const Operand& matrix, DType type, bool by_columns, const Operand* permutation,
+                        const Operand& status) {
+  const auto f = std::make_shared<Factors>();
   f->kind = kind;
   f->matrix = allocate(describe(type, matrix.rank, matrix.count(), matrix.rows(), matrix.cols()),
                        {.device = matrix.device, .layout = by_columns ? Layout::col_major : Layout::row_major});
@@ -56,7 +56,8 @@ Factors assembled(FactorKind kind, const Operand& matrix, DType type, bool by_co
   return {f};
 }
 
-Factors unpickled(const Array& matrix, bool by_columns, const std::optional<Array>& permutation, const Array& status) {
+SharedFactors unpickled(const Array& matrix, bool by_columns, const std::optional<Array>& permutation,
+                        const Array& status) {
   return work({matrix, permutation.value_or(status), status}, [&] {
     return assembled(factor_kind(!permutation), matrix.operand(), matrix.type(), by_columns,
                      permutation ? &permutation->operand() : nullptr, status.operand());
@@ -90,16 +91,17 @@ Storage solve_as_numpy(const Operand& a, const Operand& b, const Solve& solve) {
   return solve(sides);
 }
 
-Array solve_by_factors(const Factors& given, const Array& given_b) {
+Array solve_by_factors(const SharedFactors& given, const Array& given_b) {
   require_ndim("solve", "b", given_b, 1, 3);
   require_one_device("solve", given.matrix(), given_b.operand());
   const Array b = converted("solve", given_b, solving_type(given.matrix().type, given_b.type()));
   return Array(work({b}, [&] {
-    const Factored& own = *given.factored;
-    const Factors f = b.type() == given.matrix().type
-                          ? given
-                          : assembled(own.kind, given.matrix(), b.type(), lies_by_columns(given.matrix()),
-                                      own.kind == FactorKind::lu ? &own.extra.operand : nullptr, own.status.operand);
+    const Factors& own = *given.factored;
+    const SharedFactors f =
+        b.type() == given.matrix().type
+            ? given
+            : assembled(own.kind, given.matrix(), b.type(), lies_by_columns(given.matrix()),
+                        own.kind == FactorKind::lu ? &own.extra.operand : nullptr, own.status.operand);
     return solve_as_numpy(f.matrix(), b.operand(), [&](const Operand& sides) { return solve(*f.factored, sides); });
   }));
 }
@@ -136,13 +138,13 @@ nb::object inverse_of(const Array& given, bool check) {
   return solution_object(std::move(solution), a, check);
 }
 
-Array lu_part(const Factors& f, bool lower) {
+Array lu_part(const SharedFactors& f, bool lower) {
   return Array(work({}, [&] { return filled_out({f.matrix(), lower ? Triangle::lower : Triangle::upper, lower}); }));
 }
 
 nb::tuple qr_of(const Array& given) {
   const Array a = as_operand("qr", given, 2);
-  Factored f = work({a}, [&] { return factor(FactorKind::qr, a.operand()); });
+  Factors f = work({a}, [&] { return factor(FactorKind::qr, a.operand()); });
   return nb::make_tuple(Array(std::move(f.extra)), Array(std::move(f.matrix)));
 }
 
@@ -174,21 +176,21 @@ Array fitted(const Array& given_a, const Array& given_b, std::optional<double> c
 }  // namespace
 
 void bind_factorizations(nb::module_& module) {
-  nb::class_<Factors>(module, "Factors")
+  nb::class_<SharedFactors>(module, "Factors")
       .def_static("of", factors_of)
       .def_static("unpickled", unpickled, nb::arg("matrix"), nb::arg("by_columns"), any("permutation"),
                   nb::arg("status"))
-      .def("check", [](const Factors& f) { work({}, [&] { require_pivots(*f.factored); }); })
-      .def("status", [](const Factors& f) { return f.part(f.factored->status, f.matrix().rank - 2); })
-      .def("matrix", [](const Factors& f) { return f.part(f.factored->matrix, f.matrix().rank); })
-      .def("by_columns", [](const Factors& f) { return lies_by_columns(f.matrix()); })
+      .def("check", [](const SharedFactors& f) { work({}, [&] { require_pivots(*f.factored); }); })
+      .def("status", [](const SharedFactors& f) { return f.part(f.factored->status, f.matrix().rank - 2); })
+      .def("matrix", [](const SharedFactors& f) { return f.part(f.factored->matrix, f.matrix().rank); })
+      .def("by_columns", [](const SharedFactors& f) { return lies_by_columns(f.matrix()); })
       .def("lu_part", lu_part)
       .def("solve", solve_by_factors)
-      .def("inverse", [](const Factors& f) { return f.result(inverse, 2); })
-      .def("permutation", [](const Factors& f) { return f.result(permutation, 1); })
-      .def("rcond", [](const Factors& f) { return f.result(rcond, 0); })
-      .def("log_determinant", [](const Factors& f) { return f.result(log_determinant, 0); })
-      .def("determinant_sign", [](const Factors& f) { return f.result(determinant_sign, 0); });
+      .def("inverse", [](const SharedFactors& f) { return f.result(inverse, 2); })
+      .def("permutation", [](const SharedFactors& f) { return f.result(permutation, 1); })
+      .def("rcond", [](const SharedFactors& f) { return f.result(rcond, 0); })
+      .def("log_determinant", [](const SharedFactors& f) { return f.result(log_determinant, 0); })
+      .def("determinant_sign", [](const SharedFactors& f) { return f.result(determinant_sign, 0); });
   module.def("solve", solve_system, nb::arg("a"), nb::arg("b"), any("triangle"), nb::arg("check"));
   module.def("inv", inverse_of);
   module.def("qr", qr_of);

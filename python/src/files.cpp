@@ -165,9 +165,18 @@ void save_entries(const nb::bytes& path, const nb::iterable& entries, const nb::
   work({}, [&] { writer.commit(); });
 }
 
+std::string spelled_as_keyword(std::string_view name, std::string_view value) {
+  std::string words = "`" + std::string(name);
+  if (value == "true" || value == "false") return words + (value == "true" ? "=True`" : "=False`");
+  if (value.empty()) return words + "`";
+  const char* quote = value.find_first_not_of("0123456789") == value.npos ? "" : "\"";
+  return words + "=" + quote + std::string(value) + quote + "`";
+}
+
 }  // namespace
 
 void bind_files(nb::module_& module) {
+  spell_options_with(spelled_as_keyword);
   nb::class_<Loader>(module, "Loader")
       .def_static("open", open_loader, nb::arg("path"), any("type"), any("structure"), any("device"),
                   nb::arg("options"))

@@ -1,4 +1,5 @@
 // The module: errors, devices, and what an array tells of itself.
+#include <gable/detail/io.hpp>
 #include <gable/memory.hpp>
 #include <gable/precision.hpp>
 
@@ -12,10 +13,13 @@
 namespace gable::python {
 namespace {
 
+/// It may quote a path, or a file's bytes.
+nb::object message_of(const Error& error) {
+  return nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "backslashreplace"));
+}
+
 void raise_as(nb::handle type, const Error& error) {
-  // A message may quote a path, or a file's bytes.
-  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "backslashreplace"));
-  if (text.is_valid()) PyErr_SetObject(type.ptr(), text.ptr());
+  if (const nb::object text = message_of(error); text.is_valid()) PyErr_SetObject(type.ptr(), text.ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* numerical_error) {
@@ -29,6 +33,9 @@ void translate(const std::exception_ptr& thrown, void* numerical_error) {
     raise_as(PyExc_MemoryError, error);
   } catch (const NumericalError& error) {
     raise_as(static_cast<PyObject*>(numerical_error), error);
+  } catch (const detail::SystemFileError& error) {
+    // With its number, OSError makes the subclass that fits, such as FileNotFoundError.
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code, message_of(error)).ptr());
   } catch (const FileError& error) {
     raise_as(PyExc_OSError, error);
   } catch (const Error& error) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* product = "matmul";
 
-Factor factor_of(std::complex<double> number, DType type) {
+Multiplier multiplier_of(std::complex<double> number, DType type) {
   if (number.imag() != 0 && !is_complex(type)) fail_type(product, "alpha and beta must be real for real arrays");
   return {.value = number.real(), .imag = number.imag()};
 }
@@ -49,7 +49,7 @@ Operand as_product(Operand c, const Matrix& a, const Matrix& b) {
   return with_rank(c, c.count() == 1 ? 2 : 3);
 }
 
-void multiply(const Factor& alpha, const Matrix& a, const Matrix& b, const Factor& beta, const Array& out) {
+void multiply(const Multiplier& alpha, const Matrix& a, const Matrix& b, const Multiplier& beta, const Array& out) {
   std::vector<Array> arrays{out};
   a.list_arrays(arrays);
   b.list_arrays(arrays);
@@ -97,7 +97,7 @@ nb::object product_of_alike(const Matrix& a, const Matrix& b, nb::handle out, st
     return nb::cast(multiply_sparse(a, b));
   }
 
-  const Factor scale = factor_of(alpha, first.type), keep = factor_of(beta, first.type);
+  const Multiplier scale = multiplier_of(alpha, first.type), keep = multiplier_of(beta, first.type);
   Operand shape = shape_from(first.type, extents);
   shape.device = first.device;
   if (out.is_none()) {

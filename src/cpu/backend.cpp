@@ -6,7 +6,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "runtime/devices.hpp"
+#include "runtime/devices/devices.hpp"
+#include "tuning/table.hpp"
 
 namespace gable::detail {
 namespace cpu {
@@ -17,7 +18,7 @@ constexpr std::int64_t bytes_a_task = 1 << 20;
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend() : Backend(Device::cpu(), provided_routines) {}
+  CpuBackend() : Backend(Device::cpu(), provided_routines, tuning_of(CardClass::cpu)) {}
 
   std::string description() const override {
     std::ifstream info("/proc/cpuinfo");

@@ -1,4 +1,4 @@
-#include "expr/element_copy.hpp"
+#include "families/copy.hpp"
 
 #include <gable/detail/parallel.hpp>
 

@@ -40,7 +40,7 @@ inline Storage contiguous(const Operand& a) {
 
 /// C = alpha A B + beta C on this rank, where B and C are both matrices or both vectors.
 template <class A>
-void multiply_here(const Factor& alpha, const A& a, const Operand& b, const Factor& beta, const Operand& c) {
+void multiply_here(const Multiplier& alpha, const A& a, const Operand& b, const Multiplier& beta, const Operand& c) {
   b.rank == 1 ? gemv(alpha, a, b, beta, c) : gemm(alpha, a, b, beta, c);
 }
 

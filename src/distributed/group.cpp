@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/devices/interconnect.hpp"
 #include "runtime/environment.hpp"
-#include "runtime/interconnect.hpp"
 
 namespace gable {
 namespace detail::split {
@@ -111,6 +111,6 @@ int Communicator::local_size() const { return group_->local_size(); }
 Device Communicator::device() const { return group_->device(); }
 Transport Communicator::transport() const { return group_->transport(); }
 std::int64_t Communicator::bytes_sent() const { return group_->bytes_sent(); }
-void Communicator::together(const detail::Callable<void()>& work) const { group_->together("together", work); }
+void Communicator::together(const std::function<void()>& work) const { group_->together("together", work); }
 
 }  // namespace gable

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "distributed/carrier.hpp"
-#include "io/rows.hpp"
+#include "io/rows/rows.hpp"
 
 namespace gable::detail::split {
 

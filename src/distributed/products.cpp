@@ -8,7 +8,7 @@ namespace {
 
 /// A copy of C to add a product to, so that C may overlap an input and is whole after an error. Numbers of 16
 /// bits are summed as float32.
-Storage draft_of(const Operand& c, const Factor& beta) {
+Storage draft_of(const Operand& c, const Multiplier& beta) {
   Storage draft = detail::allocate(describe(computing_type(c.type), c.rank, 1, c.rows(), c.cols()), c.device);
   if (!beta.is(0)) detail::assign(draft.operand, leaf(c));
   return draft;
@@ -36,7 +36,7 @@ void require_product(std::int64_t rows, std::int64_t cols, const Operand& whole_
                    shape_text(whole_c));
 }
 
-void multiply(const Factor& alpha, const Dense& a, const Operand& b, const Factor& beta, const Dense& c) {
+void multiply(const Multiplier& alpha, const Dense& a, const Operand& b, const Multiplier& beta, const Dense& c) {
   Group& group = group_of(a.rows);
   group.together(product_name(b), [&] {
     require_product(a.rows.rows(), a.cols(), b, whole_shape(c));
@@ -48,7 +48,7 @@ void multiply(const Factor& alpha, const Dense& a, const Operand& b, const Facto
 }
 
 // A vector is gathered. A matrix passes by in blocks, so that no rank has more than two of them.
-void multiply(const Factor& alpha, const Dense& a, const Dense& b, const Factor& beta, const Dense& c) {
+void multiply(const Multiplier& alpha, const Dense& a, const Dense& b, const Multiplier& beta, const Dense& c) {
   Group& group = group_of(a.rows);
   const char* name = product_name(b.local);
   group.together(name, [&] {
@@ -64,13 +64,13 @@ void multiply(const Factor& alpha, const Dense& a, const Dense& b, const Factor&
       const auto block_for = [&](int rank) { return range_of(b.rows, (rank + step) % group.size()); };
       const RowRange here = block_for(group.rank());
       gemm(alpha, slice(name, a.local, col_axis, here.first, here.count), fetch_rows(b, block_for).operand,
-           step == 0 ? beta : Factor{1}, draft.operand);
+           step == 0 ? beta : Multiplier{1}, draft.operand);
     }
     detail::assign(c.local, leaf(draft.operand));
   });
 }
 
-void multiply(const Factor& alpha, const Transposed& a, const Dense& b, const Factor& beta, const Operand& c) {
+void multiply(const Multiplier& alpha, const Transposed& a, const Dense& b, const Multiplier& beta, const Operand& c) {
   Group& group = group_of(b.rows);
   const char* name = product_name(b.local);
   group.together(name, [&] {
@@ -78,7 +78,7 @@ void multiply(const Factor& alpha, const Transposed& a, const Dense& b, const Fa
     require_product(a.of.cols(), a.of.rows.rows(), whole_shape(b), c);
     require_same_split(name, a.of.rows, b.rows);
     group.require_here(name, c);
-    const Factor own_beta = group.rank() == 0 ? beta : Factor{0};
+    const Multiplier own_beta = group.rank() == 0 ? beta : Multiplier{0};
     const Storage draft = draft_of(c, own_beta);
     multiply_here(alpha, transposed(local), b.local, own_beta, draft.operand);
     group.sum({&draft.operand, 1});

@@ -15,7 +15,7 @@ class QrTree {
   explicit QrTree(const Dense& a) : a_(a), group_(group_of(a.rows)), rank_(group_.rank()) {}
 
   QrFactors run() {
-    Factored own = refined_qr(a_.local);
+    Factors own = refined_qr(a_.local);
     r_ = allocate_copy(own.matrix.operand, group_.device());
     int span = 1;
     for (; span < group_.size(); span *= 2) ascend(span);
@@ -58,7 +58,7 @@ class QrTree {
     }
     group_.send_and_receive(out, in);
     if (!is_parent(span)) return;
-    Factored joint = factor(FactorKind::qr, pair.operand);
+    Factors joint = factor(FactorKind::qr, pair.operand);
     r_ = allocate_copy(joint.matrix.operand, group_.device());
     pair_qs_.push_back(std::move(joint.extra));
   }

@@ -165,7 +165,7 @@ Csr Sparse::local_rows(Device device) const {
   return to_csr(found, state_->own.type(), rows().count(), cols().rows(), device);
 }
 
-void multiply_with_ghosts(const Factor& alpha, const SparseState& a, const Operand& b, const Factor& beta,
+void multiply_with_ghosts(const Multiplier& alpha, const SparseState& a, const Operand& b, const Multiplier& beta,
                           const Operand& c) {
   const Storage leaving = gather(b, {b.rank == 1 ? Picks::elements : Picks::rows, a.requested.operand});
   const Storage ghosts = detail::allocate(with_rows(b, std::ssize(a.ghosts)), b.device);
@@ -175,7 +175,7 @@ void multiply_with_ghosts(const Factor& alpha, const SparseState& a, const Opera
     multiply_here(alpha, matrix.operand(), ghosts.operand, {1}, some_rows(c, rows));
 }
 
-void multiply(const Factor& alpha, const Sparse& a, const Dense& b, const Factor& beta, const Dense& c) {
+void multiply(const Multiplier& alpha, const Sparse& a, const Dense& b, const Multiplier& beta, const Dense& c) {
   Group& group = group_of(a.rows());
   const char* name = product_name(b.local);
   group.together(name, [&] {

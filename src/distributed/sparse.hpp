@@ -46,7 +46,7 @@ struct SparseState {
 };
 
 /// C = alpha A B + beta C for this rank's rows, unchecked, inside `together`.
-void multiply_with_ghosts(const Factor& alpha, const SparseState& a, const Operand& b, const Factor& beta,
+void multiply_with_ghosts(const Multiplier& alpha, const SparseState& a, const Operand& b, const Multiplier& beta,
                           const Operand& c);
 
 }  // namespace gable::detail::split

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "expr/element_copy.hpp"
 #include "expr/evaluate.hpp"
+#include "families/copy.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/overlap.hpp"
-#include "runtime/shape.hpp"
+#include "runtime/operands/overlap.hpp"
+#include "runtime/operands/shape.hpp"
 
 namespace gable::detail {
 namespace {

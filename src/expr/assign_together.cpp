@@ -4,8 +4,8 @@
 
 #include "expr/evaluate.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/overlap.hpp"
-#include "runtime/shape.hpp"
+#include "runtime/operands/overlap.hpp"
+#include "runtime/operands/shape.hpp"
 
 namespace gable::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "expr/complex_functions.hpp"
 #include "expr/node.hpp"
-#include "expr/pass.hpp"
+#include "families/expression.hpp"
 #include "runtime/fail.hpp"
 
 // The inner nodes of a term, and the rules of broadcasting.

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "runtime/fail.hpp"
-#include "runtime/streams.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/streams/streams.hpp"
+#include "runtime/streams/watch.hpp"
 
 // Terms computed into storage of their own.
 namespace gable::detail {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "expr/evaluate.hpp"
-#include "ops/element/routines.hpp"
+#include "families/element.hpp"
 #include "runtime/fail.hpp"
 
 namespace gable::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/node.hpp"
-#include "expr/pass.hpp"
+#include "families/expression.hpp"
 
 namespace gable::detail {
 

@@ -4,7 +4,7 @@
 
 #include "expr/evaluate.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/streams.hpp"
+#include "runtime/streams/streams.hpp"
 
 namespace gable::detail {
 namespace {

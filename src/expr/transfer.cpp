@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "expr/evaluate.hpp"
+#include "runtime/devices/interconnect.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/interconnect.hpp"
-#include "runtime/overlap.hpp"
-#include "runtime/shape.hpp"
+#include "runtime/operands/overlap.hpp"
+#include "runtime/operands/shape.hpp"
 
 // Copies between any two arrays of one shape, which is how data crosses devices.
 namespace gable::detail {

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/backend.hpp"
 #include "runtime/call.hpp"
+#include "runtime/devices/backend.hpp"
+#include "tuning/table.hpp"
 
 namespace gable::detail::gpu {
 
@@ -21,6 +22,14 @@ struct Card {
   std::size_t l2_bytes;
   std::size_t memory_bytes;
   bool cooperative;  ///< whether a Grid may be
+  int fp64_ratio;    ///< how many times slower it is with doubles than with floats
+
+  bool has_fast_fp64() const { return fp64_ratio <= 4; }
+  bool has_fp64_tensor_cores() const { return has_fast_fp64() && compute_capability >= 80; }
+  CardClass tuning_class() const {
+    if (compute_capability == 0) return CardClass::without_vendor;
+    return compute_capability == 90 && has_fast_fp64() ? CardClass::hopper : CardClass::unmeasured;
+  }
 };
 
 /// A one-dimensional launch.
@@ -50,7 +59,8 @@ using Function = void*;
 /// The thin vendor layer: all that CUDA and HIP do differently.
 class GpuBackend : public Backend {
  public:
-  GpuBackend(Device device, Card card) : Backend(device, provided_routines), card_(std::move(card)) {}
+  GpuBackend(Device device, Card card)
+      : Backend(device, provided_routines, tuning_of(card.tuning_class())), card_(std::move(card)) {}
 
   const Card& card() const { return card_; }
   std::string description() const override { return card_.name; }

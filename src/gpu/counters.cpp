@@ -1,6 +1,6 @@
 #include "gpu/kernel.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/streams.hpp"
+#include "runtime/streams/streams.hpp"
 
 namespace gable::detail::gpu {
 

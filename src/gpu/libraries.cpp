@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "gpu/lapack/factorizations.hpp"
+#include "runtime/devices/vendor_libraries.hpp"
 #include "runtime/environment.hpp"
-#include "runtime/vendor_libraries.hpp"
 
 namespace gable::detail::gpu {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <istream>
 
-#include "io/conform.hpp"
-#include "io/text.hpp"
-#include "io/update_lock.hpp"
+#include "io/arrays/conform.hpp"
+#include "io/bytes/update_lock.hpp"
+#include "io/text/text.hpp"
 
 namespace gable::detail {
 namespace io {
@@ -18,8 +18,10 @@ constexpr std::pair<const char*, Format> endings[] = {
     {"dat", Format::text},          {"kaldi", Format::kaldi},      {"mat", Format::kaldi}, {"vec", Format::kaldi},
     {"mdl", Format::kaldi},         {"ark", Format::ark},          {"scp", Format::scp}};
 
-constexpr const char* format_advice =
-    "the format is unknown: use an ending, or --format, of mtx, npy, npz, csv, tsv, txt, kaldi, ark or scp";
+std::string format_advice() {
+  return fmt::format("the format is unknown: use an ending, or {}, of mtx, npy, npz, csv, tsv, txt, kaldi, ark or scp",
+                     io::option("format"));
+}
 
 bool names_gzip(std::string_view path) { return lowercase(path).ends_with(".gz"); }
 
@@ -96,8 +98,8 @@ class OnlyEntryWriter : public EntryWriter {
 
 SaveOptions settled(const File& file, SaveOptions options, std::string_view path) {
   if (options.format == Format::automatic) options.format = format_of_path(path);
-  if (options.format == Format::automatic) file.fail("{}", format_advice);
-  if (options.format == Format::scp) file.fail("an .scp is written along with an .ark, by --index");
+  if (options.format == Format::automatic) file.fail("{}", format_advice());
+  if (options.format == Format::scp) file.fail("an .scp is written along with an .ark, by {}", io::option("index"));
   if (!options.index.empty() && options.format != Format::ark) file.fail("only an .ark has an index");
   options.compress |= names_gzip(path);
   return options;
@@ -180,8 +182,8 @@ Contents Reader::read_chosen(const std::string& chosen, const Wanted& wanted) {
   const std::string first = key();
   Contents contents = read(wanted);
   if (next()) {
-    file.fail("there are several entries, the first being {} and {}: choose one with --key", io::shown(first),
-              io::shown(key()));
+    file.fail("there are several entries, the first being {} and {}: choose one with {}", io::shown(first),
+              io::shown(key()), io::option("key"));
   }
   return contents;
 }

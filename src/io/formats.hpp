@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "io/input.hpp"
-#include "io/output.hpp"
-#include "io/rows.hpp"
+#include "io/bytes/input.hpp"
+#include "io/bytes/output.hpp"
+#include "io/rows/rows.hpp"
 
 // Each format's reader and writer. `bound_for` is the type that numbers in text will end in, if one was asked for.
 namespace gable::detail::io {

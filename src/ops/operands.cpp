@@ -26,10 +26,10 @@ Storage apart_from(const Operand& input, const Operand& output) {
   return overlaps(input, output) ? scratch_copy(input, placement_of(input).layout) : Storage{input, {}};
 }
 
-ReadyFactor ready(const char* operation, const Factor& factor, Device device) {
+ReadyMultiplier ready(const char* operation, const Multiplier& factor, Device device) {
   if (!factor.term) return {{factor.value, nullptr, factor.imag}, {}};
   if (factor.term->placed) common_device(operation, {device, factor.term->device});
-  ReadyFactor result;
+  ReadyMultiplier result;
   if (factor.term->placed && device.is_gpu()) {
     result.storage = materialized(factor.term);
     result.pointer = result.storage->array.data;
@@ -42,11 +42,11 @@ ReadyFactor ready(const char* operation, const Factor& factor, Device device) {
   return result;
 }
 
-Term term_of(const Factor& factor, DType type) {
+Term term_of(const Multiplier& factor, DType type) {
   return factor.term ? cast(factor.term, computing_type(type)) : number(type, factor.value, factor.imag);
 }
 
-void scale_output(const Factor& beta, const Operand& c) {
+void scale_output(const Multiplier& beta, const Operand& c) {
   if (beta.is(1)) return;
   const Term zero = number(c.type, 0);
   if (beta.is(0)) return assign(c, zero);
@@ -54,7 +54,7 @@ void scale_output(const Factor& beta, const Operand& c) {
   assign(c, where(scale, apply(Op::multiply, scale, leaf(c)), zero));
 }
 
-void combine(const Factor& alpha, const Operand& product, const Factor& beta, const Operand& c) {
+void combine(const Multiplier& alpha, const Operand& product, const Multiplier& beta, const Operand& c) {
   const Term scaled = apply(Op::multiply, term_of(alpha, c.type), cast(leaf(product), computing_type(c.type)));
   if (beta.is(0)) return assign(c, scaled);
   const Term scale = term_of(beta, c.type);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/fail.hpp"
-#include "runtime/shape.hpp"
+#include "runtime/operands/shape.hpp"
 
 // Storage that starts with contents.
 namespace gable::detail {

@@ -4,12 +4,12 @@
 #include <cstring>
 #include <span>
 
-#include "runtime/checking.hpp"
-#include "runtime/devices.hpp"
+#include "runtime/devices/devices.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/graphs/recording.hpp"
+#include "runtime/memory/checking.hpp"
 #include "runtime/profile.hpp"
-#include "runtime/recording.hpp"
-#include "runtime/watch.hpp"
+#include "runtime/streams/watch.hpp"
 
 namespace gable::detail {
 namespace {
@@ -77,17 +77,17 @@ void Call::upload(void* to, const void* from, std::size_t bytes) const {
 }
 
 void Call::download(void* to, const void* from, std::size_t bytes) const {
-  if (bytes == 0 || bytes > Landings::bytes || device().is_cpu()) return upload(to, from, bytes);
-  const Landings::Loan landing(state_of(device()).landings, backend());
+  if (bytes == 0 || bytes > StagingPages::bytes || device().is_cpu()) return upload(to, from, bytes);
+  const StagingPages::Loan page(state_of(device()).staging_pages, backend());
   if (bytes > most_watched_bytes) {
-    upload(landing.data(), from, bytes);
+    upload(page.data(), from, bytes);
   } else {
     require_waitable();
-    std::memset(landing.data(), unwritten, bytes);
-    backend().copy({landing.data(), from, bytes}, stream_);
-    wait_unless(sees_all_arrive({static_cast<const volatile unsigned char*>(landing.data()), bytes}));
+    std::memset(page.data(), unwritten, bytes);
+    backend().copy({page.data(), from, bytes}, stream_);
+    wait_unless(sees_all_arrive({static_cast<const volatile unsigned char*>(page.data()), bytes}));
   }
-  std::memcpy(to, landing.data(), bytes);
+  std::memcpy(to, page.data(), bytes);
 }
 
 void Call::wait_unless(bool seen) const { state_of(device()).streams.wait(operation_, stream_, seen); }

@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include "portable/fault.hpp"
-#include "runtime/backend.hpp"
+#include "runtime/devices/backend.hpp"
 
 namespace gable::detail {
 
@@ -26,6 +26,7 @@ class GABLE_API Call {
   Backend& backend() const { return entered_.backend(); }
   Device device() const { return backend().device(); }
   StreamHandle stream() const { return stream_; }
+  const TuningTable& tuning() const { return backend().tuning(); }
 
   /// Null if the back end lacks the family, as one with no vendor library may.
   template <class Family>

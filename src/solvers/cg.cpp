@@ -1,6 +1,6 @@
-#include "ops/sparse/routines.hpp"
+#include "families/resident_cg.hpp"
+#include "families/sparse.hpp"
 #include "solvers/method.hpp"
-#include "solvers/routines.hpp"
 
 // Preconditioned conjugate gradients. They stop if pᴴAp or rᴴM⁻¹r changes sign, which shows that A or M is not
 // definite.

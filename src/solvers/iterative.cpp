@@ -13,7 +13,7 @@ using krylov::Formula;
 using PreconditionerKind = PreconditionerChoice::Kind;
 
 /// A, whatever its kind. A user's operator has only `multiply`.
-struct Coefficients {
+struct SystemMatrix {
   LinearMap multiply;
   std::function<Storage(std::int64_t size)> diagonal_blocks;
   std::function<bool()> is_hermitian;
@@ -87,7 +87,7 @@ void invert_blocks(krylov::System& system, const Operand& blocks, std::int64_t s
   };
 }
 
-SolveReport solve_checked(IterativeMethod method, const Coefficients& a, const Operand& b, const Operand& x,
+SolveReport solve_checked(IterativeMethod method, const SystemMatrix& a, const Operand& b, const Operand& x,
                           const SolveOptions& options) {
   const PreconditionerChoice& choice = choice_of(options.preconditioner);
   if (choice.kind == PreconditionerKind::block_jacobi && !a.diagonal_blocks) {
@@ -192,7 +192,7 @@ SolveReport iterate_with_peers(IterativeMethod method, const Peers& peers, const
                                const Magnitudes& magnitudes, const Operand& b, const Operand& x,
                                const SolveOptions& options) {
   check_system(method, b.size(), b.size(), b.type, b.device, b, x, options);
-  Coefficients a{.multiply = [&](const Operand& in, const Operand& out) { peers.multiply(in, out); },
+  SystemMatrix a{.multiply = [&](const Operand& in, const Operand& out) { peers.multiply(in, out); },
                  .magnitudes = magnitudes,
                  .peers = &peers};
   if (const auto* sparse = std::get_if<SparseOperand>(&block)) {

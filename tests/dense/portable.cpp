@@ -16,7 +16,7 @@ struct PortableBlas : testing::Test {
 };
 
 TEST_F(PortableBlas, LargeTilesTakeEveryLayoutAndEdge) {
-  const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", 1}, {"gemm.wide", 0}};
+  const Tuning tuning{{"dense.method", by_vendor}, {"portable.large_tiles", 1}, {"portable.wide_tiles", 0}};
   for (const Arrangement a : {row_major, col_major}) {
     for (const Arrangement b : {row_major, col_major})
       check_gemm<float>({132, 260, 20, a, b, col_major, a == b ? 0 : 0.5});
@@ -24,19 +24,19 @@ TEST_F(PortableBlas, LargeTilesTakeEveryLayoutAndEdge) {
   check_gemm<float>({257, 131, 11, padded, offset, padded, -1});
   check_gemm<float>({130, 50, 1});
   check_gemm<double>({130, 132, 18, row_major, row_major, row_major, 2});
-  detail::override_tuning("gemm.wide", 1);
+  detail::override_tuning("portable.wide_tiles", 1);
   check_gemm<float>({132, 260, 20});
 }
 
 TEST_F(PortableBlas, LargeTilesConjugate) {
-  const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", 1}};
+  const Tuning tuning{{"dense.method", by_vendor}, {"portable.large_tiles", 1}};
   const SampleMatrix<std::complex<float>> a(10, 130), b(10, 70), c(130, 70);
   gemm(std::complex<float>(1, 2), a.adjoint(), b, std::complex<float>(0, 1), c);
   EXPECT_TRUE(matches(c, complex_product({1, 2}, adjoint(a.initial()), b.initial(), {0, 1}, c.initial())));
 }
 
 TEST_F(PortableBlas, TilesSpanSeveralBandsAndLaunches) {
-  const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", 0}, {"gemm.most_blocks", 7}};
+  const Tuning tuning{{"dense.method", by_vendor}, {"portable.large_tiles", 0}, {"portable.most_blocks", 7}};
   check_gemm<float>({1100, 70, 3, col_major, col_major, col_major, 1});
 }
 
@@ -54,7 +54,7 @@ TEST_F(PortableBlas, AVectorsSumsGetMoreLanesInASmallMatrix) {
 
 TEST_F(PortableBlas, ATriangleOfTheOutputLeavesTheOtherAlone) {
   for (const auto& [large, n, k] : {std::tuple{1, 260, 4}, {0, 150, 3}, {0, 20, 700}}) {
-    const Tuning tuning{{"dense.method", by_vendor}, {"gemm.large", large}, {"gemm.wide", 0}};
+    const Tuning tuning{{"dense.method", by_vendor}, {"portable.large_tiles", large}, {"portable.wide_tiles", 0}};
     for (const bool is_lower : {true, false}) {
       const SampleMatrix<float> a(n, k), c(n, n);
       syrk(2, a, -1, triangle_of<float>(c, is_lower));
@@ -65,7 +65,7 @@ TEST_F(PortableBlas, ATriangleOfTheOutputLeavesTheOtherAlone) {
 }
 
 TEST_F(PortableBlas, ALargeSymmetricMatrixIsHalvedAndReadInOneTriangle) {
-  const Tuning tuning{{"blas.largest_copy", 16}};
+  const Tuning tuning{{"portable.largest_copy", 16}};
   constexpr int64_t n = 70;
   for (const bool is_lower : {true, false}) {
     Reference whole = random_reference(detail::DType::float32, 1, n, n), half = whole;

@@ -10,8 +10,8 @@ namespace {
 
 /// Splits products of any size, on any GPU.
 class Split : public testing::Test {
-  Tuning tuning_{{"dense.method", by_vendor}, {"split.taken", 1}};
-  Tuning on_emulator_ = on_emulator() ? Tuning{{"split.cluster", 1}} : Tuning{};
+  Tuning tuning_{{"dense.method", by_vendor}, {"split_precision.taken", 1}};
+  Tuning on_emulator_ = on_emulator() ? Tuning{{"split_precision.cluster", 1}} : Tuning{};
   PrecisionScope scope_{Precision::split};
 };
 

@@ -115,7 +115,7 @@ TEST_F(Files, ABadFileStopsAllRanks) {
 TEST_F(Files, AFailedSaveLeavesTheOldFile) {
   write("a.csv", "old");
   const auto a = split(Vector<std::complex<float>>::from({1, 2, 3, {4, 1}}), Partition(world, 4));
-  EXPECT_ERROR(FileError, save(at("a.csv"), a), "a.csv", "--lossy");
+  EXPECT_ERROR(FileError, save(at("a.csv"), a), "a.csv", "`lossy");
   EXPECT_ERROR(FileError, save(at("absent/a.npy"), a), "absent/a.npy");
   EXPECT_EQ(bytes_in(at("a.csv")), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(at("")), {}), 1);

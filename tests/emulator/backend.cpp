@@ -36,7 +36,8 @@ gpu::Card emulated_card() {
           .shared_bytes = std::size_t{wide ? 64U : 227U} << 10,
           .l2_bytes = 1 << 20,
           .memory_bytes = std::size_t{4} << 30,
-          .cooperative = !wide};
+          .cooperative = !wide,
+          .fp64_ratio = wide ? 32 : 2};
 }
 
 class Emulator final : public gpu::GpuBackend {

@@ -100,7 +100,7 @@ TEST(LeastSquares, FindsEqualColumnsHoweverManyTheRows) {
       EXPECT_TRUE(near(matmul(parts.inverse(), b), shared, 30 * std::sqrt(rows)));
 
       // As the ranks of a distributed matrix do it.
-      const detail::Factored refined = detail::refined_qr(operand_of(a));
+      const detail::Factors refined = detail::refined_qr(operand_of(a));
       const MatrixView<const T> q(refined.extra.operand), r(refined.matrix.operand);
       EXPECT_TRUE(near(least_squares(r, matmul(q.t(), b)), shared, 30 * std::sqrt(rows)));
     }

@@ -23,7 +23,8 @@ template <Precision Chosen>
 void on_tensor_cores(Trial& t) {
   const auto a = t.matrix(130, 70), b = t.matrix(70, 135), c = t.matrix(130, 135);
   a(3, 5) = 1e-30F;
-  if (on_emulator() && Chosen == Precision::split) detail::override_tuning("split.cluster", 1);  // it has no clusters
+  if (on_emulator() && Chosen == Precision::split)
+    detail::override_tuning("split_precision.cluster", 1);  // it has no clusters
   t.run([&] { gemm(2, a, b, 3, c, Chosen); });
 }
 
@@ -47,7 +48,7 @@ Operations product_operations() {
   return {
       {"Gemm", general<float, 67, 35, 21>},
       {"VendorGemm", general<float, 67, 35, 21>, {{"dense.method", 0}}},
-      {"LargeTiles", general<float, 131, 135, 70>, {{"gemm.large", 1}}},
+      {"LargeTiles", general<float, 131, 135, 70>, {{"portable.large_tiles", 1}}},
       {"LongGemm", general<double, 9, 7, 301>, {{"dense.method", 0}, {"dense.longest_sum", 128}}},
       {"ComplexGemm", general<std::complex<float>, 35, 21, 9>},
       {"HalfGemm", general<half, 35, 21, 41>},
@@ -61,7 +62,7 @@ Operations product_operations() {
        }},
       {"WideGram", gram<135, 21>, {{"dense.method", 6}}},
       {"Syrk", gram<35, 21>, {{"dense.method", 0}}},
-      {"Split", on_tensor_cores<Precision::split>, {{"split.taken", 1}}},
+      {"Split", on_tensor_cores<Precision::split>, {{"split_precision.taken", 1}}},
       {"Tf32", on_tensor_cores<Precision::tf32>},
       {"Tall",
        [](Trial& t) {

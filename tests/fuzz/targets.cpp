@@ -8,9 +8,9 @@
 #include <map>
 #include <sstream>
 
-#include "io/conform.hpp"
+#include "io/arrays/conform.hpp"
 #include "io/formats.hpp"
-#include "io/scipy_sparse.hpp"
+#include "io/numpy/scipy_sparse.hpp"
 
 namespace gable::detail::io {
 namespace {

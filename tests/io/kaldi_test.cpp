@@ -151,7 +151,7 @@ TEST_F(Kaldi, RefusesToWriteWhatKaldiCannotRead) {
   const auto one = Vector<float>::from({1});
   EXPECT_ERROR(FileError, save(at("a.ark"), one), "needs a key");
   EXPECT_ERROR(FileError, save(at("a.ark"), one, {.key = "two words"}), "'two words'");
-  EXPECT_ERROR(FileError, save(at("a.mat"), Matrix<float>::zeros(0, 3)), "0x3", "--lossy");
+  EXPECT_ERROR(FileError, save(at("a.mat"), Matrix<float>::zeros(0, 3)), "0x3", "`lossy");
 }
 
 }  // namespace

@@ -37,23 +37,23 @@ class Limit : public Parsing {
 
 TEST_F(Limit, AShapeThatIsOnlyClaimedIsRefused) {
   const std::string tall = file("tall.mtx", banner + std::string("1000000000 1000000000 1\n1 1 1\n"));
-  EXPECT_ERROR(FileError, load<CsrMatrix<double>>(tall), "tall.mtx", "512 MiB", "--max-bytes");
-  EXPECT_TRUE(refused("a.mtx", banner + std::string("20000 20000 1\n1 1 1\n"), {"20000x20000", "--max-bytes"}));
-  EXPECT_ERROR(FileError, load<CsrMatrix<double>>(file("a.csv", "# empty matrix: 1000000000x0\n")), "--max-bytes");
+  EXPECT_ERROR(FileError, load<CsrMatrix<double>>(tall), "tall.mtx", "512 MiB", "`max_bytes");
+  EXPECT_TRUE(refused("a.mtx", banner + std::string("20000 20000 1\n1 1 1\n"), {"20000x20000", "`max_bytes"}));
+  EXPECT_ERROR(FileError, load<CsrMatrix<double>>(file("a.csv", "# empty matrix: 1000000000x0\n")), "`max_bytes");
   std::istringstream stream(bytes_in(tall));
-  EXPECT_ERROR(FileError, load<CsrMatrix<double>>(stream, {}), "--max-bytes");
+  EXPECT_ERROR(FileError, load<CsrMatrix<double>>(stream, {}), "`max_bytes");
 }
 
 TEST_F(Limit, DataThatInflatesTooFarIsRefusedInEachFormat) {
   const std::string npy = "{'descr': '<f8', 'fortran_order': False, 'shape': (16384, 16384)}\n";
   const std::string npy_head = std::string("\x93NUMPY\1\0", 8) + raw(static_cast<std::uint16_t>(npy.size())) + npy;
   const std::string zero(1, '\0');
-  EXPECT_TRUE(refused("a.npy.gz", bomb(npy_head, zero, 2048), {"--max-bytes"}));
-  EXPECT_TRUE(refused("a.ark.gz", bomb(std::string("a \0BFV \4", 8) + raw(1 << 29), zero, 2048), {"--max-bytes"}));
+  EXPECT_TRUE(refused("a.npy.gz", bomb(npy_head, zero, 2048), {"`max_bytes"}));
+  EXPECT_TRUE(refused("a.ark.gz", bomb(std::string("a \0BFV \4", 8) + raw(1 << 29), zero, 2048), {"`max_bytes"}));
   EXPECT_TRUE(refused("a.mtx.gz", bomb("%%MatrixMarket matrix array real general\n32768 32768\n", "0\n", 2048),
-                      {"--max-bytes"}));
-  EXPECT_TRUE(refused("a.csv.gz", bomb("", "0,0\n", 2048), {"inflates", "--max-bytes"}));
-  EXPECT_TRUE(refused("b.csv.gz", bomb("", "0,0\n", 160), {"the table", "--max-bytes"}));
+                      {"`max_bytes"}));
+  EXPECT_TRUE(refused("a.csv.gz", bomb("", "0,0\n", 2048), {"inflates", "`max_bytes"}));
+  EXPECT_TRUE(refused("b.csv.gz", bomb("", "0,0\n", 160), {"the table", "`max_bytes"}));
 }
 
 TEST_F(Limit, ADenseCopyOfARealSparseMatrixIsAllowed) {
@@ -66,7 +66,7 @@ TEST_F(Limit, ADenseCopyOfARealSparseMatrixIsAllowed) {
 
 TEST_F(Limit, MaxBytesTakesThePlaceOfTheDefault) {
   const std::string path = file("a.mtx", banner + std::string("8200 8200 1\n8200 1 7\n"));
-  EXPECT_ERROR(FileError, load<Matrix<double>>(path), "--max-bytes");
+  EXPECT_ERROR(FileError, load<Matrix<double>>(path), "`max_bytes");
   const auto a = load<Matrix<double>>(path, {.max_bytes = 1 << 30});
   EXPECT_TRUE(a(8199, 0) == 7);
   EXPECT_EQ(load<CsrMatrix<float>>(file("b.mtx", banner + std::string("10000000 5 1\n1 1 1\n"))).rows(), 10000000);

@@ -91,7 +91,7 @@ TEST_F(MatrixMarket, KeepsStoredZerosAndAllBitsOfIntegers) {
   const std::string big = text("array integer general", "1 1\n9007199254740993\n");
   EXPECT_EQ(load<Vector<std::int64_t>>(file("a.mtx", big)).to_vector()[0], 9007199254740993);
   EXPECT_EQ(load<Vector<std::int64_t>>(at("a.mtx"), {.lossy = true}).to_vector()[0], 9007199254740993);
-  EXPECT_TRUE(refused("a.mtx", big, {"9007199254740993", "float64", "--lossy"}));
+  EXPECT_TRUE(refused("a.mtx", big, {"9007199254740993", "float64", "`lossy"}));
 }
 
 TEST_F(MatrixMarket, NamesTheLineOfABadEntry) {

@@ -94,7 +94,7 @@ TEST_F(Numpy, AnArchiveHasKeysAndChecksums) {
   writer.close();
   std::string bytes = bytes_in(at("a.npz"));
   EXPECT_EQ(read("b.npz", bytes, {.key = "second"}), (Rows{{2.5}}));
-  EXPECT_TRUE(refused("b.npz", bytes, {"'first'", "'second'", "--key"}));
+  EXPECT_TRUE(refused("b.npz", bytes, {"'first'", "'second'", "`key"}));
   EXPECT_TRUE(refused("b.npz", bytes, {"'third'"}, {.key = "third"}));
   EXPECT_TRUE(refused("b.npz", bytes.substr(0, bytes.size() / 2), {"truncated"}));
   bytes[bytes.find(raw(2.5))] ^= 1;

@@ -67,7 +67,7 @@ TEST_F(Parsing, MatchesOrRefusesEveryPublicFile) {
     const std::string path = find_data(name);
     ASSERT_NE(path, "");
     if (rows == "-") {
-      EXPECT_ERROR(FileError, load<Batch<double>>(path), name, name.ends_with(".npy") ? "structured" : "--key");
+      EXPECT_ERROR(FileError, load<Batch<double>>(path), name, name.ends_with(".npy") ? "structured" : "`key");
       continue;
     }
     const std::string wanted = key == "-" ? "" : key;

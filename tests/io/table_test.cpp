@@ -106,7 +106,7 @@ TEST_F(Table, ALongIntegerIsExactOrRefused) {
   for (const char* cell : {"9007199254740993", "-9007199254740993", "+1700000000123000000", "9,007,199,254,740,993",
                            "18446744073709551615", "123456789012345678901234567"}) {
     EXPECT_TRUE(
-        rejects(std::string("1;2\n3;") + cell, {"line 2, column 2", cell, "--dtype int64"}, {.thousands = ','}));
+        rejects(std::string("1;2\n3;") + cell, {"line 2, column 2", cell, "an array of int64"}, {.thousands = ','}));
   }
   EXPECT_EQ(parsed("9007199254740992,1152921504606846976,602214076000000000000000,9.007199254740993e15\n"),
             (Rows{{0x1p53, 0x1p60, 6.02214076e23, 0x1p53}}));
@@ -124,23 +124,23 @@ TEST_F(Table, EachAmbiguityNamesItsPlaceAndTheOptionThatSettlesIt) {
     const char* option;
     TableOptions settled;
   } cases[] = {
-      {"x,y\n1.5,-2\n3,\n", "line 3, column 2", "--missing", {.missing = 4000}},
-      {",-2\n3,4000\n", "line 1, column 1", "--missing", {.missing = 1.5}},
-      {"1.5,-2\n3\n", "line 2", "--missing", {.missing = 4000}},
-      {"x,kind,y\n1.5,red,-2\n3,blue,4000\n", "line 2, column 2", "--columns", {.columns = "1,3"}},
-      {"name,x,y\na,1.5,-2\nb,3,4000\n", "line 2, column 1", "--row-labels", {.row_labels = true}},
-      {"x y\n7 1.5 -2\n9 3 4000\n", "line 1", "--row-labels", {.row_labels = true}},
-      {"0,1\n1.5,-2\n3,4000\n", "line 1", "--header", {.header = true}},
-      {"x,2024\n1.5,-2\n3,4000\n", "line 1, column 1", "--header", {.header = true}},
-      {"1.5,-2\n3,4000\nTotal,3998\n", "line 3, column 1", "--skip-footer", {.skip_footer = 1}},
-      {"One, two, three\n1.5,-2\n3,4000\n", "line 2", "--skip-lines", {.skip_lines = 1}},
-      {"1,5;-2\n3;4.000\n", "line 2", "--thousands", {.thousands = '.'}},
-      {"1.5,-2\n3,\"4,000\"\n", "line 2", "--thousands", {.thousands = ','}},
-      {"1,5;-2\n3;4 000\n", "line 2, column 2", "--thousands", {.thousands = ' '}},
-      {",x,y\na,1.5,-2\nb,3,4000\nTotal,4.5,3998\n", "line 4", "--skip-footer", {.skip_footer = 1}},
-      {"1,500\t-2\n3\t4000\n", "line 1", "--decimal", {.decimal = ','}},
-      {"1.500;-2\n3;4000\n", "line 1", "--decimal", {.decimal = '.'}},
-      {"1,5 -2\n3,0 4000\n", "line 1", "--delimiter", {.delimiter = ' '}},
+      {"x,y\n1.5,-2\n3,\n", "line 3, column 2", "`missing", {.missing = 4000}},
+      {",-2\n3,4000\n", "line 1, column 1", "`missing", {.missing = 1.5}},
+      {"1.5,-2\n3\n", "line 2", "`missing", {.missing = 4000}},
+      {"x,kind,y\n1.5,red,-2\n3,blue,4000\n", "line 2, column 2", "`columns", {.columns = "1,3"}},
+      {"name,x,y\na,1.5,-2\nb,3,4000\n", "line 2, column 1", "`row_labels", {.row_labels = true}},
+      {"x y\n7 1.5 -2\n9 3 4000\n", "line 1", "`row_labels", {.row_labels = true}},
+      {"0,1\n1.5,-2\n3,4000\n", "line 1", "`header", {.header = true}},
+      {"x,2024\n1.5,-2\n3,4000\n", "line 1, column 1", "`header", {.header = true}},
+      {"1.5,-2\n3,4000\nTotal,3998\n", "line 3, column 1", "`skip_footer", {.skip_footer = 1}},
+      {"One, two, three\n1.5,-2\n3,4000\n", "line 2", "`skip_lines", {.skip_lines = 1}},
+      {"1,5;-2\n3;4.000\n", "line 2", "`thousands", {.thousands = '.'}},
+      {"1.5,-2\n3,\"4,000\"\n", "line 2", "`thousands", {.thousands = ','}},
+      {"1,5;-2\n3;4 000\n", "line 2, column 2", "`thousands", {.thousands = ' '}},
+      {",x,y\na,1.5,-2\nb,3,4000\nTotal,4.5,3998\n", "line 4", "`skip_footer", {.skip_footer = 1}},
+      {"1,500\t-2\n3\t4000\n", "line 1", "`decimal", {.decimal = ','}},
+      {"1.500;-2\n3;4000\n", "line 1", "`decimal", {.decimal = '.'}},
+      {"1,5 -2\n3,0 4000\n", "line 1", "`delimiter", {.delimiter = ' '}},
   };
   for (const auto& [text, place, option, settled] : cases) {
     SCOPED_TRACE(text);
@@ -168,7 +168,7 @@ TEST_F(Table, NeverDropsARowOfDataAsATitleOrAComment) {
 
 TEST_F(Table, NeverTakesDecimalCommasForColumns) {
   EXPECT_TRUE(rejects("weight\n1,5\n2,25\n", {"line 1", "decimals"}));
-  EXPECT_TRUE(rejects("1,5\n2,05\n", {"line 2", "--decimal"}));
+  EXPECT_TRUE(rejects("1,5\n2,05\n", {"line 2", "`decimal"}));
   EXPECT_EQ(parsed("1,5\n2,05\n", {.delimiter = ','}), (Rows{{1, 5}, {2, 5}}));
   EXPECT_TRUE(rejects("x,y\n1,5,2,5\n3,5,4,5\n", {"line 2", "4 cells"}));
   EXPECT_EQ(parsed("weight\n1,5\n2,25\n", {.decimal = ','}), (Rows{{1.5}, {2.25}}));
@@ -179,7 +179,7 @@ TEST_F(Table, RefusesWhatIsNoTable) {
   EXPECT_TRUE(rejects("", {"no rows"}));
   EXPECT_TRUE(rejects("x,y\n", {"line 1", "no numbers"}));
   EXPECT_TRUE(rejects("1,2\n3,\"4\n5,6\n", {"line 2", "quote"}));
-  EXPECT_TRUE(rejects("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 1\n", {"--format mtx"}));
+  EXPECT_TRUE(rejects("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 1\n", {"format = mtx"}));
   EXPECT_TRUE(rejects("# name: a\n# type: sparse matrix\n# nnz: 1\n1 1 5\n", {"line 2", "Octave"}));
   EXPECT_TRUE(rejects("PK\3\4", {"workbook"}));
   EXPECT_TRUE(rejects("1,2\n", {"2 cells"}, {.columns = "3"}));

@@ -12,7 +12,7 @@ using detail::FactorKind;
 
 void tune_factorizations(Scene& s) {
   tune_dense(s);
-  s.tune("lapack.panel_bytes", {2048});
+  s.tune("portable.panel_bytes", {2048});
   s.tune("factor.most_blocks", {2});
 }
 
@@ -81,7 +81,7 @@ TEST(Property, CholeskyAndLu) {
     const Operand right = of_vectors ? shaped(type, rank - 1, {1, count, n}) : shaped(type, rank, columns);
     const Array b = then == "solve_in_place" ? s.output("b", right) : s.input("b", right);
 
-    const detail::Factored f = detail::factor(kind, a);
+    const detail::Factors f = detail::factor(kind, a);
     detail::Storage made;
     s.run([&] {
       if (then == "solve_in_place") return solve_in_place(f, b);
@@ -169,7 +169,7 @@ TEST(Property, OrthogonalFactorizations) {
     const Real scale = longer * (one_norm(matrix) + least);
 
     if (op == "qr") {
-      const detail::Factored f = detail::factor(FactorKind::qr, a);
+      const detail::Factors f = detail::factor(FactorKind::qr, a);
       const Values q = read(f.extra.operand), r = read(f.matrix.operand);
       require_orthonormal("Q", q, type);
       require_close("R", r, filled(triangle(r, false)), type, 0);

@@ -12,8 +12,8 @@ inline void tune_dense(Scene& s) {
   s.tune("dense.method", {0});
   s.tune("dense.narrowest_syrk", {0, 1000});
   s.tune("dense.halves.padded_order", {8});
-  s.tune("gemm.large", {1});
-  s.tune("blas.largest_copy", {16});
+  s.tune("portable.large_tiles", {1});
+  s.tune("portable.largest_copy", {16});
 }
 
 /// 1, or a power of two whose square leaves the type's range.

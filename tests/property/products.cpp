@@ -58,8 +58,8 @@ TEST(Property, MatrixProducts) {
     const std::string op = s.draw.kind("op", {"gemm", "gemv", "gram", "matmul", "split"});
     const DType type = op == "split" ? DType::float32 : s.type("type", inexact);
     const PrecisionScope scope(op == "split" ? Precision::split : Precision::exact);
-    if (op == "split") detail::override_tuning("split.taken", 1);
-    if (on_emulator()) detail::override_tuning("split.cluster", 1);  // it has no clusters
+    if (op == "split") detail::override_tuning("split_precision.taken", 1);
+    if (on_emulator()) detail::override_tuning("split_precision.cluster", 1);  // it has no clusters
     tune_dense(s);
     const std::vector<int64_t> sizes = draw_product_sizes(s, op == "gemv");
     const int64_t k = sizes[1], n = op == "gemv" ? 1 : sizes[2], m = op == "gram" ? std::min(sizes[0], n) : sizes[0];

@@ -44,9 +44,9 @@ struct Array {
 /// An alpha or a beta, on the host or on the device.
 struct Scale {
   Number value;
-  detail::Factor factor;
+  detail::Multiplier factor;
 
-  operator const detail::Factor&() const { return factor; }
+  operator const detail::Multiplier&() const { return factor; }
   bool is_zero() const { return value == Number(0); }
 };
 

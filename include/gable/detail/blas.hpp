@@ -43,47 +43,50 @@ constexpr SymmetricOperand adjoint(const SymmetricOperand& a) {
 GABLE_API SymmetricOperand symmetric(const TriangularOperand& a, bool hermitian = false);
 
 /// `c` is a matrix or a batch. A matrix `a` or `b` serves every item of a batch.
-GABLE_API void gemm(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c);
+GABLE_API void gemm(const Multiplier& alpha, const Operand& a, const Operand& b, const Multiplier& beta,
+                    const Operand& c);
 /// A matrix `x` or `y` holds a vector in each row, one for each item.
-GABLE_API void gemv(const Factor& alpha, const Operand& a, const Operand& x, const Factor& beta, const Operand& y);
+GABLE_API void gemv(const Multiplier& alpha, const Operand& a, const Operand& x, const Multiplier& beta,
+                    const Operand& y);
 /// `b` is a batch, a matrix or a vector.
 GABLE_API Storage matmul(const Operand& a, const Operand& b);
 /// One product for each position of the lists. `b` and `c` both hold matrices, or both vectors.
-GABLE_API void multiply_lists(const char* operation, const Factor& alpha, const std::vector<Operand>& a,
-                              const std::vector<Operand>& b, const Factor& beta, const std::vector<Operand>& c);
+GABLE_API void multiply_lists(const char* operation, const Multiplier& alpha, const std::vector<Operand>& a,
+                              const std::vector<Operand>& b, const Multiplier& beta, const std::vector<Operand>& c);
 
 // With the structure on the left, `b` and `c` may also be vectors.
-GABLE_API void gemm(const Factor& alpha, const TriangularOperand& a, const Operand& b, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const TriangularOperand& a, const Operand& b, const Multiplier& beta,
                     const Operand& c);
-GABLE_API void gemm(const Factor& alpha, const Operand& a, const TriangularOperand& b, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const Operand& a, const TriangularOperand& b, const Multiplier& beta,
                     const Operand& c);
-GABLE_API void gemm(const Factor& alpha, const SymmetricOperand& a, const Operand& b, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const SymmetricOperand& a, const Operand& b, const Multiplier& beta,
                     const Operand& c);
-GABLE_API void gemm(const Factor& alpha, const Operand& a, const SymmetricOperand& b, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const Operand& a, const SymmetricOperand& b, const Multiplier& beta,
                     const Operand& c);
 /// `b` is a matrix or a vector.
-GABLE_API void trsm(const Factor& alpha, const TriangularOperand& a, const Operand& b);
-GABLE_API void trsm(const Factor& alpha, const Operand& b, const TriangularOperand& a);
+GABLE_API void trsm(const Multiplier& alpha, const TriangularOperand& a, const Operand& b);
+GABLE_API void trsm(const Multiplier& alpha, const Operand& b, const TriangularOperand& a);
 
-GABLE_API void ger(const Factor& alpha, const Operand& x, const Operand& y, const Operand& a, bool conjugates = true);
+GABLE_API void ger(const Multiplier& alpha, const Operand& x, const Operand& y, const Operand& a,
+                   bool conjugates = true);
 // With `hermitian` these are her, herk and her2k.
-GABLE_API void syr(const Factor& alpha, const Operand& x, const Operand& c, bool hermitian = false);
-GABLE_API void syr(const Factor& alpha, const Operand& x, const TriangularOperand& c, bool hermitian = false);
-GABLE_API void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c,
+GABLE_API void syr(const Multiplier& alpha, const Operand& x, const Operand& c, bool hermitian = false);
+GABLE_API void syr(const Multiplier& alpha, const Operand& x, const TriangularOperand& c, bool hermitian = false);
+GABLE_API void syrk(const Multiplier& alpha, const Operand& a, const Multiplier& beta, const Operand& c,
                     bool hermitian = false);
-GABLE_API void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const TriangularOperand& c,
+GABLE_API void syrk(const Multiplier& alpha, const Operand& a, const Multiplier& beta, const TriangularOperand& c,
                     bool hermitian = false);
-GABLE_API void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c,
-                     bool hermitian = false);
-GABLE_API void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,
+GABLE_API void syr2k(const Multiplier& alpha, const Operand& a, const Operand& b, const Multiplier& beta,
+                     const Operand& c, bool hermitian = false);
+GABLE_API void syr2k(const Multiplier& alpha, const Operand& a, const Operand& b, const Multiplier& beta,
                      const TriangularOperand& c, bool hermitian = false);
 
 GABLE_API Term iamax(const Operand& x);
 GABLE_API Term asum(const Operand& x);
 /// Σ conj(x) y, or else Σ x y.
 GABLE_API Term dot(const Operand& x, const Operand& y, bool conjugates = true);
-GABLE_API void scal(const Factor& alpha, const Operand& x);
-GABLE_API void axpy(const Factor& alpha, const Operand& x, const Operand& y);
+GABLE_API void scal(const Multiplier& alpha, const Operand& x);
+GABLE_API void axpy(const Multiplier& alpha, const Operand& x, const Operand& y);
 GABLE_API void copy(const Operand& x, const Operand& y);
 
 template <class First, class... Rest>
@@ -142,7 +145,7 @@ consteval void require_product() {
 }
 
 template <class X>
-using RealFactorFor = FactorOf<RealOf<value_t<X>>>;
+using RealFactorFor = MultiplierOf<RealOf<value_t<X>>>;
 
 /// An array, or what its `adjoint()` gives.
 template <class X, int Rank>

@@ -10,7 +10,7 @@ namespace gable::detail {
 enum class FactorKind : std::uint8_t { cholesky, lu, qr, triangle };
 
 /// A matrix or a batch, in a form that is quick to solve with.
-struct Factored {
+struct Factors {
   FactorKind kind = FactorKind::triangle;
   Storage matrix;  ///< L; L and U; R; or the user's triangle, which it does not own
   Storage extra;   ///< LU's permutations, as int32; or Q
@@ -21,15 +21,15 @@ struct Factored {
 };
 
 /// Never waits: bad pivots are left in `status`.
-GABLE_API Factored factor(FactorKind kind, const Operand& a);
-GABLE_API Factored factor(const TriangularOperand& a);
+GABLE_API Factors factor(FactorKind kind, const Operand& a);
+GABLE_API Factors factor(const TriangularOperand& a);
 /// Waits, and throws NumericalError for the first bad pivot.
-GABLE_API void require_pivots(const Factored& f);
+GABLE_API void require_pivots(const Factors& f);
 
 /// The same for a QR, but a zero pivot is only noted, for `solve` and `inverse` to throw.
-GABLE_API void require_qr(Factored& f);
+GABLE_API void require_qr(Factors& f);
 /// A QR of one matrix whose R shows its rank to a few ε, however many rows it has. It waits.
-GABLE_API Factored refined_qr(const Operand& a);
+GABLE_API Factors refined_qr(const Operand& a);
 
 /// A solution or an inverse, and an int32 for each item: 0 if it is solved, 1 if it is singular to working precision, 2
 /// if its matrix holds a NaN or an infinity, and 3 if LU is unstable for it. The X of such an item has no meaning.
@@ -50,20 +50,20 @@ GABLE_API Storage solve(const Operand& a, const Operand& b);
 GABLE_API Storage inverse(const Operand& a);
 GABLE_API Storage solve(const TriangularOperand& a, const Operand& b);
 
-GABLE_API Storage solve(const Factored& f, const Operand& b);
-GABLE_API void solve_in_place(const Factored& f, const Operand& b);
-GABLE_API Storage inverse(const Factored& f);
+GABLE_API Storage solve(const Factors& f, const Operand& b);
+GABLE_API void solve_in_place(const Factors& f, const Operand& b);
+GABLE_API Storage inverse(const Factors& f);
 /// Waits, and throws NumericalError for a bad pivot or an element that is not finite.
 GABLE_API Storage inverse(const TriangularOperand& a);
-GABLE_API Storage rcond(const Factored& f);
-GABLE_API Storage log_determinant(const Factored& f);
-GABLE_API Storage determinant_sign(const Factored& f);
-GABLE_API Storage permutation(const Factored& f);
+GABLE_API Storage rcond(const Factors& f);
+GABLE_API Storage log_determinant(const Factors& f);
+GABLE_API Storage determinant_sign(const Factors& f);
+GABLE_API Storage permutation(const Factors& f);
 /// The triangle, with zeros around it.
 GABLE_API Storage filled_out(const TriangularOperand& a);
 
 /// The rows of a matrix `b` are one vector for each item.
-GABLE_API void trsm_each(const Factor& alpha, const TriangularOperand& a, const Operand& b);
+GABLE_API void trsm_each(const Multiplier& alpha, const TriangularOperand& a, const Operand& b);
 
 /// A = left diag(values) rightᴴ, with real values. An eigendecomposition has no `right`.
 struct Spectrum {

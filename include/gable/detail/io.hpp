@@ -2,10 +2,25 @@
 
 #include <gable/detail/packed.hpp>
 #include <gable/detail/sparse.hpp>
+#include <gable/error.hpp>
 #include <gable/file_options.hpp>
 
 // Files, with element types at run time. Readers and writers deal in host memory alone. All throw FileError.
 namespace gable::detail {
+
+/// A FileError whose cause the operating system gave.
+class GABLE_API SystemFileError : public FileError {
+ public:
+  SystemFileError(const std::string& message, int code) : FileError(message), code(code) {}
+
+  int code;  ///< the value of `errno`
+};
+
+/// Gives the words for an option in a message. `name` is that of a field, as in `LoadOptions`. `value` is empty where
+/// the message names none, and is otherwise "true", "false", a number or text.
+using OptionSpelling = std::string (*)(std::string_view name, std::string_view value);
+/// Messages spell options as C++ does, unless a front end in another language calls this as it starts.
+GABLE_API void spell_options_with(OptionSpelling spelling);
 
 enum class Structure : std::uint8_t { dense, sparse, symmetric, triangular };
 

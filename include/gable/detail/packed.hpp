@@ -31,22 +31,22 @@ GABLE_API Storage unpack(const PackedOperand& p);
 GABLE_API Storage diagonal_of(const PackedOperand& p);
 /// `values` is one value or a vector.
 GABLE_API void add_to_diagonal(const Term& values, const PackedOperand& p);
-GABLE_API void axpy(const Factor& alpha, const PackedOperand& p, const PackedOperand& q);
+GABLE_API void axpy(const Multiplier& alpha, const PackedOperand& p, const PackedOperand& q);
 
-GABLE_API void gemv(const char* operation, const Factor& alpha, const PackedOperand& p, const Operand& x,
-                    const Factor& beta, const Operand& y);
+GABLE_API void gemv(const char* operation, const Multiplier& alpha, const PackedOperand& p, const Operand& x,
+                    const Multiplier& beta, const Operand& y);
 GABLE_API void tpsv(const PackedOperand& p, const Operand& x);
-GABLE_API void spr(const Factor& alpha, const Operand& x, const PackedOperand& p);
-GABLE_API void spr2(const Factor& alpha, const Operand& x, const Operand& y, const PackedOperand& p);
+GABLE_API void spr(const Multiplier& alpha, const Operand& x, const PackedOperand& p);
+GABLE_API void spr2(const Multiplier& alpha, const Operand& x, const Operand& y, const PackedOperand& p);
 
-GABLE_API void gemm(const Factor& alpha, const PackedOperand& p, const Operand& b, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const PackedOperand& p, const Operand& b, const Multiplier& beta,
                     const Operand& c);
-GABLE_API void gemm(const Factor& alpha, const Operand& a, const PackedOperand& p, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const Operand& a, const PackedOperand& p, const Multiplier& beta,
                     const Operand& c);
 GABLE_API Storage matmul(const PackedOperand& p, const Operand& b);
 GABLE_API Storage matmul(const Operand& a, const PackedOperand& p);
-GABLE_API void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const PackedOperand& p);
-GABLE_API void trsm(const Factor& alpha, const PackedOperand& p, const Operand& b);
-GABLE_API void trsm(const Factor& alpha, const Operand& b, const PackedOperand& p);
+GABLE_API void syrk(const Multiplier& alpha, const Operand& a, const Multiplier& beta, const PackedOperand& p);
+GABLE_API void trsm(const Multiplier& alpha, const PackedOperand& p, const Operand& b);
+GABLE_API void trsm(const Multiplier& alpha, const Operand& b, const PackedOperand& p);
 
 }  // namespace gable::detail

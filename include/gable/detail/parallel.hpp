@@ -6,7 +6,7 @@
 
 namespace gable::detail {
 
-/// Threads that share CPU work, the caller included: `set_cpu_threads`, else GABLE_THREADS, else the cores allowed.
+/// Threads that share CPU work, the caller included, as `cpu_threads` counts them.
 GABLE_API int thread_count();
 GABLE_API void set_thread_count(int count);
 

@@ -111,19 +111,19 @@ GABLE_API bool is_symmetric(const SparseOperand& a);
 /// The same for its conjugate transpose.
 GABLE_API bool is_hermitian(const SparseOperand& a);
 
-GABLE_API void gemv(const Factor& alpha, const SparseOperand& a, const Operand& x, const Factor& beta,
+GABLE_API void gemv(const Multiplier& alpha, const SparseOperand& a, const Operand& x, const Multiplier& beta,
                     const Operand& y);
-GABLE_API void gemm(const Factor& alpha, const SparseOperand& a, const Operand& b, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const SparseOperand& a, const Operand& b, const Multiplier& beta,
                     const Operand& c);
-GABLE_API void gemm(const Factor& alpha, const Operand& a, const SparseOperand& b, const Factor& beta,
+GABLE_API void gemm(const Multiplier& alpha, const Operand& a, const SparseOperand& b, const Multiplier& beta,
                     const Operand& c);
 /// `b` is a matrix or a vector.
 GABLE_API Storage matmul(const SparseOperand& a, const Operand& b);
 GABLE_API Storage matmul(const Operand& a, const SparseOperand& b);
 GABLE_API Csr matmul(const SparseOperand& a, const SparseOperand& b);
-GABLE_API Csr add(const Factor& alpha, const SparseOperand& a, const Factor& beta, const SparseOperand& b);
-GABLE_API void axpy(const Factor& alpha, const SparseOperand& x, const Operand& y);
-GABLE_API void scal(const Factor& alpha, Csr& x);
+GABLE_API Csr add(const Multiplier& alpha, const SparseOperand& a, const Multiplier& beta, const SparseOperand& b);
+GABLE_API void axpy(const Multiplier& alpha, const SparseOperand& x, const Operand& y);
+GABLE_API void scal(const Multiplier& alpha, Csr& x);
 
 /// `count` elements on the host, `stride` elements apart, as a vector.
 template <class T>

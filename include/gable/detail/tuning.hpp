@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <string_view>
 
+// For tests and benchmarks' sweeps. No other thread may be computing while they run.
 namespace gable::detail {
 
-/// A tuning constant: `chosen`, unless a benchmark's sweep or a test has overridden `name`.
-GABLE_API std::int64_t tuned(std::string_view name, std::int64_t chosen);
-
+/// Sets a field of every card's tuning table, named by its path, such as "sparse.staged.threads". Throws ArgumentError
+/// if there is none of that name.
 GABLE_API void override_tuning(std::string_view name, std::int64_t value);
 GABLE_API void reset_tuning();
 

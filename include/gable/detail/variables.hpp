@@ -9,7 +9,7 @@
 // would not mean what a call of its function means.
 namespace gable::detail {
 
-/// A callable that Gable owns.
+/// A callable that Gable owns. Unlike one in a std::function, it need not be copyable.
 struct Work {
   void* callable;
   void (*run)(void*);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <gable/detail/callable.hpp>
 #include <gable/device.hpp>
 
 #include <mpi.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -44,7 +44,7 @@ class GABLE_API Communicator {
 
   /// Runs `work` on each rank. If it throws on any, this throws on all, with the message of the lowest such rank, even
   /// while others wait in one of this communicator's operations inside it.
-  void together(const detail::Callable<void()>& work) const;
+  void together(const std::function<void()>& work) const;
 
   friend detail::split::Group& group_of(const Communicator& world) { return *world.group_; }
   friend bool operator==(const Communicator&, const Communicator&) = default;

@@ -76,10 +76,14 @@ GABLE_API Sparse transpose(const Sparse& a);
 GABLE_API Sparse matmul(const Sparse& a, const Sparse& b);
 
 // C = alpha A B + beta C, where B and C are both matrices or both vectors. An Operand is the same on all ranks.
-GABLE_API void multiply(const Factor& alpha, const Dense& a, const Operand& b, const Factor& beta, const Dense& c);
-GABLE_API void multiply(const Factor& alpha, const Dense& a, const Dense& b, const Factor& beta, const Dense& c);
-GABLE_API void multiply(const Factor& alpha, const Sparse& a, const Dense& b, const Factor& beta, const Dense& c);
-GABLE_API void multiply(const Factor& alpha, const Transposed& a, const Dense& b, const Factor& beta, const Operand& c);
+GABLE_API void multiply(const Multiplier& alpha, const Dense& a, const Operand& b, const Multiplier& beta,
+                        const Dense& c);
+GABLE_API void multiply(const Multiplier& alpha, const Dense& a, const Dense& b, const Multiplier& beta,
+                        const Dense& c);
+GABLE_API void multiply(const Multiplier& alpha, const Sparse& a, const Dense& b, const Multiplier& beta,
+                        const Dense& c);
+GABLE_API void multiply(const Multiplier& alpha, const Transposed& a, const Dense& b, const Multiplier& beta,
+                        const Operand& c);
 GABLE_API DenseStorage matmul(const Dense& a, const Operand& b);
 GABLE_API DenseStorage matmul(const Dense& a, const Dense& b);
 GABLE_API DenseStorage matmul(const Sparse& a, const Dense& b);

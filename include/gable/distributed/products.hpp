@@ -24,7 +24,7 @@ decltype(auto) untyped(const X& x) {
 
 template <class A, class B, class C, int Rank>
 concept Product = (Writable<C> || WritableSplit<C>) && Plain<C>::rank == Rank && B::rank == Rank &&
-                  requires(const A& a, const B& b, const C& c, const Factor& factor) {
+                  requires(const A& a, const B& b, const C& c, const Multiplier& factor) {
                     split::multiply(factor, split_of(a), untyped(b), factor, untyped(c));
                   };
 
@@ -33,7 +33,7 @@ concept Product = (Writable<C> || WritableSplit<C>) && Plain<C>::rank == Rank &&
 /// C = alpha A B + beta C.
 template <class A, class B, class C>
   requires detail::split::Product<A, B, C, 2>
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+void gemm(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::MultiplierFor<C>& beta, C&& c) {
   detail::require_field<A, B, C>();
   detail::split::multiply(alpha, split_of(a), detail::split::untyped(b), beta, detail::split::untyped(c));
 }
@@ -41,14 +41,14 @@ void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detai
 /// y = alpha A x + beta y.
 template <class A, class X, class Y>
   requires detail::split::Product<A, X, Y, 1>
-void gemv(const detail::FactorFor<Y>& alpha, const A& a, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<Y>& alpha, const A& a, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   detail::require_field<A, X, Y>();
   detail::split::multiply(alpha, split_of(a), detail::split::untyped(x), beta, detail::split::untyped(y));
 }
 
 /// C = alpha AᵀA + beta C, for `a.t()`.
 template <detail::Real T, detail::WritableMatrix C>
-void syrk(const detail::FactorFor<C>& alpha, const DistributedTranspose<T>& a, const detail::FactorFor<C>& beta,
+void syrk(const detail::MultiplierFor<C>& alpha, const DistributedTranspose<T>& a, const detail::MultiplierFor<C>& beta,
           C&& c) {
   detail::require_field<T, C>();
   detail::split::multiply(alpha, split_of(a), split_of(a).of, beta, operand_of(c));

@@ -9,14 +9,14 @@ namespace gable {
 
 /// y = alpha P x + beta y.
 template <detail::PackedLike P, detail::VectorLike X, detail::WritableVector Y>
-void gemv(const detail::FactorFor<Y>& alpha, const P& p, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void gemv(const detail::MultiplierFor<Y>& alpha, const P& p, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   detail::require_real<P, X, Y>();
   detail::gemv("gemv", alpha, operand_of(p), operand_of(x), beta, operand_of(y));
 }
 
 /// y = alpha S x + beta y.
 template <detail::SymmetricPackedLike S, detail::VectorLike X, detail::WritableVector Y>
-void spmv(const detail::FactorFor<Y>& alpha, const S& s, const X& x, const detail::FactorFor<Y>& beta, Y&& y) {
+void spmv(const detail::MultiplierFor<Y>& alpha, const S& s, const X& x, const detail::MultiplierFor<Y>& beta, Y&& y) {
   detail::require_real<S, X, Y>();
   detail::gemv("spmv", alpha, operand_of(s), operand_of(x), beta, operand_of(y));
 }
@@ -38,7 +38,7 @@ void tpsv(const L& l, X&& x) {
 /// S += alpha x xᵀ. S may be double where x is float.
 template <detail::VectorLike X, detail::SymmetricPackedLike S>
   requires detail::WritablePacked<S>
-void spr(const detail::FactorFor<S>& alpha, const X& x, S&& s) {
+void spr(const detail::MultiplierFor<S>& alpha, const X& x, S&& s) {
   detail::require_real_or_widening<X, S>();
   detail::spr(alpha, operand_of(x), operand_of(s));
 }
@@ -46,7 +46,7 @@ void spr(const detail::FactorFor<S>& alpha, const X& x, S&& s) {
 /// S += alpha (x yᵀ + y xᵀ).
 template <detail::VectorLike X, detail::VectorLike Y, detail::SymmetricPackedLike S>
   requires detail::WritablePacked<S>
-void spr2(const detail::FactorFor<S>& alpha, const X& x, const Y& y, S&& s) {
+void spr2(const detail::MultiplierFor<S>& alpha, const X& x, const Y& y, S&& s) {
   detail::require_real<X, Y, S>();
   detail::spr2(alpha, operand_of(x), operand_of(y), operand_of(s));
 }
@@ -56,7 +56,7 @@ void spr2(const detail::FactorFor<S>& alpha, const X& x, const Y& y, S&& s) {
 /// S = alpha A Aᵀ + beta S. S may be double where A is float.
 template <detail::MatrixLike A, detail::SymmetricPackedLike S>
   requires detail::WritablePacked<S>
-void syrk(const detail::FactorFor<S>& alpha, const A& a, const detail::FactorFor<S>& beta, S&& s) {
+void syrk(const detail::MultiplierFor<S>& alpha, const A& a, const detail::MultiplierFor<S>& beta, S&& s) {
   detail::require_real_or_widening<A, S>();
   detail::syrk(alpha, operand_of(a), beta, operand_of(s));
 }
@@ -64,7 +64,7 @@ void syrk(const detail::FactorFor<S>& alpha, const A& a, const detail::FactorFor
 /// C = alpha A B + beta C, where A or B is packed.
 template <class A, class B, detail::WritableMatrix C>
   requires(detail::PackedLike<A> && detail::MatrixLike<B>) || (detail::MatrixLike<A> && detail::PackedLike<B>)
-void gemm(const detail::FactorFor<C>& alpha, const A& a, const B& b, const detail::FactorFor<C>& beta, C&& c) {
+void gemm(const detail::MultiplierFor<C>& alpha, const A& a, const B& b, const detail::MultiplierFor<C>& beta, C&& c) {
   detail::require_real<A, B, C>();
   detail::gemm(alpha, operand_of(a), operand_of(b), beta, operand_of(c));
 }
@@ -84,27 +84,27 @@ Matrix<detail::value_t<A>> matmul(const A& a, const P& p) {
 
 /// B = alpha L⁻¹ B.
 template <detail::TriangularPackedLike L, detail::WritableMatrix B>
-void trsm(const detail::FactorFor<B>& alpha, const L& l, B&& b) {
+void trsm(const detail::MultiplierFor<B>& alpha, const L& l, B&& b) {
   detail::require_real<L, B>();
   detail::trsm(alpha, operand_of(l), operand_of(b));
 }
 /// B = alpha B L⁻¹.
 template <detail::WritableMatrix B, detail::TriangularPackedLike L>
-void trsm(const detail::FactorFor<B>& alpha, B&& b, const L& l) {
+void trsm(const detail::MultiplierFor<B>& alpha, B&& b, const L& l) {
   detail::require_real<L, B>();
   detail::trsm(alpha, operand_of(b), operand_of(l));
 }
 
 /// P *= alpha.
 template <detail::WritablePacked P>
-void scal(const detail::FactorFor<P>& alpha, P&& p) {
+void scal(const detail::MultiplierFor<P>& alpha, P&& p) {
   detail::scal(alpha, operand_of(p).elements);
 }
 
 /// Q += alpha P, for two symmetric matrices, or two triangular ones of the same side.
 template <detail::PackedLike P, detail::WritablePacked Q>
   requires(P::packing == detail::Plain<Q>::packing)
-void axpy(const detail::FactorFor<Q>& alpha, const P& p, Q&& q) {
+void axpy(const detail::MultiplierFor<Q>& alpha, const P& p, Q&& q) {
   detail::require_real<P, Q>();
   detail::axpy(alpha, operand_of(p), operand_of(q));
 }

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "ops/dense/vendor.hpp"
+#include "families/blas.hpp"
 #include "portable/base.hpp"
 #include "runtime/fail.hpp"
 

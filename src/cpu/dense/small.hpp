@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/dense/routines.hpp"
+#include "families/dense.hpp"
 
 namespace gable::detail::cpu {
 

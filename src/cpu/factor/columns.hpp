@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/factor/routines.hpp"
+#include "families/factor.hpp"
 
 // The passes of `solve` over a matrix whose columns are contiguous, compiled for each instruction set.
 namespace gable::detail::cpu {

@@ -2,7 +2,7 @@
 
 #include <gable/detail/parallel.hpp>
 
-#include "ops/factor/routines.hpp"
+#include "families/factor.hpp"
 
 namespace gable::detail {
 

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "cpu/dense/openblas.hpp"
-#include "ops/dense/vendor.hpp"
-#include "ops/factor/routines.hpp"
+#include "families/blas.hpp"
+#include "families/factor.hpp"
 #include "runtime/fail.hpp"
 
 // The _work forms neither scan for NaN nor allocate, so that errors and memory are Gable's own.

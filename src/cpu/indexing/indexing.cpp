@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "ops/indexing/routines.hpp"
+#include "families/indexing.hpp"
 #include "runtime/fail.hpp"
 
 namespace gable::detail {

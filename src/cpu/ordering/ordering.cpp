@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "ops/ordering/routines.hpp"
+#include "families/ordering.hpp"
 
 namespace gable::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include <vector>
 
 #include "cpu/dense/openblas.hpp"
-#include "ops/packed/routines.hpp"
+#include "families/packed.hpp"
 
 // To BLAS, the lower triangle row by row is CblasRowMajor with CblasLower.
 namespace gable::detail {

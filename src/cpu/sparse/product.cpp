@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "ops/sparse/routines.hpp"
+#include "families/sparse.hpp"
 
 // Sparse times dense. A task has consecutive rows with about the same number of entries as any other. It takes C's
 // columns in panels whose sums stay in registers, and is bound by memory with any SIMD width.

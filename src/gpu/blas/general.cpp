@@ -1,6 +1,4 @@
 // Launches the general product: which tile, and whether the sums are cut into pieces.
-#include <gable/detail/tuning.hpp>
-
 #include "gpu/blas/operations.hpp"
 
 namespace gable::detail::gpu::blas {
@@ -47,22 +45,24 @@ Tiling small_tiling(const Operand& c) {
 /// Chosen on an H100, at orders 4096 and 4099 in float and 4096 in double. For floats, 8 × 16 sums a thread are a
 /// little the faster if their loads are wide and their tiles share out as evenly. AMD's compiler spills with 128
 /// registers of sums, so other vendors' cards get 64.
-Tiling large_tiling(const Card& card, const General& p) {
+Tiling large_tiling(const Call& call, const General& p) {
+  const Card& card = gpu::card(call);
   constexpr Tiling floats{8, 8, 2, 2, 16, 2}, wide_floats{8, 16, 2, 2, 8, 2};
   const bool nvidia = card.compute_capability != 0;
   if (p.c.element_size != 4) return nvidia ? Tiling{p.c.element_size == 8 ? 8 : 4, 8, 2, 2, 8, 2} : small_tiling(p.c);
   const bool pays =
       nvidia && loads_in_packs(p) && busiest_share(card, p, wide_floats) < 1.02 * busiest_share(card, p, floats);
-  return tuned("gemm.wide", pays) != 0 ? wide_floats : floats;
+  return call.tuning().portable.wide_tiles.value_or(pays) ? wide_floats : floats;
 }
 
-bool suits_large_tiles(const Card& card, const General& p, const Tiling& large, const Tiling& small) {
+bool suits_large_tiles(const Call& call, const General& p, const Tiling& large, const Tiling& small) {
+  const Card& card = gpu::card(call);
   constexpr std::int64_t fewest_terms = 64;
   constexpr double small_rate = 0.75;  // as a share of that of large tiles
   const bool fills = large.tiles_of(p) >= card.multiprocessors / 2;
   const bool pays =
       p.a.cols() >= fewest_terms && fills && busiest_share(card, p, large) * small_rate < busiest_share(card, p, small);
-  return tuned("gemm.large", pays) != 0;
+  return call.tuning().portable.large_tiles.value_or(pays);
 }
 
 Result result_of(const General& p) {
@@ -99,7 +99,7 @@ void launch_tiles(const Call& call, const General& p, const Tiling& tiling, bool
                           .aligned = !p.listed && has_aligned_lines(p.c, true)};
   const std::size_t shared_bytes =
       std::size_t{2} * a.element_size * tiling.depth * (tiling.rows() + tiling.cols() + 2 * slab_padding);
-  for_each_range(tiling.tiles_of(p), tuned("gemm.most_blocks", max_blocks),
+  for_each_range(tiling.tiles_of(p), std::min(call.tuning().portable.most_blocks, max_blocks),
                  [&](std::int64_t first, std::int64_t blocks) {
                    arguments.first_block = first;
                    kernel.launch({blocks, tiling.threads(), shared_bytes}, arguments);
@@ -145,8 +145,8 @@ void multiply(const Call& call, const General& p) {
   }
   if (p.c.rows() > 1 && p.c.row_stride() != 1) return multiply(call, turned(p));
 
-  const Tiling large = large_tiling(card(call), p), small = small_tiling(p.c);
-  if (suits_large_tiles(card(call), p, large, small)) return launch_tiles(call, p, large, true, p.a.cols());
+  const Tiling large = large_tiling(call, p), small = small_tiling(p.c);
+  if (suits_large_tiles(call, p, large, small)) return launch_tiles(call, p, large, true, p.a.cols());
   launch_small_tiles(call, p, small);
 }
 

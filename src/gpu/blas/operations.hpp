@@ -1,8 +1,10 @@
 #pragma once
 
+#include "families/blas.hpp"
+#include "families/dense.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/blas/arguments.hpp"
-#include "ops/dense/door.hpp"
+#include "runtime/operands/ranges.hpp"
 
 // Gable's own BLAS, over views. A matrix has a stride of 1 along its rows or its columns, no dimension is 0, and an
 // output overlaps no input. Factors are on the host.

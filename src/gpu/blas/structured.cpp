@@ -1,7 +1,5 @@
 // Triangular and symmetric matrices are halved around general products, which so do nearly all of the arithmetic.
 #include <gable/detail/term.hpp>
-#include <gable/detail/tuning.hpp>
-
 #include "gpu/blas/operations.hpp"
 
 namespace gable::detail::gpu::blas {
@@ -45,7 +43,7 @@ void multiply_symmetric(const Call& call, Coefficient alpha, const Shaped& a, co
     multiply_vector(call, alpha, a, b, beta, c);
     return multiply_vector(call, alpha, {image_of(a, a.matrix), mirrored(a.part), Diagonal::zero}, b, {1}, c);
   }
-  const std::int64_t largest_copy = tuned("blas.largest_copy", 2048);
+  const std::int64_t largest_copy = call.tuning().portable.largest_copy;
   if (c.rows() <= largest_copy) {
     const Storage whole = fill_out(call, a.part == Part::lower ? a.matrix : image_of(a, a.matrix), a.diagonal, true);
     return multiply(call, {alpha, whole.operand, b, beta, c});

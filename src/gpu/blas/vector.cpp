@@ -1,6 +1,4 @@
 // Launches the memory-bound kernels.
-#include <gable/detail/tuning.hpp>
-
 #include <bit>
 
 #include "gpu/blas/operations.hpp"
@@ -57,7 +55,7 @@ void multiply_vector(const Call& call, Coefficient alpha, const Shaped& a, const
   const bool columns = lies_by_columns(a.matrix);
   // Along a row, each lane does a few rounds before the lanes meet.
   const int enough = threads_to_cover(ceil_div(terms, vector_steps));
-  const int enough_for_rounds = threads_to_cover(ceil_div(terms, tuned("gemv.rounds", 4) * vector_steps));
+  const int enough_for_rounds = threads_to_cover(ceil_div(terms, call.tuning().portable.gemv_rounds * vector_steps));
   const int lanes = columns ? std::min(enough, vector_threads / threads_to_cover(rows_of_block(y, terms)))
                             : std::max(enough_for_rounds, threads_to_cover(std::min<std::int64_t>(terms, 8)));
   const std::int64_t groups = ceil_div(rows, vector_threads / lanes), round = std::int64_t{lanes} * vector_steps;

@@ -21,7 +21,8 @@ Card card_of(int index) {
           .shared_bytes = properties.sharedMemPerBlockOptin,
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
           .memory_bytes = properties.totalGlobalMem,
-          .cooperative = true};
+          .cooperative = true,
+          .fp64_ratio = 2};
 }
 
 class CudaBackend final : public RuntimeBackend {

@@ -1,7 +1,7 @@
 #include <limits>
 
+#include "families/blas.hpp"
 #include "gpu/cuda/cublas.hpp"
-#include "ops/dense/vendor.hpp"
 
 namespace gable::detail::gpu {
 namespace {

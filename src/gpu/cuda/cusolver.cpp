@@ -3,9 +3,9 @@
 
 #include <utility>
 
+#include "families/blas.hpp"
+#include "families/factor.hpp"
 #include "gpu/cuda/cublas.hpp"
-#include "ops/dense/vendor.hpp"
-#include "ops/factor/routines.hpp"
 
 namespace gable::detail::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/backend.hpp"
+#include "runtime/devices/backend.hpp"
 
 // What only the driver offers, and not the runtime.
 namespace gable::detail::gpu {

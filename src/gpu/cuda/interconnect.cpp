@@ -1,4 +1,4 @@
-#include "runtime/interconnect.hpp"
+#include "runtime/devices/interconnect.hpp"
 
 #include <mutex>
 #include <set>

@@ -1,6 +1,4 @@
 // Launches gram.cu.
-#include <gable/detail/tuning.hpp>
-
 #include "gpu/dense/launch.hpp"
 
 namespace gable::detail::gpu::dense {
@@ -15,7 +13,7 @@ void multiply_gram(const Call& call, const Product& product) {
   // A multiprocessor of an H100 holds three blocks of doubles, or two with a fourth stage. Four tiles each go better as
   // two and two than as three and one.
   const bool in_pairs = ceil_div(tiles, card(call).multiprocessors) == 4 && 4 * stage_bytes < card(call).shared_bytes;
-  const std::int64_t stages = tuned("dense.gram.stages", in_pairs ? 4 : 3);
+  const std::int64_t stages = call.tuning().dense.gram.stages + (in_pairs ? 1 : 0);
   Kernel(call, "dense/gram.cu", "sum_gram",
          {{"T", p.b.type},
           {"Out", p.c.type},

@@ -1,6 +1,4 @@
-// Launches the products whose sums are long: inner.cu or gemv.cu and then finish.cu, or squares.cu.
-#include <gable/detail/tuning.hpp>
-
+// Launches the split-K products, whose sums are long: inner.cu or gemv.cu and then finish.cu, or squares.cu.
 #include <bit>
 #include <utility>
 
@@ -15,7 +13,7 @@ struct InnerShare {
   int row_step;  ///< a tile's rows must be a multiple of it
 };
 
-InnerShare tensor_share(const Product& p) {
+InnerShare tensor_share(const Product& p, int least_threads) {
   // Squares of 8 × 8 that fit a warp's registers. Of a Gram matrix's, it keeps about half.
   const std::int64_t most_squares = 32, most_gram_squares = 64;
   const std::int64_t down = ceil_div(p.m(), 8), across = ceil_div(p.n(), 8);
@@ -27,13 +25,13 @@ InnerShare tensor_share(const Product& p) {
   }
   const int tile_m = even_share(down, ceil_div(down, warps_m)), tile_n = even_share(across, ceil_div(across, warps_n));
   const int owners = static_cast<int>(32 * ceil_div(down, tile_m) * ceil_div(across, tile_n));
-  const int threads = round_up(static_cast<int>(tuned("dense.inner.threads", 128)), owners);
+  const int threads = round_up(least_threads, owners);
   return {tile_m, tile_n, threads, std::max(4 * threads / owners, 8)};
 }
 
 InnerShare register_share(const Product& p) {
   constexpr int threads = 256;
-  const std::int64_t side = tuned("dense.inner.tile", ceil_div(p.m(), 4) * ceil_div(p.n(), 4) > threads ? 8 : 4);
+  const std::int64_t side = ceil_div(p.m(), 4) * ceil_div(p.n(), 4) > threads ? 8 : 4;
   return {even_share(p.m(), side), even_share(p.n(), side), threads, 8};
 }
 
@@ -50,23 +48,23 @@ std::int64_t pieces_of_square(const Card& card, std::int64_t resident, std::int6
 }  // namespace
 
 void multiply_inner(const Call& call, const Product& p) {
-  const bool tensor = sums_on_tensor_cores(card(call), p);
-  const InnerShare share = tensor ? tensor_share(p) : register_share(p);
+  const auto& tuned = call.tuning().dense.inner;
+  // With fewer columns, most of each square of 8 × 8 is waste.
+  const bool tensor = tuned.tensor && card(call).has_fp64_tensor_cores() && p.n() > 4;
+  const InnerShare share = tensor ? tensor_share(p, tuned.threads) : register_share(p);
   const int element_size = static_cast<int>(p.a.element_size);
   const std::int64_t row_bytes = (p.m() + (p.gram ? 0 : p.n())) * element_size;
   // Where they fit, tiles start on a cache line, and so does each column of one that lies by columns.
   const int line_rows = 128 / element_size;
   const int step = line_rows * row_bytes <= 20 * 1024 ? std::max(share.row_step, line_rows) : share.row_step;
-  const int depth =
-      step * static_cast<int>(std::max<std::int64_t>(tuned("dense.inner.kib", 16) * 1024 / row_bytes / step, 1));
+  const int depth = step * static_cast<int>(std::max<std::int64_t>(tuned.kib * 1024 / row_bytes / step, 1));
 
   const Operand a = in_bands(transposed(p.a), depth), b = in_bands(p.b, depth);
   const int a_access = access_to(a, 1), b_access = access_to(b, 1);
   const std::size_t stage_bytes =
       element_size * ((p.gram ? 0 : TileLayout(1, depth, p.m(), a_access, element_size).size) +
                       TileLayout(1, depth, p.n(), b_access, element_size).size);
-  const std::int64_t stages =
-      std::min<std::int64_t>(tuned("dense.inner.stages", 4), card(call).shared_bytes / stage_bytes);
+  const std::int64_t stages = std::min<std::int64_t>(tuned.stages, card(call).shared_bytes / stage_bytes);
   const std::size_t shared_bytes = std::max(stages * stage_bytes, sums_at_once * share.threads * sizeof(double));
 
   const Kernel kernel(call, "dense/inner.cu", "sum_inner",
@@ -94,6 +92,7 @@ void multiply_inner(const Call& call, const Product& p) {
 }
 
 void multiply_in_squares(const Call& call, const Product& p) {
+  const auto& tuned = call.tuning().dense.squares;
   const Operand a = transposed(p.a);
   // Packs down the columns make a stage of 32 KiB, and the ring needs three.
   const bool packs_down = has_packs_along_k(p) && card(call).shared_bytes > std::size_t{96} << 10;
@@ -101,7 +100,7 @@ void multiply_in_squares(const Call& call, const Product& p) {
   // The block's sums pass through the same memory, half at a time.
   const std::size_t stage_bytes = 2 * rows_at_once * square_side * a.element_size,
                     sum_bytes = 16 * squares_threads * sizeof(double);
-  const std::int64_t stages = std::min<std::int64_t>(tuned("dense.squares.stages", packs_down ? 3 : 6),
+  const std::int64_t stages = std::min<std::int64_t>(packs_down ? tuned.packed_stages : tuned.stages,
                                                      (card(call).shared_bytes - 1) / stage_bytes);
   const std::size_t shared_bytes = std::max(stages * stage_bytes, sum_bytes);
   const Kernel kernel(call, "dense/squares.cu", "sum_squares",
@@ -115,11 +114,10 @@ void multiply_in_squares(const Call& call, const Product& p) {
   const int squares = p.gram ? down * (down + 1) / 2 : down * ceil_div(n, square_side);
   const std::int64_t most_pieces =
       pieces_of_square(card(call), kernel.resident_blocks(squares_threads, shared_bytes), squares, p.k());
-  const std::int64_t piece_rows =
-      round_up(std::max(ceil_div(p.k(), most_pieces), tuned("dense.squares.rows", 192)), rows_at_once);
+  const std::int64_t piece_rows = round_up(std::max(ceil_div(p.k(), most_pieces), tuned.rows), rows_at_once);
   const int pieces = static_cast<int>(ceil_div(p.k(), piece_rows));
   // A second level of the tree pays only for very many pieces.
-  const int fan = pieces <= tuned("dense.squares.fan", 44) ? pieces : 11;
+  const int fan = pieces <= tuned.fan ? pieces : 11;
   const Buffer partials =
       pieces > 1 ? call.scratch(sizeof(double) * squares * pieces * square_side * square_side) : Buffer();
   kernel.launch({std::int64_t{squares} * pieces, squares_threads, shared_bytes},
@@ -134,10 +132,10 @@ void multiply_vector(const Call& call, const Product& p) {
       is_aligned(p.a) && is_aligned(p.b) && p.k() % pack == 0 && p.a.row_stride() % pack == 0 && p.b.row_stride() == 1;
   // A matrix that the cache can hold may well be used again.
   const bool streams = std::cmp_greater(p.a.bytes(), card(call).l2_bytes);
-  // Chosen on an H100, at 16384 × 16384 and 2048 × 2048.
-  const std::int64_t width = is_wide ? pack : 1, steps = tuned("dense.gemv.steps", is_wide ? 2 : 8);
+  const auto& tuned = call.tuning().dense.gemv;
+  const std::int64_t width = is_wide ? pack : 1, steps = is_wide ? tuned.packed_steps : tuned.steps;
   const std::int64_t lanes = std::clamp<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(p.k() / width / steps)),
-                                                      32, tuned("dense.gemv.lanes", streams ? gemv_threads : 128));
+                                                      32, streams ? gemv_threads : tuned.cached_lanes);
   const Kernel kernel(
       call, "dense/gemv.cu", "multiply_rows",
       {{"T", p.a.type}, {"Out", p.c.type}, {"width", width}, {"lanes", lanes}, {"steps", steps}, {"streams", streams}});

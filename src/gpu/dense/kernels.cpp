@@ -1,5 +1,3 @@
-#include <gable/detail/tuning.hpp>
-
 #include <vector>
 
 #include "gpu/blas/operations.hpp"
@@ -27,24 +25,24 @@ std::size_t solve_bytes(int order, DType type) { return size_of(type) * order * 
 struct GpuDenseKernels final : DenseKernels {
   bool try_multiply(const Call& call, const Product& product) const override {
     const Product p = product.m() >= product.n() ? product : transposed(product);
-    switch (choose_method(card(call), p)) {
-      case Method::batched:
+    switch (choose_method(call, p)) {
+      case ProductMethod::batched:
         return multiply_batched(call, p);
-      case Method::tall:
+      case ProductMethod::tall:
         return multiply_tall(call, p);
-      case Method::inner:
+      case ProductMethod::inner:
         multiply_inner(call, p);
         return true;
-      case Method::squares:
+      case ProductMethod::squares:
         multiply_in_squares(call, p);
         return true;
-      case Method::gram:
+      case ProductMethod::gram:
         if (p.gram) multiply_gram(call, p);
         return p.gram;
-      case Method::portable:
+      case ProductMethod::portable:
         if (suits_portable_blas(p)) blas::multiply(call, {p.alpha, p.a, p.b, p.beta, p.c, p.part});
         return suits_portable_blas(p);
-      case Method::gemv:
+      case ProductMethod::gemv:
         if (suits_gemv(p)) multiply_vector(call, p);
         return suits_gemv(p);
       default:
@@ -86,9 +84,9 @@ struct GpuDenseKernels final : DenseKernels {
   }
 
   std::int64_t largest_solve(const Call& call, DType type) const override {
-    int order = is_complex(type) ? 64 : 128;  // chosen on an H100, for orders of 128 to 4096
+    int order = call.tuning().dense.largest_solve / (is_complex(type) ? 2 : 1);
     while (solve_bytes(order, type) > card(call).shared_bytes) order /= 2;
-    return tuned("dense.largest_solve", order);
+    return order;
   }
 
   void solve(const Call& call, Coefficient alpha, const TriangularOperand& a, const Operand& b) const override {

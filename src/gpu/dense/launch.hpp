@@ -1,28 +1,13 @@
 #pragma once
 
+#include "families/dense.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/dense/arguments.hpp"
-#include "ops/dense/routines.hpp"
 
 namespace gable::detail::gpu::dense {
 
-/// Who computes a product.
-enum class Method : std::uint8_t {
-  vendor,
-  batched,  ///< many small items
-  tall,     ///< a long m, with small n and k
-  inner,    ///< a long k, with small m and n
-  gemv,     ///< a large matrix times a vector
-  squares,  ///< a middling k, with m and n of a few squares of 32
-  gram,     ///< a Gram matrix that fills the card
-  portable  ///< so little work that the launch counts, and Gable's is the quicker
-};
-
 /// The fastest method for a product whose m is at least its n.
-Method choose_method(const Card& card, const Product& product);
-
-/// Whether inner.cu sums with the tensor cores.
-bool sums_on_tensor_cores(const Card& card, const Product& product);
+ProductMethod choose_method(const Call& call, const Product& product);
 
 // Each is false, with nothing done, if the card has too little shared memory.
 bool multiply_batched(const Call& call, const Product& product);

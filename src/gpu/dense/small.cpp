@@ -1,6 +1,4 @@
 // Cuts batches and tall products into blocks for small.cu.
-#include <gable/detail/tuning.hpp>
-
 #include "gpu/dense/launch.hpp"
 
 namespace gable::detail::gpu::dense {
@@ -9,19 +7,21 @@ namespace {
 constexpr int most_small_threads = 256;
 
 /// What a block should read and write. Enough such blocks are resident to keep memory busy while some compute.
-std::int64_t block_bytes(const Product& p) {
+std::int64_t block_bytes(const Call& call, const Product& p) {
+  const auto& tuned = call.tuning().dense.small;
   const bool is_heavy = std::min(p.n(), p.k()) > 16;
-  return tuned("dense.small.kib", is_heavy ? 48 : 32) * 1024;
+  return (is_heavy ? tuned.heavy_kib : tuned.kib) * 1024;
 }
 
 /// A thread's share of an item. Larger shares read less of shared memory for each multiplication.
 struct Share {
   int rows, cols;
 
-  explicit Share(const Product& p) {
+  Share(const Call& call, const Product& p) {
+    const auto& tuned = call.tuning().dense.small;
     const bool is_heavy = std::min({p.m(), p.n(), p.k()}) > 32 && computing_type(p.c.type) == DType::float32;
-    rows = even_share(p.m(), tuned("dense.small.tile_m", p.n() == 1 ? 1 : is_heavy ? 8 : 4));
-    cols = even_share(p.n(), tuned("dense.small.tile_n", 4));
+    rows = even_share(p.m(), p.n() == 1 ? 1 : is_heavy ? tuned.heavy_tile_m : tuned.tile_m);
+    cols = even_share(p.n(), tuned.tile_n);
   }
   int threads(const Product& p) const { return static_cast<int>(ceil_div(p.m(), rows) * ceil_div(p.n(), cols)); }
 };
@@ -53,7 +53,8 @@ bool launch_small(const Call& call, const Product& p, int items, Share share, st
                        {"b_access", b_access},
                        {"c_access", c_access},
                        {"adds", adds}});
-  const std::int64_t blocks = ceil_div(p.count(), items), most = tuned("dense.small.most_blocks", max_blocks);
+  const std::int64_t blocks = ceil_div(p.count(), items),
+                     most = std::min(call.tuning().dense.small.most_blocks, max_blocks);
   for (std::int64_t first = 0; first < blocks; first += most) {
     kernel.launch({std::min(most, blocks - first), threads, shared_bytes},
                   SmallArguments{strided(p.a), strided(p.b), strided(p.c), p.alpha, p.beta, p.count(), rows, first});
@@ -82,10 +83,10 @@ int access_to(const Operand& a, int items) {
 bool multiply_batched(const Call& call, const Product& product) {
   // Results go into shared memory in the widest runs when b and c both lie by rows.
   const Product p = product.n() > 1 && lies_by_columns(product.c) ? transposed(product) : product;
-  const Share share(p);
+  const Share share(call, p);
   const std::int64_t item_bytes = (p.m() + p.n()) * p.k() * p.a.element_size + p.m() * p.n() * p.c.element_size;
-  int items = static_cast<int>(
-      std::clamp<std::int64_t>(block_bytes(p) / item_bytes, 1, std::max(most_small_threads / share.threads(p), 1)));
+  int items = static_cast<int>(std::clamp<std::int64_t>(block_bytes(call, p) / item_bytes, 1,
+                                                        std::max(most_small_threads / share.threads(p), 1)));
   // Such a multiple makes the tiles of odd items whole packs.
   const int multiple = is_half(p.a.type) && items >= 8 ? 8 : 4;
   if (items > 2) items = std::max(items / multiple * multiple, multiple);
@@ -96,10 +97,10 @@ bool multiply_tall(const Call& call, const Product& product) {
   const std::int64_t row_bytes = product.k() * product.a.element_size + product.n() * product.c.element_size;
   Product p = product;
   p.c.shape[row_axis] = 1024;  // the share must not depend on the length
-  Share share(p);
+  Share share(call, p);
 
   // Whole warps, where the bytes allow them. The narrowest rows need several for each thread to fill a block.
-  const std::int64_t across = ceil_div(p.n(), share.cols), wanted = block_bytes(p) / row_bytes;
+  const std::int64_t across = ceil_div(p.n(), share.cols), wanted = block_bytes(call, p) / row_bytes;
   const std::int64_t most_down = most_small_threads / across / 8 * 8;
   share.rows = std::max(share.rows, static_cast<int>(std::min<std::int64_t>(wanted / most_down, 8)));
   const std::int64_t down = std::clamp<std::int64_t>(round_up(wanted / share.rows - 3, 8), 8, most_down);

@@ -1,7 +1,5 @@
-#include <gable/detail/tuning.hpp>
-
+#include "families/element.hpp"
 #include "gpu/kernel.hpp"
-#include "ops/element/routines.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -11,8 +9,7 @@ struct GpuElement final : ElementRoutines {
     const auto [sort, size] = update.target_type;
     const bool plain =
         update.op == '=' && update.value == nullptr && update.value_type.sort == sort && update.value_type.size == size;
-    if (plain && !call.is_recorded() && tuned("element.write_word", 1) != 0 &&
-        backend(call).write_word(update.target, update.bytes, size, call.stream())) {
+    if (plain && !call.is_recorded() && backend(call).write_word(update.target, update.bytes, size, call.stream())) {
       return;
     }
     Kernel(call, "element.cu", "update_element").launch({1, 1}, update);

@@ -1,5 +1,3 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 #include <bit>
 
@@ -16,23 +14,23 @@ int group_of(std::int64_t wanted, int most) {
 }
 
 /// Blocks to share each of `groups` pieces of `rounds` steps, so that the card is full and none has under two steps.
-int splits_for(const Kernel& kernel, std::size_t shared_bytes, std::int64_t groups, std::int64_t rounds) {
+int segments_for(const Kernel& kernel, std::size_t shared_bytes, std::int64_t groups, std::int64_t rounds) {
   if (rounds < 4 || groups > max_counters) return 1;
   const std::int64_t blocks = kernel.resident_blocks(block_threads, shared_bytes);
   return static_cast<int>(std::clamp<std::int64_t>(blocks / groups, 1, rounds / 2));
 }
 
-/// Launches `geometry().splits` blocks for each of `groups`, each with `partial_bytes` to hand to the last of them.
-void launch_split(const Call& call, Program& program, const Kernel& kernel, std::int64_t groups,
-                  std::size_t shared_bytes, std::size_t partial_bytes) {
+/// Launches `geometry().segments` blocks for each of `groups`, each with `partial_bytes` to hand to the last of them.
+void launch_in_segments(const Call& call, Program& program, const Kernel& kernel, std::int64_t groups,
+                        std::size_t shared_bytes, std::size_t partial_bytes) {
   Geometry& g = program.geometry();
   Buffer partials;
-  if (g.splits > 1) {
-    partials = call.scratch(groups * g.splits * partial_bytes);
+  if (g.segments > 1) {
+    partials = call.scratch(groups * g.segments * partial_bytes);
     g.partials = partials.data();
     g.counters = zeroed_counters(call, static_cast<int>(groups));
   }
-  program.launch(kernel, {smaller(groups * g.splits, max_blocks), block_threads, shared_bytes});
+  program.launch(kernel, {smaller(groups * g.segments, max_blocks), block_threads, shared_bytes});
 }
 
 /// Where rows are short or matrices small, a block's crossing reads meet in L1 with no help.
@@ -44,7 +42,7 @@ bool wants_tiles(Program& program) {
 void run_tiles(const Call& call, const Pass& pass, Program& program) {
   Geometry& g = program.geometry();
   const int items = program.variant().tile_items;
-  const int square = static_cast<int>(tuned("fused.tile_height", items >= 4096 ? 64 : 32));
+  const int square = items >= 4096 ? 64 : 32;
   const int height = group_of(g.middle.value, g.inner.value <= 32 ? smaller(items / 32, max_tile_height) : square);
   g.across = std::countr_zero(static_cast<unsigned>(height));
   g.along = std::countr_zero(static_cast<unsigned>(items / height));
@@ -53,8 +51,8 @@ void run_tiles(const Call& call, const Pass& pass, Program& program) {
   const Kernel kernel = program.kernel("tiles");
   if (pass.reductions.empty()) return program.launch(kernel, {smaller(tiles, max_blocks), block_threads});
   const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads / card(call).warp_size;
-  g.splits = splits_for(kernel, shared_bytes, 1, 2 * tiles);
-  launch_split(call, program, kernel, 1, shared_bytes, accumulator_bytes(pass));
+  g.segments = segments_for(kernel, shared_bytes, 1, 2 * tiles);
+  launch_in_segments(call, program, kernel, 1, shared_bytes, accumulator_bytes(pass));
 }
 
 void run_map(const Call& call, const Pass& pass) {
@@ -75,8 +73,8 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
   const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads / card(call).warp_size;
-  if (g.across == 1) g.splits = splits_for(kernel, shared_bytes, g.lines, steps / block_threads);
-  launch_split(call, program, kernel, ceil_div(g.lines, g.across), shared_bytes, accumulator_bytes(pass));
+  if (g.across == 1) g.segments = segments_for(kernel, shared_bytes, g.lines, steps / block_threads);
+  launch_in_segments(call, program, kernel, ceil_div(g.lines, g.across), shared_bytes, accumulator_bytes(pass));
 }
 
 /// Shares a block between `g.across` of the `columns` and `g.along` threads on each, which take `depth` rows at a time.
@@ -91,14 +89,14 @@ void run_column_reduction(const Call& call, const Pass& pass) {
   Program program(call, pass, Traversal::columns);
   Geometry& g = program.geometry();
   const int depth = program.depth();
-  // Chosen on an H100 with 65536 rows of 4096 and 4093: reads that straddle cache lines want wider tiles.
-  const auto lanes = static_cast<int>(tuned("fused.column_lanes", g.packed != 0 ? 32 : block_threads));
+  // Reads that straddle cache lines want wider tiles.
+  const int lanes = g.packed != 0 ? call.tuning().fused.column_lanes : block_threads;
   divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth, lanes);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
   const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads;
-  g.splits = splits_for(kernel, shared_bytes, tiles, g.length / (g.along * depth));
-  launch_split(call, program, kernel, tiles, shared_bytes, accumulator_bytes(pass) * g.across * program.width());
+  g.segments = segments_for(kernel, shared_bytes, tiles, g.length / (g.along * depth));
+  launch_in_segments(call, program, kernel, tiles, shared_bytes, accumulator_bytes(pass) * g.across * program.width());
 }
 
 void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
@@ -110,8 +108,9 @@ void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
   if (threads > warp) {
     g.along = static_cast<int>(fits ? round_up(threads, warp) : max_softmax_threads);
   } else {
-    // More threads than the registers call for make each access longer. Chosen on an H100 with rows of 10 and 40.
-    g.along = group_of(larger(threads, ceil_div(g.length, program.width() * tuned("fused.softmax_accesses", 8))), warp);
+    // More threads than the registers call for make each access longer.
+    g.along =
+        group_of(larger(threads, ceil_div(g.length, program.width() * call.tuning().fused.softmax_accesses)), warp);
     g.across = block_threads / g.along;
   }
   program.launch(program.kernel(fits ? "softmax" : "long_softmax"),
@@ -134,12 +133,12 @@ void run_cumsum(const Call& call, const Pass& pass) {
   const std::int64_t groups = ceil_div(g.lines, g.across);
   const Kernel kernel = program.kernel("cumsum");
   // Segments cost a second read, so they must at least treble the blocks.
-  const int splits = splits_for(kernel, 0, groups, g.length / (g.along * scan_items));
-  g.splits = splits >= 3 ? splits : 1;
-  const Buffer segments = call.scratch(g.splits > 1 ? g.lines * g.splits * sizeof(Piece<double>) : 0);
-  g.partials = segments.data();
-  const Grid grid{smaller(groups * g.splits, max_blocks), block_threads};
-  if (g.splits > 1) {
+  const int segments = segments_for(kernel, 0, groups, g.length / (g.along * scan_items));
+  g.segments = segments >= 3 ? segments : 1;
+  const Buffer totals = call.scratch(g.segments > 1 ? g.lines * g.segments * sizeof(Piece<double>) : 0);
+  g.partials = totals.data();
+  const Grid grid{smaller(groups * g.segments, max_blocks), block_threads};
+  if (g.segments > 1) {
     program.launch(program.kernel("sum_segments"), grid);
     program.launch(program.kernel("scan_segments"), {ceil_div(g.lines * warp, block_threads), block_threads});
   }

@@ -1,7 +1,5 @@
 #include "gpu/expression/program.hpp"
 
-#include <gable/detail/tuning.hpp>
-
 #include <fmt/format.h>
 
 #include <bit>
@@ -41,19 +39,20 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   }
   for (const Store& store : pass.stores) largest = larger(largest, size_of(store.type));
   variant_.pack_size = 16 / (largest < 2 ? 4 : largest);
-  variant_.reduce_depth =
-      tuned("fused.reduce_depth", pass.inputs.size() - std::popcount(variant_.uniform) > 2 || largest == 2 ? 2 : 4);
+  const FusedTuning& tuned = call.tuning().fused;
+  const bool is_heavy = pass.inputs.size() - std::popcount(variant_.uniform) > 2 || largest == 2;
+  variant_.reduce_depth = is_heavy ? tuned.heavy_reduce_depth : tuned.reduce_depth;
   variant_.one_axis = std::popcount(pass.reduced) <= 1;
 
   Geometry& g = arguments_.geometry;
-  g = {.size = pass.size(), .length = 1, .along = 1, .across = 1, .splits = 1};
+  g = {.size = pass.size(), .length = 1, .along = 1, .across = 1, .segments = 1};
   for (int axis = 0; axis < 3; ++axis) g.length *= (pass.reduced >> axis & 1) != 0 ? pass.shape[axis] : 1;
   g.lines = g.size / g.length;
   // Two traversals finish a run that ends within a pack one element at a time.
   const bool takes_remainder = (traversal == Traversal::map && g.size == pass.shape[2]) ||
                                (traversal == Traversal::lines && g.length == pass.shape[2]);
   g.packed = pass.shape[2] % variant_.pack_size == 0 || takes_remainder;
-  variant_.wide = g.size > most_for_narrow_index || tuned("fused.wide", 0) != 0;
+  variant_.wide = g.size > most_for_narrow_index || tuned.wide;
   if (traversal == Traversal::map || (traversal == Traversal::lines && g.lines == 1)) find_crossing_inputs();
 
   for (int i = 0; i < pass.inputs.size(); ++i) {
@@ -84,7 +83,8 @@ void Program::find_crossing_inputs() {
     variant_.crossing |= std::uint64_t{1} << i;
     bytes += size_of(input_types_[i]);
   }
-  if (bytes != 0) variant_.tile_items = tuned("fused.tile_items", bytes <= 8 ? 4096 : 1024);
+  const FusedTuning& tuned = call_.tuning().fused;
+  if (bytes != 0) variant_.tile_items = bytes <= 8 ? tuned.tile_items : tuned.heavy_tile_items;
 }
 
 void Program::add_array(const void* data, const std::int64_t (&strides)[3], DType type, bool in_packs) {

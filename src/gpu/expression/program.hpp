@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/pass.hpp"
+#include "families/expression.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/expression/geometry.hpp"
 
@@ -30,8 +30,6 @@ class Program {
   const Variant& variant() const { return variant_; }
   /// With the shape, and the lines that the reduced axes make, filled in.
   Geometry& geometry() { return arguments_.geometry; }
-  /// The axis that crossing inputs lie along.
-  int crossing_axis() const { return crossing_axis_; }
   /// Elements in each access.
   int width() const { return arguments_.geometry.packed != 0 ? variant_.pack_size : 1; }
 

@@ -1,6 +1,6 @@
+#include "families/dense.hpp"
 #include "gpu/factor/item_plan.hpp"
 #include "gpu/factor/large_cholesky.hpp"
-#include "ops/dense/routines.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -19,18 +19,20 @@ Grid thread_for_each(std::int64_t elements) {
 
 struct GpuFactorKernels final : FactorKernels {
   void cholesky(const Call& call, const Operand& a, const Operand& l, std::int32_t* status) const override {
-    launch_small_factor(call, "factor/cholesky.cu", "cholesky", cholesky_lane_words, a, l, nullptr, status);
+    launch_small_factor(call, "factor/cholesky.cu", "cholesky", call.tuning().factor.cholesky_lane_words, a, l, nullptr,
+                        status);
   }
 
   void lu(const Call& call, const Operand& a, const Operand& factors, std::int32_t* permutation,
           std::int32_t* status) const override {
-    launch_small_factor(call, "factor/lu.cu", "lu", square_lane_words, a, factors, permutation, status);
+    launch_small_factor(call, "factor/lu.cu", "lu", call.tuning().factor.square_lane_words, a, factors, permutation,
+                        status);
   }
 
   void substitute(const Call& call, const Substitution& s) const override {
     const std::int64_t count = s.x.count(), cols = s.x.cols();
     const int chunk = cols == 1 ? 1 : static_cast<int>(s.a.rows());
-    const ItemPlan plan(call, s.a, square_lane_words, chunk);
+    const ItemPlan plan(call, s.a, call.tuning().factor.square_lane_words, chunk);
     const Kernel kernel(
         call, "factor/substitute.cu", "substitute",
         {{"T", s.a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}, {"chunk", chunk}});

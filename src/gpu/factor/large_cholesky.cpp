@@ -1,23 +1,20 @@
-// Columns are halved until they are a panel, so nearly all of the arithmetic is in a few large products, and what
-// must happen in order is one short kernel a panel.
+// Recursive Cholesky (Gustavson, 1997). Columns are halved until they are a panel, so nearly all of the arithmetic is
+// in a few large products, and what must happen in order is one short kernel a panel.
 #include "gpu/factor/large_cholesky.hpp"
 
-#include <gable/detail/tuning.hpp>
-
+#include "families/blas.hpp"
+#include "families/dense.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
 #include "gpu/lapack/factorizations.hpp"
-#include "ops/dense/routines.hpp"
-#include "ops/dense/vendor.hpp"
 
 namespace gable::detail::gpu {
 namespace {
 
 /// Rows below the diagonal square that one block solves.
 constexpr int panel_rows = 64;
-// Chosen on an H100, for order 8192 in float. In double, cuSOLVER is the faster there.
+/// The largest order that one block factors.
 constexpr int largest_panel = 128;
-constexpr int widest_full_square = 512;
 
 class LargeCholesky {
  public:
@@ -25,7 +22,7 @@ class LargeCholesky {
       : call_(call),
         l_(l),
         panel_(widest_panel()),
-        widest_square_(tuned("factor.widest_square", widest_full_square)),
+        widest_square_(call.tuning().factor.widest_square),
         squares_(call.scratch(l.cols() * panel_ * l.element_size)) {}
 
   void run() const {
@@ -37,7 +34,7 @@ class LargeCholesky {
   std::size_t shared_bytes(int panel) const { return std::size_t{l_.element_size} * panel * (panel + panel_rows); }
 
   int widest_panel() const {
-    int panel = static_cast<int>(tuned("factor.panel", largest_panel));
+    int panel = call_.tuning().factor.panel;
     while (shared_bytes(panel) >= card(call_).shared_bytes) panel /= 2;
     return panel;
   }
@@ -64,7 +61,7 @@ class LargeCholesky {
     }
     const std::int64_t middle = first + ceil_div(last - first, 2 * panel_) * panel_;
     factor_columns(first, middle);
-    if (!try_split(call_, update(first, middle, last, n))) take_out(first, middle, last);
+    if (!try_split_precision(call_, update(first, middle, last, n))) take_out(first, middle, last);
     factor_columns(middle, last);
   }
 
@@ -106,8 +103,9 @@ bool try_block_for_each(const Call& call, const Operand& l) {
   const std::size_t shared_bytes = std::size_t{l.element_size} * panel * panel;
   if (shared_bytes >= card(call).shared_bytes) return false;
   Kernel(call, "factor/cholesky_in_block.cu", "cholesky_in_block", {{"T", l.type}, {"panel", panel}, {"below", 0}})
-      .launch({std::min(l.count(), tuned("factor.most_blocks", max_blocks)), panel_threads(panel, 0), shared_bytes},
-              BlockCholeskyArguments{l.data, l.count(), n});
+      .launch(
+          {std::min({l.count(), call.tuning().factor.most_blocks, max_blocks}), panel_threads(panel, 0), shared_bytes},
+          BlockCholeskyArguments{l.data, l.count(), n});
   return true;
 }
 
@@ -116,7 +114,8 @@ bool try_block_for_each(const Call& call, const Operand& l) {
 bool try_large_cholesky(const Call& call, const Operand& l) {
   if (is_complex(l.type)) return false;
   if (l.count() > 1) return try_block_for_each(call, l);
-  if (l.type != DType::float32 && &call.routines<Lapack>() != &lapack::portable_lapack()) return false;
+  const bool beats_vendor = l.type == DType::float32 && call.tuning().factor.own_float_cholesky;
+  if (!beats_vendor && &call.routines<Lapack>() != &lapack::portable_lapack()) return false;
   LargeCholesky(call, l).run();
   return true;
 }

@@ -21,7 +21,7 @@ struct GpuSystemKernels final : SystemKernels {
   void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
                    const Systems& systems) const override {
     const int chunk = x.cols() == 1 ? 1 : static_cast<int>(a.rows());
-    const ItemPlan plan(call, a, square_lane_words, chunk);
+    const ItemPlan plan(call, a, call.tuning().factor.square_lane_words, chunk);
     const Kernel kernel(call, "factor/solve.cu", "solve_items",
                         {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}, {"chunk", chunk}});
     plan.launch(kernel,

@@ -23,7 +23,8 @@ Card hip_card(int index) {
           .shared_bytes = platform::shared_bytes(properties),
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
           .memory_bytes = properties.totalGlobalMem,
-          .cooperative = false};  // HIP 5.2 cannot launch a module's kernels so
+          .cooperative = false,  // HIP 5.2 cannot launch a module's kernels so
+          .fp64_ratio = 2};
 }
 
 void launch_now(Function function, const Grid& grid, const std::byte* arguments, StreamHandle stream) {

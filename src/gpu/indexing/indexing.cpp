@@ -1,11 +1,9 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 #include <bit>
 
+#include "families/indexing.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/indexing/arguments.hpp"
-#include "ops/indexing/routines.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -29,7 +27,7 @@ struct GpuIndexing final : IndexingRoutines {
     const int64_t repeats = !across_entries && job.width >= 128 ? 16 / larger<int64_t>(width * size_of(type), 4) : 1;
     const int64_t inner = across_entries ? job.count : ceil_div(job.width / width, repeats);
     const int64_t outer = across_entries ? job.width : job.count;
-    const int64_t depth = tuned("gather.depth", 4);
+    const int64_t depth = call.tuning().indexing.gather_depth;
     // A block spans whole lines, unless that would leave a quarter of its threads idle.
     const int64_t widest = 3 * round_up(inner, indexing_threads) <= 4 * inner ? indexing_threads : 64;
     const int64_t lanes = std::bit_ceil<uint64_t>(smaller(inner, widest));

@@ -103,10 +103,6 @@ template <class T>
 __device__ inline T shuffle_up(T value, int distance, int width = warp_size) {
   return move_words(value, [=](int word) { return GABLE_ALL_LANES(__shfl_up, word, distance, width); });
 }
-template <class T>
-__device__ inline T shuffle_down(T value, int distance, int width = warp_size) {
-  return move_words(value, [=](int word) { return GABLE_ALL_LANES(__shfl_down, word, distance, width); });
-}
 
 }  // namespace gpu
 }  // namespace gable::detail

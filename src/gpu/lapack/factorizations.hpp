@@ -1,8 +1,8 @@
 #pragma once
 
+#include "families/factor.hpp"
 #include "gpu/blas/operations.hpp"
 #include "gpu/kernels/lapack/arguments.hpp"
-#include "ops/factor/routines.hpp"
 
 // Gable's own LAPACK. Each function has the contract of the member of `Lapack` with its name.
 namespace gable::detail::gpu::lapack {

@@ -1,7 +1,5 @@
 // Cholesky and LU, of one matrix or a batch. Columns are halved until they are a panel, so nearly all of the arithmetic
 // is in a few large products.
-#include <gable/detail/tuning.hpp>
-
 #include "gpu/lapack/factorizations.hpp"
 
 namespace gable::detail::gpu::lapack {
@@ -39,7 +37,7 @@ void cholesky_columns(const Call& call, const Operand& a, Range cols, std::int32
 std::int64_t columns_that_fit(const Call& call, const Operand& a, std::int64_t rows) {
   constexpr std::int64_t own_bytes = 2048;
   const std::int64_t bytes =
-      tuned("lapack.panel_bytes", static_cast<std::int64_t>(card(call).shared_bytes) - own_bytes);
+      call.tuning().portable.panel_bytes.value_or(static_cast<std::int64_t>(card(call).shared_bytes) - own_bytes);
   return bytes / (rows * a.element_size);
 }
 

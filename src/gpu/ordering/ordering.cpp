@@ -1,11 +1,9 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 
+#include "families/ordering.hpp"
+#include "families/steps.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/ordering/arguments.hpp"
-#include "ops/ordering/routines.hpp"
-#include "ops/ordering/steps.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -32,10 +30,10 @@ struct GpuOrdering final : OrderingRoutines {
   void sort_pass(const Call& call, const RadixPass& pass) const override {
     const auto word = [&](int array) { return pass.arrays[array].element_size == 8 ? DType::int64 : DType::int32; };
     const std::size_t widest = std::max({size_of(word(0)), size_of(word(1)), size_of(word(2))});
-    // Chosen on an H100, on gpu/csr2csc/graph: the larger a tile, the longer the runs that it writes.
+    const auto& tuned = call.tuning().sort;
     const bool large = pass.count >= 1 << 22 && card(call).shared_bytes >= 128 << 10;
-    const int threads = static_cast<int>(tuned("sort.threads", large ? 1024 : 512));
-    const std::int64_t items = tuned("sort.items", widest == 4 ? 16 : 8);
+    const int threads = large ? tuned.large_threads : tuned.threads;
+    const std::int64_t items = tuned.bytes / static_cast<int>(widest);
     const std::int64_t tiles = ceil_div(pass.count, threads * items);
     const DType place = tiles * threads * items > INT32_MAX ? DType::int64 : word(0);
     const auto kernel = [&](const char* entry) {

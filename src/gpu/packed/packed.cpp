@@ -1,20 +1,17 @@
-#include <gable/detail/tuning.hpp>
-
+#include "families/packed.hpp"
 #include "gpu/chain.hpp"
 #include "gpu/kernels/packed/arguments.hpp"
-#include "ops/packed/routines.hpp"
 
 namespace gable::detail::gpu {
 namespace {
 
 PackedVector packed_vector(const Operand& x) { return {x.data, x.col_stride()}; }
 
-/// Tall tiles leave fewer partial sums of columns, and short ones share the work out more evenly. Chosen on an H100,
-/// at n = 5001 and 16384.
+/// Tall tiles leave fewer partial sums of columns, and short ones share the work out more evenly.
 int product_band(const Call& call, int64_t n, bool by_columns) {
   int64_t band = by_columns ? packed_strip : 64;
   while (band > 32 && packed_offset(n) / (band * packed_strip) < 4 * card(call).multiprocessors) band /= 2;
-  return static_cast<int>(tuned("packed.band", band));
+  return call.tuning().packed.band.value_or(static_cast<int>(band));
 }
 
 void launch_packed_copy(const Call& call, const char* entry, const PackedOperand& p, const Operand& a,
@@ -37,11 +34,9 @@ struct GpuPacked final : PackedRoutines {
                 const Operand& y, bool in_place) const override {
     const bool by_rows = !p.transposed, by_columns = p.transposed || p.packing == Packing::symmetric;
     PackedProductArguments args{p.elements.data, p.n, packed_vector(x), packed_vector(y), alpha, beta, p.unit};
-    const int64_t results = p.n <= 16   ? 16
-                            : p.n <= 64 ? 64
-                                        : tuned("packed.small_results", p.n > 8 * card(call).multiprocessors ? 16 : 8);
-    const int threads = p.n <= 16 ? 64 : static_cast<int>(tuned("packed.small_threads", results == 16 ? 1024 : 512));
-    if (p.n <= results || (p.n <= tuned("packed.small", 2560) && !in_place)) {
+    const int64_t results = p.n <= 16 ? 16 : p.n <= 64 ? 64 : p.n > 8 * card(call).multiprocessors ? 16 : 8;
+    const int threads = p.n <= 16 ? 64 : results == 16 ? 1024 : 512;
+    if (p.n <= results || (p.n <= call.tuning().packed.small && !in_place)) {
       return Kernel(call, "packed/small_product.cu", "multiply_small",
                     {{"T", x.type},
                      {"by_rows", by_rows},
@@ -49,7 +44,7 @@ struct GpuPacked final : PackedRoutines {
                      {"contiguous_x", args.x.stride == 1},
                      {"results", results},
                      {"threads", threads},
-                     {"depth", tuned("packed.small_depth", 4)}})
+                     {"depth", call.tuning().packed.small_depth}})
           .launch({ceil_div(p.n, results), threads}, args);
     }
 
@@ -63,8 +58,8 @@ struct GpuPacked final : PackedRoutines {
            {{"T", x.type},
             {"by_rows", by_rows},
             {"by_columns", by_columns},
-            {"depth", tuned("packed.depth", 16 / x.element_size)},
-            {"blocks", tuned("packed.blocks", x.element_size == 4 ? 3 : 2)}})
+            {"depth", 16 / x.element_size},
+            {"blocks", x.element_size == 4 ? 3 : 2}})
         .launch({bands * args.strips, packed_threads}, args);
     Kernel(call, "packed/finish.cu", "add_partial_sums",
            {{"T", x.type}, {"by_rows", by_rows}, {"by_columns", by_columns}})
@@ -83,7 +78,7 @@ struct GpuPacked final : PackedRoutines {
 
   void update(const Call& call, Coefficient alpha, const Operand& x, const Operand* y,
               const PackedOperand& p) const override {
-    const int64_t depth = tuned("packed.update_depth", 1), size = p.elements.size();
+    const int64_t depth = call.tuning().packed.update_depth, size = p.elements.size();
     const auto lead = static_cast<int>(reinterpret_cast<std::uintptr_t>(p.elements.data) % 16 / x.element_size);
     const int64_t tiles = ceil_div((lead + size) * x.element_size, packed_threads * depth * 16);
     Kernel(call, "packed/update.cu", "update", {{"T", x.type}, {"two_vectors", y != nullptr}, {"depth", depth}})

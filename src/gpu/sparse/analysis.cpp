@@ -1,11 +1,9 @@
 #include "gpu/sparse/analysis.hpp"
 
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 
-#include "ops/ordering/ordering.hpp"
-#include "ops/ordering/steps.hpp"
+#include "families/sorting.hpp"
+#include "families/steps.hpp"
 
 // The parts of the analysis that describe a pattern, and code its columns.
 namespace gable::detail::gpu {
@@ -48,8 +46,8 @@ PatternAnalysis::PatternAnalysis(const Call& call, const SparsePattern& pattern)
   run(call, "survey_rows", pattern.rows, {.result = found.data()});
   call.download(&survey_, found.data(), sizeof survey_);
   scattered_ = pattern.index_type() == DType::int32 && pattern.cols <= 1 << grade_shift &&
-               std::min(pattern.cols, pattern.entries() / 8) >= tuned("sparse.scattered_cols", 1 << 18) &&
-               share_in_new_lines(call, pattern) * 100 >= static_cast<double>(tuned("sparse.scattered_percent", 50));
+               std::min(pattern.cols, pattern.entries() / 8) >= call.tuning().sparse.scattered_cols &&
+               share_in_new_lines(call, pattern) * 100 >= call.tuning().sparse.scattered_percent;
 }
 
 void PatternAnalysis::run(const Call& call, const char* entry, std::int64_t count, AnalysisArguments arguments) const {

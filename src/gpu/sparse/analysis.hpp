@@ -3,9 +3,9 @@
 #include <array>
 #include <map>
 
+#include "families/sparse_pattern.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/sparse/arguments.hpp"
-#include "ops/sparse/pattern.hpp"
 
 namespace gable::detail::gpu {
 
@@ -36,19 +36,19 @@ struct Relay {
   std::int64_t count;
 };
 
-/// A `Kept` for each pair of sizes that it can be made for.
+/// A `Cached` for each pair of sizes that it can be made for.
 template <class T>
-class KeptBySizes {
+class CachedBySizes {
  public:
   template <class Make>
   const T& get(const Call& call, const std::array<std::int64_t, 2>& sizes, const Make& make) const {
     const std::lock_guard lock(mutex_);
-    return kept_[sizes].get(call, make);
+    return values_[sizes].get(call, make);
   }
 
  private:
   mutable std::mutex mutex_;
-  mutable std::map<std::array<std::int64_t, 2>, Kept<T>> kept_;
+  mutable std::map<std::array<std::int64_t, 2>, Cached<T>> values_;
 };
 
 /// What products on a GPU know of a pattern; nothing in it depends on the values. Each part is worked out when it is
@@ -94,15 +94,15 @@ class PatternAnalysis final : public SparseAnalysis {
   const SparsePattern& pattern_;
   RowSurvey survey_{};
   bool scattered_;
-  Kept<Buffer> relative_;
-  Kept<int> longest_list_;
-  KeptBySizes<Buffer> merged_;
-  Kept<Popularity> popularity_;
-  Kept<Buffer> graded_;
-  KeptBySizes<Relay> relay_;
-  KeptBySizes<PieceList> bundles_;
-  KeptBySizes<PieceList> pieces_;
-  KeptBySizes<Buffer> run_order_;
+  Cached<Buffer> relative_;
+  Cached<int> longest_list_;
+  CachedBySizes<Buffer> merged_;
+  Cached<Popularity> popularity_;
+  Cached<Buffer> graded_;
+  CachedBySizes<Relay> relay_;
+  CachedBySizes<PieceList> bundles_;
+  CachedBySizes<PieceList> pieces_;
+  CachedBySizes<Buffer> run_order_;
 };
 
 }  // namespace gable::detail::gpu

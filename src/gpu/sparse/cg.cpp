@@ -1,35 +1,35 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 #include <bit>
 
+#include "families/resident_cg.hpp"
 #include "gpu/kernels/sparse/cg_arguments.hpp"
 #include "gpu/sparse/analysis.hpp"
-#include "solvers/routines.hpp"
 
 namespace gable::detail::gpu {
 namespace {
 
 struct ResidentGrid {
-  ResidentGrid(const Call& call, const CsrState& a) : threads(static_cast<int>(tuned("cg.threads", 256))) {
+  ResidentGrid(const Call& call, const CsrState& a) : threads(call.tuning().cg.threads) {
     const SparsePattern& pattern = *a.pattern;
     const std::int64_t longest = PatternAnalysis::of(call, pattern).longest_row();
     const std::int64_t usual = std::min(longest, 2 * ceil_div(pattern.entries(), pattern.rows));
-    split = std::min<std::int64_t>(
+    entry_lanes = std::min<std::int64_t>(
         32, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(ceil_div(usual, cg_held_entries))));
-    blocks = ceil_div(pattern.rows * split, threads);
+    blocks = ceil_div(pattern.rows * entry_lanes, threads);
     // Every thread would wait for the few that have a very long row.
-    suitable = longest <= 8 * cg_held_entries * split && blocks * threads <= card(call).multiprocessors * 1024;
+    suitable = longest <= 8 * cg_held_entries * entry_lanes && blocks * threads <= card(call).multiprocessors * 1024;
   }
 
   Kernel kernel(const Call& call, const CsrState& a) const {
-    return Kernel(
-        call, "sparse/cg.cu", "resident_cg",
-        {{"T", a.values.operand.type}, {"Index", a.pattern->index_type()}, {"threads", threads}, {"split", split}});
+    return Kernel(call, "sparse/cg.cu", "resident_cg",
+                  {{"T", a.values.operand.type},
+                   {"Index", a.pattern->index_type()},
+                   {"threads", threads},
+                   {"entry_lanes", entry_lanes}});
   }
 
   int threads;
-  std::int64_t split;
+  std::int64_t entry_lanes;
   std::int64_t blocks;
   bool suitable;
 };
@@ -37,7 +37,7 @@ struct ResidentGrid {
 struct GpuResidentCg final : ResidentCgRoutines {
   bool fits(const Call& call, const CsrState& a) const override {
     const ResidentGrid grid(call, a);
-    return tuned("cg.resident", 1) != 0 && card(call).cooperative && grid.suitable &&
+    return call.tuning().cg.resident && card(call).cooperative && grid.suitable &&
            grid.blocks <= grid.kernel(call, a).resident_blocks(grid.threads);
   }
 

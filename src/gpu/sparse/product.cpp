@@ -1,14 +1,11 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 #include <bit>
 
+#include "families/dense.hpp"
+#include "families/sparse.hpp"
 #include "gpu/sparse/analysis.hpp"
-#include "ops/dense/routines.hpp"
-#include "ops/sparse/routines.hpp"
 
-// Chooses a kernel for a sparse product, by how even the rows are and how many columns B has. The
-// tuned constants were chosen on an H100, on the cases gpu/csrmv and gpu/spmm.
+// Chooses a kernel for SpMV or SpMM, by how even the rows are and how many columns B has.
 namespace gable::detail::gpu {
 namespace {
 
@@ -26,6 +23,7 @@ class SparseLaunch {
  public:
   SparseLaunch(const Call& call, const SparseProduct& p)
       : call_(call),
+        tuned_(call.tuning().sparse),
         pattern_(p.pattern),
         analysis_(PatternAnalysis::of(call, p.pattern)),
         quadratic_parts_(p.quadratic_parts),
@@ -51,7 +49,7 @@ class SparseLaunch {
 
   void run() {
     if (args_.cols == 1 && (analysis_.is_scattered() || !analysis_.is_even())) return streamed();
-    const bool narrow = args_.cols <= tuned("sparse.staged.lanes", 4) * width_;
+    const bool narrow = args_.cols <= tuned_.staged.lanes * width_;
     if (!narrow && merging_pays()) return merged();
     if (const void* codes = analysis_.relative_codes(call_)) use_codes(relative_columns, codes);
     if (analysis_.is_even() && narrow) return staged();
@@ -77,7 +75,7 @@ class SparseLaunch {
   /// Has the rows of B that are used most stay in L2, if they cannot all.
   void favour_hot_rows(std::int64_t row_bytes) {
     const std::int64_t room =
-        tuned("sparse.pieces.hot_kib", static_cast<std::int64_t>(card(call_).l2_bytes >> 11)) * 1024 / row_bytes;
+        tuned_.pieces.hot_kib.value_or(static_cast<std::int64_t>(card(call_).l2_bytes >> 11)) * 1024 / row_bytes;
     if (!analysis_.is_scattered() || coding_ != plain_columns || pattern_.cols <= room) return;
     use_codes(graded_columns, analysis_.graded_codes(call_));
     args_.least_hot_code = std::min(grades - 1, analysis_.popularity(call_).grade_that_fits(room)) << grade_shift;
@@ -86,9 +84,8 @@ class SparseLaunch {
   /// Copies the elements of x that the entries of unpopular columns need to where the product finds them in runs.
   Buffer relay_scattered() {
     const auto room = static_cast<std::int64_t>(card(call_).shared_bytes / 1024 * 1024);
-    const std::int64_t panel_size = tuned("sparse.relay.panel", std::min<std::int64_t>(room / element_size_, 1 << 16));
-    const int hot_grade =
-        analysis_.popularity(call_).grade_that_fits(tuned("sparse.relay.hot_kib", 256) * 1024 / element_size_);
+    const std::int64_t panel_size = std::min<std::int64_t>(room / element_size_, tuned_.relay.panel);
+    const int hot_grade = analysis_.popularity(call_).grade_that_fits(tuned_.relay.hot_kib * 1024 / element_size_);
     const Relay& relay = analysis_.relay(call_, panel_size, hot_grade);
     if (relay.count == 0) return {};
     Buffer relayed = call_.scratch(relay.count * element_size_);
@@ -113,8 +110,8 @@ class SparseLaunch {
     args_.partial_sums = partial_sums.data();
     multiply();
 
-    const std::int64_t lanes = std::min(power_of_two_from(args_.cols / width_), tuned("sparse.long.lanes", 8));
-    const std::int64_t threads = tuned("sparse.long.threads", lanes <= 2 ? 128 : 256);
+    const std::int64_t lanes = std::min<std::int64_t>(power_of_two_from(args_.cols / width_), tuned_.long_rows.lanes);
+    const std::int64_t threads = lanes <= 2 ? 128 : 256;
     args_.long_rows = static_cast<const LongRow*>(list.long_rows.data());
     args_.long_row_count = list.long_row_count;
     args_.many_part_rows = list.many_part_rows;
@@ -130,7 +127,7 @@ class SparseLaunch {
            threads * width_ * size_of(wide_type(type_)));
   }
 
-  bool is_large() const { return pattern_.rows >= tuned("sparse.large_rows", 1 << 16); }
+  bool is_large() const { return pattern_.rows >= tuned_.large_rows; }
 
   void take_rows_in_clusters() {
     args_.piece_count = round_up(args_.rows, run_length);
@@ -143,54 +140,55 @@ class SparseLaunch {
     if (!analysis_.is_even() || analysis_.is_scattered() || !is_large() || pattern_.cols >> (32 - merged_rows) != 0)
       return false;
     const std::int64_t longest = analysis_.longest_list(call_);
-    return longest <= 128 &&
-           100 * longest * pattern_.rows <= tuned("sparse.merged.percent", 65) * merged_rows * pattern_.entries();
+    return longest <= 128 && 100 * longest * pattern_.rows <= tuned_.merged.percent * merged_rows * pattern_.entries();
   }
 
   void merged() {
     const std::int64_t row_packs = args_.cols / width_;
-    const std::int64_t lanes = std::min(power_of_two_from(row_packs), tuned("sparse.merged.lanes", 16));
+    const std::int64_t lanes = std::min<std::int64_t>(power_of_two_from(row_packs), tuned_.merged.lanes);
     const std::int64_t packs = std::min(ceil_div(row_packs, lanes), 256 / (lanes * width_ * element_size_));
-    const std::int64_t unroll = tuned("sparse.merged.unroll", 4);
+    const std::int64_t unroll = tuned_.merged.unroll;
     const std::int64_t list_size = round_up(analysis_.longest_list(call_), unroll);
     const std::int64_t list_bytes = list_size * (merged_rows * element_size_ + 4) + 32;
-    std::int64_t threads = tuned("sparse.merged.threads", 128);
+    std::int64_t threads = tuned_.merged.threads;
     while (threads / lanes * list_bytes > 48 << 10) threads /= 2;
     const std::int64_t panel = lanes * packs * width_;
     args_.columns = analysis_.merged_codes(call_, list_size);
     take_rows_in_clusters();
     args_.blocks_per_panel = ceil_div(args_.piece_count, threads / lanes * merged_rows);
-    launch(Kernel(call_, "sparse/merged.cu", "multiply_merged",
-                  {{"T", type_},
-                   {"Index", pattern_.index_type()},
-                   {"Stride", stride_type()},
-                   {"coding", plain_columns},
-                   {"threads", threads},
-                   {"least_blocks",
-                    std::max<std::int64_t>(1, tuned("sparse.merged.resident", packs > 1 ? 512 : 768) / threads)},
-                   {"width", width_},
-                   {"packs", packs},
-                   {"lanes", lanes},
-                   {"unroll", unroll},
-                   {"list_size", list_size},
-                   {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
-           args_.blocks_per_panel * ceil_div(args_.cols, panel), threads, threads / lanes * list_bytes);
+    launch(
+        Kernel(call_, "sparse/merged.cu", "multiply_merged",
+               {{"T", type_},
+                {"Index", pattern_.index_type()},
+                {"Stride", stride_type()},
+                {"coding", plain_columns},
+                {"threads", threads},
+                {"least_blocks", std::max<std::int64_t>(
+                                     1, (packs > 1 ? tuned_.merged.wide_resident : tuned_.merged.resident) / threads)},
+                {"width", width_},
+                {"packs", packs},
+                {"lanes", lanes},
+                {"unroll", unroll},
+                {"list_size", list_size},
+                {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
+        args_.blocks_per_panel * ceil_div(args_.cols, panel), threads, threads / lanes * list_bytes);
   }
 
   void staged() {
     const std::int64_t lanes = power_of_two_from(args_.cols / width_);
-    const std::int64_t threads = tuned("sparse.staged.threads", 256);
+    const std::int64_t threads = tuned_.staged.threads;
     const std::int64_t longest = analysis_.longest_row();
     const auto entry_bytes =
         static_cast<std::int64_t>(element_size_ + (coding_ == relative_columns ? 2 : size_of(pattern_.index_type())));
     // Rows whose length is a multiple of 8 would all start in a few banks of shared memory.
-    std::int64_t split = tuned("sparse.staged.split", longest % 8 == 0 ? std::max<std::int64_t>(1, 4 / lanes) : 1);
-    const std::int64_t bytes_per_thread = tuned("sparse.staged.bytes", 168);
-    while (longest * entry_bytes > bytes_per_thread * lanes * split && lanes * split < 32) split *= 2;
-    const std::int64_t tile_rows = threads / (lanes * split);
-    const std::int64_t per_lane = ceil_div(longest, split);
+    std::int64_t entry_lanes = longest % 8 == 0 ? std::max<std::int64_t>(1, 4 / lanes) : 1;
+    const std::int64_t bytes_per_thread = tuned_.staged.bytes;
+    while (longest * entry_bytes > bytes_per_thread * lanes * entry_lanes && lanes * entry_lanes < 32) entry_lanes *= 2;
+    const std::int64_t tile_rows = threads / (lanes * entry_lanes);
+    const std::int64_t per_lane = ceil_div(longest, entry_lanes);
     const std::int64_t unroll =
-        ceil_div(per_lane, ceil_div(per_lane, tuned("sparse.staged.unroll", width_ * element_size_ == 16 ? 4 : 9)));
+        ceil_div(per_lane,
+                 ceil_div(per_lane, width_ * element_size_ == 16 ? tuned_.staged.packed_unroll : tuned_.staged.unroll));
     args_.tile_entries = static_cast<int>(round_up(tile_rows * longest + 8, 8));
     if (quadratic_parts_ != nullptr) {
       *quadratic_parts_ = allocate_scratch(describe(type_, 1, 1, 1, ceil_div(args_.rows, tile_rows)), call_.device());
@@ -204,17 +202,18 @@ class SparseLaunch {
                    {"threads", threads},
                    {"width", width_},
                    {"lanes", lanes},
-                   {"split", split},
+                   {"entry_lanes", entry_lanes},
                    {"unroll", unroll},
                    {"Stride", stride_type()}}),
            ceil_div(args_.rows, tile_rows), threads, args_.tile_entries * entry_bytes);
   }
 
   void streamed() {
-    const std::int64_t threads = tuned("sparse.streamed.threads", 256);
-    const std::int64_t items = tuned("sparse.streamed.items", 4);
+    const std::int64_t threads = tuned_.streamed.threads;
+    const std::int64_t items = tuned_.streamed.items;
     // Relaying doubles costs more bytes than it saves.
-    const Buffer relayed = analysis_.is_scattered() && type_ == DType::float32 ? relay_scattered() : Buffer();
+    const Buffer relayed =
+        tuned_.relay.pays && analysis_.is_scattered() && type_ == DType::float32 ? relay_scattered() : Buffer();
     with_list(analysis_.bundles(call_, threads * items), [&] {
       launch(Kernel(call_, "sparse/streamed.cu", "multiply_streamed",
                     {{"T", type_},
@@ -230,26 +229,26 @@ class SparseLaunch {
     const bool even = analysis_.is_even();
     const std::int64_t row_packs = args_.cols / width_;
     const std::int64_t lanes =
-        std::min(power_of_two_from(row_packs), tuned("sparse.pieces.lanes", 32 * 4 / (width_ * element_size_)));
-    const std::int64_t packs = std::min(ceil_div(row_packs, lanes), tuned("sparse.pieces.packs", 2));
-    const std::int64_t split =
-        std::max<std::int64_t>(1, tuned("sparse.pieces.group", !even && lanes == 8 ? 16 : 8) / lanes);
-    const std::int64_t unroll = tuned("sparse.pieces.unroll", 4);
-    const std::int64_t threads = tuned("sparse.pieces.threads", 128);
-    const std::int64_t passes = std::max<std::int64_t>(1, tuned("sparse.pieces.tile", 64) * lanes * split / threads);
+        std::min(power_of_two_from(row_packs), tuned_.pieces.lane_bytes / (width_ * element_size_));
+    const std::int64_t packs = std::min<std::int64_t>(ceil_div(row_packs, lanes), tuned_.pieces.packs);
+    const std::int64_t entry_lanes =
+        std::max<std::int64_t>(1, (!even && lanes == 8 ? tuned_.pieces.uneven_group : tuned_.pieces.group) / lanes);
+    const std::int64_t unroll = tuned_.pieces.unroll;
+    const std::int64_t threads = tuned_.pieces.threads;
+    const std::int64_t passes = std::max<std::int64_t>(1, tuned_.pieces.tile * lanes * entry_lanes / threads);
     const std::int64_t panel = lanes * packs * width_;
     const auto multiply = [&] {
-      args_.blocks_per_panel = ceil_div(args_.piece_count, threads / (lanes * split) * passes);
+      args_.blocks_per_panel = ceil_div(args_.piece_count, threads / (lanes * entry_lanes) * passes);
       launch(Kernel(call_, "sparse/pieces.cu", "multiply_pieces",
                     {{"T", type_},
                      {"Index", pattern_.index_type()},
                      {"coding", coding_},
                      {"threads", threads},
-                     {"least_blocks", tuned("sparse.pieces.resident", 1024) / threads},
+                     {"least_blocks", tuned_.pieces.resident / threads},
                      {"width", width_},
                      {"packs", packs},
                      {"lanes", lanes},
-                     {"split", split},
+                     {"entry_lanes", entry_lanes},
                      {"held", ceil_div(unroll, lanes)},
                      {"unroll", unroll},
                      {"passes", passes},
@@ -263,14 +262,15 @@ class SparseLaunch {
       // Short parts span few columns, so that those which run together find their rows of B in L2.
       const bool finely = coding_ == graded_columns;
       constexpr std::int64_t whole = PatternAnalysis::longest_piece;
-      const std::int64_t longest = finely ? tuned("sparse.pieces.longest", 64) : whole;
-      return with_list(analysis_.pieces(call_, longest, finely ? tuned("sparse.pieces.part", 16) : whole), multiply);
+      const std::int64_t longest = finely ? tuned_.pieces.longest : whole;
+      return with_list(analysis_.pieces(call_, longest, finely ? tuned_.pieces.part : whole), multiply);
     }
     take_rows_in_clusters();
     multiply();
   }
 
   const Call& call_;
+  const SparseTuning& tuned_;
   const SparsePattern& pattern_;
   const PatternAnalysis& analysis_;
   Storage* quadratic_parts_;

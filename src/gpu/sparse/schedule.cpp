@@ -1,10 +1,8 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 #include <numeric>
 
+#include "families/steps.hpp"
 #include "gpu/sparse/analysis.hpp"
-#include "ops/ordering/steps.hpp"
 
 // The parts of the analysis that divide and order the work. They are made on the host, from the offsets.
 namespace gable::detail::gpu {
@@ -160,9 +158,8 @@ const PieceList& PatternAnalysis::pieces(const Call& outer, std::int64_t longest
 }
 
 const int* PatternAnalysis::run_order(const Call& outer) const {
-  // Both chosen on an H100, on the stencils of gpu/spmm with 64 columns.
-  const std::int64_t strip_rows = tuned("sparse.strip", 8192);
-  const std::int64_t cluster = tuned("sparse.cluster", 64) / run_length;
+  const std::int64_t strip_rows = outer.tuning().sparse.strip;
+  const std::int64_t cluster = outer.tuning().sparse.cluster / run_length;
   const auto make = [&](const Call& call) {
     const std::int64_t runs = ceil_div(pattern_.rows, run_length);
     const std::size_t bytes = runs * most_neighbours * sizeof(int);

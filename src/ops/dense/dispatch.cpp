@@ -10,75 +10,76 @@ Part computed_part(const Product& p) { return p.gram && p.part == Part::all ? Pa
 bool is_gemv(const Product& p) { return p.count() == 1 && std::min(p.m(), p.n()) == 1; }
 
 /// The A of a symmetric update as the vendor sees it, to whom a Hermitian output by rows is its conjugate.
-Operand updating_factor(const VendorDoor& door, const Product& p) {
-  return p.hermitian() && !door.takes_by_columns(p.c) ? conjugated(p.a) : p.a;
+Operand updating_factor(const BlasAdapter& adapter, const Product& p) {
+  return p.hermitian() && !adapter.takes_by_columns(p.c) ? conjugated(p.a) : p.a;
 }
 
-void call_syrk(const VendorDoor& door, const Product& p) {
-  BlasTriangle c = door.triangle(p.c, p.part == Part::upper ? Triangle::upper : Triangle::lower);
+void call_syrk(const BlasAdapter& adapter, const Product& p) {
+  BlasTriangle c = adapter.triangle(p.c, p.part == Part::upper ? Triangle::upper : Triangle::lower);
   c.hermitian = p.hermitian();
-  const Operand a = updating_factor(door, p);
+  const Operand a = updating_factor(adapter, p);
   if (p.k() == 1 && p.beta.is(1) && c.hermitian == is_complex(c.type)) {
-    return door.blas().syr(door.call(), p.alpha, VendorDoor::vector(door.fitted_vector(a).operand), c);
+    return adapter.blas().syr(adapter.call(), p.alpha, BlasAdapter::vector(adapter.fitted_vector(a).operand), c);
   }
-  const Reading reading = door.reading_for_update(a, c.hermitian);
-  door.blas().syrk(door.call(), p.alpha, VendorDoor::matrix(door.fitted(a, reading).operand, reading), p.beta, c);
+  const Reading reading = adapter.reading_for_update(a, c.hermitian);
+  adapter.blas().syrk(adapter.call(), p.alpha, BlasAdapter::matrix(adapter.fitted(a, reading).operand, reading), p.beta,
+                      c);
 }
 
-void call_gemm(const VendorDoor& door, const Product& p) {
-  const Storage a = door.fitted(p.a);
+void call_gemm(const BlasAdapter& adapter, const Product& p) {
+  const Storage a = adapter.fitted(p.a);
   const Operand b = p.gram ? mirrored(a.operand, p.hermitian()) : p.b;
   if (is_gemv(p)) {
-    return door.blas().gemv(door.call(), p.alpha, door.matrix(a.operand),
-                            VendorDoor::vector(door.fitted_vector(b).operand), p.beta, VendorDoor::vector(p.c));
+    return adapter.blas().gemv(adapter.call(), p.alpha, adapter.matrix(a.operand),
+                               BlasAdapter::vector(adapter.fitted_vector(b).operand), p.beta, BlasAdapter::vector(p.c));
   }
-  door.blas().gemm(door.call(), p.count(), p.alpha, door.matrix(a.operand), door.matrix(door.fitted(b).operand), p.beta,
-                   door.matrix(p.c));
+  adapter.blas().gemm(adapter.call(), p.count(), p.alpha, adapter.matrix(a.operand),
+                      adapter.matrix(adapter.fitted(b).operand), p.beta, adapter.matrix(p.c));
 }
 
 /// The elements of the inputs that the vendor cannot read where they lie.
-std::int64_t copied_elements(const VendorDoor& door, const Product& p, bool by_syrk) {
-  if (!by_syrk) return (door.takes(p.a) ? 0 : p.a.size()) + (door.takes(p.b) ? 0 : p.b.size());
-  const Operand a = updating_factor(door, p);
-  return door.takes(a, door.reading_for_update(a, p.hermitian())) ? 0 : a.size();
+std::int64_t copied_elements(const BlasAdapter& adapter, const Product& p, bool by_syrk) {
+  if (!by_syrk) return (adapter.takes(p.a) ? 0 : p.a.size()) + (adapter.takes(p.b) ? 0 : p.b.size());
+  const Operand a = updating_factor(adapter, p);
+  return adapter.takes(a, adapter.reading_for_update(a, p.hermitian())) ? 0 : a.size();
 }
 
 /// One vendor call. The factors are on the host, the types are equal, and the vendor takes `c`. Where it shuns syrk,
 /// all of `c` may be written.
-void call_vendor(const VendorDoor& door, const Product& p) {
-  if (try_split(door.call(), {p.alpha, p.a, p.b, p.beta, p.c, p.gram, computed_part(p)})) return;
-  const bool by_syrk = p.gram && !door.shuns_syrk(p.a);
-  if (!by_syrk && (is_gemv(p) ? p.n() > 1 : !door.takes_by_columns(p.c))) return call_vendor(door, transposed(p));
+void call_vendor(const BlasAdapter& adapter, const Product& p) {
+  if (try_split_precision(adapter.call(), {p.alpha, p.a, p.b, p.beta, p.c, p.gram, computed_part(p)})) return;
+  const bool by_syrk = p.gram && !adapter.prefers_gemm_to_syrk(p.a);
+  if (!by_syrk && (is_gemv(p) ? p.n() > 1 : !adapter.takes_by_columns(p.c))) return call_vendor(adapter, transposed(p));
   const auto routine = by_syrk ? call_syrk : call_gemm;
 
   // BLAS conjugates only what it transposes. Conjugating the output twice may be less work than copying an input.
   if (!is_complex(p.c.type) ||
-      copied_elements(door, p, by_syrk) <= copied_elements(door, conjugated(p), by_syrk) + 2 * p.c.size()) {
-    return routine(door, p);
+      copied_elements(adapter, p, by_syrk) <= copied_elements(adapter, conjugated(p), by_syrk) + 2 * p.c.size()) {
+    return routine(adapter, p);
   }
   const Part written = by_syrk ? computed_part(p) : Part::all;
-  if (!p.beta.is(0)) conjugate(door.call(), p.c, written);
-  routine(door, conjugated(p));
-  conjugate(door.call(), p.c, written);
+  if (!p.beta.is(0)) conjugate(adapter.call(), p.c, written);
+  routine(adapter, conjugated(p));
+  conjugate(adapter.call(), p.c, written);
 }
 
 /// Whether one vendor call can write the output itself.
-bool is_direct(const VendorDoor& door, const Product& p) {
-  if (!on_host(p.alpha, p.beta) || !door.takes(p.c)) return false;
+bool is_direct(const BlasAdapter& adapter, const Product& p) {
+  if (!on_host(p.alpha, p.beta) || !adapter.takes(p.c)) return false;
   if (!p.gram) return true;
   if (p.hermitian() && p.alpha.imag != 0) return false;
-  return p.part == Part::all ? p.beta.is(0) : !door.shuns_syrk(p.a);
+  return p.part == Part::all ? p.beta.is(0) : !adapter.prefers_gemm_to_syrk(p.a);
 }
 
 /// Whether the sums must be made in pieces. For accuracy alone, the scratch has to be small beside the inputs.
-bool needs_pieces(const VendorDoor& door, const Product& p) {
-  if (p.a.type != p.c.type || p.k() > door.limits().largest_index) return true;
-  const std::int64_t longest = is_gemv(p) ? door.limits().longest_gemv : door.limits().longest_sum;
+bool needs_pieces(const BlasAdapter& adapter, const Product& p) {
+  if (p.a.type != p.c.type || p.k() > adapter.limits().largest_index) return true;
+  const std::int64_t longest = is_gemv(p) ? adapter.limits().longest_gemv : adapter.limits().longest_sum;
   return real_type(p.a.type) == DType::float32 && p.k() > longest && p.k() / 4 >= std::min(p.m(), p.n());
 }
 
-std::int64_t piece_length(const VendorDoor& door, const Product& p) {
-  const std::int64_t longest = door.limits().longest_sum;
+std::int64_t piece_length(const BlasAdapter& adapter, const Product& p) {
+  const std::int64_t longest = adapter.limits().longest_sum;
   constexpr std::int64_t widened_elements = 1 << 24, fewest_terms = 512;
   if (p.a.type != p.c.type) return std::min(std::max(widened_elements / p.m(), fewest_terms), longest);
   // Vendors have special kernels for tiny outputs, which add their terms one by one.
@@ -86,12 +87,12 @@ std::int64_t piece_length(const VendorDoor& door, const Product& p) {
 }
 
 /// The unscaled product in double, as a sum over ranges of k.
-Storage sum_of_pieces(const VendorDoor& door, const Product& p) {
+Storage sum_of_pieces(const BlasAdapter& adapter, const Product& p) {
   Storage sum = scratch_like(p.c, wide_type(p.c.type));
   const bool widens = p.a.type != p.c.type;
   const Storage piece = p.c.type != sum.operand.type ? scratch_like(p.c, p.c.type) : Storage{};
 
-  for_each_range(p.k(), piece_length(door, p), [&](std::int64_t first, std::int64_t count) {
+  for_each_range(p.k(), piece_length(adapter, p), [&](std::int64_t first, std::int64_t count) {
     const Coefficient keep{first == 0 ? 0.0 : 1.0};
     Product next{
         {1},   range_of(p.a, col_axis, first, count), range_of(p.b, row_axis, first, count), keep, sum.operand, p.gram,
@@ -101,53 +102,53 @@ Storage sum_of_pieces(const VendorDoor& door, const Product& p) {
       assign(wide.operand, cast(leaf(next.a), DType::float64));
       next.a = wide.operand;
       next.b = transposed(wide.operand);
-      call_vendor(door, next);
+      call_vendor(adapter, next);
     } else if (p.c.type == sum.operand.type) {
-      call_vendor(door, next);
+      call_vendor(adapter, next);
     } else {
       next.beta = {0};
       next.c = piece.operand;
-      call_vendor(door, next);
-      update(door.call(), {1}, piece.operand, keep, sum.operand, computed_part(p));
+      call_vendor(adapter, next);
+      update(adapter.call(), {1}, piece.operand, keep, sum.operand, computed_part(p));
     }
   });
   return sum;
 }
 
 /// The unscaled product in scratch memory.
-Storage bare_product(const VendorDoor& door, const Product& p) {
-  if (needs_pieces(door, p)) return sum_of_pieces(door, p);
+Storage bare_product(const BlasAdapter& adapter, const Product& p) {
+  if (needs_pieces(adapter, p)) return sum_of_pieces(adapter, p);
   Storage product = scratch_like(p.c, p.c.type);
-  call_vendor(door, {{1}, p.a, p.b, {0}, product.operand, p.gram, p.part});
+  call_vendor(adapter, {{1}, p.a, p.b, {0}, product.operand, p.gram, p.part});
   return product;
 }
 
-void multiply_by_vendor(const VendorDoor& door, const Product& p) {
-  if (is_half(p.a.type)) return multiply_halves(door, p);
-  const std::int64_t largest = door.limits().largest_index;
-  if (p.n() > largest && p.m() <= largest) return multiply_by_vendor(door, transposed(p));
+void multiply_by_vendor(const BlasAdapter& adapter, const Product& p) {
+  if (is_half(p.a.type)) return multiply_halves(adapter, p);
+  const std::int64_t largest = adapter.limits().largest_index;
+  if (p.n() > largest && p.m() <= largest) return multiply_by_vendor(adapter, transposed(p));
   if (p.m() > largest) {
     return for_each_range(p.m(), largest, [&](std::int64_t first, std::int64_t count) {
-      multiply_by_vendor(
-          door, {p.alpha, range_of(p.a, row_axis, first, count), p.b, p.beta, range_of(p.c, row_axis, first, count)});
+      multiply_by_vendor(adapter, {p.alpha, range_of(p.a, row_axis, first, count), p.b, p.beta,
+                                   range_of(p.c, row_axis, first, count)});
     });
   }
 
   const bool mirrors = computed_part(p) != p.part;
-  if (!needs_pieces(door, p) && is_direct(door, p)) {
-    call_vendor(door, p);
-    if (mirrors) mirror_lower(door.call(), p.c, p.hermitian());
+  if (!needs_pieces(adapter, p) && is_direct(adapter, p)) {
+    call_vendor(adapter, p);
+    if (mirrors) mirror_lower(adapter.call(), p.c, p.hermitian());
     return;
   }
-  const Storage product = bare_product(door, p);
-  if (mirrors) mirror_lower(door.call(), product.operand, p.hermitian());
-  update(door.call(), p.alpha, product.operand, p.beta, p.c, p.part);
+  const Storage product = bare_product(adapter, p);
+  if (mirrors) mirror_lower(adapter.call(), product.operand, p.hermitian());
+  update(adapter.call(), p.alpha, product.operand, p.beta, p.c, p.part);
 }
 
 }  // namespace
 
 void multiply(const Call& call, const Product& product) {
-  if (!call.routines<DenseKernels>().try_multiply(call, product)) multiply_by_vendor(VendorDoor(call), product);
+  if (!call.routines<DenseKernels>().try_multiply(call, product)) multiply_by_vendor(BlasAdapter(call), product);
 }
 
 }  // namespace gable::detail

@@ -16,12 +16,12 @@ Operand as_columns(const Operand& vectors) {
 
 }  // namespace
 
-void gemm(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const Operand& a, const Operand& b, const Multiplier& beta, const Operand& c) {
   if (!conforms(a, b, c)) fail_product("gemm", a, b, c);
   multiply_operands("gemm", alpha, a, b, beta, c);
 }
 
-void gemv(const Factor& alpha, const Operand& a, const Operand& x, const Factor& beta, const Operand& y) {
+void gemv(const Multiplier& alpha, const Operand& a, const Operand& x, const Multiplier& beta, const Operand& y) {
   const Operand b = as_columns(x), c = as_columns(y);
   if (!conforms(a, b, c)) fail_product("gemv", a, x, y);
   multiply_operands("gemv", alpha, a, b, beta, c);

@@ -1,6 +1,4 @@
 // Products of 16-bit numbers. Sums and factors are in float, and each element of the output is rounded once.
-#include <gable/detail/tuning.hpp>
-
 #include "ops/dense/product.hpp"
 
 namespace gable::detail {
@@ -50,12 +48,12 @@ void multiply_widened(const Call& call, const Product& p) {
 }
 
 /// The factors are on the host, and the vendor takes `c`.
-void call_half_gemm(const VendorDoor& door, const Product& p) {
-  if (!door.takes_by_columns(p.c)) return call_half_gemm(door, transposed(p));
-  const Storage a = door.fitted(p.a), b = door.fitted(p.b);
-  door.blas().gemm(door.call(), p.count(), p.alpha, door.matrix(a.operand), door.matrix(b.operand), p.beta,
-                   door.matrix(p.c));
-  if (p.gram) mirror_lower(door.call(), p.c);
+void call_half_gemm(const BlasAdapter& adapter, const Product& p) {
+  if (!adapter.takes_by_columns(p.c)) return call_half_gemm(adapter, transposed(p));
+  const Storage a = adapter.fitted(p.a), b = adapter.fitted(p.b);
+  adapter.blas().gemm(adapter.call(), p.count(), p.alpha, adapter.matrix(a.operand), adapter.matrix(b.operand), p.beta,
+                      adapter.matrix(p.c));
+  if (p.gram) mirror_lower(adapter.call(), p.c);
 }
 
 /// Elements in 16 bytes.
@@ -66,10 +64,9 @@ bool lies_in_packs(const Operand& a) {
          std::min(a.row_stride(), a.col_stride()) == 1 && std::max(a.row_stride(), a.col_stride()) % half_pack == 0;
 }
 
-/// Whether the product is so large that the vendor's kernels for whole packs repay copies of its operands. The order
-/// was chosen on an H100, for odd squares of bfloat16.
-bool repays_padding(const Product& p) {
-  const std::int64_t order = tuned("dense.halves.padded_order", 1280);
+/// Whether the product is so large that the vendor's kernels for whole packs repay copies of its operands.
+bool repays_padding(const Call& call, const Product& p) {
+  const std::int64_t order = call.tuning().dense.halves.padded_order;
   return p.count() == 1 && !(lies_in_packs(p.a) && lies_in_packs(p.b) && lies_in_packs(p.c)) &&
          3 * std::min({p.m(), p.n(), p.k()}) >= order && p.c.size() >= order * order * order / p.k();
 }
@@ -93,24 +90,25 @@ Storage in_packs(const Call& call, const Operand& a) {
   return padded;
 }
 
-void multiply_padded(const VendorDoor& door, const Product& p) {
-  const Storage a = in_packs(door.call(), p.a), b = in_packs(door.call(), p.b);
-  if (lies_in_packs(p.c)) return multiply_halves(door, {p.alpha, a.operand, b.operand, p.beta, p.c, p.gram});
+void multiply_padded(const BlasAdapter& adapter, const Product& p) {
+  const Storage a = in_packs(adapter.call(), p.a), b = in_packs(adapter.call(), p.b);
+  if (lies_in_packs(p.c)) return multiply_halves(adapter, {p.alpha, a.operand, b.operand, p.beta, p.c, p.gram});
   const bool is_final = on_host(p.alpha, p.beta) && p.beta.is(0);
   const Storage sums = packs_for(p.c, is_final ? p.c.type : DType::float32);
-  call_half_gemm(door, {is_final ? p.alpha : Coefficient{1}, a.operand, b.operand, {0}, sums.operand, p.gram});
-  is_final ? assign(p.c, leaf(corner_of(sums, p.c))) : update(door.call(), p.alpha, corner_of(sums, p.c), p.beta, p.c);
+  call_half_gemm(adapter, {is_final ? p.alpha : Coefficient{1}, a.operand, b.operand, {0}, sums.operand, p.gram});
+  is_final ? assign(p.c, leaf(corner_of(sums, p.c)))
+           : update(adapter.call(), p.alpha, corner_of(sums, p.c), p.beta, p.c);
 }
 
 }  // namespace
 
-void multiply_halves(const VendorDoor& door, const Product& p) {
-  if (!door.limits().multiplies_halves) return multiply_widened(door.call(), p);
-  if (repays_padding(p)) return multiply_padded(door, p);
-  if (on_host(p.alpha, p.beta) && door.takes(p.c) && (!p.gram || p.beta.is(0))) return call_half_gemm(door, p);
+void multiply_halves(const BlasAdapter& adapter, const Product& p) {
+  if (!adapter.limits().multiplies_halves) return multiply_widened(adapter.call(), p);
+  if (repays_padding(adapter.call(), p)) return multiply_padded(adapter, p);
+  if (on_host(p.alpha, p.beta) && adapter.takes(p.c) && (!p.gram || p.beta.is(0))) return call_half_gemm(adapter, p);
   const Storage sums = scratch_like(p.c, DType::float32);
-  call_half_gemm(door, {{1}, p.a, p.b, {0}, sums.operand, p.gram});
-  update(door.call(), p.alpha, sums.operand, p.beta, p.c);
+  call_half_gemm(adapter, {{1}, p.a, p.b, {0}, sums.operand, p.gram});
+  update(adapter.call(), p.alpha, sums.operand, p.beta, p.c);
 }
 
 }  // namespace gable::detail

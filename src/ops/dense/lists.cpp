@@ -99,12 +99,12 @@ auto layout_of(const Product& p) {
 /// False, with nothing done, unless the vendor can take these products of one layout as they are.
 bool try_as_one_call(const Call& call, std::span<const Product> alike) {
   if (alike.size() < 4 || call.find_routines<Blas>() == nullptr) return false;
-  const VendorDoor door(call);
-  if (is_half(alike[0].a.type) && !door.limits().multiplies_halves) return false;
-  const bool turns = !door.takes_by_columns(alike[0].c);
+  const BlasAdapter adapter(call);
+  if (is_half(alike[0].a.type) && !adapter.limits().multiplies_halves) return false;
+  const bool turns = !adapter.takes_by_columns(alike[0].c);
   const Product p = turns ? transposed(alike[0]) : alike[0];
-  if (!on_host(p.alpha, p.beta) || !door.takes(p.a) || !door.takes(p.b) || !door.takes(p.c) ||
-      p.k() > door.limits().longest_sum || p.n() > door.limits().largest_index) {
+  if (!on_host(p.alpha, p.beta) || !adapter.takes(p.a) || !adapter.takes(p.b) || !adapter.takes(p.c) ||
+      p.k() > adapter.limits().longest_sum || p.n() > adapter.limits().largest_index) {
     return false;
   }
   std::vector<void*> addresses;
@@ -118,13 +118,13 @@ bool try_as_one_call(const Call& call, std::span<const Product> alike) {
   const Buffer on_device = call.scratch(addresses.size() * sizeof(void*));
   call.upload(on_device.data(), addresses.data(), addresses.size() * sizeof(void*));
   const auto listed = [&](const Operand& x, std::size_t place) {
-    BlasMatrix matrix = door.matrix(x);
+    BlasMatrix matrix = adapter.matrix(x);
     matrix.data = {static_cast<void**>(on_device.data()) + place * alike.size()};
     matrix.listed = true;
     return matrix;
   };
-  door.blas().gemm(call, std::ssize(alike), p.alpha, listed(p.a, turns ? 1 : 0), listed(p.b, turns ? 0 : 1), p.beta,
-                   listed(p.c, 2));
+  adapter.blas().gemm(call, std::ssize(alike), p.alpha, listed(p.a, turns ? 1 : 0), listed(p.b, turns ? 0 : 1), p.beta,
+                      listed(p.c, 2));
   return true;
 }
 
@@ -150,8 +150,8 @@ void multiply_all(const Call& call, std::vector<Product> products) {
 
 }  // namespace
 
-void multiply_lists(const char* operation, const Factor& alpha, const std::vector<Operand>& a,
-                    const std::vector<Operand>& b, const Factor& beta, const std::vector<Operand>& c) {
+void multiply_lists(const char* operation, const Multiplier& alpha, const std::vector<Operand>& a,
+                    const std::vector<Operand>& b, const Multiplier& beta, const std::vector<Operand>& c) {
   const std::int64_t bytes = check_list(operation, a, b, c);
   if (c.empty()) return;
   const OutputMap outputs(c);

@@ -6,7 +6,7 @@
 namespace gable::detail {
 namespace {
 
-Factor as_factor(Coefficient coefficient, const Operand& c) {
+Multiplier as_factor(Coefficient coefficient, const Operand& c) {
   if (coefficient.pointer == nullptr) return {.value = coefficient.value, .imag = coefficient.imag};
   Operand one = describe(computing_type(c.type), 1, 1, 1, 1);
   one.data = const_cast<void*>(coefficient.pointer);
@@ -70,8 +70,8 @@ void require_square(const char* operation, const Operand& a) {
   fail<ShapeError>("{}: the matrix must be square, not {}", operation, shape_text(a));
 }
 
-Checked::Checked(const char* operation, const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,
-                 const Operand& c)
+Checked::Checked(const char* operation, const Multiplier& alpha, const Operand& a, const Operand& b,
+                 const Multiplier& beta, const Operand& c)
     : device(common_device(operation, {a.device, b.device, c.device})),
       alpha(ready(operation, alpha, device)),
       beta(ready(operation, beta, device)) {
@@ -113,8 +113,8 @@ void mirror_lower(const Call& call, const Operand& c, bool hermitian) {
   if (hermitian) make_diagonal_real(c);
 }
 
-void multiply_operands(const char* operation, const Factor& alpha, const Operand& a, const Operand& b,
-                       const Factor& beta, const Operand& c, Part part) {
+void multiply_operands(const char* operation, const Multiplier& alpha, const Operand& a, const Operand& b,
+                       const Multiplier& beta, const Operand& c, Part part) {
   const Checked checked(operation, alpha, a, b, beta, c);
   if (c.empty()) return;
   const std::int64_t count = c.count();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/dense/door.hpp"
+#include "ops/dense/blas_adapter.hpp"
 #include "ops/operands.hpp"
 
 // What the fronts of the dense routines share.
@@ -17,11 +17,11 @@ void require_square(const char* operation, const Operand& a);
 
 /// An operation's device and factors, once its operands have passed every check but that of their shapes.
 struct Checked {
-  Checked(const char* operation, const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,
+  Checked(const char* operation, const Multiplier& alpha, const Operand& a, const Operand& b, const Multiplier& beta,
           const Operand& c);
 
   Device device;
-  ReadyFactor alpha, beta;
+  ReadyMultiplier alpha, beta;
 };
 
 /// Whether the vendor can take both.
@@ -63,13 +63,13 @@ void mirror_lower(const Call& call, const Operand& c, bool hermitian = false);
 inline bool suits_tensor_cores(const void* address) { return reinterpret_cast<std::uintptr_t>(address) % 16 == 0; }
 
 /// For inputs of a 16-bit type, where Gable has no kernel for the shape.
-void multiply_halves(const VendorDoor& door, const Product& product);
+void multiply_halves(const BlasAdapter& adapter, const Product& product);
 
 /// By Gable's kernel or the vendor's, whichever is faster.
 void multiply(const Call& call, const Product& product);
 
 /// All that follows the check of shapes. `a`, `b` and `c` are matrices or batches that conform.
-void multiply_operands(const char* operation, const Factor& alpha, const Operand& a, const Operand& b,
-                       const Factor& beta, const Operand& c, Part part = Part::all);
+void multiply_operands(const char* operation, const Multiplier& alpha, const Operand& a, const Operand& b,
+                       const Multiplier& beta, const Operand& c, Part part = Part::all);
 
 }  // namespace gable::detail

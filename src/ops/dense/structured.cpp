@@ -26,9 +26,9 @@ void solve_by_halves(const Call& call, std::int64_t leaf, Coefficient alpha, con
 }
 
 /// A matrix with structure, times columns that the vendor takes.
-class StructuredVendor : public VendorDoor {
+class StructuredVendor : public BlasAdapter {
  public:
-  using VendorDoor::VendorDoor;
+  using BlasAdapter::BlasAdapter;
 
   /// c = alpha a b + beta c.
   void multiply_symmetric(Coefficient alpha, const SymmetricOperand& a, const Operand& b, Coefficient beta,
@@ -119,8 +119,8 @@ void for_each_slab(const Call& call, const Operand& a, const Operand& b, const O
 
 /// c = alpha f(b) + beta c, where `in_place(vendor, alpha, a, x)` sets x = alpha f(x).
 template <class InPlace>
-void apply_triangle(const char* operation, const Factor& alpha, const TriangularOperand& a, const Operand& b,
-                    const Factor& beta, const Operand& c, InPlace in_place) {
+void apply_triangle(const char* operation, const Multiplier& alpha, const TriangularOperand& a, const Operand& b,
+                    const Multiplier& beta, const Operand& c, InPlace in_place) {
   const Checked checked(operation, alpha, a.matrix, b, beta, c);
   if (c.empty()) return;
   const Call call(operation, checked.device, a.matrix.bytes() / 2 + b.bytes() + c.bytes());
@@ -142,8 +142,8 @@ void apply_triangle(const char* operation, const Factor& alpha, const Triangular
   });
 }
 
-void apply_symmetric(const char* operation, const Factor& alpha, const SymmetricOperand& a, const Operand& b,
-                     const Factor& beta, const Operand& c) {
+void apply_symmetric(const char* operation, const Multiplier& alpha, const SymmetricOperand& a, const Operand& b,
+                     const Multiplier& beta, const Operand& c) {
   const Checked checked(operation, alpha, a.matrix, b, beta, c);
   if (c.empty()) return;
   const Call call(operation, checked.device, a.matrix.bytes() / 2 + b.bytes() + c.bytes());
@@ -168,7 +168,7 @@ const char* checked_name(const Operand& square, const Operand& a, const Operand&
   return operation;
 }
 
-void solve_checked(const Factor& alpha, const TriangularOperand& a, const Operand& columns, const Operand& shown) {
+void solve_checked(const Multiplier& alpha, const TriangularOperand& a, const Operand& columns, const Operand& shown) {
   require_square("trsm", a.matrix);
   if (a.matrix.rows() != columns.rows()) {
     fail<ShapeError>("trsm: a triangle of {} does not fit a right-hand side of {}", shape_text(a.matrix),
@@ -194,29 +194,33 @@ SymmetricOperand symmetric(const TriangularOperand& a, bool hermitian) {
   return {a.matrix, a.triangle, hermitian};
 }
 
-void gemm(const Factor& alpha, const TriangularOperand& a, const Operand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const TriangularOperand& a, const Operand& b, const Multiplier& beta,
+          const Operand& c) {
   apply_triangle(checked_name(a.matrix, a.matrix, b, c), alpha, a, as_matrix(b), beta, as_matrix(c),
                  &StructuredVendor::multiply_triangular);
 }
 
-void gemm(const Factor& alpha, const Operand& a, const TriangularOperand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const Operand& a, const TriangularOperand& b, const Multiplier& beta,
+          const Operand& c) {
   apply_triangle(checked_name(b.matrix, a, b.matrix, c), alpha, transposed(b), transposed(a), beta, transposed(c),
                  &StructuredVendor::multiply_triangular);
 }
 
-void gemm(const Factor& alpha, const SymmetricOperand& a, const Operand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const SymmetricOperand& a, const Operand& b, const Multiplier& beta,
+          const Operand& c) {
   apply_symmetric(checked_name(a.matrix, a.matrix, b, c), alpha, a, as_matrix(b), beta, as_matrix(c));
 }
 
-void gemm(const Factor& alpha, const Operand& a, const SymmetricOperand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const Operand& a, const SymmetricOperand& b, const Multiplier& beta,
+          const Operand& c) {
   apply_symmetric(checked_name(b.matrix, a, b.matrix, c), alpha, transposed(b), transposed(a), beta, transposed(c));
 }
 
-void trsm(const Factor& alpha, const TriangularOperand& a, const Operand& b) {
+void trsm(const Multiplier& alpha, const TriangularOperand& a, const Operand& b) {
   solve_checked(alpha, a, as_matrix(b), b);
 }
 
-void trsm(const Factor& alpha, const Operand& b, const TriangularOperand& a) {
+void trsm(const Multiplier& alpha, const Operand& b, const TriangularOperand& a) {
   solve_checked(alpha, transposed(a), transposed(b), b);
 }
 

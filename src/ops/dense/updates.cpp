@@ -5,7 +5,7 @@
 namespace gable::detail {
 namespace {
 
-void add_outer_product(const char* operation, const Factor& alpha, const Operand& x, const Operand& y,
+void add_outer_product(const char* operation, const Multiplier& alpha, const Operand& x, const Operand& y,
                        const Operand& a) {
   const Checked checked(operation, alpha, x, y, {1}, a);
   if (a.empty() || checked.alpha.is(0)) return;
@@ -28,27 +28,27 @@ Part output_part(const char* operation, const TriangularOperand& c) {
 }
 
 /// The real factor of a Hermitian update, in the type of its output.
-Factor factor_for(const Operand& c, const Factor& factor) {
-  return factor.term ? Factor{.term = cast(factor.term, c.type)} : factor;
+Multiplier factor_for(const Operand& c, const Multiplier& factor) {
+  return factor.term ? Multiplier{.term = cast(factor.term, c.type)} : factor;
 }
 
-bool changes_output(const Factor& alpha, const Operand& a, const Factor& beta) {
+bool changes_output(const Multiplier& alpha, const Operand& a, const Multiplier& beta) {
   return !(a.empty() || alpha.is(0)) || !beta.is(1);
 }
 
 /// As in BLAS, a Hermitian update leaves the diagonal real unless it has nothing to do.
-void finish_hermitian(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c) {
+void finish_hermitian(const Multiplier& alpha, const Operand& a, const Multiplier& beta, const Operand& c) {
   if (changes_output(alpha, a, beta)) make_diagonal_real(c);
 }
 
 /// Nor does it read the diagonal's imaginary parts. A complex product with beta would carry a NaN there into the real
 /// parts, so they are cleared first.
-bool clears_first(bool hermitian, const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c) {
+bool clears_first(bool hermitian, const Multiplier& alpha, const Operand& a, const Multiplier& beta, const Operand& c) {
   return hermitian && is_complex(c.type) && !beta.is(0) && changes_output(alpha, a, beta);
 }
 
-void update_rank_k(const char* operation, const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c,
-                   Part part, bool hermitian) {
+void update_rank_k(const char* operation, const Multiplier& alpha, const Operand& a, const Multiplier& beta,
+                   const Operand& c, Part part, bool hermitian) {
   require_symmetric_output(operation, a, c);
   Storage input{as_matrix(a)};
   if (clears_first(hermitian, alpha, a, beta, c)) {
@@ -61,30 +61,31 @@ void update_rank_k(const char* operation, const Factor& alpha, const Operand& a,
   if (hermitian) finish_hermitian(alpha, a, beta, c);
 }
 
-void syr2k_by_vendor(const VendorDoor& door, Coefficient alpha, const Operand& a, const Operand& b, Coefficient beta,
-                     const BlasTriangle& c) {
+void syr2k_by_vendor(const BlasAdapter& adapter, Coefficient alpha, const Operand& a, const Operand& b,
+                     Coefficient beta, const BlasTriangle& c) {
   if (a.cols() == 1 && beta.is(1) && c.hermitian == is_complex(c.type)) {
-    const Storage x = door.fitted_vector(a), y = door.fitted_vector(b);
-    return door.blas().syr2(door.call(), alpha, VendorDoor::vector(x.operand), VendorDoor::vector(y.operand), c);
+    const Storage x = adapter.fitted_vector(a), y = adapter.fitted_vector(b);
+    return adapter.blas().syr2(adapter.call(), alpha, BlasAdapter::vector(x.operand), BlasAdapter::vector(y.operand),
+                               c);
   }
-  const Reading reading = door.reading_for_update(a, c.hermitian);
-  const Storage left = door.fitted(a, reading), right = door.fitted(b, reading);
-  door.blas().syr2k(door.call(), alpha, VendorDoor::matrix(left.operand, reading),
-                    VendorDoor::matrix(right.operand, reading), beta, c);
+  const Reading reading = adapter.reading_for_update(a, c.hermitian);
+  const Storage left = adapter.fitted(a, reading), right = adapter.fitted(b, reading);
+  adapter.blas().syr2k(adapter.call(), alpha, BlasAdapter::matrix(left.operand, reading),
+                       BlasAdapter::matrix(right.operand, reading), beta, c);
 }
 
 /// `a` and `b` are apart from `c`.
 void add_both_products(const Call& call, const Checked& checked, const Operand& a, const Operand& b, const Operand& c,
                        Part part, bool hermitian) {
   const Coefficient alpha = checked.alpha, one{1};
-  const VendorDoor door(call);
-  if (part != Part::all && on_host(alpha, checked.beta) && door.takes(c) && a.cols() <= door.limits().longest_sum &&
-      !door.shuns_syrk(a)) {
-    BlasTriangle output = door.triangle(c, part == Part::lower ? Triangle::lower : Triangle::upper);
+  const BlasAdapter adapter(call);
+  if (part != Part::all && on_host(alpha, checked.beta) && adapter.takes(c) &&
+      a.cols() <= adapter.limits().longest_sum && !adapter.prefers_gemm_to_syrk(a)) {
+    BlasTriangle output = adapter.triangle(c, part == Part::lower ? Triangle::lower : Triangle::upper);
     output.hermitian = hermitian;
     // To the vendor, a Hermitian output by rows is its conjugate.
     const auto seen = [&](const auto& x) { return hermitian && output.transposed ? conjugated(x) : x; };
-    return syr2k_by_vendor(door, seen(alpha), seen(a), seen(b), checked.beta, output);
+    return syr2k_by_vendor(adapter, seen(alpha), seen(a), seen(b), checked.beta, output);
   }
   // One general product is as much work as a triangle of two.
   const Storage product = scratch_like(c, c.type), sum = scratch_like(c, c.type);
@@ -93,8 +94,8 @@ void add_both_products(const Call& call, const Checked& checked, const Operand& 
   update(call, hermitian ? one : alpha, sum.operand, checked.beta, c, part);
 }
 
-void update_rank_2k(const char* operation, const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta,
-                    const Operand& c, Part part, bool hermitian) {
+void update_rank_2k(const char* operation, const Multiplier& alpha, const Operand& a, const Operand& b,
+                    const Multiplier& beta, const Operand& c, Part part, bool hermitian) {
   if (a.rows() != b.rows() || a.cols() != b.cols()) {
     fail<ShapeError>("{}: the inputs' shapes differ: {} and {}", operation, shape_text(a), shape_text(b));
   }
@@ -112,7 +113,7 @@ void update_rank_2k(const char* operation, const Factor& alpha, const Operand& a
 
 }  // namespace
 
-void ger(const Factor& alpha, const Operand& x, const Operand& y, const Operand& a, bool conjugates) {
+void ger(const Multiplier& alpha, const Operand& x, const Operand& y, const Operand& a, bool conjugates) {
   const char* operation = conjugates ? "ger" : "geru";
   if (a.rows() != x.size() || a.cols() != y.size()) {
     fail<ShapeError>("{}: vectors of {} and {} do not fit a matrix of {}", operation, x.size(), y.size(),
@@ -121,34 +122,35 @@ void ger(const Factor& alpha, const Operand& x, const Operand& y, const Operand&
   add_outer_product(operation, alpha, x, conjugates ? conjugated(y) : y, a);
 }
 
-void syr(const Factor& alpha, const Operand& x, const Operand& c, bool hermitian) {
+void syr(const Multiplier& alpha, const Operand& x, const Operand& c, bool hermitian) {
   const char* operation = hermitian ? "her" : "syr";
   require_symmetric_output(operation, x, c);
   add_outer_product(operation, alpha, x, hermitian ? conjugated(x) : x, c);
   if (hermitian) finish_hermitian(alpha, x, {1}, c);
 }
 
-void syr(const Factor& alpha, const Operand& x, const TriangularOperand& c, bool hermitian) {
+void syr(const Multiplier& alpha, const Operand& x, const TriangularOperand& c, bool hermitian) {
   const char* operation = hermitian ? "her" : "syr";
   update_rank_k(operation, alpha, x, {1}, c.matrix, output_part(operation, c), hermitian);
 }
 
-void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const Operand& c, bool hermitian) {
+void syrk(const Multiplier& alpha, const Operand& a, const Multiplier& beta, const Operand& c, bool hermitian) {
   update_rank_k(hermitian ? "herk" : "syrk", alpha, a, beta, c, Part::all, hermitian);
 }
 
-void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const TriangularOperand& c, bool hermitian) {
+void syrk(const Multiplier& alpha, const Operand& a, const Multiplier& beta, const TriangularOperand& c,
+          bool hermitian) {
   const char* operation = hermitian ? "herk" : "syrk";
   update_rank_k(operation, alpha, a, beta, c.matrix, output_part(operation, c), hermitian);
 }
 
-void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const Operand& c,
+void syr2k(const Multiplier& alpha, const Operand& a, const Operand& b, const Multiplier& beta, const Operand& c,
            bool hermitian) {
   update_rank_2k(hermitian ? "her2k" : "syr2k", alpha, a, b, beta, c, Part::all, hermitian);
 }
 
-void syr2k(const Factor& alpha, const Operand& a, const Operand& b, const Factor& beta, const TriangularOperand& c,
-           bool hermitian) {
+void syr2k(const Multiplier& alpha, const Operand& a, const Operand& b, const Multiplier& beta,
+           const TriangularOperand& c, bool hermitian) {
   const char* operation = hermitian ? "her2k" : "syr2k";
   update_rank_2k(operation, alpha, a, b, beta, c.matrix, output_part(operation, c), hermitian);
 }

@@ -43,13 +43,13 @@ Term iamax(const Operand& x) {
   return reduce(Reducer::argmax, blas_sizes(x), all_axes);
 }
 
-void scal(const Factor& alpha, const Operand& x) {
+void scal(const Multiplier& alpha, const Operand& x) {
   const Checked checked("scal", alpha, x, x, {0}, x);
   const Call call("scal", checked.device, 2 * x.bytes());
   assign(x, apply(Op::multiply, term_of(alpha, x.type), leaf(x)));
 }
 
-void axpy(const Factor& alpha, const Operand& x, const Operand& y) {
+void axpy(const Multiplier& alpha, const Operand& x, const Operand& y) {
   require_alike("axpy", x, y);
   const Checked checked("axpy", alpha, x, x, {1}, y);
   if (checked.alpha.is(0)) return;

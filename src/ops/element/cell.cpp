@@ -1,7 +1,7 @@
 #include <gable/detail/element.hpp>
 
 #include "expr/node.hpp"
-#include "ops/element/routines.hpp"
+#include "families/element.hpp"
 
 namespace gable::detail {
 namespace {

@@ -12,7 +12,7 @@ namespace {
 /// The triangles whose product is A, but for a unitary matrix or a permutation on the left.
 using Triangles = std::vector<TriangularOperand>;
 
-Triangles triangles_of(const char* operation, const Factored& f) {
+Triangles triangles_of(const char* operation, const Factors& f) {
   const Operand& a = f.matrix.operand;
   require_square(operation, a);
   if (f.kind == FactorKind::qr) return {{a, Triangle::upper}};
@@ -24,7 +24,7 @@ Term one_norms(const Operand& a) {
   return reduce_items(Reducer::max, reduce_items(Reducer::sum, apply(Op::abs, items_of(a)), Per::col));
 }
 
-Term exact_condition(const Factored& f, const Triangles& triangles) {
+Term exact_condition(const Factors& f, const Triangles& triangles) {
   Storage product = filled_out(triangles.front());
   if (triangles.size() == 2) product = matmul(product.operand, filled_out(triangles.back()).operand);
   const Storage inverted = f.kind == FactorKind::qr ? inverse(factor(triangles.front())) : inverse(f);
@@ -111,7 +111,7 @@ Term product_of_phases(const Operand& a) {
 
 }  // namespace
 
-Storage rcond(const Factored& f) {
+Storage rcond(const Factors& f) {
   const Triangles triangles = triangles_of("rcond", f);
   const Operand& a = f.matrix.operand;
   const DType real = real_type(a.type);
@@ -128,7 +128,7 @@ Storage rcond(const Factored& f) {
                                  apply(Op::divide, number(real, 1), condition), number(real, 0)));
 }
 
-Storage log_determinant(const Factored& f) {
+Storage log_determinant(const Factors& f) {
   const Operand& a = f.matrix.operand;
   const DType real = real_type(a.type);
   require_square("log_determinant", a);
@@ -137,7 +137,7 @@ Storage log_determinant(const Factored& f) {
 }
 
 // The pivots' own sign turns once for each pair of rows that the permutation has out of order.
-Storage determinant_sign(const Factored& f) {
+Storage determinant_sign(const Factors& f) {
   const Operand& a = f.matrix.operand;
   const Operand column = rows_as_items(f.extra.operand);
   const Term reversed = apply(Op::less, leaf(transposed(column)), leaf(column));

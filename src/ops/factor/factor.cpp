@@ -22,7 +22,7 @@ Term first_unsound(const Term& sound) {
 
 // A vendor may report success on a NaN, so the diagonal is the judge. `reported` is a further column, counted from 1,
 // that is known to be bad, or 0.
-void find_bad_pivots(const Factored& f, const Term& reported = number(DType::int32, 0)) {
+void find_bad_pivots(const Factors& f, const Term& reported = number(DType::int32, 0)) {
   const Operand& a = f.matrix.operand;
   const Term pivots = diagonals_of(a), none = no_column();
   const Term allowed = f.kind == FactorKind::cholesky
@@ -33,7 +33,7 @@ void find_bad_pivots(const Factored& f, const Term& reported = number(DType::int
   assign(elements_as_items(f.status.operand), where(apply(Op::less, first, none), first, number(DType::int32, 0)));
 }
 
-void factor_cholesky(const Call& call, const Operand& a, Factored& f) {
+void factor_cholesky(const Call& call, const Operand& a, Factors& f) {
   if (a.rows() <= largest_small_order) {
     f.matrix = allocate(a, a.device);
     return call.routines<FactorKernels>().cholesky(call, unconjugated(a).operand, f.matrix.operand,
@@ -47,7 +47,7 @@ void factor_cholesky(const Call& call, const Operand& a, Factored& f) {
   find_bad_pivots(f, leaf(elements_as_items(f.status.operand)));
 }
 
-void factor_lu(const Call& call, const Operand& a, Factored& f) {
+void factor_lu(const Call& call, const Operand& a, Factors& f) {
   const auto& kernels = call.routines<FactorKernels>();
   if (a.rows() <= largest_small_order) {
     f.matrix = allocate(a, a.device);
@@ -62,7 +62,7 @@ void factor_lu(const Call& call, const Operand& a, Factored& f) {
   find_bad_pivots(f);
 }
 
-void factor_qr(const Call& call, const Operand& a, Factored& f) {
+void factor_qr(const Call& call, const Operand& a, Factors& f) {
   const std::int64_t k = std::min(a.rows(), a.cols());
   const auto& lapack = call.routines<Lapack>();
   const Buffer tau = call.scratch(k * a.element_size);
@@ -75,7 +75,7 @@ void factor_qr(const Call& call, const Operand& a, Factored& f) {
   find_bad_pivots(f, first_unsound(is_finite(items_of(f.matrix.operand))));
 }
 
-Factored without_pivots(Factored f, const Operand& a) {
+Factors without_pivots(Factors f, const Operand& a) {
   f.status = one_for_each_item(a, DType::int32, number(DType::int32, 0));
   return f;
 }
@@ -104,10 +104,10 @@ void require_finite(const char* operation, const Operand& a, const Term& element
 
 Storage filled_out(const TriangularOperand& a) { return stored_like(a.matrix, triangle_of(a)); }
 
-Factored factor(FactorKind kind, const Operand& a) {
+Factors factor(FactorKind kind, const Operand& a) {
   const char* operation = operation_of(kind);
   if (kind != FactorKind::qr) require_square(operation, a);
-  Factored f{kind};
+  Factors f{kind};
   if (kind == FactorKind::lu) {
     f.extra = allocate(describe(DType::int32, a.rank - 1, 1, a.count(), a.rows()), a.device);
   }
@@ -124,16 +124,16 @@ Factored factor(FactorKind kind, const Operand& a) {
   return f;
 }
 
-Factored factor(const TriangularOperand& a) {
+Factors factor(const TriangularOperand& a) {
   require_square("solve", a.matrix);
-  Factored f{.kind = FactorKind::triangle, .matrix = {a.matrix}, .triangle = a.triangle, .unit = a.unit};
+  Factors f{.kind = FactorKind::triangle, .matrix = {a.matrix}, .triangle = a.triangle, .unit = a.unit};
   if (a.unit || a.matrix.empty()) return without_pivots(std::move(f), a.matrix);
   f.status = one_for_each_item(a.matrix, DType::int32);
   find_bad_pivots(f);
   return f;
 }
 
-void require_pivots(const Factored& f) {
+void require_pivots(const Factors& f) {
   const Operand &a = f.matrix.operand, &status = f.status.operand;
   if (a.empty()) return;
   const Term failed = cast(leaf(status), DType::boolean);
@@ -162,7 +162,7 @@ void require_pivots(const Factored& f) {
                        cause, others);
 }
 
-void require_qr(Factored& f) {
+void require_qr(Factors& f) {
   if (value_of<std::int32_t>(reduce_items(Reducer::max, items_of(f.status.operand))) == 0) return;
   const Term finite = is_finite(items_of(f.matrix.operand));
   f.deficient = value_of<bool>(reduce_items(Reducer::all, finite));
@@ -172,7 +172,7 @@ void require_qr(Factored& f) {
   require_pivots(f);
 }
 
-Storage permutation(const Factored& f) {
+Storage permutation(const Factors& f) {
   const Operand& narrow = f.extra.operand;
   Storage wide = allocate(describe(DType::int64, narrow.rank, 1, narrow.rows(), narrow.cols()), narrow.device);
   assign(wide.operand, cast(leaf(narrow), DType::int64));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "expr/evaluate.hpp"
+#include "families/factor.hpp"
 #include "ops/dense/triangular_solve.hpp"
-#include "ops/factor/routines.hpp"
 #include "runtime/fail.hpp"
 
 // Small pieces of the factorizations' fronts, which treat a matrix as a batch of one.

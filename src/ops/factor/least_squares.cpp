@@ -49,14 +49,14 @@ struct UnitColumns {
 };
 
 /// Whether the rounding of long sums cannot be all that keeps R regular.
-bool has_clear_rank(const Factored& qr) {
+bool has_clear_rank(const Factors& qr) {
   const Operand& q = qr.extra.operand;
   return value_of<double>(reduce(Reducer::max, leaf(rcond(qr)), all_axes)) >
          std::max(long_sum_rounding(q), default_cutoff(q.type, q.cols()));
 }
 
 /// With Aᴴ = Q R, x = Q R⁻ᴴ b solves A x = b and has no part in A's null space.
-Storage solve_wide(const Factored& of_adjoint, const Operand& b) {
+Storage solve_wide(const Factors& of_adjoint, const Operand& b) {
   const Storage y = scratch_copy(b);
   trsm({1}, {adjoint(of_adjoint.matrix.operand), Triangle::lower}, y.operand);
   return matmul(of_adjoint.extra.operand, y.operand);
@@ -103,11 +103,11 @@ Storage graded_equations(Storage equations, const Term& weights, double noise) {
 /// The shortest x with A x = b, for rows of one size. As x = Aᴴ (A Aᴴ)⁻¹ b, its small elements are right beside huge
 /// ones, which reflections would mix. That squares the condition number, which is seldom large here.
 Storage solve_graded(const Operand& a, const Operand& b) {
-  const Factored gram = factor(FactorKind::cholesky, matmul(a, adjoint(a)).operand);
+  const Factors gram = factor(FactorKind::cholesky, matmul(a, adjoint(a)).operand);
   if (value_of<double>(reduce(Reducer::max, leaf(rcond(gram)), all_axes)) > std::sqrt(epsilon(a.type))) {
     return solve_and_refine(a, b, [&](const Operand& c) { return matmul(adjoint(a), solve(gram, c).operand); });
   }
-  const Factored qr = factor(FactorKind::qr, adjoint(a));
+  const Factors qr = factor(FactorKind::qr, adjoint(a));
   return solve_and_refine(a, b, [&](const Operand& c) { return solve_wide(qr, c); });
 }
 
@@ -157,7 +157,7 @@ Term best_solution(const Operand& a, const Operand& b, const Term& b_peaks, std:
     };
     if (cutoff) return unscaled(solve(svd(bounded.operand), b, cutoff));
     // Rows that are clearly independent in these units are so in any.
-    const Factored qr = factor(FactorKind::qr, adjoint(bounded.operand));
+    const Factors qr = factor(FactorKind::qr, adjoint(bounded.operand));
     if (has_clear_rank(qr)) {
       return unscaled(solve_and_refine(bounded.operand, b, [&](const Operand& c) { return solve_wide(qr, c); }));
     }
@@ -169,7 +169,7 @@ Term best_solution(const Operand& a, const Operand& b, const Term& b_peaks, std:
     return owned_items(stored_matrix(unit.unscaled(y.operand, b_peaks), a.type));
   };
   if (!wide) {
-    const Factored qr = factor(FactorKind::qr, unit.matrix.operand);
+    const Factors qr = factor(FactorKind::qr, unit.matrix.operand);
     if (has_clear_rank(qr)) return refined([&](const Operand& c) { return solve(qr, c); });
   }
   const Spectrum parts = svd(unit.matrix.operand);
@@ -200,15 +200,15 @@ Storage least_squares(const Operand& a, const Operand& b, std::optional<double> 
   return x;
 }
 
-Factored refined_qr(const Operand& a) {
-  Factored plain = factor(FactorKind::qr, a);
+Factors refined_qr(const Operand& a) {
+  Factors plain = factor(FactorKind::qr, a);
   if (a.empty() || a.rows() <= a.cols()) return plain;
   const Operand& r = plain.matrix.operand;
   if (!value_of<bool>(reduce(Reducer::all, is_finite(leaf(r)), all_axes))) return plain;
-  Factored scaled{.kind = FactorKind::qr,
-                  .matrix = UnitColumns(r).matrix,
-                  .extra = {plain.extra.operand},
-                  .status = {plain.status.operand}};
+  Factors scaled{.kind = FactorKind::qr,
+                 .matrix = UnitColumns(r).matrix,
+                 .extra = {plain.extra.operand},
+                 .status = {plain.status.operand}};
   if (has_clear_rank(scaled)) return plain;
 
   // A = U (S Vᴴ D), with D the columns' lengths, and the second factor is short.
@@ -218,7 +218,7 @@ Factored refined_qr(const Operand& a) {
       product_of(widened(items_of(adjoint(parts.right.operand))), items_of(transposed(parts.values.operand)));
   const Storage small = stored_matrix(
       product_of(product_of(turned, items_of(unit.lengths.operand)), items_of(unit.peaks.operand)), a.type);
-  Factored refined = factor(FactorKind::qr, small.operand);
+  Factors refined = factor(FactorKind::qr, small.operand);
   refined.extra = matmul(parts.left.operand, refined.extra.operand);
   return refined;
 }

@@ -11,7 +11,7 @@ Substitution substitution_by(const TriangularOperand& a) {
                                        : Substitution{.a = a.matrix, .upper = sweep_of(a.unit)};
 }
 
-Substitution substitution_by(const Factored& f) {
+Substitution substitution_by(const Factors& f) {
   const Operand& a = f.matrix.operand;
   if (f.kind == FactorKind::cholesky) return {a, Sweep::stored, Sweep::stored, true};
   if (f.kind == FactorKind::lu) return {a, Sweep::unit, Sweep::stored, false, integers_of(f.extra)};
@@ -62,7 +62,7 @@ void start_large(const Call& call, const Substitution& s) {
   }
 }
 
-void require_solvable(const char* operation, const Factored& f) {
+void require_solvable(const char* operation, const Factors& f) {
   const Operand& r = f.matrix.operand;
   if (r.rows() != r.cols()) {
     fail<ShapeError>("{}: the matrix is {}, with more columns than rows; use least_squares", operation, shape_text(r));
@@ -71,7 +71,7 @@ void require_solvable(const char* operation, const Factored& f) {
 }
 
 // x = A⁻¹ b, once they are checked. `x` is `b`, or apart from it.
-void solve_into(const Factored& f, const Operand& b, const Operand& x) {
+void solve_into(const Factors& f, const Operand& b, const Operand& x) {
   if (x.empty()) return;
   const Operand &a = f.matrix.operand, columns = columns_of(a, x);
   const Call call("solve", a.device, a.bytes() + b.bytes() + x.bytes());
@@ -81,7 +81,7 @@ void solve_into(const Factored& f, const Operand& b, const Operand& x) {
 }
 
 // The status of a triangle's solve, which judges the `elements` as well as the pivots.
-Storage verdicts_of(const Factored& triangle, const Term& elements) {
+Storage verdicts_of(const Factors& triangle, const Term& elements) {
   const Term failed = cast(leaf(elements_as_items(triangle.status.operand)), DType::boolean);
   return one_for_each_item(
       triangle.matrix.operand, DType::int32,
@@ -117,7 +117,7 @@ Storage solution_for(const char* operation, const Operand& a, const Operand& b, 
   return allocate(shape, b.device);
 }
 
-Storage solve(const Factored& f, const Operand& b) {
+Storage solve(const Factors& f, const Operand& b) {
   require_solvable("solve", f);
   const Operand& a = f.matrix.operand;
   Storage x = solution_for("solve", f.kind == FactorKind::qr ? f.extra.operand : a, b, a.cols());
@@ -125,7 +125,7 @@ Storage solve(const Factored& f, const Operand& b) {
   return x;
 }
 
-void solve_in_place(const Factored& f, const Operand& b) {
+void solve_in_place(const Factors& f, const Operand& b) {
   require_solvable("solve_in_place", f);
   if (f.kind == FactorKind::qr) require_square("solve_in_place", f.extra.operand);
   require_system("solve_in_place", f.matrix.operand, b);
@@ -138,29 +138,29 @@ void solve_in_place(const Factored& f, const Operand& b) {
 }
 
 Storage solve(const TriangularOperand& a, const Operand& b) {
-  const Factored f = factor(a);
+  const Factors f = factor(a);
   require_pivots(f);
   return solve(f, b);
 }
 
 Solution try_solve(const TriangularOperand& a, const Operand& b) {
-  const Factored f = factor(a);
+  const Factors f = factor(a);
   return {solve(f, b), verdicts_of(f, a.unit ? number(a.matrix.type, 1) : diagonals_of(a.matrix))};
 }
 
 Solution try_inverse(const TriangularOperand& a) {
-  const Factored f = factor(a);
+  const Factors f = factor(a);
   return {inverse(f), verdicts_of(f, triangle_of(a))};
 }
 
 Storage inverse(const TriangularOperand& a) {
-  const Factored f = factor(a);
+  const Factors f = factor(a);
   require_pivots(f);
   require_finite("inverse", a.matrix, triangle_of(a));
   return inverse(f);
 }
 
-Storage inverse(const Factored& f) {
+Storage inverse(const Factors& f) {
   require_solvable("inverse", f);
   const Operand& a = f.matrix.operand;
   const bool from_qr = f.kind == FactorKind::qr;
@@ -177,11 +177,11 @@ Storage inverse(const Factored& f) {
   return x;
 }
 
-void trsm_each(const Factor& alpha, const TriangularOperand& a, const Operand& b) {
+void trsm_each(const Multiplier& alpha, const TriangularOperand& a, const Operand& b) {
   require_square("trsm", a.matrix);
   require_system("trsm", a.matrix, b);
   require_distinct_elements("trsm", b);
-  const ReadyFactor scale = ready("trsm", alpha, b.device);
+  const ReadyMultiplier scale = ready("trsm", alpha, b.device);
   if (b.empty()) return;
 
   const Call call("trsm", b.device, a.matrix.bytes() / 2 + 2 * b.bytes());

@@ -75,7 +75,7 @@ Spectrum eigh(const Operand& a, const Operand& b) {
   if (b.rows() != a.rows() || b.cols() != a.cols()) {
     fail<ShapeError>("eigh: A is {}, but B is {}", shape_text(a), shape_text(b));
   }
-  const Factored metric = factor(FactorKind::cholesky, b);
+  const Factors metric = factor(FactorKind::cholesky, b);
   try {
     require_pivots(metric);
   } catch (const NumericalError& error) {

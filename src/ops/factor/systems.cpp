@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ops/factor/large_systems.hpp"
-#include "runtime/devices.hpp"
+#include "runtime/devices/devices.hpp"
 
 namespace gable::detail {
 namespace {
@@ -23,7 +23,7 @@ class Alarm {
   explicit Alarm(const Call& call) : call_(call) {
     call.require_waitable();
     if (call.device().is_gpu())
-      word_ = static_cast<std::int32_t*>(page_.emplace(state_of(call.device()).landings, call.backend()).data());
+      word_ = static_cast<std::int32_t*>(page_.emplace(state_of(call.device()).staging_pages, call.backend()).data());
     *word_ = 0;
   }
 
@@ -36,7 +36,7 @@ class Alarm {
 
  private:
   const Call& call_;
-  std::optional<Landings::Loan> page_;
+  std::optional<StagingPages::Loan> page_;
   std::int32_t on_cpu_ = 0;
   std::int32_t* word_ = &on_cpu_;
 };

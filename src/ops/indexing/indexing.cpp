@@ -1,10 +1,10 @@
 #include <gable/indexing.hpp>
 
-#include "ops/indexing/routines.hpp"
+#include "families/indexing.hpp"
+#include "families/sorting.hpp"
 #include "ops/operands.hpp"
-#include "ops/ordering/ordering.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/shape.hpp"
+#include "runtime/operands/shape.hpp"
 
 namespace gable::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/indexing/routines.hpp"
+#include "families/indexing.hpp"
 #include "ops/operands.hpp"
 #include "runtime/fail.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "families/packed.hpp"
 #include "ops/operands.hpp"
-#include "ops/packed/routines.hpp"
 
 namespace gable::detail {
 

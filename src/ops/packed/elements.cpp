@@ -1,7 +1,7 @@
 #include "expr/evaluate.hpp"
 #include "ops/packed/contiguous.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/shape.hpp"
+#include "runtime/operands/shape.hpp"
 
 // Packed matrices as stores of elements: sizes, positions, the diagonal, and copies to and from dense matrices.
 namespace gable::detail {
@@ -95,7 +95,7 @@ void add_to_diagonal(const Term& values, const PackedOperand& p) {
   to.write_back();
 }
 
-void axpy(const Factor& alpha, const PackedOperand& p, const PackedOperand& q) {
+void axpy(const Multiplier& alpha, const PackedOperand& p, const PackedOperand& q) {
   if (p.n != q.n) {
     fail<ShapeError>("axpy: the shapes {} and {} differ", shape_text(dense_shape(p)), shape_text(dense_shape(q)));
   }

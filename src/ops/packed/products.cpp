@@ -10,7 +10,7 @@ namespace {
 /// Up to this many columns, a product or a solve for each reads fewer bytes than unpacking moves.
 constexpr int64_t few_columns = 4;
 
-bool is_host_zero(const Factor& factor) { return !factor.term && factor.value == 0; }
+bool is_host_zero(const Multiplier& factor) { return !factor.term && factor.value == 0; }
 
 /// Checks that `x` has one element for each row of `p`.
 void require_vector(const char* operation, const PackedOperand& p, const Operand& x) {
@@ -51,12 +51,12 @@ TriangularOperand as_triangle(const PackedOperand& p, const Storage& dense) {
   return {dense.operand, p.transposed ? Triangle::upper : Triangle::lower, p.unit};
 }
 
-void rank_update(const char* operation, const Factor& alpha, const Operand& x, const Operand* y,
+void rank_update(const char* operation, const Multiplier& alpha, const Operand& x, const Operand* y,
                  const PackedOperand& p) {
   require_vector(operation, p, x);
   if (y != nullptr) require_vector(operation, p, *y);
   require_distinct_elements(operation, p.elements);
-  const ReadyFactor factor = ready(operation, alpha, x.device);
+  const ReadyMultiplier factor = ready(operation, alpha, x.device);
   if (p.n == 0 || factor.is(0)) return;
   const Call call(operation, x.device, 2 * p.elements.bytes());
   const Storage first =
@@ -68,7 +68,7 @@ void rank_update(const char* operation, const Factor& alpha, const Operand& x, c
 }
 
 /// C = alpha P B + beta C, once the shapes are checked.
-void multiply_from_left(const Factor& alpha, const PackedOperand& p, const Operand& b, const Factor& beta,
+void multiply_from_left(const Multiplier& alpha, const PackedOperand& p, const Operand& b, const Multiplier& beta,
                         const Operand& c) {
   common_device("gemm", {b.device, c.device});
   require_distinct_elements("gemm", c);
@@ -87,7 +87,7 @@ void multiply_from_left(const Factor& alpha, const PackedOperand& p, const Opera
 }
 
 /// B = alpha P⁻¹ B, once the shapes are checked.
-void solve_from_left(const Factor& alpha, const PackedOperand& p, const Operand& b) {
+void solve_from_left(const Multiplier& alpha, const PackedOperand& p, const Operand& b) {
   require_distinct_elements("trsm", b);
   const Call call("trsm", b.device, p.elements.bytes() + 2 * b.bytes());
   if (b.cols() > few_columns) return trsm(alpha, as_triangle(p, unpacked(p)), b);
@@ -100,13 +100,13 @@ void solve_from_left(const Factor& alpha, const PackedOperand& p, const Operand&
 
 }  // namespace
 
-void gemv(const char* operation, const Factor& alpha, const PackedOperand& p, const Operand& x, const Factor& beta,
-          const Operand& y) {
+void gemv(const char* operation, const Multiplier& alpha, const PackedOperand& p, const Operand& x,
+          const Multiplier& beta, const Operand& y) {
   require_vector(operation, p, x);
   require_vector(operation, p, y);
   require_distinct_elements(operation, y);
   if (p.n == 0) return;
-  const ReadyFactor a = ready(operation, alpha, y.device), b = ready(operation, beta, y.device);
+  const ReadyMultiplier a = ready(operation, alpha, y.device), b = ready(operation, beta, y.device);
   if (a.is(0)) return scale_output(beta, y);
   const Call call(operation, y.device, p.elements.bytes() + 2 * y.bytes());
   call.routines<PackedRoutines>().multiply(call, a, ContiguousPacked(p), x, b, y,
@@ -121,19 +121,21 @@ void tpsv(const PackedOperand& p, const Operand& x) {
   call.routines<PackedRoutines>().solve(call, ContiguousPacked(p, &x), x);
 }
 
-void spr(const Factor& alpha, const Operand& x, const PackedOperand& p) { rank_update("spr", alpha, x, nullptr, p); }
+void spr(const Multiplier& alpha, const Operand& x, const PackedOperand& p) {
+  rank_update("spr", alpha, x, nullptr, p);
+}
 
-void spr2(const Factor& alpha, const Operand& x, const Operand& y, const PackedOperand& p) {
+void spr2(const Multiplier& alpha, const Operand& x, const Operand& y, const PackedOperand& p) {
   rank_update("spr2", alpha, x, &y, p);
 }
 
-void gemm(const Factor& alpha, const PackedOperand& p, const Operand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const PackedOperand& p, const Operand& b, const Multiplier& beta, const Operand& c) {
   require_side("gemm", p, b, row_axis);
   require_product(dense_shape(p), b, c);
   multiply_from_left(alpha, p, b, beta, c);
 }
 
-void gemm(const Factor& alpha, const Operand& a, const PackedOperand& p, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const Operand& a, const PackedOperand& p, const Multiplier& beta, const Operand& c) {
   require_side("gemm", p, a, col_axis);
   require_product(a, dense_shape(p), c);
   multiply_from_left(alpha, packed_transpose(p), transposed(a), beta, transposed(c));
@@ -153,11 +155,11 @@ Storage matmul(const Operand& a, const PackedOperand& p) {
   return c;
 }
 
-void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const PackedOperand& p) {
+void syrk(const Multiplier& alpha, const Operand& a, const Multiplier& beta, const PackedOperand& p) {
   require_side("syrk", p, a, row_axis);
   require_distinct_elements("syrk", p.elements);
   if (p.n == 0) return;
-  const ReadyFactor scale = ready("syrk", beta, a.device);
+  const ReadyMultiplier scale = ready("syrk", beta, a.device);
   const Call call("syrk", a.device, a.bytes() + 2 * p.elements.bytes());
   const Storage product = allocate_scratch(dense_shape(p), a.device);
   syrk(alpha, a, {0}, TriangularOperand{product.operand, Triangle::lower});
@@ -166,12 +168,12 @@ void syrk(const Factor& alpha, const Operand& a, const Factor& beta, const Packe
   to.write_back();
 }
 
-void trsm(const Factor& alpha, const PackedOperand& p, const Operand& b) {
+void trsm(const Multiplier& alpha, const PackedOperand& p, const Operand& b) {
   require_side("trsm", p, b, row_axis);
   solve_from_left(alpha, p, b);
 }
 
-void trsm(const Factor& alpha, const Operand& b, const PackedOperand& p) {
+void trsm(const Multiplier& alpha, const Operand& b, const PackedOperand& p) {
   require_side("trsm", p, b, col_axis);
   solve_from_left(alpha, packed_transpose(p), transposed(b));
 }

@@ -23,14 +23,14 @@ bool equals_mirror_image(const char* operation, const SparseOperand& a, bool her
 
 }  // namespace
 
-Csr add(const Factor& alpha, const SparseOperand& a, const Factor& beta, const SparseOperand& b) {
+Csr add(const Multiplier& alpha, const SparseOperand& a, const Multiplier& beta, const SparseOperand& b) {
   require_one_type("add", {a.type(), b.type()});
   const Device device = common_device("add", {a.device(), b.device()});
   if (a.rows() != b.rows() || a.cols() != b.cols()) {
     fail<ShapeError>("add: the shapes {} and {} differ", shape_text(a), shape_text(b));
   }
-  const ReadyFactor ready_alpha = ready("add", alpha, device);
-  const ReadyFactor ready_beta = ready("add", beta, device);
+  const ReadyMultiplier ready_alpha = ready("add", alpha, device);
+  const ReadyMultiplier ready_beta = ready("add", beta, device);
   const Call call("add", device, 2 * (a.entries() + b.entries()) * static_cast<std::int64_t>(4 + size_of(a.type())));
   const SparseRows first = in_rows(call, a);
   const SparseRows second = in_rows(call, b);
@@ -60,14 +60,14 @@ Csr add(const Factor& alpha, const SparseOperand& a, const Factor& beta, const S
   return make_csr(a.rows(), a.cols(), std::move(offsets), std::move(columns), std::move(values));
 }
 
-void axpy(const Factor& alpha, const SparseOperand& x, const Operand& y) {
+void axpy(const Multiplier& alpha, const SparseOperand& x, const Operand& y) {
   require_one_type("axpy", {x.type(), y.type});
   const Device device = common_device("axpy", {x.device(), y.device});
   if (y.rank != 2 || x.rows() != y.rows() || x.cols() != y.cols()) {
     fail<ShapeError>("axpy: the shapes {} and {} differ", shape_text(x), shape_text(y));
   }
   require_distinct_elements("axpy", y);
-  const ReadyFactor factor = ready("axpy", alpha, device);
+  const ReadyMultiplier factor = ready("axpy", alpha, device);
   if (factor.is(0)) return;
   const SparsePattern& pattern = *x.state->pattern;
   const Call call("axpy", device, pattern.bytes() + 3 * x.state->values.operand.bytes());
@@ -79,7 +79,7 @@ void axpy(const Factor& alpha, const SparseOperand& x, const Operand& y) {
           {values_of(to), to.row_stride(), to.col_stride()}, factor, indices_of(pattern.columns), values_of(values)});
 }
 
-void scal(const Factor& alpha, Csr& x) {
+void scal(const Multiplier& alpha, Csr& x) {
   require_one_type("scal", {x.type()});
   scal(alpha, x.change_values());
 }

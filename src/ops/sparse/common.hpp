@@ -1,13 +1,12 @@
 #pragma once
 
-#include <gable/detail/tuning.hpp>
-
 #include <cfloat>
 
-#include "ops/ordering/ordering.hpp"
-#include "ops/ordering/steps.hpp"
-#include "ops/sparse/pattern.hpp"
+#include "families/sorting.hpp"
+#include "families/sparse_pattern.hpp"
+#include "families/steps.hpp"
 #include "portable/steps/sparse_storage.hpp"
+#include "tuning/table.hpp"
 
 // What the sparse fronts share.
 namespace gable::detail {
@@ -33,9 +32,8 @@ template <class Step>
 void for_each_entry(const Call& call, const steps::Indices& offsets, std::int64_t rows, std::int64_t entries,
                     const Step& step) {
   using Walk = steps::EachEntry<Step>;
-  // A step of many lanes passes many short rows, one by one. Chosen on an H100, on gpu/csr2csc.
-  const int lanes =
-      call.device().is_gpu() ? static_cast<int>(tuned("sparse.entry_lanes", entries / 24 < rows ? 8 : 32)) : 1;
+  // A step of many lanes passes many short rows, one by one.
+  const int lanes = call.device().is_cpu() ? 1 : entries / 24 < rows ? 8 : 32;
   run_step(call, ceil_div(entries, Walk::per_turn * lanes) * lanes, Walk{step, offsets, rows, entries, lanes});
 }
 template <class Step>

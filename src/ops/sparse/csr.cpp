@@ -1,12 +1,10 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 #include <array>
 
 #include "ops/operands.hpp"
 #include "ops/sparse/common.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/streams.hpp"
+#include "runtime/streams/streams.hpp"
 
 // The owner, and what the other fronts make matrices with.
 namespace gable::detail {
@@ -65,9 +63,8 @@ const Operand& Csr::change_values() {
 }
 
 DType index_type_for(std::int64_t rows, std::int64_t cols, std::int64_t entries) {
-  // Kernels look past an index that they hold, and number the parts of long rows after the rows.
-  constexpr std::int64_t narrow_limit = INT32_MAX - (1 << 25);
-  return std::max({rows, cols, entries}) > tuned("sparse.narrow_limit", narrow_limit) ? DType::int64 : DType::int32;
+  // It is the same on every device, so that a copy keeps its type.
+  return std::max({rows, cols, entries}) > tuning_of(CardClass::cpu).sparse.narrow_limit ? DType::int64 : DType::int32;
 }
 
 Storage with_index_type(Storage list, DType type) {

@@ -1,6 +1,6 @@
+#include "families/sparse.hpp"
 #include "ops/operands.hpp"
 #include "ops/sparse/common.hpp"
-#include "ops/sparse/routines.hpp"
 #include "runtime/fail.hpp"
 
 // Products of a sparse matrix and a dense one, or a vector.
@@ -8,13 +8,13 @@ namespace gable::detail {
 namespace {
 
 /// C = alpha A B + beta C, for matrices whose shapes fit.
-void multiply_sparse(const char* operation, const Factor& alpha, const SparseOperand& a, const Operand& b,
-                     const Factor& beta, const Operand& c) {
+void multiply_sparse(const char* operation, const Multiplier& alpha, const SparseOperand& a, const Operand& b,
+                     const Multiplier& beta, const Operand& c) {
   require_one_type(operation, {a.type(), b.type, c.type});
   const Device device = common_device(operation, {a.device(), b.device, c.device});
   require_distinct_elements(operation, c);
-  const ReadyFactor ready_alpha = ready(operation, alpha, device);
-  const ReadyFactor ready_beta = ready(operation, beta, device);
+  const ReadyMultiplier ready_alpha = ready(operation, alpha, device);
+  const ReadyMultiplier ready_beta = ready(operation, beta, device);
   if (c.empty()) return;
   const Call call(
       operation, device,
@@ -38,19 +38,19 @@ void require_product_shapes(const char* operation, const A& a, const B& b, const
 
 }  // namespace
 
-void gemv(const Factor& alpha, const SparseOperand& a, const Operand& x, const Factor& beta, const Operand& y) {
+void gemv(const Multiplier& alpha, const SparseOperand& a, const Operand& x, const Multiplier& beta, const Operand& y) {
   if (x.rank != 1 || y.rank != 1 || x.size() != a.cols() || y.size() != a.rows()) {
     fail<ShapeError>("gemv: {} times {} does not give {}", shape_text(a), shape_text(x), shape_text(y));
   }
   multiply_sparse("gemv", alpha, a, transposed(x), beta, transposed(y));
 }
 
-void gemm(const Factor& alpha, const SparseOperand& a, const Operand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const SparseOperand& a, const Operand& b, const Multiplier& beta, const Operand& c) {
   require_product_shapes("gemm", a, b, c, b.rank == 2);
   multiply_sparse("gemm", alpha, a, b, beta, c);
 }
 
-void gemm(const Factor& alpha, const Operand& a, const SparseOperand& b, const Factor& beta, const Operand& c) {
+void gemm(const Multiplier& alpha, const Operand& a, const SparseOperand& b, const Multiplier& beta, const Operand& c) {
   require_product_shapes("gemm", a, b, c, a.rank == 2);
   multiply_sparse("gemm", alpha, transposed(b), transposed(a), beta, transposed(c));
 }

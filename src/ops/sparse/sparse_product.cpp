@@ -1,5 +1,3 @@
-#include <gable/detail/tuning.hpp>
-
 #include <algorithm>
 #include <vector>
 
@@ -60,7 +58,7 @@ Csr matmul(const SparseOperand& a, const SparseOperand& b) {
   const steps::Indices before = indices_of(row_terms);
   const Storage entry_rows = row_indices(call, *left.pattern);
 
-  const std::int64_t band_terms = tuned("sparse.band_terms", device.is_cpu() ? 1 << 22 : 1 << 25);
+  const std::int64_t band_terms = call.tuning().sparse.band_terms;
   std::vector<Csr> bands;
   for (std::int64_t first = 0, last = 0; first < a.rows(); first = last) {
     last = std::max(first + 1, before.lower_bound(first, a.rows() + 1, before[first] + band_terms + 1) - 1);

@@ -3,26 +3,26 @@
 namespace gable::detail {
 namespace {
 
-/// Transposes `cargo` if the pattern is symmetric, as those of most meshes and undirected graphs are. That takes one
+/// Transposes `payload` if the pattern is symmetric, as those of most meshes and undirected graphs are. That takes one
 /// pass where a sort takes several.
-std::optional<Storage> mirror(const Call& call, const SparsePattern& a, const Operand& cargo) {
+std::optional<Storage> mirror(const Call& call, const SparsePattern& a, const Operand& payload) {
   if (a.rows != a.cols) return std::nullopt;
   const std::int64_t stride = (a.rows / 4096) | 1;
   Findings probed(call);
   run_step(call, ceil_div(a.rows, stride), steps::ProbeMirrors{rows_of(a), stride, probed[0]});
   if (probed.first()) return std::nullopt;
 
-  Storage moved = cargo.element_size == 0 ? Storage{} : new_list(cargo.type, cargo.size(), a.device());
+  Storage moved = payload.element_size == 0 ? Storage{} : new_list(payload.type, payload.size(), a.device());
   Findings missing(call);
-  for_each_entry(call, a, steps::MirrorValues{rows_of(a), values_of(moved), values_of(cargo), missing[0]});
+  for_each_entry(call, a, steps::MirrorValues{rows_of(a), values_of(moved), values_of(payload), missing[0]});
   if (missing.first()) return std::nullopt;
   return moved;
 }
 
-/// `cargo` has an integer or a real for each entry, or is no array at all; `order` is what becomes of it.
-Transposition transpose_with(const Call& call, const SparsePattern& a, const Operand& cargo) {
-  if (auto moved = mirror(call, a, cargo)) return {nullptr, std::move(*moved)};
-  SortedByKey sorted = sort_by_key(a.columns.operand, a.cols, row_indices(call, a).operand, cargo);
+/// `payload` has an integer or a real for each entry, or is no array at all; `order` is what becomes of it.
+Transposition transpose_with(const Call& call, const SparsePattern& a, const Operand& payload) {
+  if (auto moved = mirror(call, a, payload)) return {nullptr, std::move(*moved)};
+  SortedByKey sorted = sort_by_key(a.columns.operand, a.cols, row_indices(call, a).operand, payload);
   return {std::make_shared<SparsePattern>(a.cols, a.rows, offsets_of_sorted(sorted.keys.operand, a.cols),
                                           std::move(sorted.first)),
           std::move(sorted.second)};

@@ -66,7 +66,7 @@ struct Math {
   }
 
   /// Returns the p for which exp(x) = 2ⁿ (1 + p).
-  static HWY_INLINE V split_exp(V x, I& n) {
+  static HWY_INLINE V reduced_exp(V x, I& n) {
     static constexpr auto terms = series<F::exp_terms>(exp_term);
     const V shifted = hn::MulAdd(x, all(std::numbers::log2e), all(rounder));
     const V whole = shifted - all(rounder);
@@ -79,7 +79,7 @@ struct Math {
     // Lanes that would underflow compute exp(0) instead: an underflow costs some CPUs a hundred cycles.
     const auto vanishes = x < all(F::exp_is_zero);
     I n;
-    const V p = split_exp(hn::IfThenZeroElse(vanishes, at_most(x, F::exp_is_infinite)), n);
+    const V p = reduced_exp(hn::IfThenZeroElse(vanishes, at_most(x, F::exp_is_infinite)), n);
     const I half = hn::ShiftRight<1>(n);
     const V scale = power_of_two(half);
     return hn::IfThenZeroElse(vanishes, hn::MulAdd(p, scale, scale) * power_of_two(n - half));
@@ -87,7 +87,7 @@ struct Math {
 
   static HWY_INLINE V expm1(V x) {
     I n;
-    const V p = split_exp(at_least(at_most(x, F::exp_is_infinite), -40), n);
+    const V p = reduced_exp(at_least(at_most(x, F::exp_is_infinite), -40), n);
     const V scale = power_of_two(n - hn::Set(Bits(), 1));
     const V half = hn::MulAdd(p, scale, scale - all(0.5));
     return unless_tiny(x, half + half);

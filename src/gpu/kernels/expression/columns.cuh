@@ -1,7 +1,7 @@
 #pragma once
 
 // Reductions across memory. A block takes `across` packs of neighbouring columns, with `along` threads on each, and
-// `splits` blocks take turns at the rows; the last of them to finish merges. Each input is read once.
+// `segments` blocks take turns at the rows; the last of them to finish merges. Each input is read once.
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/expression/step.cuh"
 
@@ -21,7 +21,7 @@ __device__ inline void merge_rows(const Geometry& g, Accumulators& totals, int r
 }
 
 template <int Width>
-__device__ inline void reduce_tile(const Arguments& args, Index tile, int split) {
+__device__ inline void reduce_tile(const Arguments& args, Index tile, int segment) {
   const Geometry& g = args.geometry;
   const int row = threadIdx.x / g.across;
   const int lane = threadIdx.x % g.across;
@@ -36,23 +36,23 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int split)
   constexpr int depth = reduce_depth * pack_size / Width;
   Accumulators totals[Width];
 #pragma unroll 1
-  for (Index r = split * g.along * depth + row; active && r < length; r += g.splits * g.along * depth) {
+  for (Index r = segment * g.along * depth + row; active && r < length; r += g.segments * g.along * depth) {
     step<Width, depth, true>(args, totals, r, g.along, length, place);
   }
 #pragma unroll
   for (Accumulators& total : totals) merge_rows(g, total, row);
 
-  if (g.splits > 1) {
+  if (g.segments > 1) {
     using Partial = Accumulators[Width];
-    Partial* partials = static_cast<Partial*>(g.partials) + tile * g.splits * g.across + lane;
+    Partial* partials = static_cast<Partial*>(g.partials) + tile * g.segments * g.across + lane;
 #pragma unroll
     for (int v = 0; v < Width; ++v) {
-      if (row == 0) partials[split * g.across][v] = totals[v];
+      if (row == 0) partials[segment * g.across][v] = totals[v];
       totals[v] = {};
     }
-    if (!is_last_block(g.counters + tile, g.splits)) return;
+    if (!is_last_block(g.counters + tile, g.segments)) return;
 #pragma unroll 2
-    for (int s = active ? row : g.splits; s < g.splits; s += g.along) {
+    for (int s = active ? row : g.segments; s < g.segments; s += g.along) {
 #pragma unroll
       for (int v = 0; v < Width; ++v) totals[v].merge(load<Cache::coherent>(&partials[s * g.across][v]));
     }
@@ -68,11 +68,11 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int split)
 GABLE_KERNEL(reduce_columns, Arguments, block_threads) {
   const Geometry& g = args.geometry;
   const int width = g.across * (g.packed ? pack_size : 1);
-  for (Index tile = blockIdx.x / g.splits; int64_t{tile} * width < g.lines; tile += gridDim.x) {
+  for (Index tile = blockIdx.x / g.segments; int64_t{tile} * width < g.lines; tile += gridDim.x) {
     if (g.packed) {
-      reduce_tile<pack_size>(args, tile, blockIdx.x % g.splits);
+      reduce_tile<pack_size>(args, tile, blockIdx.x % g.segments);
     } else {
-      reduce_tile<1>(args, tile, blockIdx.x % g.splits);
+      reduce_tile<1>(args, tile, blockIdx.x % g.segments);
     }
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 // Running sums, along memory or across it. A block takes `across` lines with `along` threads on each. They go through
-// a line in rounds, in which each thread has a run of `scan_items` elements. Few and long lines are cut into `splits`
+// a line in rounds, in which each thread has a run of `scan_items` elements. Few and long lines are cut into
 // segments: `sum_segments` then reads the input once before `cumsum` does, and `scan_segments` runs between the two.
 //
 // Runs, rounds and segments are nested Pieces (portable/running_sum.hpp), so a sum never moves against its term. Within
@@ -67,7 +67,7 @@ __device__ inline Piece<Total> scan_across(const Geometry& g, int rank, Total ow
 }
 
 __device__ inline Piece<Total>* segments_of(const Geometry& g, int64_t line) {
-  return static_cast<Piece<Total>*>(g.partials) + line * g.splits;
+  return static_cast<Piece<Total>*>(g.partials) + line * g.segments;
 }
 
 /// One segment of each of a block's lines, read `Width` elements at a time. It `Stores` the running sums, or else the
@@ -86,12 +86,13 @@ class SegmentWalk {
   }
 
   __device__ void run() {
-    const int split = g_.splits > 1 ? blockIdx.x % g_.splits : 0;
+    const int segment = g_.segments > 1 ? blockIdx.x % g_.segments : 0;
     const Index span = g_.along * scan_items;
-    const auto extent = static_cast<Index>(g_.splits > 1 ? round_up(ceil_div(g_.length, g_.splits), span) : g_.length);
-    if (Stores && g_.splits > 1 && length_ != 0) segment_ = segments_of(g_, line_)[split];
-    const Index end = smaller((split + 1) * extent, static_cast<Index>(g_.length));
-    for (Index top = split * extent; top < end; top += scan_depth * span) {
+    const auto extent =
+        static_cast<Index>(g_.segments > 1 ? round_up(ceil_div(g_.length, g_.segments), span) : g_.length);
+    if (Stores && g_.segments > 1 && length_ != 0) segment_ = segments_of(g_, line_)[segment];
+    const Index end = smaller((segment + 1) * extent, static_cast<Index>(g_.length));
+    for (Index top = segment * extent; top < end; top += scan_depth * span) {
       const Index first = top + rank_ * scan_items;
       Inputs<Width> inputs[scan_depth][packs];
 #pragma unroll
@@ -107,7 +108,7 @@ class SegmentWalk {
         if (top + d * span < end) do_round(inputs[d], first + d * span);
       }
     }
-    if (!Stores && length_ != 0 && rank_ == 0) segments_of(g_, line_)[split].total = rounds_.value;
+    if (!Stores && length_ != 0 && rank_ == 0) segments_of(g_, line_)[segment].total = rounds_.value;
   }
 
  private:
@@ -134,7 +135,7 @@ class SegmentWalk {
     const Piece<Total> in_round = across_memory ? scan_across(g_, rank_, own, all) : scan_along(g_, own, all);
     Piece<Total> run = next_piece(rounds_, all).holding(in_round);
     if (!Stores) return;
-    if (g_.splits > 1) run = segment_.holding(run);
+    if (g_.segments > 1) run = segment_.holding(run);
 #pragma unroll
     for (int n = 0; n < packs; ++n) {
       Outputs<Width> results;
@@ -157,7 +158,7 @@ class SegmentWalk {
 template <bool Stores>
 __device__ inline void walk_segments(const Arguments& args) {
   const Geometry& g = args.geometry;
-  for (int64_t group = blockIdx.x / g.splits; group * g.across < g.lines; group += gridDim.x) {
+  for (int64_t group = blockIdx.x / g.segments; group * g.across < g.lines; group += gridDim.x) {
     if (!across_memory && g.packed) {
       SegmentWalk<across_memory ? 1 : pack_size, Stores>(args, group).run();
     } else {
@@ -175,11 +176,11 @@ GABLE_KERNEL(scan_segments, Arguments, block_threads) {
   if (line >= g.lines) return;
   Piece<Total>* const segments = segments_of(g, line);
   RunningSum<Value> rounds;
-  for (int s = lane_id(); s - lane_id() < g.splits; s += warp_size) {
+  for (int s = lane_id(); s - lane_id() < g.segments; s += warp_size) {
     Total all;
-    const Piece<Total> in_round = scan_in_warp(s < g.splits ? segments[s].total : 0, warp_size, all);
+    const Piece<Total> in_round = scan_in_warp(s < g.segments ? segments[s].total : 0, warp_size, all);
     const Piece<Total> segment = next_piece(rounds, all).holding(in_round);
-    if (s < g.splits) segments[s] = segment;
+    if (s < g.segments) segments[s] = segment;
   }
 }
 

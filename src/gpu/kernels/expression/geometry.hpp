@@ -29,13 +29,13 @@ struct Geometry {
   Divisor inner;   ///< the extent of the last axis
   Divisor middle;  ///< of the one before
   int64_t size;
-  int64_t lines;   ///< that are reduced or scanned
-  int64_t length;  ///< of each
-  int32_t packed;  ///< whether every array allows accesses of `pack_size` elements
-  int32_t along;   ///< threads of a block that share a line; for tiles, log2 of their width
-  int32_t across;  ///< lines, or packs of them, side by side in a block; for tiles, log2 of their height
-  int32_t splits;  ///< blocks that share a line
-  void* partials;  ///< one result for each of them
+  int64_t lines;     ///< that are reduced or scanned
+  int64_t length;    ///< of each
+  int32_t packed;    ///< whether every array allows accesses of `pack_size` elements
+  int32_t along;     ///< threads of a block that share a line; for tiles, log2 of their width
+  int32_t across;    ///< lines, or packs of them, side by side in a block; for tiles, log2 of their height
+  int32_t segments;  ///< blocks that share a line
+  void* partials;    ///< one result for each of them
   unsigned* counters;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Reductions along memory. A line goes to `along` threads of each of `splits` blocks; with more than one block, the
+// Reductions along memory. A line goes to `along` threads of each of `segments` blocks; with more than one block, the
 // last to finish merges what all have found, in a fixed order. Each input is read once.
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/expression/step.cuh"
@@ -15,15 +15,15 @@ __device__ inline Accumulators merge_threads(const Accumulators& totals, int gro
 }
 
 /// Merges the threads' totals into the result of `line`. The whole block must call it.
-__device__ inline void finish_line(const Arguments& args, Accumulators totals, int group, Index line, int split) {
+__device__ inline void finish_line(const Arguments& args, Accumulators totals, int group, Index line, int segment) {
   const Geometry& g = args.geometry;
   totals = merge_threads(totals, group);
-  if (g.splits > 1) {
-    Accumulators* partials = static_cast<Accumulators*>(g.partials) + line * g.splits;
-    if (threadIdx.x == 0) partials[split] = totals;
-    if (!is_last_block(g.counters + line, g.splits)) return;
+  if (g.segments > 1) {
+    Accumulators* partials = static_cast<Accumulators*>(g.partials) + line * g.segments;
+    if (threadIdx.x == 0) partials[segment] = totals;
+    if (!is_last_block(g.counters + line, g.segments)) return;
     totals = {};
-    for (int s = threadIdx.x; s < g.splits; s += block_threads) totals.merge(load<Cache::coherent>(partials + s));
+    for (int s = threadIdx.x; s < g.segments; s += block_threads) totals.merge(load<Cache::coherent>(partials + s));
     totals = merge_threads(totals, group);
   }
   if ((threadIdx.x & (group - 1)) == 0 && line < g.lines) {
@@ -33,7 +33,7 @@ __device__ inline void finish_line(const Arguments& args, Accumulators totals, i
 
 /// Elements `from` to `to` of a line, in packs of `Width`, shared among all of its threads.
 template <int Width>
-__device__ inline void reduce_run(const Arguments& args, Accumulators& totals, Index line, int split, Index from,
+__device__ inline void reduce_run(const Arguments& args, Accumulators& totals, Index line, int segment, Index from,
                                   Index to) {
   constexpr int depth = reduce_depth * pack_size / Width;
   const Geometry& g = args.geometry;
@@ -44,9 +44,9 @@ __device__ inline void reduce_run(const Arguments& args, Accumulators& totals, I
   };
   // A warp's accesses follow each other, so those that straddle cache lines share them.
   const int rank = threadIdx.x & (g.along - 1);
-  const Index first = from / Width + (split * g.along + rank / warp_size * warp_size) * depth + rank % warp_size;
+  const Index first = from / Width + (segment * g.along + rank / warp_size * warp_size) * depth + rank % warp_size;
 #pragma unroll 1
-  for (Index item = first; item < to / Width; item += g.splits * g.along * depth) {
+  for (Index item = first; item < to / Width; item += g.segments * g.along * depth) {
     step<Width, depth>(args, &totals, item, smaller(g.along, warp_size), to / Width, place);
   }
 }
@@ -55,16 +55,16 @@ GABLE_KERNEL(reduce_lines, Arguments, block_threads) {
   const Geometry& g = args.geometry;
   const auto length = static_cast<Index>(g.length);
   const Index in_packs = g.packed ? length / pack_size * pack_size : 0;
-  const unsigned first = g.splits == 1 ? blockIdx.x : blockIdx.x / g.splits;
-  const int split = blockIdx.x - first * g.splits;
+  const unsigned first = g.segments == 1 ? blockIdx.x : blockIdx.x / g.segments;
+  const int segment = blockIdx.x - first * g.segments;
   for (int64_t top = int64_t{first} * g.across; top < g.lines; top += int64_t{gridDim.x} * g.across) {
     const auto line = static_cast<Index>(top + (threadIdx.x >> (__ffs(g.along) - 1)));
     Accumulators totals;
     if (line < g.lines) {
-      if (in_packs != 0) reduce_run<pack_size>(args, totals, line, split, 0, in_packs);
-      if (in_packs != length) reduce_run<1>(args, totals, line, split, in_packs, length);
+      if (in_packs != 0) reduce_run<pack_size>(args, totals, line, segment, 0, in_packs);
+      if (in_packs != length) reduce_run<1>(args, totals, line, segment, in_packs, length);
     }
-    finish_line(args, totals, g.along, line, split);
+    finish_line(args, totals, g.along, line, segment);
   }
 }
 

@@ -4,7 +4,7 @@
 #include "portable/numbers.hpp"
 
 // Conjugate gradients on a matrix so small that launches would take longer than the work. All blocks stay resident.
-// `split` threads have a row for the whole launch, with its first entries and its x, r and p in registers. An
+// `entry_lanes` threads have a row for the whole launch, with its first entries and its x, r and p in registers. An
 // iteration has two sums over the grid, which are its only barriers: a row works out its neighbours' new p = z + beta p
 // for itself, from pairs (z, p) that go through L2.
 namespace gable::detail::gpu {
@@ -72,10 +72,10 @@ class RowPart {
   __device__ RowPart(const CgArguments& args, int64_t row)
       : all_columns_(static_cast<const Index*>(args.columns)), all_values_(static_cast<const T*>(args.values)) {
     const Index* const offsets = static_cast<const Index*>(args.offsets);
-    rest_ = offsets[smaller(row, args.rows)] + threadIdx.x % split;
+    rest_ = offsets[smaller(row, args.rows)] + threadIdx.x % entry_lanes;
     end_ = offsets[smaller(row + 1, args.rows)];
 #pragma unroll
-    for (int i = 0; i < cg_held_entries; ++i, rest_ += split) {
+    for (int i = 0; i < cg_held_entries; ++i, rest_ += entry_lanes) {
       columns_[i] = rest_ < end_ ? all_columns_[rest_] : -1;
       values_[i] = rest_ < end_ ? all_values_[rest_] : 0;
     }
@@ -91,11 +91,11 @@ class RowPart {
 #pragma unroll
     for (int i = 0; i < cg_held_entries; ++i) sum += values_[i] * fma(beta, fetched[i][1], fetched[i][0]);
 #pragma unroll 4
-    for (Index k = rest_; k < end_; k += split) {
+    for (Index k = rest_; k < end_; k += entry_lanes) {
       const Pair direction = load<Cache::coherent>(directions + all_columns_[k]);
       sum += all_values_[k] * fma(beta, direction[1], direction[0]);
     }
-    return reduce_lanes<split>(sum);
+    return reduce_lanes<entry_lanes>(sum);
   }
 
  private:
@@ -107,8 +107,8 @@ class RowPart {
 };
 
 GABLE_KERNEL(resident_cg, CgArguments, threads) {
-  const int64_t row = (int64_t{blockIdx.x} * threads + threadIdx.x) / split;
-  const bool owner = row < args.rows && threadIdx.x % split == 0;
+  const int64_t row = (int64_t{blockIdx.x} * threads + threadIdx.x) / entry_lanes;
+  const bool owner = row < args.rows && threadIdx.x % entry_lanes == 0;
   const RowPart entries(args, row);
   Pair* const directions = static_cast<Pair*>(args.directions);
   GridSum sum_over_grid(args);

@@ -1,12 +1,12 @@
 #include "gpu/kernels/sparse/product.cuh"
 
-// Rows of any lengths, in any order, times a panel of `lanes` × `packs` × `width` columns. A group of `lanes` × `split`
-// threads sums a piece, and a block takes `passes` pieces for each group. Each lane loads `held` of the piece's entries
-// a step ahead, and the group passes them round, fetching `unroll` rows of B at a time. A and C move once. B comes
-// through L1, which holds the rows that a block's pieces share.
+// Rows of any lengths, in any order, times a panel of `lanes` × `packs` × `width` columns. A group of `lanes` ×
+// `entry_lanes` threads sums a piece, and a block takes `passes` pieces for each group. Each lane loads `held` of the
+// piece's entries a step ahead, and the group passes them round, fetching `unroll` rows of B at a time. A and C move
+// once. B comes through L1, which holds the rows that a block's pieces share.
 namespace gable::detail::gpu {
 
-constexpr int group = lanes * split;
+constexpr int group = lanes * entry_lanes;
 constexpr int groups = threads / group;
 constexpr int tile_pieces = groups * passes;
 constexpr int step_entries = group * held;
@@ -36,7 +36,7 @@ struct Held {
   T values[held];
 
   __device__ static int position(int i) {
-    return (i * lanes + threadIdx.x % lanes) * split + threadIdx.x / lanes % split;
+    return (i * lanes + threadIdx.x % lanes) * entry_lanes + threadIdx.x / lanes % entry_lanes;
   }
 
   __device__ void load_from(const ProductArguments& args, const Work& work, int done) {
@@ -59,10 +59,10 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
   Index columns[held];
 #pragma unroll
   for (int i = 0; i < held; ++i) columns[i] = decoded(entries.codes[i], row) | raised;
-  const int mine_left = left - static_cast<int>(threadIdx.x / lanes % split);
+  const int mine_left = left - static_cast<int>(threadIdx.x / lanes % entry_lanes);
 #pragma unroll
   for (int first = 0; first < lanes * held; first += unroll) {
-    if (first > 0 && ballot(first * split < left) == 0) break;
+    if (first > 0 && ballot(first * entry_lanes < left) == 0) break;
     Pack<T, width> fetched[unroll][packs];
 #pragma unroll
     for (int i = 0; i < unroll; ++i) {
@@ -71,7 +71,7 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
       const RowOfB from(args, b, static_cast<Stride>(args.b_row_bytes), column);
 #pragma unroll
       for (int p = 0; p < packs; ++p) {
-        if (j * split < mine_left && p < my_packs) fetched[i][p] = from.fetch<width>(p * lanes * width);
+        if (j * entry_lanes < mine_left && p < my_packs) fetched[i][p] = from.fetch<width>(p * lanes * width);
       }
     }
 #pragma unroll
@@ -80,7 +80,8 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
       const T value = lanes == 1 ? entries.values[j] : shuffle(entries.values[j / lanes], j % lanes, lanes);
 #pragma unroll
       for (int p = 0; p < packs; ++p) {
-        if (j * split < mine_left && p < my_packs) add_product(sums[p], conj_if(args.conjugated, value), fetched[i][p]);
+        if (j * entry_lanes < mine_left && p < my_packs)
+          add_product(sums[p], conj_if(args.conjugated, value), fetched[i][p]);
       }
     }
   }
@@ -112,7 +113,7 @@ GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
     }
 #pragma unroll
     for (int p = 0; p < packs; ++p) {
-      join_split<lanes, split>(sums[p]);
+      sum_entry_lanes<lanes, entry_lanes>(sums[p]);
       if (target >= 0 && threadIdx.x % group < lanes && p < panel.packs)
         write_piece(args, target, panel.col + p * lanes * width, sums[p]);
     }

@@ -81,11 +81,11 @@ struct Panel {
   int packs;
 };
 
-/// Sums over `Split` lanes that are `Lanes` apart. The whole warp must call it.
-template <int Lanes, int Split, int Width>
-__device__ inline void join_split(Pack<T, Width>& sums) {
+/// Sums over `EntryLanes` lanes that are `Lanes` apart. The whole warp must call it.
+template <int Lanes, int EntryLanes, int Width>
+__device__ inline void sum_entry_lanes(Pack<T, Width>& sums) {
 #pragma unroll
-  for (int distance = Lanes; distance < Lanes * Split; distance *= 2) {
+  for (int distance = Lanes; distance < Lanes * EntryLanes; distance *= 2) {
     const Pack<T, Width> other = shuffle_xor(sums, distance);
 #pragma unroll
     for (int i = 0; i < Width; ++i) sums[i] += other[i];

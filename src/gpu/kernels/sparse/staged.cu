@@ -2,12 +2,12 @@
 #include "gpu/kernels/sparse/product.cuh"
 
 // Rows of about one length, times a vector or a few columns. A block copies the entries of its consecutive rows to
-// shared memory in wide loads. Then `lanes` × `split` threads take each row: `lanes` across C's columns, `width` each,
-// and `split` along its entries, `unroll` at a time. So neighbouring threads are at the same entry of neighbouring
-// rows, which in a mesh are neighbouring rows of B. A, B and C each move once.
+// shared memory in wide loads. Then `lanes` × `entry_lanes` threads take each row: `lanes` across C's columns, `width`
+// each, and `entry_lanes` along its entries, `unroll` at a time. So neighbouring threads are at the same entry of
+// neighbouring rows, which in a mesh are neighbouring rows of B. A, B and C each move once.
 namespace gable::detail::gpu {
 
-constexpr int tile_rows = threads / (lanes * split);
+constexpr int tile_rows = threads / (lanes * entry_lanes);
 
 /// Copies an array to shared memory, where it gets the alignment that it had. Its ends, which fill no 16 bytes, go
 /// through a register, so the store comes apart from the load.
@@ -43,7 +43,7 @@ GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
   const Index* const offsets = static_cast<const Index*>(args.offsets);
   const Index rows = args.rows;
   const Index first_row = (args.first_block + blockIdx.x) * tile_rows;
-  const Index row = first_row + threadIdx.x / (lanes * split);
+  const Index row = first_row + threadIdx.x / (lanes * entry_lanes);
   const Index start = offsets[first_row];
   const int count = offsets[smaller<Index>(first_row + tile_rows, rows)] - start;
   const int first = offsets[smaller<Index>(row, rows)] - start;
@@ -61,24 +61,25 @@ GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
 
   // Lanes beyond C's last column repeat its work, and write nothing.
   const int col = threadIdx.x % lanes * width;
-  const int part = threadIdx.x / lanes % split;
+  const int part = threadIdx.x / lanes % entry_lanes;
   const T* const b = static_cast<const T*>(args.b) + smaller<int>(col, args.cols - width);
   const auto stride = static_cast<Stride>(args.b_row_bytes);
   Pack<T, width> sums{};
 #pragma unroll 1
-  for (int k = first + part; k < last; k += unroll * split) {
+  for (int k = first + part; k < last; k += unroll * entry_lanes) {
     Pack<T, width> fetched[unroll];
 #pragma unroll
     for (int i = 0; i < unroll; ++i) {
-      if (k + i * split < last)
-        fetched[i] = RowOfB(args, b, stride, decoded(columns[k + i * split], row)).fetch<width>();
+      if (k + i * entry_lanes < last)
+        fetched[i] = RowOfB(args, b, stride, decoded(columns[k + i * entry_lanes], row)).fetch<width>();
     }
 #pragma unroll
     for (int i = 0; i < unroll; ++i) {
-      if (k + i * split < last) add_product(sums, conj_if(args.conjugated, values[k + i * split]), fetched[i]);
+      if (k + i * entry_lanes < last)
+        add_product(sums, conj_if(args.conjugated, values[k + i * entry_lanes]), fetched[i]);
     }
   }
-  join_split<lanes, split>(sums);
+  sum_entry_lanes<lanes, entry_lanes>(sums);
   if (part == 0 && row < rows && col < args.cols) write_result(args, row, col, sums);
   if constexpr (quadratic) {
     const T total = reduce_threads<threads>(part == 0 && row < rows ? conj(b[row]) * sums[0] : 0);

@@ -1,0 +1,69 @@
+#include "families/sorting.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "families/ordering.hpp"
+#include "families/steps.hpp"
+
+namespace gable::detail {
+
+void exclusive_scan(const Operand& counts) {
+  if (counts.empty()) return;
+  const Call call("scan", counts.device, 2 * counts.bytes());
+  call.routines<OrderingRoutines>().exclusive_scan(call, counts);
+}
+
+Storage positions(DType type, std::int64_t count, Device device) {
+  Storage list = new_list(type, count, device);
+  run_step(Call("positions", device, list.operand.bytes()), count, steps::CountUp{indices_of(list)});
+  return list;
+}
+
+Storage permuted(const Operand& values, const Operand& order) {
+  Storage list = new_list(values.type, order.size(), values.device);
+  const Call call("permute", values.device, order.bytes() + 2 * list.operand.bytes());
+  const std::int64_t turns = ceil_div(order.size(), steps::GatherValues::per_turn);
+  run_step(call, turns,
+           steps::GatherValues{values_of(list), values_of(values), indices_of(order), order.size(), turns});
+  return list;
+}
+
+SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& first, const Operand& second) {
+  const Call call("sort", keys.device, 2 * (keys.bytes() + first.bytes() + second.bytes()));
+  const auto& routines = call.routines<OrderingRoutines>();
+  const int bits = std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 2) - 1));
+  const int passes = ceil_div(bits, routines.radix_bits());
+  const Operand* const inputs[] = {&keys, &first, &second};
+
+  Storage sides[2][3];
+  RadixPass pass{.count = keys.size(), .shift = 0};
+  for (int left = passes; left > 0; --left, pass.shift += pass.bits) {
+    pass.bits = ceil_div(bits - pass.shift, left);
+    for (int i = 0; i < 3; ++i) {
+      const Operand& input = *inputs[i];
+      if (input.element_size == 0) continue;
+      Storage& to = sides[left % 2][i];
+      if (passes - left < 2) to = new_list(input.type, input.size(), keys.device);
+      if (input.empty()) continue;
+      pass.arrays[i] = {to.operand.data, left == passes ? input.data : pass.arrays[i].to,
+                        static_cast<int>(input.element_size)};
+    }
+    if (!keys.empty()) routines.sort_pass(call, pass);
+  }
+  return {std::move(sides[1][0]), std::move(sides[1][1]), std::move(sides[1][2])};
+}
+
+Ordering sort_keys(const Operand& keys, std::int64_t limit) {
+  SortedByKey sorted = sort_by_key(keys, limit, positions(keys.type, keys.size(), keys.device).operand);
+  return {std::move(sorted.keys), std::move(sorted.first)};
+}
+
+Storage offsets_of_sorted(const Operand& keys, std::int64_t limit) {
+  Storage offsets = new_list(keys.type, limit + 1, keys.device);
+  const Call call("find_runs", keys.device, offsets.operand.bytes());
+  run_step(call, limit + 1, steps::FindRuns{indices_of(offsets), indices_of(keys), keys.size()});
+  return offsets;
+}
+
+}  // namespace gable::detail

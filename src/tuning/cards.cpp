@@ -1,0 +1,47 @@
+// How each card's table differs from the cautious default.
+#include "tuning/table.hpp"
+
+namespace gable::detail {
+namespace {
+
+TuningTable cpu_table() {
+  TuningTable table;
+  table.sparse.band_terms = 1 << 22;
+  return table;
+}
+
+/// The kernels that beat cuBLAS on an H100 also beat Gable's own general ones.
+TuningTable table_without_vendor() {
+  TuningTable table;
+  table.dense.rules = hopper_product_rules();
+  return table;
+}
+
+/// Measured on an H100, and checked on an H200.
+TuningTable hopper_table() {
+  TuningTable table;
+  table.dense.rules = hopper_product_rules();
+  table.split_precision.costs = {
+      .launches = 13, .bytes_per_us = 2.8e6, .tile = 4, .terms_per_us = 55, .exact_launch = 6, .exact_per_us = 1.9e5};
+  table.split_precision.cluster = 2;
+  table.factor.own_float_cholesky = true;
+  table.sparse.relay.pays = true;
+  return table;
+}
+
+}  // namespace
+
+TuningTable measured_tuning(CardClass card) {
+  switch (card) {
+    case CardClass::cpu:
+      return cpu_table();
+    case CardClass::without_vendor:
+      return table_without_vendor();
+    case CardClass::hopper:
+      return hopper_table();
+    default:
+      return {};
+  }
+}
+
+}  // namespace gable::detail

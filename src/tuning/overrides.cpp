@@ -1,0 +1,94 @@
+// The tables in use, and the names by which tests and sweeps change them.
+#include <gable/detail/tuning.hpp>
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/fail.hpp"
+#include "tuning/table.hpp"
+
+namespace gable::detail {
+namespace {
+
+using Tables = std::array<TuningTable, static_cast<int>(CardClass::hopper) + 1>;
+
+Tables measured_tables() {
+  Tables all;
+  for (std::size_t card = 0; card < all.size(); ++card) all[card] = measured_tuning(static_cast<CardClass>(card));
+  return all;
+}
+
+Tables& tables_in_use() {
+  static Tables all = measured_tables();
+  return all;
+}
+
+template <class T>
+void set_field(T& field, std::int64_t value) {
+  field = static_cast<T>(value);
+}
+template <class T>
+void set_field(std::optional<T>& field, std::int64_t value) {
+  field = static_cast<T>(value);
+}
+
+struct NamedField {
+  std::string_view name;
+  void (*set)(TuningTable&, std::int64_t);
+};
+
+// clang-format off
+#define GABLE_FIELD(path) {#path, [](TuningTable& table, std::int64_t value) { set_field(table.path, value); }}
+constexpr NamedField named_fields[] = {
+    GABLE_FIELD(fused.tile_items), GABLE_FIELD(fused.heavy_tile_items), GABLE_FIELD(fused.reduce_depth),
+    GABLE_FIELD(fused.heavy_reduce_depth), GABLE_FIELD(fused.column_lanes), GABLE_FIELD(fused.softmax_accesses),
+    GABLE_FIELD(fused.wide),
+    GABLE_FIELD(dense.method), GABLE_FIELD(dense.small.kib), GABLE_FIELD(dense.small.heavy_kib),
+    GABLE_FIELD(dense.small.tile_m), GABLE_FIELD(dense.small.heavy_tile_m), GABLE_FIELD(dense.small.tile_n),
+    GABLE_FIELD(dense.small.most_blocks), GABLE_FIELD(dense.inner.threads), GABLE_FIELD(dense.inner.kib),
+    GABLE_FIELD(dense.inner.stages), GABLE_FIELD(dense.inner.tensor), GABLE_FIELD(dense.squares.stages),
+    GABLE_FIELD(dense.squares.packed_stages), GABLE_FIELD(dense.squares.rows), GABLE_FIELD(dense.squares.fan),
+    GABLE_FIELD(dense.gram.stages), GABLE_FIELD(dense.gemv.steps), GABLE_FIELD(dense.gemv.packed_steps),
+    GABLE_FIELD(dense.gemv.cached_lanes), GABLE_FIELD(dense.halves.padded_order), GABLE_FIELD(dense.largest_solve),
+    GABLE_FIELD(dense.largest_index), GABLE_FIELD(dense.longest_sum), GABLE_FIELD(dense.narrowest_syrk),
+    GABLE_FIELD(portable.large_tiles), GABLE_FIELD(portable.wide_tiles), GABLE_FIELD(portable.most_blocks),
+    GABLE_FIELD(portable.largest_copy), GABLE_FIELD(portable.gemv_rounds), GABLE_FIELD(portable.panel_bytes),
+    GABLE_FIELD(split_precision.taken), GABLE_FIELD(split_precision.cluster), GABLE_FIELD(split_precision.band),
+    GABLE_FIELD(split_precision.measure_rounds), GABLE_FIELD(split_precision.pack_rounds),
+    GABLE_FIELD(factor.cholesky_lane_words), GABLE_FIELD(factor.square_lane_words), GABLE_FIELD(factor.warps),
+    GABLE_FIELD(factor.most_blocks), GABLE_FIELD(factor.own_float_cholesky), GABLE_FIELD(factor.panel),
+    GABLE_FIELD(factor.widest_square),
+    GABLE_FIELD(packed.small), GABLE_FIELD(packed.small_depth), GABLE_FIELD(packed.update_depth),
+    GABLE_FIELD(packed.band),
+    GABLE_FIELD(sparse.narrow_limit), GABLE_FIELD(sparse.band_terms), GABLE_FIELD(sparse.large_rows),
+    GABLE_FIELD(sparse.scattered_cols), GABLE_FIELD(sparse.scattered_percent), GABLE_FIELD(sparse.strip),
+    GABLE_FIELD(sparse.cluster), GABLE_FIELD(sparse.staged.lanes), GABLE_FIELD(sparse.staged.threads),
+    GABLE_FIELD(sparse.staged.bytes), GABLE_FIELD(sparse.staged.unroll), GABLE_FIELD(sparse.staged.packed_unroll),
+    GABLE_FIELD(sparse.streamed.threads), GABLE_FIELD(sparse.streamed.items), GABLE_FIELD(sparse.relay.pays),
+    GABLE_FIELD(sparse.relay.panel), GABLE_FIELD(sparse.relay.hot_kib), GABLE_FIELD(sparse.merged.percent),
+    GABLE_FIELD(sparse.merged.lanes), GABLE_FIELD(sparse.merged.unroll), GABLE_FIELD(sparse.merged.threads),
+    GABLE_FIELD(sparse.merged.resident), GABLE_FIELD(sparse.merged.wide_resident),
+    GABLE_FIELD(sparse.pieces.lane_bytes), GABLE_FIELD(sparse.pieces.packs), GABLE_FIELD(sparse.pieces.group),
+    GABLE_FIELD(sparse.pieces.uneven_group), GABLE_FIELD(sparse.pieces.unroll), GABLE_FIELD(sparse.pieces.threads),
+    GABLE_FIELD(sparse.pieces.tile), GABLE_FIELD(sparse.pieces.resident), GABLE_FIELD(sparse.pieces.longest),
+    GABLE_FIELD(sparse.pieces.part), GABLE_FIELD(sparse.pieces.hot_kib), GABLE_FIELD(sparse.long_rows.lanes),
+    GABLE_FIELD(cg.resident), GABLE_FIELD(cg.threads),
+    GABLE_FIELD(sort.threads), GABLE_FIELD(sort.large_threads), GABLE_FIELD(sort.bytes),
+    GABLE_FIELD(indexing.gather_depth),
+};
+#undef GABLE_FIELD
+// clang-format on
+
+}  // namespace
+
+const TuningTable& tuning_of(CardClass card) { return tables_in_use()[static_cast<int>(card)]; }
+
+void override_tuning(std::string_view name, std::int64_t value) {
+  const auto* field = std::ranges::find(named_fields, name, &NamedField::name);
+  if (field == std::end(named_fields)) fail<ArgumentError>("override_tuning: no tuning table has a field {}", name);
+  for (TuningTable& table : tables_in_use()) field->set(table, value);
+}
+
+void reset_tuning() { tables_in_use() = measured_tables(); }
+
+}  // namespace gable::detail

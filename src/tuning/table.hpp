@@ -1,0 +1,167 @@
+#pragma once
+
+#include <gable/detail/export.hpp>
+
+#include <optional>
+
+#include "tuning/product_rules.hpp"
+
+// Every number that was chosen by measurement. The values here are the cautious default: launch shapes that were chosen
+// on an H100 and suit any card, and thresholds that leave the vendor whatever it may be better at. cards.cpp has what
+// differs for each card. An empty optional leaves the choice to a rule beside the algorithm, which tests override.
+namespace gable::detail {
+
+/// Expressions. Chosen on gpu/fused and gpu/lost/softmax.
+struct FusedTuning {
+  int tile_items = 4096;        ///< of a transposing tile whose positions stage up to 8 bytes
+  int heavy_tile_items = 1024;  ///< and of one that stages more
+  int reduce_depth = 4;         ///< loads that a thread of a reduction has in flight
+  int heavy_reduce_depth = 2;   ///< the same with more than two inputs
+  int column_lanes = 32;        ///< across the columns of a column reduction
+  int softmax_accesses = 8;     ///< of each thread on a short line
+  bool wide = false;            ///< whether small arrays get 64-bit indices too
+};
+
+/// Dense products and triangular solves. Chosen on gpu/gemm, gpu/syrk, gpu/batched and sweep/.
+struct DenseTuning {
+  ProductRules rules = cautious_product_rules();
+  std::optional<ProductMethod> method;
+
+  struct {
+    int kib = 32, heavy_kib = 48;  ///< that a block reads and writes
+    int tile_m = 4, heavy_tile_m = 8, tile_n = 4;
+    std::int64_t most_blocks = 1 << 30;
+  } small;
+  struct {
+    int threads = 128, kib = 16, stages = 4;
+    bool tensor = true;  ///< whether FP64 tensor cores sum, where they are fast
+  } inner;
+  struct {
+    int stages = 6, packed_stages = 3;
+    std::int64_t rows = 192;  ///< the fewest in a slice of k
+    int fan = 44;             ///< the most slices that are added in one level
+  } squares;
+  struct {
+    int stages = 3;
+  } gram;
+  struct {
+    int steps = 8, packed_steps = 2, cached_lanes = 128;
+  } gemv;
+  struct {
+    /// From this order on, odd 16-bit matrices are padded for the vendor's tensor-core kernels.
+    std::int64_t padded_order = 1280;
+  } halves;
+  int largest_solve = 128;  ///< the order of the diagonal blocks of a real triangular solve
+
+  // In place of the vendor's own `BlasLimits`.
+  std::optional<std::int64_t> largest_index, longest_sum, narrowest_syrk;
+};
+
+/// Gable's own BLAS and LAPACK. Chosen on gpu/portable.
+struct PortableTuning {
+  std::optional<bool> large_tiles, wide_tiles;
+  std::int64_t most_blocks = 1 << 30;
+  std::int64_t largest_copy = 2048;  ///< of a symmetric matrix that is filled out for gemm
+  int gemv_rounds = 4;
+  std::optional<std::int64_t> panel_bytes;  ///< of LU's panel in shared memory
+};
+
+/// Precision::split. Chosen on gpu/gemm/split.
+struct SplitPrecisionTuning {
+  /// What the estimates of time use, in microseconds.
+  struct Costs {
+    double launches, bytes_per_us;      ///< of the passes that scale and pack
+    double tile, terms_per_us;          ///< of one multiprocessor on one tile
+    double exact_launch, exact_per_us;  ///< of the vendor's sgemm: multiplications for each multiprocessor
+  };
+  std::optional<Costs> costs;  ///< with none, it is never taken
+  std::optional<bool> taken;
+  int cluster = 1, band = 16, measure_rounds = 4, pack_rounds = 1;
+};
+
+/// Factorizations. Chosen on gpu/batched and gpu/cholesky.
+struct FactorTuning {
+  /// Words of a small item that one lane holds. Cholesky needs about half of them in registers.
+  int cholesky_lane_words = 128, square_lane_words = 64;
+  int warps = 4;
+  std::int64_t most_blocks = 1 << 30;
+  bool own_float_cholesky = false;  ///< whether Gable's beats the vendor's for one large matrix
+  int panel = 128, widest_square = 512;
+};
+
+/// Packed matrices. Chosen on gpu/packed.
+struct PackedTuning {
+  std::int64_t small = 2560;  ///< the largest order that a product takes in one launch
+  int small_depth = 4, update_depth = 1;
+  std::optional<int> band;
+};
+
+/// SpMV and SpMM. Chosen on gpu/csrmv, gpu/spmm, gpu/lost and random/.
+struct SparseTuning {
+  std::int64_t narrow_limit = INT32_MAX - (1 << 25);  ///< of 32-bit indices. Kernels look some way past an index
+  std::int64_t band_terms = 1 << 25;                  ///< partial products that SpGEMM holds at once
+  std::int64_t large_rows = 1 << 16;                  ///< from which rows are reordered and merged
+  std::int64_t scattered_cols = 1 << 18;
+  int scattered_percent = 50;
+  std::int64_t strip = 8192;  ///< rows
+  int cluster = 64;           ///< rows
+
+  struct {
+    int lanes = 4, threads = 256, bytes = 168, unroll = 9, packed_unroll = 4;
+  } staged;
+  struct {
+    int threads = 256, items = 4;
+  } streamed;
+  struct {
+    bool pays = false;
+    int panel = 1 << 16, hot_kib = 256;
+  } relay;
+  struct {
+    int percent = 65, lanes = 16, unroll = 4, threads = 128, resident = 768, wide_resident = 512;
+  } merged;
+  struct {
+    int lane_bytes = 128, packs = 2, group = 8, uneven_group = 16, unroll = 4;
+    int threads = 128, tile = 64, resident = 1024;
+    int longest = 64, part = 16;  ///< of a scattered pattern: the longest whole row, and the parts of others
+    std::optional<std::int64_t> hot_kib;
+  } pieces;
+  struct {
+    int lanes = 8;
+  } long_rows;
+};
+
+struct TuningTable {
+  FusedTuning fused;
+  DenseTuning dense;
+  PortableTuning portable;
+  SplitPrecisionTuning split_precision;
+  FactorTuning factor;
+  PackedTuning packed;
+  SparseTuning sparse;
+  struct {
+    bool resident = true;
+    int threads = 256;
+  } cg;
+  /// Chosen on gpu/csr2csc/graph: the larger a tile, the longer the runs that it writes.
+  struct {
+    int threads = 512, large_threads = 1024, bytes = 64;
+  } sort;
+  struct {
+    int gather_depth = 4;
+  } indexing;
+};
+
+/// Which table a device gets.
+enum class CardClass : std::uint8_t {
+  cpu,
+  unmeasured,      ///< any card that has none of its own
+  without_vendor,  ///< a card for which Gable has no vendor's libraries to prefer
+  hopper           ///< H100 and H200
+};
+
+GABLE_API const TuningTable& tuning_of(CardClass card);
+
+/// The table as it is before any override.
+TuningTable measured_tuning(CardClass card);
+
+}  // namespace gable::detail
