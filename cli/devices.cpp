@@ -14,9 +14,10 @@ void list_devices(const Request& request) {
   std::string text;
   for (const BackendStatus& backend : backends()) {
     Report status = {{"name", backend.name}, {"available", !backend.devices.empty()}};
-    if (backend.devices.empty()) {
+    if (!backend.problem.empty()) {
       status["problem"] = backend.problem;
-      text += fmt::format("{:<7} not available: {}\n", backend.name, backend.problem);
+      text +=
+          fmt::format("{:<7} {}{}\n", backend.name, backend.devices.empty() ? "not available: " : "", backend.problem);
     }
     report["backends"].push_back(status);
     for (const Device device : backend.devices) {

@@ -32,6 +32,12 @@ if(SKBUILD)
   set_target_properties(gable gable-cli PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
   install(TARGETS gable gable-cli RUNTIME DESTINATION gable/bin COMPONENT python
           LIBRARY DESTINATION gable/lib COMPONENT python NAMELINK_SKIP)
+  # pip's nvidia-* wheels lie beside this package: in one folder since CUDA 13, and in one for each library before.
+  if(TARGET gable-cuda)
+    set(wheels cu${CUDAToolkit_VERSION_MAJOR} cuda_nvrtc cublas cusparse cusolver nvjitlink)
+    list(TRANSFORM wheels REPLACE ".+" "$ORIGIN/../../nvidia/\\0/lib")
+    set_property(TARGET gable-cuda APPEND PROPERTY INSTALL_RPATH ${wheels})
+  endif()
   foreach(plugin gable-cuda gable-hip)
     if(TARGET ${plugin})
       install(TARGETS ${plugin} DESTINATION gable/lib COMPONENT python)

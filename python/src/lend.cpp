@@ -35,10 +35,7 @@ struct Lent {
     if (!nb::is_alive()) return;
     const nb::gil_scoped_acquire gil;
     const std::unique_ptr<Lent> lent(static_cast<Lent*>(managed->context));
-    try {
-      if (lent->claim->on_other_stream()) order_after_all(lent->operand.device);
-    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
-    }
+    if (lent->claim->on_other_stream()) Work::release_later(std::move(lent->claim), lent->operand.device);
   }
 
   static void drop_if_unused(PyObject* capsule) {

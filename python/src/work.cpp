@@ -12,6 +12,34 @@
 
 namespace gable::python {
 
+namespace {
+
+using ReturnedClaims = std::vector<std::pair<Device, std::unique_ptr<Claim>>>;
+
+ReturnedClaims& returned_claims() {
+  static auto* claims = new ReturnedClaims;
+  return *claims;
+}
+
+}  // namespace
+
+void Work::release_later(std::unique_ptr<Claim> claim, Device device) {
+  returned_claims().emplace_back(device, std::move(claim));
+}
+
+void Work::release_returned() {
+  std::optional<Device> ordered;
+  // Releasing a claim may give back others.
+  for (auto& [device, claim] : std::exchange(returned_claims(), {})) {
+    try {
+      if (device != ordered) order_after_all(device);
+      ordered = device;
+    } catch (const DeviceError&) {
+      release_later(std::move(claim), device);
+    }
+  }
+}
+
 std::vector<const Work::Notice*>& Work::Notice::all() {
   static auto* notices = [] {
     pthread_atfork(nullptr, nullptr, [] { all().clear(); });  // a child has none of the other threads
@@ -45,12 +73,14 @@ void Work::let_others_run() {
 }
 
 Work::Work(std::span<const Array> arrays) : notice_(nullptr, nullptr) {
+  release_returned();
   for (const Array& array : arrays) array.computed();
   for (const Array& array : arrays) order_after_others(*array.region());
   thread_ = PyEval_SaveThread();
 }
 
 Work::Work(const Formula& formula, const Array* target, const Array* stored) : notice_(&formula, stored) {
+  release_returned();
   for (const Source& source : formula.sources) order_after_others(*source.region);
   if (target != nullptr) order_after_others(*target->region());
   thread_ = PyEval_SaveThread();

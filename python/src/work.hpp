@@ -22,6 +22,10 @@ class Work {
   Work(const Work&) = delete;
   ~Work();
 
+  /// Keeps a claim whose holder has let go, until the next Work has waited for all of the device's streams. Waiting
+  /// now could fail, and would break a graph that the holder is capturing.
+  static void release_later(std::unique_ptr<Claim> claim, Device device);
+
   // What other threads are doing.
   static bool is_reading(const AddressRange& range, std::uint64_t time);
   static bool is_storing(const Array& pending);
@@ -42,6 +46,7 @@ class Work {
     std::thread::id thread = std::this_thread::get_id();
   };
 
+  static void release_returned();
   void order_after_others(const Region& region);
 
   Notice notice_;

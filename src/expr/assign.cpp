@@ -40,11 +40,6 @@ bool protect_inputs(const char* operation, const Operand& to, PassBuilder& build
 /// Whether a cumulative sum over `axes` of `to` visits them row by row, whatever order the back end is given.
 bool runs_in_order(const Operand& to, Axes axes) { return std::popcount(axes) == 1 || is_contiguous(to); }
 
-/// Whether a softmax runs well one line to a worker: its lines lie along memory, and are not few and very long.
-bool suits_line_by_line(const Pass& pass) {
-  return pass.reduced == 0b100 && (pass.shape[2] <= 1 << 17 || pass.shape[0] * pass.shape[1] >= 64);
-}
-
 void assign_lines(const Operand& to, const Term& value) {
   const LineOp op = value->line_op;
   const char* operation = op == LineOp::cumsum ? "cumsum" : op == LineOp::softmax ? "softmax" : "log_softmax";
@@ -56,8 +51,6 @@ void assign_lines(const Operand& to, const Term& value) {
   if (!protect_inputs(operation, to, builder, copies)) return assign_through_scratch(operation, to, value);
 
   const Pass& pass = builder.finish();
-  if (op != LineOp::cumsum && !suits_line_by_line(pass))
-    return assign(operation, to, composed_softmax(op, x, value->line_axes));
   if (op == LineOp::cumsum && (std::popcount(pass.reduced) != 1 || !runs_in_order(to, value->line_axes))) {
     const Storage staged = allocate_scratch(describe(x->type, to.rank, to.count(), to.rows(), to.cols()), to.device);
     assign(operation, staged.operand, x);
@@ -65,8 +58,12 @@ void assign_lines(const Operand& to, const Term& value) {
     return assign(operation, to, leaf(staged.operand));
   }
   const Call call(operation, to.device, builder.bytes());
+  const auto& routines = call.routines<ExpressionRoutines>();
+  if (op != LineOp::cumsum && !routines.takes_softmax(call, pass)) {
+    return assign(operation, to, composed_softmax(op, x, value->line_axes));
+  }
   record_event(Event::pass);
-  call.routines<ExpressionRoutines>().run_lines(call, op, pass);
+  routines.run_lines(call, op, pass);
 }
 
 /// `a` as integers of its elements' size, which expressions move at full speed, if there are such.

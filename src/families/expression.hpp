@@ -105,7 +105,9 @@ struct ExpressionRoutines : Routines {
 
   /// Does the stores and the reductions.
   virtual void run(const Call& call, const Pass& pass) const = 0;
-  /// Does the one store, of `op` applied to its value along the reduced axis, which is 0b100 or, for cumsum, 0b010.
+  /// Whether `run_lines` is a good way to do a softmax or a log-softmax. If not, it is made of reductions and a map.
+  virtual bool takes_softmax(const Call& call, const Pass& pass) const = 0;
+  /// Does the one store, of `op` applied to its value along the reduced axis, which is 0b100 or 0b010.
   virtual void run_lines(const Call& call, LineOp op, const Pass& pass) const = 0;
 };
 

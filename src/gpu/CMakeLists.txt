@@ -26,7 +26,8 @@ function(gable_add_plugin name folder)
 endfunction()
 
 if(GABLE_HAS_CUDA)
-  gable_add_plugin(gable-cuda cuda CUDA::cudart CUDA::nvrtc CUDA::cublas CUDA::cusparse CUDA::cusolver)
+  # With its own runtime, the plug-in loads whichever release of libcudart another library has brought.
+  gable_add_plugin(gable-cuda cuda CUDA::cudart_static CUDA::nvrtc CUDA::cublas CUDA::cusparse CUDA::cusolver)
   gable_install_plugin(cuda)
 endif()
 

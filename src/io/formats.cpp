@@ -35,7 +35,7 @@ Format format_of_bytes(Input& in, Format by_name) {
   if (first == 0 || first == '<') return Format::kaldi;
   if (first == '%') return Format::matrix_market;
   if (first == 0x93) return Format::npy;
-  in.fail("{}", first == Input::end ? "the file is empty" : format_advice);
+  in.fail("{}", first == Input::end ? "the file is empty" : format_advice());
 }
 
 std::unique_ptr<Entries> open_entries(Input& in, Format format, const std::string& path, bool whole,

@@ -127,7 +127,15 @@ int initial_thread_count() {
     return count;
   }
   cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  // As OpenBLAS reads them: the first that opens with a positive number holds, up to the cores.
+  for (const char* name : {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"}) {
+    const std::string_view text = environment(name);
+    int count = 0;
+    std::from_chars(text.data(), text.data() + text.size(), count);
+    if (count > 0) return std::min(count, cores);
+  }
+  return cores;
 }
 
 std::atomic<int>& threads() {

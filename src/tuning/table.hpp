@@ -13,13 +13,15 @@ namespace gable::detail {
 
 /// Expressions. Chosen on gpu/fused and gpu/lost/softmax.
 struct FusedTuning {
-  int tile_items = 4096;        ///< of a transposing tile whose positions stage up to 8 bytes
-  int heavy_tile_items = 1024;  ///< and of one that stages more
-  int reduce_depth = 4;         ///< loads that a thread of a reduction has in flight
-  int heavy_reduce_depth = 2;   ///< the same with more than two inputs
-  int column_lanes = 32;        ///< across the columns of a column reduction
-  int softmax_accesses = 8;     ///< of each thread on a short line
-  bool wide = false;            ///< whether small arrays get 64-bit indices too
+  int tile_items = 4096;           ///< of a transposing tile whose positions stage up to 8 bytes
+  int heavy_tile_items = 1024;     ///< and of one that stages more
+  int reduce_depth = 4;            ///< loads that a thread of a reduction has in flight
+  int heavy_reduce_depth = 2;      ///< the same with more than two inputs
+  int column_lanes = 32;           ///< across the columns of a column reduction
+  int softmax_accesses = 8;        ///< of each thread on a short line
+  int softmax_cache_percent = 40;  ///< of L2 that the long lines under way may fill
+  std::optional<bool> float_sums;
+  bool wide = false;  ///< whether small arrays get 64-bit indices too
 };
 
 /// Dense products and triangular solves. Chosen on gpu/gemm, gpu/syrk, gpu/batched and sweep/.
@@ -105,12 +107,15 @@ struct SparseTuning {
   int scattered_percent = 50;
   std::int64_t strip = 8192;  ///< rows
   int cluster = 64;           ///< rows
+  int cluster_tile = 4096;    ///< runs
 
   struct {
     int lanes = 4, threads = 256, bytes = 168, unroll = 9, packed_unroll = 4;
   } staged;
   struct {
     int threads = 256, items = 4;
+    /// It also takes even rows if the longest has so many entries, and is so many percent of the mean.
+    int longest = 24, percent = 125;
   } streamed;
   struct {
     bool pays = false;
@@ -118,11 +123,12 @@ struct SparseTuning {
   } relay;
   struct {
     int percent = 65, lanes = 16, unroll = 4, threads = 128, resident = 768, wide_resident = 512;
+    int longest = 64, round = 32;  ///< the longest list that is laid out whole, and the rounds of others
   } merged;
   struct {
     int lane_bytes = 128, packs = 2, group = 8, uneven_group = 16, unroll = 4;
-    int threads = 128, tile = 64, resident = 1024;
-    int longest = 64, part = 16;  ///< of a scattered pattern: the longest whole row, and the parts of others
+    int threads = 128, tile = 64, resident = 1024, waves = 2;
+    int longest = 64, scattered_part = 16;  ///< entries of a piece
     std::optional<std::int64_t> hot_kib;
   } pieces;
   struct {
@@ -148,6 +154,8 @@ struct TuningTable {
   } sort;
   struct {
     int gather_depth = 4;
+    int scatter_depth = 4,
+        scatter_stretch = 16;  ///< sorted entries that a thread has in flight, and the most that it takes
   } indexing;
 };
 

@@ -155,7 +155,7 @@ class Emulator final : public gpu::GpuBackend {
   std::size_t allocated_ = 0;
 };
 
-std::vector<detail::Backend*> open() {
+detail::OpenedDevices open() {
   if (detail::environment("GABLE_EMULATOR_RECORD").empty()) fail<DeviceError>("emulator: start it with on-emulator");
   // The CPU's routines stand in for the vendor's libraries, which the wide card, like HIP, does not have.
   const detail::RoutineTable& lent = detail::backend_of(Device::cpu()).routines();
@@ -163,8 +163,10 @@ std::vector<detail::Backend*> open() {
     if (detail::provided_routines[slot] == nullptr) detail::provided_routines[slot] = lent[slot];
   }
   gpu::choose_libraries();
-  if (detail::environment("GABLE_EMULATOR_DEVICES") == "2") return {new Emulator(0), new Emulator(1)};
-  return {new Emulator(0)};
+  if (detail::environment("GABLE_EMULATOR_DEVICES") == "2") return {{new Emulator(0), new Emulator(1)}};
+  if (detail::environment("GABLE_EMULATOR_DEVICES") == "old,new")
+    return {{nullptr, new Emulator(1)}, "card 0 is too old"};
+  return {{new Emulator(0)}};
 }
 
 }  // namespace

@@ -45,6 +45,10 @@ struct CpuExpressions final : ExpressionRoutines {
   void run(const Call& /*call*/, const Pass& pass) const override {
     pass.reductions.empty() ? run_stores(pass) : run_reductions(pass);
   }
+  // A line goes to one thread, so they must not be few and very long.
+  bool takes_softmax(const Call& /*call*/, const Pass& pass) const override {
+    return pass.reduced == 0b100 && (pass.shape[2] <= 1 << 17 || pass.shape[0] * pass.shape[1] >= 64);
+  }
   void run_lines(const Call& /*call*/, LineOp op, const Pass& pass) const override { run_line_operation(op, pass); }
 };
 

@@ -2,19 +2,36 @@
 
 #include "gpu/cuda/driver.hpp"
 #include "gpu/cuda/status.hpp"
+#include "gpu/cuda/target.hpp"
 #include "gpu/vendor/runtime.hpp"
 
 namespace gable::detail::gpu {
 namespace {
 
+std::vector<int> compiler_capabilities() {
+  int count = 0;
+  check(nvrtcGetNumSupportedArchs(&count));
+  std::vector<int> known(count);
+  check(nvrtcGetSupportedArchs(known.data()));
+  return known;
+}
+
 Card card_of(int index) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
-  const int capability = 10 * properties.major + properties.minor;
+  const std::vector<int> known = compiler_capabilities();
+  const std::optional<CudaTarget> target = target_for(10 * properties.major + properties.minor, known);
+  if (!target) {
+    fail<DeviceError>(
+        "{} has compute capability {}.{}, and the installed NVRTC needs {:.1f}; an older CUDA may take it",
+        properties.name, properties.major, properties.minor, std::ranges::min(known) / 10.0);
+  }
+  int fp64_ratio = 0;
+  check(cudaDeviceGetAttribute(&fp64_ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, index),
+        "cudaDeviceGetAttribute");
   return {.name = properties.name,
-          // Hopper's warpgroup products exist only in its own target.
-          .architecture = fmt::format("sm_{}{}", capability, capability == 90 ? "a" : ""),
-          .compute_capability = capability,
+          .architecture = target->architecture,
+          .compute_capability = target->compute_capability,
           .warp_size = properties.warpSize,
           .multiprocessors = properties.multiProcessorCount,
           .threads_per_multiprocessor = properties.maxThreadsPerMultiProcessor,
@@ -22,7 +39,7 @@ Card card_of(int index) {
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
           .memory_bytes = properties.totalGlobalMem,
           .cooperative = true,
-          .fp64_ratio = 2};
+          .fp64_ratio = fp64_ratio};
 }
 
 class CudaBackend final : public RuntimeBackend {
@@ -35,9 +52,7 @@ class CudaBackend final : public RuntimeBackend {
   }
 
   void prefetch(const void* data, std::size_t bytes, Device target, StreamHandle stream) override {
-    int pages_on_demand = 0;
-    check(cudaDeviceGetAttribute(&pages_on_demand, cudaDevAttrConcurrentManagedAccess, device().index()), "prefetch");
-    if (pages_on_demand == 0) return;
+    if (!shares_managed_memory()) return;
     const cudaMemLocation place{target.is_cpu() ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, target.index()};
 #if CUDART_VERSION >= 13000
     check(cudaMemPrefetchAsync(data, bytes, place, 0, cuda_stream(stream)), "prefetch");
@@ -48,7 +63,7 @@ class CudaBackend final : public RuntimeBackend {
 
   void order_all(StreamHandle later) override {
     check(cudaSetDevice(device().index()), "order streams");  // which gives a new thread its context
-    order_after_context(later);
+    if (!order_after_context(later)) RuntimeBackend::order_all(later);
   }
 
   void begin_range(const char* name) noexcept override { nvtxRangePushA(name); }
@@ -101,7 +116,7 @@ class CudaBackend final : public RuntimeBackend {
   }
 };
 
-std::vector<Backend*> open_cuda() {
+OpenedDevices open_cuda() {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) fail<DeviceError>("no NVIDIA driver is installed");

@@ -23,6 +23,8 @@ class Solver {
       : type(cuda_type(a.type)),
         real(cuda_type(real_type(a.type))),
         call_(call),
+        rows_(a.rows()),
+        cols_(a.cols()),
         info_(call.scratch(a.count() * sizeof(int))) {
     handle = ThreadHandles<cusolverDnHandle_t>::get(call, [&] { return created(cusolverDnCreate); });
     params = ThreadHandles<cusolverDnParams_t>::get(call, [&] { return created(cusolverDnCreateParams); });
@@ -46,7 +48,13 @@ class Solver {
   template <class Query, class Routine>
   void with_workspace(const Query& query, const Routine& routine) const {
     std::size_t device_bytes = 0, host_bytes = 0;
-    check_cusolver(query(&device_bytes, &host_bytes), call_);
+    const cusolverStatus_t status = query(&device_bytes, &host_bytes);
+    // The arguments are valid, so this is a limit of 32 bits inside. Where it lies depends on the release.
+    if (status == CUSOLVER_STATUS_INVALID_VALUE) {
+      fail<ArgumentError>("{}: a {}x{} matrix is more than this cuSOLVER takes; compute it on the CPU",
+                          call_.operation(), rows_, cols_);
+    }
+    check_cusolver(status, call_);
     const Buffer on_device = call_.scratch(std::max<std::size_t>(device_bytes, 1));
     std::vector<std::byte> on_host(host_bytes);
     check_cusolver(routine(on_device.data(), device_bytes, on_host.data(), host_bytes), call_);
@@ -65,6 +73,7 @@ class Solver {
   }
 
   const Call& call_;
+  std::int64_t rows_, cols_;
   Buffer info_;
 };
 

@@ -57,14 +57,20 @@ bool has_context(int device) noexcept try {
   return true;
 }
 
-void order_after_context(StreamHandle later) {
-  static const auto record = reinterpret_cast<decltype(&cuCtxRecordEvent)>(driver_function("cuCtxRecordEvent", 12050));
+bool order_after_context(StreamHandle later) {
+  constexpr int first_version = 12050;
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "order streams");
+  if (driver < first_version) return false;
+  static const auto record =
+      reinterpret_cast<decltype(&cuCtxRecordEvent)>(driver_function("cuCtxRecordEvent", first_version));
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "order streams");
   const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(event, cudaEventDestroy);
-  const CUresult status = record != nullptr ? record(current_context(), event) : CUDA_ERROR_NOT_SUPPORTED;
+  const CUresult status = record(current_context(), event);
   if (status != CUDA_SUCCESS) fail<DeviceError>("cuCtxRecordEvent: error {}", static_cast<int>(status));
   check(cudaStreamWaitEvent(cuda_stream(later), event), "order streams");
+  return true;
 }
 
 }  // namespace gable::detail::gpu

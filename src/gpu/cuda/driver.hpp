@@ -11,7 +11,8 @@ bool write_through_stream(void* to, const void* value, std::size_t bytes, Stream
 /// Whether anything in this process has made the context of a device.
 bool has_context(int device) noexcept;
 
-/// `Backend::order_all` within the thread's context, with no wait on the host.
-void order_after_context(StreamHandle later);
+/// `Backend::order_all` within the thread's context, with no wait on the host. False, with nothing done, if the driver
+/// is too old for that.
+bool order_after_context(StreamHandle later);
 
 }  // namespace gable::detail::gpu

@@ -6,6 +6,14 @@
 namespace gable::detail::gpu::fused {
 namespace {
 
+/// What float_sums.cuh adds to the state of a reduction, or 0 if it is not used.
+std::size_t pending_bytes(const Reduction& reduction, const Variant& variant) {
+  if (!variant.float_sums || reduction.type != DType::float32) return 0;
+  using enum Reducer;
+  const Reducer kind = reduction.reducer;
+  return kind == variance ? 24 : kind == sum || kind == mean || kind == norm || kind == logsumexp ? 8 : 0;
+}
+
 class Writer {
  public:
   Writer(const Pass& pass, const Variant& variant)
@@ -21,6 +29,7 @@ class Writer {
     write_settings();
     line("}}\n#include \"gpu/kernels/expression/access.cuh\"");
     if (!pass_.reductions.empty()) line("#include \"gpu/kernels/expression/reducers.cuh\"");
+    if (variant_.float_sums) line("#include \"gpu/kernels/expression/float_sums.cuh\"");
     open_namespace();
     line("struct Arguments {{ Geometry geometry; ArrayArgument arrays[{}]; uint64_t numbers[{}]; }};",
          first_result_ + pass_.reductions.size(), larger(pass_.constants.size() + 3 * pass_.reductions.size(), 1));
@@ -28,7 +37,8 @@ class Writer {
     write_outputs();
     write_accumulators();
     write_compute();
-    static constexpr const char* files[] = {"map", "lines", "columns", "softmax", "softmax", "cumsum", "cumsum"};
+    static constexpr const char* files[] = {
+        "map", "lines", "columns", "softmax", "softmax", "column_softmax", "column_softmax", "cumsum", "cumsum"};
     line("}}\n#include \"gpu/kernels/expression/{}.cuh\"", files[static_cast<int>(variant_.traversal)]);
     if (variant_.crossing != 0) line("#include \"gpu/kernels/expression/tiles.cuh\"");
     return std::move(text_);
@@ -49,7 +59,8 @@ class Writer {
     line("constexpr int pack_size = {}, reduce_depth = {}, tile_items = {}, reduction_count = {};", variant_.pack_size,
          variant_.reduce_depth, variant_.tile_items, pass_.reductions.size());
     line("constexpr bool one_axis = {};", variant_.one_axis);
-    line("constexpr bool logarithmic = {}, across_memory = {};", variant_.traversal == Traversal::log_softmax,
+    line("constexpr bool logarithmic = {}, across_memory = {};",
+         variant_.traversal == Traversal::log_softmax || variant_.traversal == Traversal::column_log_softmax,
          variant_.traversal == Traversal::cumsum_across);
     if (!pass_.stores.empty()) line("using Value = {};", type_of(pass_.stores[0].value));
   }
@@ -97,7 +108,8 @@ class Writer {
     line("struct alignas(8) Accumulators {{");
     for (int i = 0; i < pass_.reductions.size(); ++i) {
       const Reduction& reduction = pass_.reductions[i];
-      line("  reducer::{}<{}> r{};", name_of(reduction.reducer), type_of(reduction.value), i);
+      const std::string reducer = fmt::format("reducer::{}<{}>", name_of(reduction.reducer), type_of(reduction.value));
+      line("  {} r{};", pending_bytes(reduction, variant_) == 0 ? reducer : "reducer::InFloats<" + reducer + ">", i);
       merge += fmt::format("r{0}.merge(other.r{0}); ", i);
       fold += fmt::format("reducer::fold(&r{}); ", i);
       const int ddof = pass_.constants.size() + 3 * i;
@@ -109,7 +121,7 @@ class Writer {
     line("  __device__ void merge(const Accumulators& other) {{ {}}}", merge);
     line("  __device__ void fold() {{ {}}}", fold);
     line("  __device__ void finish(const Arguments& args, Position p) const {{ {}}}\n}};", finish);
-    line("static_assert(sizeof(Accumulators) == {});", accumulator_bytes(pass_));
+    line("static_assert(sizeof(Accumulators) == {});", accumulator_bytes(pass_, variant_));
   }
 
   std::string expression(const Instruction& instruction) const {
@@ -149,9 +161,10 @@ class Writer {
 
 }  // namespace
 
-std::size_t accumulator_bytes(const Pass& pass) {
+std::size_t accumulator_bytes(const Pass& pass, const Variant& variant) {
   std::size_t bytes = 0;
   for (const Reduction& reduction : pass.reductions) {
+    bytes += pending_bytes(reduction, variant);
     switch (reduction.reducer) {
       case Reducer::variance:
         bytes += 32;

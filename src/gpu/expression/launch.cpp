@@ -50,9 +50,9 @@ void run_tiles(const Call& call, const Pass& pass, Program& program) {
                              ceil_div(g.inner.value, items / height);
   const Kernel kernel = program.kernel("tiles");
   if (pass.reductions.empty()) return program.launch(kernel, {smaller(tiles, max_blocks), block_threads});
-  const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads / card(call).warp_size;
+  const std::size_t shared_bytes = program.accumulator_bytes() * block_threads / card(call).warp_size;
   g.segments = segments_for(kernel, shared_bytes, 1, 2 * tiles);
-  launch_in_segments(call, program, kernel, 1, shared_bytes, accumulator_bytes(pass));
+  launch_in_segments(call, program, kernel, 1, shared_bytes, program.accumulator_bytes());
 }
 
 void run_map(const Call& call, const Pass& pass) {
@@ -72,9 +72,9 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   g.along = group_of(steps, plenty ? card(call).warp_size : block_threads);
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
-  const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads / card(call).warp_size;
+  const std::size_t shared_bytes = program.accumulator_bytes() * block_threads / card(call).warp_size;
   if (g.across == 1) g.segments = segments_for(kernel, shared_bytes, g.lines, steps / block_threads);
-  launch_in_segments(call, program, kernel, ceil_div(g.lines, g.across), shared_bytes, accumulator_bytes(pass));
+  launch_in_segments(call, program, kernel, ceil_div(g.lines, g.across), shared_bytes, program.accumulator_bytes());
 }
 
 /// Shares a block between `g.across` of the `columns` and `g.along` threads on each, which take `depth` rows at a time.
@@ -94,27 +94,65 @@ void run_column_reduction(const Call& call, const Pass& pass) {
   divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth, lanes);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
-  const std::size_t shared_bytes = accumulator_bytes(pass) * block_threads;
+  const std::size_t shared_bytes = program.accumulator_bytes() * block_threads;
   g.segments = segments_for(kernel, shared_bytes, tiles, g.length / (g.along * depth));
-  launch_in_segments(call, program, kernel, tiles, shared_bytes, accumulator_bytes(pass) * g.across * program.width());
+  launch_in_segments(call, program, kernel, tiles, shared_bytes,
+                     program.accumulator_bytes() * g.across * program.width());
+}
+
+/// Teams of blocks take a line each, few enough that their lines stay in L2 from the first sweep to the second.
+void run_long_softmax(const Call& call, Program& program, std::int64_t value_bytes) {
+  Geometry& g = program.geometry();
+  g.along = long_softmax_threads;
+  const Kernel kernel = program.kernel("long_softmax");
+  const std::int64_t blocks = kernel.resident_blocks(g.along), line_bytes = g.length * value_bytes;
+  const std::int64_t room =
+      static_cast<std::int64_t>(card(call).l2_bytes) * call.tuning().fused.softmax_cache_percent / 100;
+  const std::int64_t teams = std::clamp<std::int64_t>(room / line_bytes, 1, std::min(g.lines, blocks));
+  g.segments =
+      static_cast<int>(std::clamp<std::int64_t>(std::min(blocks / teams, line_bytes / (32 * g.along)), 1, g.along));
+  if (g.segments == 1 || !card(call).cooperative) {
+    g.segments = 1;
+    return program.launch(kernel, {smaller(g.lines, max_blocks), g.along});
+  }
+  const std::int64_t used_teams = std::min(g.lines, blocks / g.segments);
+  const std::size_t counter_bytes = used_teams * counter_pitch * sizeof(unsigned);
+  const Buffer scratch = call.scratch(counter_bytes + 2 * used_teams * g.segments * shifted_sum_bytes);
+  call.zero(scratch.data(), counter_bytes);
+  g.counters = static_cast<unsigned*>(scratch.data());
+  g.partials = static_cast<std::byte*>(scratch.data()) + counter_bytes;
+  program.launch(kernel, {.blocks = used_teams * g.segments, .threads = g.along, .cooperative = true});
 }
 
 void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
   Program program(call, pass, traversal);
   Geometry& g = program.geometry();
-  const int warp = card(call).warp_size;
-  const std::int64_t threads = ceil_div(g.length, softmax_bytes / size_of(pass.code[pass.stores[0].value].type));
-  const bool fits = threads <= max_softmax_threads;
+  const int warp = card(call).warp_size, value_bytes = static_cast<int>(size_of(pass.code[pass.stores[0].value].type));
+  const std::int64_t threads = ceil_div(g.length, softmax_items);
+  if (threads > max_softmax_threads(value_bytes)) return run_long_softmax(call, program, value_bytes);
   if (threads > warp) {
-    g.along = static_cast<int>(fits ? round_up(threads, warp) : max_softmax_threads);
+    g.along = static_cast<int>(round_up(threads, warp));
   } else {
     // More threads than the registers call for make each access longer.
     g.along =
         group_of(larger(threads, ceil_div(g.length, program.width() * call.tuning().fused.softmax_accesses)), warp);
     g.across = block_threads / g.along;
   }
-  program.launch(program.kernel(fits ? "softmax" : "long_softmax"),
-                 {smaller(ceil_div(g.lines, g.across), max_blocks), g.along * g.across});
+  program.launch(program.kernel("softmax"), {smaller(ceil_div(g.lines, g.across), max_blocks), g.along * g.across});
+}
+
+/// So that each row of a block's tile is at least 8 accesses wide.
+constexpr int longest_softmax_column = block_threads / 8 * column_softmax_rows;
+
+void run_column_softmax(const Call& call, const Pass& pass, Traversal traversal) {
+  Program program(call, pass, traversal);
+  Geometry& g = program.geometry();
+  g.along = static_cast<int>(ceil_div(g.length, column_softmax_rows));
+  g.across = block_threads / g.along / 8 * 8;
+  const std::size_t shared_bytes =
+      g.along == 1 ? 0 : 2 * size_of(pass.code[pass.stores[0].value].type) * program.width() * block_threads;
+  program.launch(program.kernel("column_softmax"),
+                 {smaller(ceil_div(g.lines, g.across * program.width()), max_blocks), block_threads, shared_bytes});
 }
 
 void run_cumsum(const Call& call, const Pass& pass) {
@@ -152,9 +190,18 @@ struct GpuExpressions final : ExpressionRoutines {
     run_column_reduction(call, pass);
   }
 
+  bool takes_softmax(const Call& call, const Pass& pass) const override {
+    if (pass.reduced == 0b010) return pass.shape[1] <= longest_softmax_column;
+    // Without teams of blocks, a few very long lines would leave most of the card idle.
+    return pass.reduced == 0b100 &&
+           (card(call).cooperative || pass.shape[2] <= 1 << 17 || pass.shape[0] * pass.shape[1] >= 64);
+  }
+
   void run_lines(const Call& call, LineOp op, const Pass& pass) const override {
     if (op == LineOp::cumsum) return run_cumsum(call, pass);
-    run_softmax(call, pass, op == LineOp::softmax ? Traversal::softmax : Traversal::log_softmax);
+    const bool plain = op == LineOp::softmax;
+    if (pass.reduced == 0b100) return run_softmax(call, pass, plain ? Traversal::softmax : Traversal::log_softmax);
+    run_column_softmax(call, pass, plain ? Traversal::column_softmax : Traversal::column_log_softmax);
   }
 };
 

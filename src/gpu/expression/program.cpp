@@ -42,6 +42,7 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   const FusedTuning& tuned = call.tuning().fused;
   const bool is_heavy = pass.inputs.size() - std::popcount(variant_.uniform) > 2 || largest == 2;
   variant_.reduce_depth = is_heavy ? tuned.heavy_reduce_depth : tuned.reduce_depth;
+  variant_.float_sums = !pass.reductions.empty() && tuned.float_sums.value_or(!card(call).has_fast_fp64());
   variant_.one_axis = std::popcount(pass.reduced) <= 1;
 
   Geometry& g = arguments_.geometry;
@@ -103,6 +104,8 @@ void Program::add_array(const void* data, const std::int64_t (&strides)[3], DTyp
     arguments_.words[word_count_++] = word;
   }
 }
+
+std::size_t Program::accumulator_bytes() const { return fused::accumulator_bytes(pass_, variant_); }
 
 Kernel Program::kernel(const char* entry) const {
   fmt::memory_buffer key;

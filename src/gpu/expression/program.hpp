@@ -7,14 +7,25 @@
 namespace gable::detail::gpu::fused {
 
 /// The kernel file that walks the index space.
-enum class Traversal : std::uint8_t { map, lines, columns, softmax, log_softmax, cumsum_along, cumsum_across };
+enum class Traversal : std::uint8_t {
+  map,
+  lines,
+  columns,
+  softmax,
+  log_softmax,
+  column_softmax,
+  column_log_softmax,
+  cumsum_along,
+  cumsum_across
+};
 
 /// All that a kernel's source depends on, besides the pass's code. It has no padding, since its bytes are a key.
 struct Variant {
   std::uint64_t uniform = 0;   ///< bit i: input i is the same all along the last axis
   std::uint64_t crossing = 0;  ///< bit i: input i lies along the middle axis, so the source also has `tiles`
   std::uint16_t tile_items = 0;
-  std::uint16_t pack_size = 1;  ///< elements in one access
+  std::uint8_t pack_size = 1;  ///< elements in one access
+  bool float_sums = false;     ///< whether floats add up in pairs of floats, and not in doubles
   Traversal traversal;
   bool wide = false;              ///< whether offsets need 64 bits
   std::uint8_t reduce_depth = 1;  ///< packs that a reducing thread has in flight
@@ -35,6 +46,8 @@ class Program {
 
   /// Accesses that a reducing thread has in flight.
   int depth() const { return variant_.reduce_depth * variant_.pack_size / width(); }
+
+  std::size_t accumulator_bytes() const;
 
   Kernel kernel(const char* entry) const;
   void launch(const Kernel& kernel, const Grid& grid) const { kernel.launch(grid, arguments_); }
@@ -58,7 +71,7 @@ class Program {
 };
 
 /// The size of the generated `Accumulators`.
-std::size_t accumulator_bytes(const Pass& pass);
+std::size_t accumulator_bytes(const Pass& pass, const Variant& variant);
 
 /// Its arguments' arrays are the inputs, indices, stores and reductions, and its numbers the constants, then each ddof,
 /// mirror and ticket.

@@ -11,6 +11,14 @@
 namespace gable::detail::gpu {
 namespace {
 
+/// HIP does not report it. AMD's data-centre cards are gfx908 and later ones of the gfx9 line, but for an APU.
+int fp64_ratio_of(std::string_view architecture) {
+  return architecture.starts_with("gfx9") && architecture >= "gfx908" && !architecture.starts_with("gfx909") &&
+                 !architecture.starts_with("gfx90c")
+             ? 2
+             : 16;
+}
+
 Card hip_card(int index) {
   hipDeviceProp_t properties{};
   check(hipGetDeviceProperties(&properties, index), "hipGetDeviceProperties");
@@ -24,7 +32,7 @@ Card hip_card(int index) {
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
           .memory_bytes = properties.totalGlobalMem,
           .cooperative = false,  // HIP 5.2 cannot launch a module's kernels so
-          .fp64_ratio = 2};
+          .fp64_ratio = fp64_ratio_of(platform::architecture(properties))};
 }
 
 void launch_now(Function function, const Grid& grid, const std::byte* arguments, StreamHandle stream) {
@@ -50,10 +58,7 @@ class HipBackend final : public RuntimeBackend {
   }
 
   void prefetch(const void* data, std::size_t bytes, Device target, StreamHandle stream) override {
-    int pages_on_demand = 0;
-    check(hipDeviceGetAttribute(&pages_on_demand, hipDeviceAttributeConcurrentManagedAccess, device().index()),
-          "prefetch");
-    if (pages_on_demand == 0) return;
+    if (!shares_managed_memory()) return;
     check(hipMemPrefetchAsync(data, bytes, target.is_cpu() ? hipCpuDeviceId : target.index(), native_stream(stream)),
           "prefetch");
   }
@@ -144,7 +149,7 @@ class HipBackend final : public RuntimeBackend {
   std::vector<std::unique_ptr<std::string>> binaries_;
 };
 
-std::vector<Backend*> open_hip() {
+OpenedDevices open_hip() {
   platform::require_driver();
   return open_devices<HipBackend>();
 }

@@ -14,8 +14,12 @@
 namespace gable::detail::gpu {
 
 inline constexpr hipError_t out_of_memory = hipErrorOutOfMemory;
+inline constexpr hipDeviceAttribute_t concurrent_managed_access = hipDeviceAttributeConcurrentManagedAccess;
+/// Without that, HIP's managed memory is pinned memory, which the host may use at any time.
+inline constexpr bool managed_needs_concurrent_access = false;
+/// The host watches pinned memory for what a kernel writes, so it must be coherent.
 inline hipError_t allocate_pinned(void** data, size_t bytes) {
-  return hipHostMalloc(data, bytes, hipHostMallocPortable);
+  return hipHostMalloc(data, bytes, hipHostMallocPortable | hipHostMallocCoherent);
 }
 inline hipError_t free_pinned(void* data) { return hipHostFree(data); }
 

@@ -43,7 +43,11 @@ struct GpuIndexing final : IndexingRoutines {
 
   void find_keys(const Call& call, const Indexed& job, int64_t* keys) const override {
     // This kernel is the same for every element type.
-    Kernel(call, "indexing/scatter.cu", "find_keys", {{"T", DType::float32}, {"Listed", DType::float32}})
+    Kernel(call, "indexing/scatter.cu", "find_keys",
+           {{"T", DType::float32},
+            {"Listed", DType::float32},
+            {"packed", 1},
+            {"depth", call.tuning().indexing.scatter_depth}})
         .launch(a_thread_each(job.count), ScatterArguments{job, call.fault_report(), keys});
   }
 
@@ -51,14 +55,21 @@ struct GpuIndexing final : IndexingRoutines {
                 const int64_t* entries) const override {
     const int64_t chunk_sums = job.count / scatter_chunk * job.width;
     const Buffer sums = call.scratch(chunk_sums * (is_complex(type) ? 16 : 8));
-    const int64_t lanes = smaller(job.width, round_up(ceil_div(job.width, scatter_span), 32));
-    const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data(), lanes};
-    if (chunk_sums > 0) {
-      Kernel(call, "indexing/scatter.cu", "sum_chunks", {{"T", type}, {"Listed", listed_type}})
-          .launch(a_thread_each(chunk_sums), args);
-    }
-    Kernel(call, "indexing/scatter.cu", "add_runs", {{"T", type}, {"Listed", listed_type}})
-        .launch(a_thread_each(job.count * lanes), args);
+    const auto& tuned = call.tuning().indexing;
+    const int span = scatter_span(static_cast<int>(size_of(type)));
+    const bool packed = type == listed_type && gather_width(job, size_of(type)) >= span;
+    const int64_t lanes = packed ? job.width / span : smaller(job.width, round_up(ceil_div(job.width, span), 32));
+    // Longer stretches only while there are threads to spare. Short lines would then no longer read keys side by side.
+    int stretch = tuned.scatter_depth;
+    while (stretch < tuned.scatter_stretch && lanes >= 8 && job.count / stretch * lanes > 2 * busy_tasks(call))
+      stretch *= 2;
+    const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data(), lanes, stretch};
+    const auto kernel = [&](const char* entry) {
+      return Kernel(call, "indexing/scatter.cu", entry,
+                    {{"T", type}, {"Listed", listed_type}, {"packed", packed}, {"depth", tuned.scatter_depth}});
+    };
+    if (chunk_sums > 0) kernel("sum_chunks").launch(a_thread_each(chunk_sums), args);
+    kernel("add_runs").launch(a_thread_each(ceil_div(job.count, stretch) * lanes), args);
   }
 
   int64_t busy_tasks(const Call& call) const override { return 2048 * card(call).multiprocessors; }

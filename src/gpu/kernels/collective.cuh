@@ -46,6 +46,24 @@ __device__ inline T scan_lanes(T value) {
   return value;
 }
 
+/// Counts the caller as one more arrival, and waits until there are `goal`. It may then read, with `Cache::coherent`,
+/// what the others wrote before they arrived. The launch must be cooperative.
+__device__ inline void arrive_and_wait(unsigned* arrivals, unsigned goal) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" : : "l"(arrivals) : "memory");
+  unsigned seen = 0;
+  do {
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(arrivals) : "memory");
+  } while (static_cast<int>(seen - goal) < 0);
+#else
+  __threadfence();
+  atomicAdd(arrivals, 1U);
+  while (static_cast<int>(atomicAdd(arrivals, 0U) - goal) < 0) {
+  }
+  __threadfence();
+#endif
+}
+
 /// Whether this block is the last of `blocks` to get here. That one may then read, with `Cache::coherent`, what the
 /// others wrote before they did. `counter` is one of `zeroed_counters`. The whole block must call it.
 __device__ inline bool is_last_block(unsigned* counter, unsigned blocks) {

@@ -7,25 +7,6 @@
 
 // The parts of the analysis that describe a pattern, and code its columns.
 namespace gable::detail::gpu {
-namespace {
-
-/// The share of the entries, in a few stretches of them, that are the first of their stretch in a line of 32 columns.
-double share_in_new_lines(const Call& call, const SparsePattern& pattern) {
-  constexpr int stretches = 15;
-  const std::int64_t length = std::min<std::int64_t>(2048, pattern.entries());
-  std::vector<int> lines(length);
-  std::int64_t distinct = 0;
-  for (int i = 1; i <= stretches; ++i) {
-    const int* const columns = static_cast<const int*>(pattern.columns.operand.data);
-    call.download(lines.data(), columns + (pattern.entries() - length) * i / (stretches + 1), length * sizeof(int));
-    for (int& column : lines) column /= 32;
-    std::ranges::sort(lines);
-    distinct += std::ranges::unique(lines).begin() - lines.begin();
-  }
-  return static_cast<double>(distinct) / static_cast<double>(stretches * length);
-}
-
-}  // namespace
 
 int Popularity::grade_that_fits(std::int64_t room) const {
   int grade = grades;
@@ -44,26 +25,39 @@ PatternAnalysis::PatternAnalysis(const Call& call, const SparsePattern& pattern)
   const Buffer found = call.scratch(sizeof survey_);
   call.zero(found.data(), sizeof survey_);
   run(call, "survey_rows", pattern.rows, {.result = found.data()});
+  const SparseTuning& tuned = call.tuning().sparse;
+  const bool may_be_scattered = pattern.index_type() == DType::int32 && pattern.cols <= 1 << grade_shift &&
+                                std::min(pattern.cols, pattern.entries() / 8) >= tuned.scattered_cols;
+  if (may_be_scattered) {
+    kernel(call, "survey_lines").launch({samples, analysis_threads}, with_pattern({.result = found.data()}));
+  }
   call.download(&survey_, found.data(), sizeof survey_);
-  scattered_ = pattern.index_type() == DType::int32 && pattern.cols <= 1 << grade_shift &&
-               std::min(pattern.cols, pattern.entries() / 8) >= call.tuning().sparse.scattered_cols &&
-               share_in_new_lines(call, pattern) * 100 >= call.tuning().sparse.scattered_percent;
+  const std::int64_t sampled = samples * std::min<std::int64_t>(sample_entries, pattern.entries());
+  scattered_ =
+      may_be_scattered && 100 * static_cast<std::int64_t>(survey_.new_lines) >= tuned.scattered_percent * sampled;
 }
 
-void PatternAnalysis::run(const Call& call, const char* entry, std::int64_t count, AnalysisArguments arguments) const {
+Kernel PatternAnalysis::kernel(const Call& call, const char* entry) const {
+  return {call, "sparse/analysis.cu", entry, {{"Index", pattern_.index_type()}}};
+}
+
+AnalysisArguments PatternAnalysis::with_pattern(AnalysisArguments arguments) const {
   arguments.offsets = pattern_.offsets.operand.data;
   arguments.columns = pattern_.columns.operand.data;
   arguments.rows = pattern_.rows;
   arguments.cols = pattern_.cols;
   arguments.entries = pattern_.entries();
-  const Kernel kernel(call, "sparse/analysis.cu", entry, {{"Index", pattern_.index_type()}});
-  kernel.launch(
-      {std::min(ceil_div(count, analysis_threads), kernel.resident_blocks(analysis_threads)), analysis_threads},
-      arguments);
+  return arguments;
+}
+
+void PatternAnalysis::run(const Call& call, const char* entry, std::int64_t count,
+                          const AnalysisArguments& arguments) const {
+  launch_analysis(kernel(call, entry), count, with_pattern(arguments));
 }
 
 bool PatternAnalysis::is_even() const {
-  return longest_row() <= std::min<std::int64_t>(longest_piece, 2 * pattern_.entries() / pattern_.rows + 8);
+  constexpr int longest_even_row = 256;
+  return longest_row() <= std::min<std::int64_t>(longest_even_row, 2 * pattern_.entries() / pattern_.rows + 8);
 }
 
 const void* PatternAnalysis::relative_codes(const Call& outer) const {
@@ -76,14 +70,14 @@ const void* PatternAnalysis::relative_codes(const Call& outer) const {
   return relative_.get(outer, make).data();
 }
 
-std::int64_t PatternAnalysis::longest_list(const Call& outer) const {
-  return longest_list_.get(outer, [&](const Call& call) {
-    int longest = 0;
-    const Buffer found = call.scratch(sizeof longest);
-    call.zero(found.data(), sizeof longest);
-    run(call, "find_longest_list", ceil_div(pattern_.rows, merged_rows), {.result = found.data()});
-    call.download(&longest, found.data(), sizeof longest);
-    return longest;
+const ListSurvey& PatternAnalysis::merged_lists(const Call& outer) const {
+  return merged_lists_.get(outer, [&](const Call& call) {
+    ListSurvey survey{};
+    const Buffer found = call.scratch(sizeof survey);
+    call.zero(found.data(), sizeof survey);
+    run(call, "survey_lists", ceil_div(pattern_.rows, merged_rows), {.result = found.data()});
+    call.download(&survey, found.data(), sizeof survey);
+    return survey;
   });
 }
 

@@ -9,6 +9,13 @@
 
 namespace gable::detail::gpu {
 
+/// Launches a kernel that loops over its grid, with up to a thread for each of `count` things.
+template <class Arguments>
+void launch_analysis(const Kernel& kernel, std::int64_t count, const Arguments& arguments) {
+  const std::int64_t blocks = std::min(ceil_div(count, analysis_threads), kernel.resident_blocks(analysis_threads));
+  kernel.launch({blocks, analysis_threads}, arguments);
+}
+
 /// A list of work in device memory.
 struct PieceList {
   Buffer pieces;
@@ -51,8 +58,8 @@ class CachedBySizes {
   mutable std::map<std::array<std::int64_t, 2>, Cached<T>> values_;
 };
 
-/// What products on a GPU know of a pattern; nothing in it depends on the values. Each part is worked out when it is
-/// first asked for, with a wait.
+/// What products on a GPU know of a pattern; nothing in it depends on the values. Each part is worked out on the device
+/// when it is first asked for, with a wait.
 class PatternAnalysis final : public SparseAnalysis {
  public:
   static const PatternAnalysis& of(const Call& call, const SparsePattern& pattern);
@@ -66,8 +73,8 @@ class PatternAnalysis final : public SparseAnalysis {
 
   /// Null unless the rows are even, and every column is near enough to its row.
   const void* relative_codes(const Call& call) const;
-  /// The most columns that `merged_rows` consecutive rows have between them.
-  std::int64_t longest_list(const Call& call) const;
+  /// How many columns each `merged_rows` consecutive rows have between them.
+  const ListSurvey& merged_lists(const Call& call) const;
   /// A list of `size` codes for each `merged_rows` rows.
   const void* merged_codes(const Call& call, std::int64_t size) const;
   const Popularity& popularity(const Call& call) const;
@@ -77,25 +84,24 @@ class PatternAnalysis final : public SparseAnalysis {
 
   /// Consecutive rows in pieces of up to `capacity` entries.
   const PieceList& bundles(const Call& call, std::int64_t capacity) const;
-  /// A piece for each row of up to `longest` entries, at most `longest_piece`, and for each part of `part` entries of
+  /// A piece for each row of up to `longest` entries, and for each part of `part` entries of
   /// the others. The parts go by where their columns are, and neighbouring rows are about equally long.
   const PieceList& pieces(const Call& call, std::int64_t longest, std::int64_t part) const;
   /// An order for the runs of a square matrix's rows in which neighbours share many columns.
   const int* run_order(const Call& call) const;
 
-  /// The most entries that a group of lanes sums.
-  static constexpr int longest_piece = 256;
-
  private:
   PatternAnalysis(const Call& call, const SparsePattern& pattern);
-  /// Runs a kernel of analysis.cu with up to a thread for each of `count` things. It fills in the pattern.
-  void run(const Call& call, const char* entry, std::int64_t count, AnalysisArguments arguments) const;
+  Kernel kernel(const Call& call, const char* entry) const;
+  AnalysisArguments with_pattern(AnalysisArguments arguments) const;
+  /// Runs a kernel of analysis.cu with up to a thread for each of `count` things.
+  void run(const Call& call, const char* entry, std::int64_t count, const AnalysisArguments& arguments) const;
 
   const SparsePattern& pattern_;
   RowSurvey survey_{};
   bool scattered_;
   Cached<Buffer> relative_;
-  Cached<int> longest_list_;
+  Cached<ListSurvey> merged_lists_;
   CachedBySizes<Buffer> merged_;
   Cached<Popularity> popularity_;
   Cached<Buffer> graded_;

@@ -48,7 +48,7 @@ class SparseLaunch {
   }
 
   void run() {
-    if (args_.cols == 1 && (analysis_.is_scattered() || !analysis_.is_even())) return streamed();
+    if (args_.cols == 1 && streaming_pays()) return streamed();
     const bool narrow = args_.cols <= tuned_.staged.lanes * width_;
     if (!narrow && merging_pays()) return merged();
     if (const void* codes = analysis_.relative_codes(call_)) use_codes(relative_columns, codes);
@@ -135,12 +135,19 @@ class SparseLaunch {
       args_.run_order = analysis_.run_order(call_);
   }
 
+  /// Staging gives each row the threads and the room of the longest.
+  bool streaming_pays() const {
+    const bool is_ragged = 100 * analysis_.longest_row() * pattern_.rows > tuned_.streamed.percent * pattern_.entries();
+    return analysis_.is_scattered() || !analysis_.is_even() ||
+           (is_ragged && analysis_.longest_row() >= tuned_.streamed.longest);
+  }
+
   bool merging_pays() const {
     if (element_size_ > 8) return false;  // a warp's lists could exceed shared memory
     if (!analysis_.is_even() || analysis_.is_scattered() || !is_large() || pattern_.cols >> (32 - merged_rows) != 0)
       return false;
-    const std::int64_t longest = analysis_.longest_list(call_);
-    return longest <= 128 && 100 * longest * pattern_.rows <= tuned_.merged.percent * merged_rows * pattern_.entries();
+    return 100 * static_cast<std::int64_t>(analysis_.merged_lists(call_).total) <=
+           tuned_.merged.percent * pattern_.entries();
   }
 
   void merged() {
@@ -148,12 +155,15 @@ class SparseLaunch {
     const std::int64_t lanes = std::min<std::int64_t>(power_of_two_from(row_packs), tuned_.merged.lanes);
     const std::int64_t packs = std::min(ceil_div(row_packs, lanes), 256 / (lanes * width_ * element_size_));
     const std::int64_t unroll = tuned_.merged.unroll;
-    const std::int64_t list_size = round_up(analysis_.longest_list(call_), unroll);
+    const std::int64_t longest = round_up(static_cast<std::int64_t>(analysis_.merged_lists(call_).longest), unroll);
+    const bool in_rounds = longest > tuned_.merged.longest;
+    const std::int64_t list_size = in_rounds ? round_up(tuned_.merged.round, unroll) : longest;
+    args_.list_pitch = static_cast<int>(round_up(longest, list_size));
     const std::int64_t list_bytes = list_size * (merged_rows * element_size_ + 4) + 32;
     std::int64_t threads = tuned_.merged.threads;
     while (threads / lanes * list_bytes > 48 << 10) threads /= 2;
     const std::int64_t panel = lanes * packs * width_;
-    args_.columns = analysis_.merged_codes(call_, list_size);
+    args_.columns = analysis_.merged_codes(call_, args_.list_pitch);
     take_rows_in_clusters();
     args_.blocks_per_panel = ceil_div(args_.piece_count, threads / lanes * merged_rows);
     launch(
@@ -170,6 +180,7 @@ class SparseLaunch {
                 {"lanes", lanes},
                 {"unroll", unroll},
                 {"list_size", list_size},
+                {"in_rounds", in_rounds},
                 {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
         args_.blocks_per_panel * ceil_div(args_.cols, panel), threads, threads / lanes * list_bytes);
   }
@@ -226,44 +237,51 @@ class SparseLaunch {
   }
 
   void pieces() {
+    const auto& tuned = tuned_.pieces;
     const bool even = analysis_.is_even();
     const std::int64_t row_packs = args_.cols / width_;
-    const std::int64_t lanes =
-        std::min(power_of_two_from(row_packs), tuned_.pieces.lane_bytes / (width_ * element_size_));
-    const std::int64_t packs = std::min<std::int64_t>(ceil_div(row_packs, lanes), tuned_.pieces.packs);
+    const std::int64_t lanes = std::min(power_of_two_from(row_packs), tuned.lane_bytes / (width_ * element_size_));
+    // One more pack for each lane is cheaper than a second panel that is half empty.
+    const std::int64_t all_packs = ceil_div(row_packs, lanes);
+    const std::int64_t packs = all_packs <= tuned.packs + 1 && width_ * element_size_ < 16
+                                   ? all_packs
+                                   : std::min<std::int64_t>(all_packs, tuned.packs);
+    const std::int64_t panel = lanes * packs * width_, panels = ceil_div(args_.cols, panel);
     const std::int64_t entry_lanes =
-        std::max<std::int64_t>(1, (!even && lanes == 8 ? tuned_.pieces.uneven_group : tuned_.pieces.group) / lanes);
-    const std::int64_t unroll = tuned_.pieces.unroll;
-    const std::int64_t threads = tuned_.pieces.threads;
-    const std::int64_t passes = std::max<std::int64_t>(1, tuned_.pieces.tile * lanes * entry_lanes / threads);
-    const std::int64_t panel = lanes * packs * width_;
+        std::max<std::int64_t>(1, (!even && lanes == 8 ? tuned.uneven_group : tuned.group) / lanes);
+    const std::int64_t groups = tuned.threads / (lanes * entry_lanes);
+
+    // A group's pieces must end well before the card's even share of the work does.
+    const std::int64_t resident_groups = groups * (tuned.resident / tuned.threads) * card(call_).multiprocessors;
+    const std::int64_t longest = even ? analysis_.longest_row() : tuned.longest;
+    const std::int64_t passes = pattern_.entries() * panels / (resident_groups * tuned.waves * longest);
+    args_.passes =
+        static_cast<int>(std::clamp<std::int64_t>(passes, 1, std::max<std::int64_t>(tuned.tile / groups, 1)));
+
     const auto multiply = [&] {
-      args_.blocks_per_panel = ceil_div(args_.piece_count, threads / (lanes * entry_lanes) * passes);
+      args_.blocks_per_panel = ceil_div(args_.piece_count, groups * args_.passes);
       launch(Kernel(call_, "sparse/pieces.cu", "multiply_pieces",
                     {{"T", type_},
                      {"Index", pattern_.index_type()},
                      {"coding", coding_},
-                     {"threads", threads},
-                     {"least_blocks", tuned_.pieces.resident / threads},
+                     {"threads", tuned.threads},
+                     {"least_blocks", tuned.resident / tuned.threads},
                      {"width", width_},
                      {"packs", packs},
                      {"lanes", lanes},
                      {"entry_lanes", entry_lanes},
-                     {"held", ceil_div(unroll, lanes)},
-                     {"unroll", unroll},
-                     {"passes", passes},
+                     {"held", ceil_div(tuned.unroll, lanes)},
+                     {"unroll", tuned.unroll},
                      {"Stride", stride_type()},
                      {"whole_panels", args_.cols % panel == 0 ? 1 : 0}}),
-             args_.blocks_per_panel * ceil_div(args_.cols, panel), threads);
+             args_.blocks_per_panel * panels, tuned.threads,
+             groups * args_.passes * 3 * size_of(pattern_.index_type()));
     };
-    const std::int64_t row_bytes = round_up(std::min(panel, args_.cols) * element_size_, 32);
-    favour_hot_rows(row_bytes);
+    favour_hot_rows(round_up(std::min(panel, args_.cols) * element_size_, 32));
     if (!even) {
       // Short parts span few columns, so that those which run together find their rows of B in L2.
-      const bool finely = coding_ == graded_columns;
-      constexpr std::int64_t whole = PatternAnalysis::longest_piece;
-      const std::int64_t longest = finely ? tuned_.pieces.longest : whole;
-      return with_list(analysis_.pieces(call_, longest, finely ? tuned_.pieces.part : whole), multiply);
+      const int part = coding_ == graded_columns ? tuned.scattered_part : tuned.longest;
+      return with_list(analysis_.pieces(call_, tuned.longest, part), multiply);
     }
     take_rows_in_clusters();
     multiply();

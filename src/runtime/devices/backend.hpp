@@ -113,11 +113,16 @@ class EnteredDevice {
   int entered_;
 };
 
+struct OpenedDevices {
+  std::vector<Backend*> backends;  ///< by index, with null for a card that is passed over. They are never destroyed
+  std::string problem;             ///< why some are
+};
+
 /// What a plug-in exports, as `extern "C" const Plugin gable_plugin`.
 struct Plugin {
   const char* version;  ///< must be the library's own
-  /// A back end for each device; they are never destroyed. Throws DeviceError, saying why, if there is none.
-  std::vector<Backend*> (*open)();
+  /// Throws DeviceError, saying why, if there is no device.
+  OpenedDevices (*open)();
 };
 
 }  // namespace gable::detail

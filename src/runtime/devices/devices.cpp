@@ -22,8 +22,14 @@ const char* kind_name(Kind kind) { return kind_names[static_cast<int>(kind)]; }
 
 /// The devices of one kind.
 struct Platform {
-  std::vector<DeviceState*> devices;
+  std::vector<DeviceState*> by_index;  ///< with null for a card that is passed over
+  std::vector<Device> devices;
   std::string problem;
+
+  void add(DeviceState* state) {
+    by_index.push_back(state);
+    if (state != nullptr) devices.push_back(state->backend.device());
+  }
 };
 
 bool forked_with[std::size(kind_names)] = {};
@@ -34,11 +40,13 @@ Platform* open_platform(Kind kind) {
     static auto* cpu = new DeviceState(*make_cpu_backend());
     const auto unlock = [] { cpu->pool(Memory::device).mutex().unlock(); };
     pthread_atfork([] { cpu->pool(Memory::device).mutex().lock(); }, unlock, unlock);
-    platform->devices.push_back(cpu);
+    platform->add(cpu);
     return platform;
   }
   try {
-    for (Backend* backend : open_plugin(kind_name(kind))) platform->devices.push_back(new DeviceState(*backend));
+    const OpenedDevices opened = open_plugin(kind_name(kind));
+    for (Backend* backend : opened.backends) platform->add(backend != nullptr ? new DeviceState(*backend) : nullptr);
+    platform->problem = opened.problem;
   } catch (const DeviceError& error) {
     platform->problem = error.what();
   }
@@ -69,7 +77,13 @@ Device first_default() {
     }
   }
   const auto has_devices = [](Kind kind) { return !platform_of(kind).devices.empty(); };
-  return platform_of(*std::ranges::find_if(kinds_best_first, has_devices)).devices.front()->backend.device();
+  const Kind best = *std::ranges::find_if(kinds_best_first, has_devices);
+  for (const Kind kind : {Kind::cuda, Kind::hip}) {
+    if (best != Kind::cpu || !is_gpu_expected(kind_name(kind))) continue;
+    fmt::print(stderr, "gable: computing on the CPU, since {} is not available: {}. GABLE_DEVICE=cpu silences this\n",
+               kind_name(kind), platform_of(kind).problem);
+  }
+  return platform_of(best).devices.front();
 }
 
 }  // namespace
@@ -88,7 +102,7 @@ DeviceState& state_of(Device device) {
     fail<DeviceError>("{} cannot be used after a fork from a process that had opened it: fork first, or use the CPU",
                       device.name());
   }
-  return *platform_of(device.kind()).devices[device.index()];
+  return *platform_of(device.kind()).by_index[device.index()];
 }
 
 Backend& backend_of(Device device) { return state_of(device).backend; }
@@ -116,13 +130,14 @@ Device Device::parse(std::string_view name) {
   }
   if (!well_formed) detail::fail<ArgumentError>("\"{}\" names no device: write cpu, cuda, cuda:N, hip or hip:N", name);
 
-  const auto& [devices, problem] = detail::platform_of(static_cast<Kind>(known - detail::kind_names));
+  const auto& [by_index, devices, problem] = detail::platform_of(static_cast<Kind>(known - detail::kind_names));
   if (devices.empty()) detail::fail<DeviceError>("{} is not available: {}", name, problem);
-  if (index >= devices.size()) {
-    detail::fail<DeviceError>("{} is not available: the last such device is {}", name,
-                              devices.back()->backend.device().name());
+  if (colon == name.size()) return devices.front();
+  if (index >= by_index.size()) {
+    detail::fail<DeviceError>("{} is not available: the last such device is {}", name, devices.back().name());
   }
-  return devices[index]->backend.device();
+  if (by_index[index] == nullptr) detail::fail<DeviceError>("{} is not available: {}", name, problem);
+  return by_index[index]->backend.device();
 }
 
 std::string Device::name() const { return is_cpu() ? "cpu" : fmt::format("{}:{}", detail::kind_name(kind_), index()); }
@@ -133,8 +148,7 @@ std::vector<BackendStatus> backends() {
   std::vector<BackendStatus> all;
   for (const Device::Kind kind : detail::kinds_best_first) {
     const detail::Platform& platform = detail::platform_of(kind);
-    all.push_back({.name = detail::kind_name(kind), .problem = platform.problem});
-    for (const detail::DeviceState* state : platform.devices) all.back().devices.push_back(state->backend.device());
+    all.push_back({.name = detail::kind_name(kind), .devices = platform.devices, .problem = platform.problem});
   }
   return all;
 }

@@ -31,6 +31,8 @@ Backend* make_cpu_backend();
 
 /// The back ends of the plug-in `name`, which lies beside the library or in GABLE_PLUGIN_DIR. Throws DeviceError,
 /// saying why, if it gives none.
-std::vector<Backend*> open_plugin(const char* name);
+OpenedDevices open_plugin(const char* name);
+/// Whether that plug-in is installed, and the system has a driver with cards that nobody has hidden.
+bool is_gpu_expected(const char* name);
 
 }  // namespace gable::detail

@@ -23,12 +23,29 @@ const std::filesystem::path& library_folder() {
 }
 [[maybe_unused]] const std::filesystem::path& found_on_loading = library_folder();
 
+std::filesystem::path plugin_path(const char* name) {
+  const std::string_view chosen = environment("GABLE_PLUGIN_DIR");
+  return (chosen.empty() ? library_folder() : chosen) / fmt::format("libgable-{}.so", name);
+}
+
+bool is_there(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
 }  // namespace
 
-std::vector<Backend*> open_plugin(const char* name) {
-  const std::string_view chosen = environment("GABLE_PLUGIN_DIR");
-  const auto path = (chosen.empty() ? library_folder() : chosen) / fmt::format("libgable-{}.so", name);
-  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+bool is_gpu_expected(const char* name) {
+  const bool is_cuda = std::string_view(name) == "cuda";
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): set but empty is what hides the cards
+  const char* visible = std::getenv(is_cuda ? "CUDA_VISIBLE_DEVICES" : "HIP_VISIBLE_DEVICES");
+  if (visible != nullptr && (*visible == 0 || *visible == '-')) return false;
+  return is_there(plugin_path(name)) && is_there(is_cuda ? "/dev/nvidiactl" : "/dev/kfd");
+}
+
+OpenedDevices open_plugin(const char* name) {
+  const auto path = plugin_path(name);
+  if (!is_there(path)) {
     fail<DeviceError>("the plug-in {} is missing, as when Gable is built without that toolkit", path.string());
   }
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -6,8 +6,13 @@ namespace gable::detail::gpu::fused {
 
 constexpr int block_threads = 256;
 constexpr int max_tile_height = 128;
-constexpr int max_softmax_threads = 1024;
-constexpr int softmax_bytes = 64;  ///< of a line that a thread keeps in registers
+constexpr int softmax_items = 16;  ///< of a line that a thread keeps in registers
+constexpr int long_softmax_threads = 512;
+constexpr int shifted_sum_bytes = 32;   ///< that each block of a long line hands to the others
+constexpr int counter_pitch = 32;       ///< which gives each counter that blocks wait on a cache line
+constexpr int column_softmax_rows = 8;  ///< of a pack of columns that a thread keeps in registers
+
+GABLE_PORTABLE constexpr int max_softmax_threads(int value_bytes) { return 4096 / value_bytes; }
 
 /// Elements for each thread of element-wise work, and in each of its runs of a running sum.
 GABLE_PORTABLE constexpr int map_items(int pack_size) { return larger(4, pack_size); }

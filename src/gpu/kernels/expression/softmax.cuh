@@ -1,25 +1,19 @@
 #pragma once
 
 // Softmax and log-softmax along memory, with `along` threads on a line. A line that fits in their registers is read
-// once; a longer one is read again, mostly from L2. Each result is written once.
-#include "gpu/kernels/collective.cuh"
-#include "gpu/kernels/expression/step.cuh"
+// once. A longer one is shared among `segments` blocks, so that it is still in L2 when they read it again. Each result
+// is written once.
+#include "gpu/kernels/expression/exponentials.cuh"
 
 namespace gable::detail::gpu::fused {
 
-constexpr int softmax_items = softmax_bytes / sizeof(Value);
-
-/// What is taken off each element. It stays finite, so that an infinity spoils only what it must.
-__device__ inline Value shift_for(Value top) {
-  constexpr auto finite = static_cast<Value>(is_same<Value, float> ? 0x1.fffffep127 : 0x1.fffffffffffffp1023);
-  return fmin(fmax(top, -finite), finite);
-}
+constexpr int most_threads = max_softmax_threads(sizeof(Value));
 
 /// Combines the values of a line's threads, which are a power of two within a warp, or else the whole block.
 template <class T, class Combine>
 __device__ inline T over_line(const Geometry& g, T value, T neutral, Combine combine) {
   if (g.along <= warp_size) return merge_group(value, g.along, &value, combine);
-  __shared__ T of_warp[max_softmax_threads / warp_size];
+  __shared__ T of_warp[most_threads / warp_size];
   value = reduce_lanes(value, combine);
   __syncthreads();
   if (lane_id() == 0) of_warp[warp_id()] = value;
@@ -31,31 +25,9 @@ __device__ inline Value line_max(const Geometry& g, Value value) {
   return over_line(g, value, op::lowest<Value>(), [](Value a, Value b) { return fmax(a, b); });
 }
 
-/// Σ exp(x - shift). For a logarithm, the terms that are 1 are counted apart, so that they cannot swallow the others.
-template <class T>
-struct Exponentials {
-  T sum, ones;
-
-  /// Returns the term.
-  __device__ Value add(Value shifted) {
-    const Value term = op::exp(shifted);
-    const bool apart = logarithmic && shifted == 0;
-    sum += apart ? 0 : term;
-    ones += apart ? 1 : 0;
-    return term;
-  }
-  /// Moves from one shift to one that is no smaller.
-  __device__ void raise_shift(Value from, Value to) {
-    if (from != to) *this = {(sum + ones) * op::exp(from - to), 0};
-  }
-  __device__ Exponentials operator+(const Exponentials& other) const { return {sum + other.sum, ones + other.ones}; }
-};
-
-/// What a line's results are divided by, as a factor, or its logarithm.
 __device__ inline Value line_norm(const Geometry& g, Exponentials<Value> own) {
   if constexpr (logarithmic) {
-    const Exponentials<Value> all = over_line(g, own, {}, Plus());
-    return op::log1p(all.sum + (all.ones - 1));
+    return norm_of(over_line(g, own, {}, Plus()));
   } else {
     return 1 / over_line(g, own.sum, Value{0}, Plus());
   }
@@ -131,7 +103,7 @@ __device__ inline void softmax_in_registers(const Arguments& args, Index line, i
   part.store([&](Value x) { return logarithmic ? x - norm : x * norm; });
 }
 
-GABLE_KERNEL(softmax, Arguments, max_softmax_threads) {
+GABLE_KERNEL(softmax, Arguments, most_threads) {
   const Geometry& g = args.geometry;
   const int own = g.across == 1 ? 0 : threadIdx.x >> (__ffs(g.along) - 1);
   for (int64_t top = int64_t{blockIdx.x} * g.across; top < g.lines; top += int64_t{gridDim.x} * g.across) {
@@ -143,45 +115,79 @@ GABLE_KERNEL(softmax, Arguments, max_softmax_threads) {
   }
 }
 
+/// The sum of some elements' exponentials, and the shift that it is for (Milakov and Gimelshein, 2018).
+struct alignas(16) ShiftedSum {
+  Exponentials<double> total = {};
+  Value shift = shift_for(op::lowest<Value>());
+
+  __device__ void raise_shift(Value to) {
+    total.raise_shift(shift, to);
+    shift = to;
+  }
+
+  /// The whole block must call it.
+  __device__ void sum_over_block(const Geometry& g) {
+    raise_shift(line_max(g, shift));
+    const auto all =
+        over_line(g, Exponentials<Value>{static_cast<Value>(total.sum), static_cast<Value>(total.ones)}, {}, Plus());
+    total = {all.sum, all.ones};
+  }
+};
+static_assert(sizeof(ShiftedSum) == shifted_sum_bytes);
+
+/// Each block of a line gets the sum of all, in its `round`. A block may be a round ahead of one that is still reading,
+/// so rounds alternate between two sets of places.
+__device__ inline void sum_over_segments(const Geometry& g, ShiftedSum& sum, unsigned round) {
+  const int team = blockIdx.x / g.segments;
+  ShiftedSum* const places = static_cast<ShiftedSum*>(g.partials) + round % 2 * gridDim.x;
+  if (threadIdx.x == 0) {
+    places[blockIdx.x] = sum;
+    arrive_and_wait(g.counters + team * counter_pitch, (round + 1) * g.segments);
+  }
+  __syncthreads();
+  sum = threadIdx.x < g.segments ? load<Cache::coherent>(places + team * g.segments + threadIdx.x) : ShiftedSum{};
+  sum.sum_over_block(g);
+}
+
 /// The second sweep runs backwards, to start with what is likeliest to be in the cache still.
 template <int Width>
-__device__ inline void softmax_in_two_sweeps(const Arguments& args, Position at) {
+__device__ inline void softmax_in_two_sweeps(const Arguments& args, Position at, unsigned round) {
   const Geometry& g = args.geometry;
-  const auto length = static_cast<Index>(g.length);
-  constexpr int items = softmax_items / 2;  // more would spill
-  Value own_shift = shift_for(op::lowest<Value>());
-  Exponentials<double> own = {};
+  constexpr int items = 64 / sizeof(Value), span = long_softmax_threads * items;
+  const auto extent = static_cast<Index>(round_up(ceil_div(g.length, g.segments), 256));
+  const Index first = smaller<int64_t>(int64_t{blockIdx.x % g.segments} * extent, g.length);
+  const Index end = smaller<int64_t>(int64_t{first} + extent, g.length);
+  ShiftedSum own;
 #pragma unroll 1
-  for (at.k = threadIdx.x * Width; at.k < length; at.k += g.along * items) {
-    LinePart<Width, items> part(args, at, length);
-    Value top = own_shift;
+  for (at.k = first + threadIdx.x * Width; at.k < end; at.k += span) {
+    LinePart<Width, items> part(args, at, end);
+    Value top = own.shift;
     part.for_each([&](Value x) { top = fmax(top, x); });
-    top = shift_for(top);
+    own.raise_shift(shift_for(top));
     Exponentials<Value> total = {};
-    part.for_each([&](Value x) { total.add(x - top); });
-    own.raise_shift(own_shift, top);
-    own = own + Exponentials<double>{total.sum, total.ones};
-    own_shift = top;
+    part.for_each([&](Value x) { total.add(x - own.shift); });
+    own.total = own.total + Exponentials<double>{total.sum, total.ones};
   }
-  const Value shift = line_max(g, own_shift);
-  own.raise_shift(own_shift, shift);
-  const Value norm = line_norm(g, {static_cast<Value>(own.sum), static_cast<Value>(own.ones)});
+  own.sum_over_block(g);
+  if (g.segments > 1) sum_over_segments(g, own, round);
+  const Value shift = own.shift, norm = norm_of(own.total);
 #pragma unroll 1
-  while ((at.k -= g.along * items) >= 0) {
-    LinePart<Width, items>(args, at, length).store([&](Value x) {
+  while ((at.k -= span) >= first) {
+    LinePart<Width, items>(args, at, end).store([&](Value x) {
       return logarithmic ? x - shift - norm : op::exp(x - shift) * norm;
     });
   }
 }
 
-GABLE_KERNEL(long_softmax, Arguments, max_softmax_threads) {
+GABLE_KERNEL(long_softmax, Arguments, long_softmax_threads, 2) {
   const Geometry& g = args.geometry;
-  for (Index line = blockIdx.x; line < g.lines; line += gridDim.x) {
+  unsigned round = 0;
+  for (Index line = blockIdx.x / g.segments; line < g.lines; line += gridDim.x / g.segments, ++round) {
     const Position start = position_of(g, line * static_cast<Index>(g.length));
     if (g.packed) {
-      softmax_in_two_sweeps<pack_size>(args, start);
+      softmax_in_two_sweeps<pack_size>(args, start, round);
     } else {
-      softmax_in_two_sweeps<1>(args, start);
+      softmax_in_two_sweeps<1>(args, start, round);
     }
   }
 }

@@ -16,8 +16,8 @@ struct GatherArguments {
 
 /// Sorted entries whose sum is made ahead of time, if they all go to one place.
 constexpr int scatter_chunk = 256;
-/// The most elements of a line that one thread sums.
-constexpr int scatter_span = 8;
+/// The elements of a line that one thread sums.
+GABLE_PORTABLE constexpr int scatter_span(int element_size) { return smaller(4, 16 / element_size); }
 
 struct ScatterArguments {
   Indexed job;
@@ -26,6 +26,7 @@ struct ScatterArguments {
   const int64_t* entries;
   void* chunk_sums;  ///< a line for each whole chunk
   int64_t lanes;     ///< the threads that share a line
+  int stretch;       ///< of sorted entries: a multiple of those that a thread has in flight
 };
 
 struct RangeArguments {

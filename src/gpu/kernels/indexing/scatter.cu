@@ -1,7 +1,9 @@
-// Scatter-add of Listed to T over sorted keys, with no atomics. A thread takes some elements of one sorted entry, and
-// if that starts a run of equal keys, sums the run. Whole chunks inside a run are summed beforehand, so a long run is
-// walked in long steps. Each value is read once, and each element that they reach is read and written once.
+// Scatter-add of Listed to T over sorted keys, with no atomics. A thread takes some elements of the lines in a stretch
+// of the sorted entries, `depth` lines at a time, and sums each run of equal keys that starts there. Whole chunks
+// inside a run are summed beforehand, so a long run is walked in long steps. Each value is read once, and each element
+// that they reach is read and written once.
 #include "gpu/kernels/indexing/arguments.hpp"
+#include "gpu/kernels/memory.cuh"
 
 namespace gable::detail::gpu {
 
@@ -36,38 +38,82 @@ GABLE_KERNEL(sum_chunks, ScatterArguments, indexing_threads) {
   });
 }
 
-template <class Element>
-__device__ inline void add_line(Sum (&sums)[scatter_span], const ScatterArguments& args, int64_t lane,
-                                const Element* line, int64_t stride) {
+constexpr int span = scatter_span(sizeof(T));
+
+/// One thread's elements of each line: a pack if lines are `packed`, and otherwise elements `lanes` apart.
+struct LineShare {
+  const ScatterArguments& args;
+  int64_t lane;
+
+  __device__ int64_t element(int k) const { return packed ? lane * span + k : lane + k * args.lanes; }
+
+  template <class Element>
+  __device__ Pack<Element, span> read(const Element* line, int64_t stride) const {
+    if (packed) return load_pack<span>(line + element(0));
+    Pack<Element, span> values = {};
 #pragma unroll
-  for (int k = 0; k < scatter_span; ++k) {
-    const int64_t element = lane + k * args.lanes;
-    sums[k] += element < args.job.width ? Sum(line[element * stride]) : 0;
+    for (int k = 0; k < span; ++k) {
+      if (element(k) < args.job.width) values[k] = line[element(k) * stride];
+    }
+    return values;
   }
+
+  __device__ T* target(int64_t key) const { return static_cast<T*>(args.job.array) + args.job.offset_of_key(key); }
+  __device__ Pack<T, span> read_target(int64_t key) const { return read<T>(target(key), args.job.array_stride); }
+
+  /// Writes `old` plus the sums, which start again.
+  __device__ void finish(int64_t key, Pack<T, span> old, Sum (&sums)[span]) const {
+#pragma unroll
+    for (int k = 0; k < span; ++k) {
+      old[k] = static_cast<T>(sums[k] + Sum(old[k]));
+      sums[k] = 0;
+      if (!packed && element(k) < args.job.width) target(key)[element(k) * args.job.array_stride] = old[k];
+    }
+    if (packed) store_pack(target(key) + element(0), old);
+  }
+};
+
+template <class Element>
+__device__ inline void add_to(Sum (&sums)[span], const Pack<Element, span>& values) {
+#pragma unroll
+  for (int k = 0; k < span; ++k) sums[k] += Sum(values[k]);
 }
 
 GABLE_KERNEL(add_runs, ScatterArguments, indexing_threads) {
   const Indexed& job = args.job;
-  for_each_index(job.count * args.lanes, [&](int64_t at) {
-    int64_t n = at / args.lanes;
-    const int64_t lane = at - n * args.lanes, key = args.keys[n];
-    if (key == job.no_key() || (n > 0 && args.keys[n - 1] == key)) return;
-    const auto in_run = [&](int64_t position) { return position < job.count && args.keys[position] == key; };
-    Sum sums[scatter_span] = {};
-    do {
-      if (n % scatter_chunk == 0 && in_run(n + scatter_chunk - 1)) {
-        add_line(sums, args, lane, static_cast<const Sum*>(args.chunk_sums) + n / scatter_chunk * job.width, 1);
+  const auto key_at = [&](int64_t n) { return n < job.count ? args.keys[n] : job.no_key(); };
+  for_each_index(ceil_div(job.count, args.stretch) * args.lanes, [&](int64_t at) {
+    const LineShare share{args, at % args.lanes};
+    int64_t n = at / args.lanes * args.stretch;
+    // The keys above `before` and up to `last` are this thread's.
+    const int64_t before = n > 0 ? args.keys[n - 1] : -1,
+                  last = smaller(key_at(n + args.stretch - 1), job.no_key() - 1);
+    Sum sums[span] = {};
+    for (int64_t key = key_at(n); before < last && key <= last;) {
+      if (n % scatter_chunk == 0 && key_at(n + scatter_chunk - 1) == key) {
+        add_to(sums, share.read(static_cast<const Sum*>(args.chunk_sums) + n / scatter_chunk * job.width, 1));
         n += scatter_chunk;
-      } else {
-        add_line(sums, args, lane, sorted_line(args, n++), job.listed_stride);
+        if (key_at(n) == key) continue;
+        return share.finish(key, share.read_target(key), sums);
       }
-    } while (in_run(n));
-    T* out = static_cast<T*>(job.array) + job.offset_of_key(key);
-    add_line(sums, args, lane, out, job.array_stride);
+      int64_t keys[depth + 1] = {key};
+      Pack<Listed, span> values[depth];
+      Pack<T, span> old[depth];
 #pragma unroll
-    for (int k = 0; k < scatter_span; ++k) {
-      const int64_t element = lane + k * args.lanes;
-      if (element < job.width) out[element * job.array_stride] = static_cast<T>(sums[k]);
+      for (int d = 0; d < depth; ++d) {
+        keys[d + 1] = key_at(n + d + 1);
+        if (keys[d] <= before || keys[d] > last) continue;
+        values[d] = share.read(sorted_line(args, n + d), job.listed_stride);
+        if (keys[d + 1] != keys[d]) old[d] = share.read_target(keys[d]);
+      }
+#pragma unroll
+      for (int d = 0; d < depth; ++d) {
+        if (keys[d] <= before || keys[d] > last) continue;
+        add_to(sums, values[d]);
+        if (keys[d + 1] != keys[d]) share.finish(keys[d], old[d], sums);
+      }
+      n += depth;
+      key = keys[depth];
     }
   });
 }

@@ -1,22 +1,7 @@
-#include "gpu/kernels/collective.cuh"
-#include "gpu/kernels/sparse/arguments.hpp"
+#include "gpu/kernels/sparse/pattern.cuh"
 
 // What is learnt of a pattern with indices of type Index. Each kernel runs once for it, and reads it at most once.
 namespace gable::detail::gpu {
-
-/// Calls `visit(i)` for each i below `count`, spread over the grid.
-template <class Visit>
-__device__ inline void over_grid(int64_t count, const Visit& visit) {
-  const int64_t all = int64_t{gridDim.x} * analysis_threads;
-  for (int64_t i = int64_t{blockIdx.x} * analysis_threads + threadIdx.x; i < count; i += all) visit(i);
-}
-
-__device__ inline int64_t offset_at(const AnalysisArguments& args, int64_t row) {
-  return static_cast<const Index*>(args.offsets)[row];
-}
-__device__ inline int64_t column_at(const AnalysisArguments& args, int64_t k) {
-  return static_cast<const Index*>(args.columns)[k];
-}
 
 GABLE_KERNEL(survey_rows, AnalysisArguments, analysis_threads) {
   int64_t longest = 0;
@@ -34,6 +19,26 @@ GABLE_KERNEL(survey_rows, AnalysisArguments, analysis_threads) {
   if (lane_id() != 0) return;
   atomicMax(&static_cast<RowSurvey*>(args.result)->longest, static_cast<unsigned long long>(longest));
   atomicMax(&static_cast<RowSurvey*>(args.result)->bandwidth, static_cast<unsigned long long>(bandwidth));
+}
+
+/// A block takes a sample of consecutive entries, and counts the lines of 32 columns that they use in a hash set.
+GABLE_KERNEL(survey_lines, AnalysisArguments, analysis_threads) {
+  constexpr int slots = 2 * sample_entries;
+  __shared__ unsigned lines[slots];
+  for (int i = threadIdx.x; i < slots; i += analysis_threads) lines[i] = 0;
+  __syncthreads();
+  const int64_t length = smaller<int64_t>(sample_entries, args.entries);
+  const int64_t first = (args.entries - length) * (blockIdx.x + 1) / (samples + 1);
+  int found = 0;
+  for (int k = threadIdx.x; k < length; k += analysis_threads) {
+    const unsigned line = column_at(args, first + k) / 32 + 1;
+    unsigned slot = __umulhi(line * 0x9e3779b1U, slots), held = 0;
+    while ((held = atomicCAS(lines + slot, 0U, line)) != 0 && held != line) slot = (slot + 1) % slots;
+    found += held == 0;
+  }
+  found = reduce_lanes(found);
+  if (lane_id() == 0)
+    atomicAdd(&static_cast<RowSurvey*>(args.result)->new_lines, static_cast<unsigned long long>(found));
 }
 
 GABLE_KERNEL(code_relative, AnalysisArguments, analysis_threads) {
@@ -98,12 +103,19 @@ __device__ inline int merge_rows(const AnalysisArguments& args, int64_t first_ro
   }
 }
 
-GABLE_KERNEL(find_longest_list, AnalysisArguments, analysis_threads) {
+GABLE_KERNEL(survey_lists, AnalysisArguments, analysis_threads) {
   int longest = 0;
-  over_grid(ceil_div(args.rows, merged_rows),
-            [&](int64_t i) { longest = larger(longest, merge_rows(args, i * merged_rows, [](int, unsigned) {})); });
+  unsigned long long total = 0;
+  over_grid(ceil_div(args.rows, merged_rows), [&](int64_t i) {
+    const int length = merge_rows(args, i * merged_rows, [](int, unsigned) {});
+    longest = larger(longest, length);
+    total += length;
+  });
   longest = reduce_lanes(longest, [](int a, int b) { return larger(a, b); });
-  if (lane_id() == 0) atomicMax(static_cast<int*>(args.result), longest);
+  total = reduce_lanes(total);
+  if (lane_id() != 0) return;
+  atomicMax(&static_cast<ListSurvey*>(args.result)->longest, static_cast<unsigned long long>(longest));
+  atomicAdd(&static_cast<ListSurvey*>(args.result)->total, total);
 }
 
 /// Places that are left over repeat the last column, for no row.
@@ -131,31 +143,6 @@ GABLE_KERNEL(code_relayed, AnalysisArguments, analysis_threads) {
     const int col = column_at(args, args.order[i]);
     static_cast<int*>(args.result)[args.order[i]] = i < args.relayed_count ? ~static_cast<int>(i) : col;
     if (i < args.relayed_count) args.places[i] = col % static_cast<int>(args.size);
-  });
-}
-
-/// Where each of `size` pieces lies, as a share of the columns in 256ths.
-GABLE_KERNEL(locate_pieces, AnalysisArguments, analysis_threads) {
-  over_grid(args.size, [&](int64_t i) {
-    const Piece piece = args.pieces[i];
-    const int64_t middle = (column_at(args, piece.first) + column_at(args, piece.first + piece.count - 1)) / 2;
-    static_cast<unsigned char*>(args.result)[i] = middle / ceil_div(args.cols, 256);
-  });
-}
-
-/// For each run of rows, other runs that its middle row has columns in, and then -1s.
-GABLE_KERNEL(list_neighbours, AnalysisArguments, analysis_threads) {
-  over_grid(ceil_div(args.rows, run_length), [&](int64_t run) {
-    int* const list = static_cast<int*>(args.result) + run * most_neighbours;
-    const int64_t row = smaller(args.rows - 1, run * run_length + run_length / 2);
-    int count = 0;
-    int64_t previous = -1;
-    for (int64_t k = offset_at(args, row); k < offset_at(args, row + 1) && count < most_neighbours; ++k) {
-      const int64_t other = column_at(args, k) / run_length;
-      if (other != previous && other != run) list[count++] = other;
-      previous = other;
-    }
-    while (count < most_neighbours) list[count++] = -1;
   });
 }
 

@@ -53,6 +53,8 @@ struct ProductArguments {
   bool packed_c;       ///< whether C can be accessed in packs as B is
   int least_hot_code;  ///< the rows of B that lower graded columns name are not worth keeping in the cache
   int tile_entries;    ///< the most that a block stages
+  int passes;          ///< pieces that each group of lanes takes, one after another
+  int list_pitch;      ///< of the merged lists
 
   const Piece* pieces;  ///< if null, each row is one
   int64_t piece_count;
@@ -93,13 +95,70 @@ struct AnalysisArguments {
   const int* order;  ///< of the entries, by panel
   int64_t relayed_count;
   unsigned short* places;  ///< as in RelayArguments
-  const Piece* pieces;
 };
 
 /// What `survey_rows` finds.
 struct RowSurvey {
   unsigned long long longest;
   unsigned long long bandwidth;  ///< the largest |column - row|
+  /// Among the sampled entries, those that are the first of their sample in a cache line of x.
+  unsigned long long new_lines;
 };
+
+constexpr int samples = 15;
+constexpr int sample_entries = 2048;
+
+/// What `survey_lists` finds of the merged lists.
+struct ListSurvey {
+  unsigned long long longest, total;
+};
+
+/// Counts of the rows that are summed in parts.
+struct LongRowCounts {
+  unsigned long long parts, many_part_rows, few_part_rows;
+};
+
+/// Rows up to this length share their sectors of A with their neighbours, so they are sorted only among those.
+constexpr int short_row = 32;
+constexpr int neighbourhood = 256;
+/// Parts are sorted by where their columns lie, in so many bins.
+constexpr int column_bins = 256;
+
+struct ScheduleArguments {
+  const void* offsets;
+  const void* columns;
+  int64_t rows, cols;
+  int longest;  ///< the most entries of a piece
+  int part;     ///< and of one that is a part of a longer row
+  LongRowCounts totals;
+  LongRowCounts* counts;  ///< so far
+  LongRow* long_rows;
+  Piece* pieces;
+  int64_t count;            ///< of the stretches that are bundled, or of the pieces to put in order
+  int64_t* stretch_pieces;  ///< for each stretch, how many pieces it has, or where they start
+  void* keys;               ///< for each row and then each part
+  int64_t last_key;
+  const void* order;
+  Piece* parts;
+};
+
+/// Rows and entries, counted together, that a warp cuts into bundles, as a multiple of a bundle's entries.
+constexpr int bundles_in_stretch = 32;
+
+struct ClusterArguments {
+  const void* offsets;
+  const void* columns;
+  int64_t rows;
+  int runs;
+  int64_t band, strip;  ///< in rows
+  int tile, cluster;    ///< in runs
+  int* strips;          ///< of each run
+  const int* by_strip;  ///< the runs
+  int* positions;       ///< of each run in `by_strip`
+  int* order;
+};
+
+/// Of shared memory: its neighbours, its place in the order, and whether it has one.
+constexpr int bytes_for_run = 2 * most_neighbours + 2 + 1;
 
 }  // namespace gable::detail::gpu

@@ -29,7 +29,10 @@ class GridSum {
     ++round_;
     if (warp_id() == 0) {
       mine = reduce_lanes<threads / warp_size>(of_warp[lane_id() % (threads / warp_size)], add);
-      if (lane_id() == 0) meet(sums + blockIdx.x, mine);
+      if (lane_id() == 0) {
+        sums[blockIdx.x] = mine;
+        arrive_and_wait(arrivals_, round_ * gridDim.x);
+      }
       sync_warp();
       mine = {};
 #pragma unroll 4
@@ -43,24 +46,6 @@ class GridSum {
   }
 
  private:
-  __device__ void meet(Pair* slot, Pair sum) const {
-    *slot = sum;
-    const unsigned goal = round_ * gridDim.x;
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
-    asm volatile("red.release.gpu.global.add.u32 [%0], 1;" : : "l"(arrivals_) : "memory");
-    unsigned seen = 0;
-    do {
-      asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(arrivals_) : "memory");
-    } while (static_cast<int>(seen - goal) < 0);
-#else
-    __threadfence();
-    atomicAdd(arrivals_, 1U);
-    while (static_cast<int>(atomicAdd(arrivals_, 0U) - goal) < 0) {
-    }
-    __threadfence();
-#endif
-  }
-
   unsigned* arrivals_;
   Pair* sums_;
   unsigned round_ = 0;

@@ -1,9 +1,10 @@
 #include "gpu/kernels/sparse/product.cuh"
 
-// Rows that share many columns with their neighbours, times a panel of `lanes` × `packs` × `width` columns. A group of
-// `lanes` threads has `merged_rows` consecutive rows, and fetches each row of B that any of them uses once, `unroll` at
-// a time. That spares L1, which otherwise sets the pace. First it lays its values out in shared memory by the list of
-// those columns, which has `list_size` places. A and C move once, and B comes through L1.
+// SpMM for rows that share many columns with their neighbours: A times a panel of `lanes` × `packs` × `width` columns.
+// A group of `lanes` threads has `merged_rows` consecutive rows, and fetches each row of B that any of them uses once,
+// `unroll` at a time. That spares L1, which otherwise sets the pace. First it lays its values out in shared memory by
+// the list of those columns, `list_size` places at a time if it is `in_rounds`. A and C move once, and B comes through
+// L1.
 namespace gable::detail::gpu {
 
 constexpr int groups = threads / lanes;
@@ -17,21 +18,21 @@ struct List {
   Pack<unsigned, 4> padding[list_size / 4 % 2 + 1];
 };
 
-/// A row's values are in the order of the list, so each lane finds its own by counting the users before it.
-__device__ inline void fill_list(List& list, const ProductArguments& args, Index first_row) {
+/// A row's values are in the order of the list, so each lane finds its own by counting the users before it. `next` is
+/// where each row's values go on. It gives the places that any list of the warp uses.
+__device__ inline int fill_list(List& list, const ProductArguments& args, Index first_row, int first_place,
+                                Index (&next)[merged_rows]) {
   const int lane = threadIdx.x % lanes;
   const unsigned* const listed =
-      static_cast<const unsigned*>(args.columns) + int64_t{first_row / merged_rows} * list_size;
+      static_cast<const unsigned*>(args.columns) + int64_t{first_row / merged_rows} * args.list_pitch + first_place;
   unsigned codes[chunks];
+  int used_places = 0;
 #pragma unroll
   for (int c = 0; c < chunks; ++c) {
     codes[c] =
         first_row < args.rows && c * lanes + lane < list_size ? load<Cache::streaming>(listed + c * lanes + lane) : 0;
+    if (codes[c] % (1 << merged_rows) != 0) used_places = c * lanes + lane + 1;
   }
-  Index next[merged_rows];
-#pragma unroll
-  for (int r = 0; r < merged_rows; ++r)
-    next[r] = static_cast<const Index*>(args.offsets)[smaller<Index>(first_row + r, args.rows)];
 
   Pack<T, merged_rows> values[chunks];
 #pragma unroll
@@ -51,19 +52,16 @@ __device__ inline void fill_list(List& list, const ProductArguments& args, Index
     if (place < list_size) list.values[place] = values[c], list.codes[place / 4][place % 4] = codes[c];
   }
   sync_warp();
+  return in_rounds ? reduce_lanes(used_places, [](int a, int b) { return larger(a, b); }) : list_size;
 }
 
-GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
-  const Panel panel(args, lanes, packs, width, whole_panels);
-  const int64_t position = (panel.block * groups + threadIdx.x / lanes) * merged_rows;
-  const Index first_row = position < args.piece_count ? row_in_order(args, position) : args.rows;
-  List& list = dynamic_shared<List>()[threadIdx.x / lanes];
-  fill_list(list, args, first_row);
+using Sums = Pack<T, width>[merged_rows][packs];
 
+__device__ inline void add_list(Sums& sums, const ProductArguments& args, const Panel& panel, const List& list,
+                                int places) {
   const T* const b = static_cast<const T*>(args.b) + panel.col;
-  Pack<T, width> sums[merged_rows][packs] = {};
 #pragma unroll 1
-  for (int first = 0; first < list_size; first += unroll) {
+  for (int first = 0; first < places; first += unroll) {
     Pack<unsigned, 4> codes[unroll / 4];
     Pack<T, width> fetched[unroll][packs];
 #pragma unroll
@@ -87,6 +85,26 @@ GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
         }
       }
     }
+  }
+}
+
+GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
+  const Panel panel(args, lanes, packs, width, whole_panels);
+  const int64_t position = (panel.block * groups + threadIdx.x / lanes) * merged_rows;
+  const Index first_row = position < args.piece_count ? row_in_order(args, position) : args.rows;
+  List& list = dynamic_shared<List>()[threadIdx.x / lanes];
+  Index next[merged_rows];
+#pragma unroll
+  for (int r = 0; r < merged_rows; ++r)
+    next[r] = static_cast<const Index*>(args.offsets)[smaller<Index>(first_row + r, args.rows)];
+
+  Sums sums = {};
+#pragma unroll 1
+  for (int first_place = 0;; first_place += list_size) {
+    const int places = fill_list(list, args, first_row, first_place, next);
+    add_list(sums, args, panel, list, places);
+    if (!in_rounds || places < list_size || first_place + list_size >= args.list_pitch) break;
+    sync_warp();
   }
 #pragma unroll
   for (int r = 0; r < merged_rows; ++r) {

@@ -1,14 +1,13 @@
 #include "gpu/kernels/sparse/product.cuh"
 
-// Rows of any lengths, in any order, times a panel of `lanes` × `packs` × `width` columns. A group of `lanes` ×
-// `entry_lanes` threads sums a piece, and a block takes `passes` pieces for each group. Each lane loads `held` of the
-// piece's entries a step ahead, and the group passes them round, fetching `unroll` rows of B at a time. A and C move
-// once. B comes through L1, which holds the rows that a block's pieces share.
+// SpMM for rows of any lengths, in any order: A times a panel of `lanes` × `packs` × `width` columns. A group of
+// `lanes` × `entry_lanes` threads sums a piece, and a block takes `passes` pieces for each group. Each lane loads
+// `held` of the piece's entries a step ahead, and the group passes them round, fetching `unroll` rows of B at a time. A
+// and C move once. B comes through L1, which holds the rows that a block's pieces share.
 namespace gable::detail::gpu {
 
 constexpr int group = lanes * entry_lanes;
 constexpr int groups = threads / group;
-constexpr int tile_pieces = groups * passes;
 constexpr int step_entries = group * held;
 static_assert(lanes * held % unroll == 0);
 
@@ -88,7 +87,8 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
 }
 
 GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
-  __shared__ Work tile[tile_pieces];
+  Work* const tile = dynamic_shared<Work>();
+  const int passes = args.passes, tile_pieces = groups * passes;
   const Panel panel(args, lanes, packs, width, whole_panels);
   for (int i = threadIdx.x; i < tile_pieces; i += threads) tile[i] = find_work(args, panel.block * tile_pieces + i);
   __syncthreads();

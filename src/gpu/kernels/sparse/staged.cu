@@ -1,10 +1,10 @@
 #include "gpu/kernels/async_copy.cuh"
 #include "gpu/kernels/sparse/product.cuh"
 
-// Rows of about one length, times a vector or a few columns. A block copies the entries of its consecutive rows to
-// shared memory in wide loads. Then `lanes` × `entry_lanes` threads take each row: `lanes` across C's columns, `width`
-// each, and `entry_lanes` along its entries, `unroll` at a time. So neighbouring threads are at the same entry of
-// neighbouring rows, which in a mesh are neighbouring rows of B. A, B and C each move once.
+// SpMV, and SpMM with a few columns, for rows of about one length. A block copies the entries of its consecutive rows
+// to shared memory in wide loads. Then `lanes` × `entry_lanes` threads take each row: `lanes` across C's columns,
+// `width` each, and `entry_lanes` along its entries, `unroll` at a time. So neighbouring threads are at the same entry
+// of neighbouring rows, which in a mesh are neighbouring rows of B. A, B and C each move once.
 namespace gable::detail::gpu {
 
 constexpr int tile_rows = threads / (lanes * entry_lanes);

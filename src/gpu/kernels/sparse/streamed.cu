@@ -1,8 +1,9 @@
 #include "gpu/kernels/sparse/product.cuh"
 
-// Rows of any lengths, times a vector. A block has a piece of up to `threads` × `items` entries: whole rows, or a part
-// of a long one. Its threads fetch from x for all of them at once and leave the products in shared memory. Then a
-// thread sums each short row, and a warp each longer one. A and y move once; the scattered reads of x set the pace.
+// SpMV for rows of any lengths, as in CSR-Adaptive (Greathouse and Daga, 2014). A block has a piece of up to `threads`
+// × `items` entries: whole rows, or a part of a long one. Its threads fetch from x for all of them at once and leave
+// the products in shared memory. Then they share out the rows, and a warp sums any that is too long for its lanes. A
+// and y move once; the scattered reads of x set the pace.
 namespace gable::detail::gpu {
 
 GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
@@ -26,7 +27,10 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
   const auto bounds = [&](int row) {
     return row < rows ? Pack<Index, 2>{{offsets[row], offsets[row + 1]}} : Pack<Index, 2>{{start, start}};
   };
-  Pack<Index, 2> next = bounds(threadIdx.x);
+  // A power of two of lanes has each row.
+  const int lane_bits = 31 - __clz(smaller(larger(threads / larger(rows, 1), 1), warp_size));
+  const int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
+  Pack<Index, 2> next = bounds(threadIdx.x >> lane_bits);
   T fetched[items];
 #pragma unroll
   for (int i = 0; i < items; ++i) {
@@ -47,16 +51,15 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
   for (int i = 0; i < items; ++i) products[i * threads + threadIdx.x] = conj_if(args.conjugated, mine[i]) * fetched[i];
   __syncthreads();
 
-  constexpr int short_row = 32;
-  for (int row = threadIdx.x; row - lane_id() < rows; row += threads) {
+  for (int row = threadIdx.x >> lane_bits; row - (lane_id() >> lane_bits) < rows; row += threads >> lane_bits) {
     const int first = next[0] - start;
     const int last = next[1] - start;
-    next = bounds(row + threads);
+    next = bounds(row + (threads >> lane_bits));
+    const bool is_long = last - first > short_row * lanes;
     T sum = 0;
-    if (last - first <= short_row) {
-      for (int k = first; k < last; ++k) sum += products[k];
-    }
-    for (uint64_t longer = ballot(last - first > short_row); longer != 0; longer &= longer - 1) {
+    for (int k = first + lane; k < last && !is_long; k += lanes) sum += products[k];
+    for (int distance = 1; distance < lanes; distance *= 2) sum += shuffle_xor(sum, distance);
+    for (uint64_t longer = ballot(is_long && lane == 0); longer != 0; longer &= longer - 1) {
       const int owner = __ffsll(static_cast<long long>(longer)) - 1;
       const int end = shuffle(last, owner);
       T part = 0;
@@ -64,7 +67,7 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
       part = reduce_lanes(part);
       if (lane_id() == owner) sum = part;
     }
-    if (row < rows) write_result(args, piece.target + row, 0, Pack<T, 1>{{sum}});
+    if (row < rows && lane == 0) write_result(args, piece.target + row, 0, Pack<T, 1>{{sum}});
   }
 }
 
