@@ -9,6 +9,7 @@ if(GABLE_HAS_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp gpu/*.cu)
   target_sources(gable-bench PRIVATE ${sources})
   target_compile_definitions(gable-bench PRIVATE GABLE_BENCH_CUDA)
+  set_source_files_properties(gpu/plain.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
   target_link_libraries(gable-bench PRIVATE CUDA::cudart CUDA::cublas CUDA::cusparse CUDA::cusolver)
 endif()
 

@@ -41,7 +41,7 @@ USED_AS_TYPE = f"""typeLoc({IN_TESTS}, eachOf(
 # What docs/compatibility.md leaves out: constructors from the untyped layer, and accessors of it. Then what no caller
 # can name: a definition apart from its declaration, and members that only inherited or implicit ones call.
 PLUMBING = re.compile(
-    r"friend .*\b(\w+_of|held_term|local_value)\(|explicit \w+\((const )?(detail::|Storage|Factors|Described)"
+    r"friend .*\b(\w+_of|held_term|local_value|has_storage)\(|explicit \w+\((const )?(detail::|Storage|Factors|Described)"
     r"|Position\(detail::|(Iterator|Range)\(pointer|detail::Packing packing"
     r"|inline Device::|^ *OwnerBase(\(|& operator=)"
 )

@@ -48,7 +48,7 @@ COLUMNS: dict[str, Callable[[Figures], str]] = {
     "Share": lambda case: f"{case['share']:.2f}",
     "Speedup": lambda case: ratio(case["speedup"]),
     "TFLOP/s": lambda case: f"{case['tflops']:.0f}",
-    "Analysis": lambda case: duration(case["analysis_ms"] * 1000),
+    "First call": lambda case: f"{case['first_cost']:.1f}",
     "Error": lambda case: f"{case['error']:.1e}",
     "sgemm's error": lambda case: f"{case['sgemm_error']:.1e}",
 }

@@ -6,4 +6,12 @@ namespace gable::bench::eigen {
 void spmm(int rows, const int* offsets, const int* columns, const float* values, const float* b, float* c, int cols,
           int threads);
 
+/// y = A x.
+void spmv(int rows, const int* offsets, const int* columns, const double* values, const double* x, double* y,
+          int threads);
+
+/// So many iterations of ConjugateGradient from x = 0, with its default, Jacobi's preconditioner.
+void cg(int rows, const int* offsets, const int* columns, const double* values, const double* b, double* x,
+        int iterations, int threads);
+
 }  // namespace gable::bench::eigen

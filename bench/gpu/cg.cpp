@@ -1,11 +1,13 @@
 #include "gpu/cusparse.hpp"
+#include "gpu/plain.hpp"
 #include "harness/data.hpp"
 
 namespace gable::bench {
 namespace {
 
 /// Both sides do the same iterations from x = 0 with no preconditioner. Gable's time includes the rest of a solve: the
-/// first residual, and the true one at the end.
+/// first residual, and the true one at the end. The baseline keeps its scalars on the device, and looks at the residual
+/// every tenth step.
 Register::Body cg_case(int side, int iterations, const Preconditioner& preconditioner = Preconditioner::none()) {
   return [=](Case& c) {
     const auto a = poisson<double>(side);
@@ -14,21 +16,20 @@ Register::Body cg_case(int side, int iterations, const Preconditioner& precondit
     auto x = zeros_like(b), expected = zeros_like(b), r = zeros_like(b), p = zeros_like(b), q = zeros_like(b);
 
     const Job product = vendor_product(a, p.view(), q.view(), CUSPARSE_SPMV_CSR_ALG1);
+    auto scalars = Vector<double>::zeros(3);
     const Job textbook = [&, x = expected.data(), r = r.data(), p = p.data(), q = q.data()] {
-      double rr = 0;
-      check(cublasDdot(cublas(), n, r, 1, r, 1, &rr));
-      for (int i = 0; i < iterations; ++i) {
-        double pq = 0;
+      double *rr = scalars.data(), *new_rr = rr + 1, *const pq = rr + 2;
+      check(cublasSetPointerMode(cublas(), CUBLAS_POINTER_MODE_DEVICE));
+      check(cublasDdot(cublas(), n, r, 1, r, 1, rr));
+      for (int i = 1; i <= iterations; ++i, std::swap(rr, new_rr)) {
         product();
-        check(cublasDdot(cublas(), n, p, 1, q, 1, &pq));
-        const double alpha = rr / pq, minus_alpha = -alpha, old_rr = rr;
-        check(cublasDaxpy(cublas(), n, &alpha, p, 1, x, 1));
-        check(cublasDaxpy(cublas(), n, &minus_alpha, q, 1, r, 1));
-        check(cublasDdot(cublas(), n, r, 1, r, 1, &rr));
-        const double beta = rr / old_rr;
-        check(cublasDscal(cublas(), n, &beta, p, 1));
-        check(cublasDaxpy(cublas(), n, &vendor_one<double>, r, 1, p, 1));
+        check(cublasDdot(cublas(), n, p, 1, q, 1, pq));
+        plain::step_solution(n, rr, pq, p, q, x, r);
+        check(cublasDdot(cublas(), n, r, 1, r, 1, new_rr));
+        plain::step_direction(n, new_rr, rr, r, p);
+        if (double seen = 0; i % 10 == 0) check(cudaMemcpy(&seen, new_rr, sizeof seen, cudaMemcpyDeviceToHost));
       }
+      check(cublasSetPointerMode(cublas(), CUBLAS_POINTER_MODE_HOST));
     };
     const Job reset = [&] { x = 0, expected = 0, r.copy_from(b), p.copy_from(b); };
     reset(), textbook();

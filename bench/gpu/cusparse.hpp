@@ -47,14 +47,13 @@ inline constexpr T vendor_one = 1;
 template <class T>
 inline constexpr T vendor_zero = 0;
 
-/// y = A x, or Aᵀ x.
+/// y = A x.
 template <class T>
-Job vendor_product(const CsrMatrix<T>& a, VectorView<T> x, VectorView<T> y, cusparseSpMVAlg_t algorithm,
-                   cusparseOperation_t operation = CUSPARSE_OPERATION_NON_TRANSPOSE) {
+Job vendor_product(const CsrMatrix<T>& a, VectorView<T> x, VectorView<T> y, cusparseSpMVAlg_t algorithm) {
   const auto call = [=, matrix = vendor_sparse(a), in = vendor_dense(x), out = vendor_dense(y)](auto routine,
                                                                                                 auto last) {
-    check(routine(cusparse(), operation, &vendor_one<T>, matrix.get(), in.get(), &vendor_zero<T>, out.get(),
-                  cuda_type<T>, algorithm, last));
+    check(routine(cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, &vendor_one<T>, matrix.get(), in.get(), &vendor_zero<T>,
+                  out.get(), cuda_type<T>, algorithm, last));
   };
   std::size_t bytes = 0;
   call(cusparseSpMV_bufferSize, &bytes);

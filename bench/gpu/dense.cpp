@@ -3,6 +3,7 @@
 
 #include "gpu/dense_product.hpp"
 #include "harness/data.hpp"
+#include "harness/random.hpp"
 #include "harness/vendor.hpp"
 
 namespace gable::bench {
@@ -104,6 +105,15 @@ const Register few_trsm_case("near/gpu/trsm_few", [](Case& c) { measure_trsm<flo
 const Register leaf_trsm_case("near/gpu/trsm_leaf", [](Case& c) { measure_trsm<float>(c, 128, 8192); });
 const Register tiny_trsm_case("near/gpu/trsm_tiny", [](Case& c) { measure_trsm<float>(c, 10, 10); });
 const Register tall_trsm_case("near/gpu/trsm_tall", [](Case& c) { measure_trsm<float>(c, 40, 1 << 20, true); });
+
+const RandomFamily random_trsm("trsm", [](Draw& draw) -> Register::Body {
+  const auto n = static_cast<int>(draw.size(16, 6000)), sides = static_cast<int>(draw.size(1, 6000));
+  draw.note("{}_sides{}", n, sides);
+  const bool on_right = draw.noted(draw.chance(0.3), "right");
+  return [=, measure = draw.in_double() ? measure_trsm<double> : measure_trsm<float>](Case& c) {
+    measure(c, n, sides, on_right);
+  };
+});
 
 }  // namespace
 }  // namespace gable::bench

@@ -5,6 +5,7 @@
 
 #include "harness/case.hpp"
 #include "harness/data.hpp"
+#include "harness/random.hpp"
 #include "harness/vendor.hpp"
 
 namespace gable::bench {
@@ -47,8 +48,8 @@ void spoil(Cholesky<T, Rank>& factors) {
 }
 
 template <class T>
-void batched_cholesky(Case& c, int n) {
-  const int count = (1 << 26) / (n * n);
+void batched_cholesky(Case& c, int n, int elements = 1 << 26) {
+  const int count = elements / (n * n);
   const auto a = positive_definite_items<T>(count, n, c.device());
   VendorItems<T> vendor(a);
   const auto potrf = [&](cublasFillMode_t triangle) {
@@ -70,8 +71,8 @@ void batched_cholesky(Case& c, int n) {
 
 // The input changes before the checked call, so that factors left from an earlier one would be wrong.
 template <class T>
-void batched_lu(Case& c, int n) {
-  const int count = (1 << 26) / (n * n);
+void batched_lu(Case& c, int n, int elements = 1 << 26) {
+  const int count = elements / (n * n);
   auto a = random_batch<T>(count, n, n, c.device());
   VendorItems<T> vendor(a);
   BatchLu<T> factors;
@@ -162,6 +163,18 @@ const Register factor_cases[] = {{"gpu/batched/cholesky8", [](Case& c) { batched
                                  {"near/gpu/cholesky/odd", [](Case& c) { large_cholesky<float>(c, 8191); }},
                                  {"near/gpu/cholesky/2000", [](Case& c) { large_cholesky<float>(c, 2000); }},
                                  {"near/gpu/cholesky/f64", [](Case& c) { large_cholesky<double>(c, 8192); }}};
+
+template <class T>
+Register::Body draw_factorization(Draw& draw) {
+  const auto n = static_cast<int>(draw.size(2, 128)), elements = static_cast<int>(draw.size(1 << 18, 1 << 26));
+  const bool pivots = draw.chance(0.5);
+  draw.note("{}{}_count{}", pivots ? "lu" : "cholesky", n, elements / (n * n));
+  return [=](Case& c) { pivots ? batched_lu<T>(c, n, elements) : batched_cholesky<T>(c, n, elements); };
+}
+
+const RandomFamily random_factor_family("factor", [](Draw& draw) {
+  return draw.in_double() ? draw_factorization<double>(draw) : draw_factorization<float>(draw);
+});
 
 }  // namespace
 }  // namespace gable::bench

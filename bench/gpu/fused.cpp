@@ -99,6 +99,24 @@ Register::Body log_softmax_rows(std::int64_t rows, std::int64_t cols) {
 }
 
 template <class T>
+Register::Body softmax_lines(std::int64_t rows, std::int64_t cols, Per per) {
+  return [=](Case& bench) {
+    const auto a = random_matrix<T>(rows, cols, bench.device(), -4, 4);
+    auto out = zeros_like(a);
+    const auto lines = [&](const Matrix<T>& x) { return spread_rows(per == Per::row ? x.view() : x.t()); };
+    const auto error = [&] {
+      const Matrix<double> grown = exp(lines(a));
+      return relative_error(lines(out), grown / sum(grown, Per::row));
+    };
+    bench.measure({.gable = [&] { out = softmax(a, per); },
+                   .bytes = 2.0 * sizeof(T) * a.size(),
+                   .prepare = [&] { out = NAN; },
+                   .error = error,
+                   .tolerance = rounding<T>});
+  };
+}
+
+template <class T>
 Register::Body standardize(std::int64_t rows, std::int64_t cols) {
   return [=](Case& bench) {
     const auto a = random_matrix<T>(rows, cols, bench.device(), 1, 5);
@@ -162,6 +180,10 @@ const Register fused_cases[] = {
     {"gpu/fused/log_softmax_narrow", log_softmax_rows<float>(narrow_rows, 40)},
     {"gpu/fused/standardize", standardize<float>(narrow_rows, 40)},
     {"gpu/fused/transpose", transposition<float>(16384, 16384)},
+    {"gpu/lost/softmax_f64", softmax_lines<double>(tall_rows / 2, wide_cols, Per::row)},
+    {"gpu/lost/softmax_long", softmax_lines<float>(200, 500'000, Per::row)},
+    {"gpu/lost/softmax_short", softmax_lines<float>(6, 1 << 24, Per::col)},
+    {"gpu/lost/cumsum_rows", running_sums(tall_rows, wide_cols, Per::row)},
     {"near/gpu/fused/chain_f64", chain<double>(tall_rows / 2, wide_cols)},
     {"near/gpu/fused/chain_offset", chain<float>(tall_rows, 4093, 1)},
     {"near/gpu/fused/chain_13", chain<float>(4 * narrow_rows, 13)},
@@ -182,7 +204,6 @@ const Register fused_cases[] = {
     {"near/gpu/fused/transpose_f64", transposition<double>(16384, 8192)},
     {"near/gpu/fused/transpose_tall", transposition<float>(4 * narrow_rows, 13)},
     {"near/gpu/fused/transpose_wide", transposition<float>(13, 4 * narrow_rows)},
-    {"near/gpu/fused/cumsum_rows", running_sums(tall_rows, wide_cols, Per::row)},
     {"near/gpu/fused/cumsum_cols", running_sums(tall_rows, wide_cols, Per::col)},
 };
 

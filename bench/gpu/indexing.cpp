@@ -45,7 +45,7 @@ const Register indexing_cases[] = {
     {"near/gpu/fused/gather_rows_255", [](Case& c) { gather_rows_case<float>(c, 1 << 20, 255); }},
     {"near/gpu/fused/gather_rows_40", [](Case& c) { gather_rows_case<float>(c, 1 << 22, 40); }},
     {"near/gpu/fused/gather_rows_f64", [](Case& c) { gather_rows_case<double>(c, 1 << 19, 256); }},
-    {"near/gpu/fused/scatter_rows", [](Case& c) { scatter_rows_case(c, 1 << 20, 256, 1 << 17); }},
+    {"gpu/lost/scatter_rows", [](Case& c) { scatter_rows_case(c, 1 << 20, 256, 1 << 16); }},
     {"near/gpu/fused/scatter_rows_few", [](Case& c) { scatter_rows_case(c, 1 << 20, 256, 10); }}};
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "harness/case.hpp"
 #include "harness/data.hpp"
+#include "harness/random.hpp"
 #include "harness/vendor.hpp"
 
 // The vector routines. `offset` elements are skipped at the front, which leaves vectors that are not aligned.
@@ -26,9 +27,9 @@ struct VectorPair {
 };
 
 template <class T>
-Register::Body axpy_case(int offset) {
+Register::Body axpy_case(int offset, int size = long_vector<T>) {
   return [=](Case& bench) {
-    VectorPair<T> v(bench.device(), long_vector<T>, offset);
+    VectorPair<T> v(bench.device(), size, offset);
     const T alpha = 0.5;
     const auto vendor = [&] {
       check(for_type<T>(cublasSaxpy, cublasDaxpy)(cublas(), v.n, &alpha, v.x.data(), 1, v.y.data(), 1));
@@ -42,9 +43,9 @@ Register::Body axpy_case(int offset) {
 }
 
 template <class T>
-Register::Body scal_case(int offset) {
+Register::Body scal_case(int offset, int size = long_vector<T>) {
   return [=](Case& bench) {
-    VectorPair<T> v(bench.device(), long_vector<T>, offset);
+    VectorPair<T> v(bench.device(), size, offset);
     const T alpha = -1;
     const auto vendor = [&] { check(for_type<T>(cublasSscal, cublasDscal)(cublas(), v.n, &alpha, v.y.data(), 1)); };
     bench.measure({.gable = [&] { scal(alpha, v.y); },
@@ -128,6 +129,24 @@ const Register level1_cases[] = {
     {"near/gpu/asum_offset", sum_case<float>(VectorSum::asum, long_vector<float>, 1)},
     {"near/gpu/nrm2_f64", sum_case<double>(VectorSum::nrm2, long_vector<double>, 0)},
 };
+
+template <class T>
+Register::Body draw_vector_routine(Draw& draw) {
+  const auto size = static_cast<int>(draw.size(1 << 10, 1 << 27));
+  const std::string routine = draw.one_of({"axpy", "scal", "dot", "asum", "nrm2"});
+  draw.note("{}_{}", routine, size);
+  const int offset = draw.noted(draw.chance(0.25), "unaligned") ? 1 : 0;
+  if (routine == "axpy") return axpy_case<T>(offset, size);
+  if (routine == "scal") return scal_case<T>(offset, size);
+  return sum_case<T>(routine == "dot"    ? VectorSum::dot
+                     : routine == "asum" ? VectorSum::asum
+                                         : VectorSum::nrm2,
+                     size, offset);
+}
+
+const RandomFamily random_vector_family("vector", [](Draw& draw) {
+  return draw.in_double() ? draw_vector_routine<double>(draw) : draw_vector_routine<float>(draw);
+});
 
 }  // namespace
 }  // namespace gable::bench

@@ -3,6 +3,7 @@
 
 #include "harness/case.hpp"
 #include "harness/data.hpp"
+#include "harness/random.hpp"
 #include "harness/vendor.hpp"
 
 // To cuBLAS, the lower triangle row by row is the upper triangle column by column, so its transposes are the other way
@@ -108,6 +109,23 @@ const bool packed_cases = [] {
   Register("near/gpu/packed/spr2", [](Case& c) { rank_update_case<float>(c, 16384, true); });
   return true;
 }();
+
+template <class T>
+Register::Body draw_packed(Draw& draw) {
+  const auto n = static_cast<int>(draw.size(64, 12000));
+  const std::string routine = draw.one_of({"spmv", "tpmv", "tpsv", "spr"});
+  const bool other_form = routine != "spmv" && draw.chance(0.5);
+  draw.note("{}{}_{}", routine, !other_form ? "" : routine == "spr" ? "2" : "_t", n);
+  return [=](Case& c) {
+    if (routine == "spmv") return spmv_case<T>(c, n);
+    if (routine == "spr") return rank_update_case<T>(c, n, other_form);
+    triangular_case<T>(c, n, routine == "tpsv" ? PackedJob::solve : PackedJob::multiply, other_form);
+  };
+}
+
+const RandomFamily random_packed_family("packed", [](Draw& draw) {
+  return draw.in_double() ? draw_packed<double>(draw) : draw_packed<float>(draw);
+});
 
 }  // namespace
 }  // namespace gable::bench

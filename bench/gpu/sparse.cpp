@@ -1,13 +1,23 @@
+#include <cmath>
 #include <complex>
 #include <limits>
 
 #include "gpu/cusparse.hpp"
 #include "harness/patterns.hpp"
+#include "harness/random.hpp"
 
 namespace gable::bench {
 namespace {
 
-using PatternSource = const Pattern& (*)();
+using PatternSource = std::function<const Pattern&()>;
+
+/// A pattern that is made when its case runs, and kept until the next one is.
+PatternSource made_by(std::function<Pattern()> make) {
+  return [make = std::move(make)]() -> const Pattern& {
+    static Pattern latest;
+    return latest = make();
+  };
+}
 
 const Pattern& stencil7() { return stencil(160, Stencil::faces); }
 const Pattern& stencil27() { return stencil(128, Stencil::corners); }
@@ -15,35 +25,37 @@ const Pattern& graph() { return power_law(1 << 21); }
 const Pattern& odd_stencil7() { return stencil(187, Stencil::faces); }  // too wide for 16-bit columns
 const Pattern& odd_stencil27() { return stencil(117, Stencil::corners); }
 const Pattern& upwind_stencil() { return stencil(128, Stencil::upwind); }
+const PatternSource mesh3 = made_by([] { return mesh(100'000, 14, 3); });
 
 template <class T>
 double sparse_bytes(const CsrMatrix<T>& a) {
   return (4.0 + sizeof(T)) * static_cast<double>(a.entries()) + 4.0 * static_cast<double>(a.rows());
 }
 
-/// Times `product`, which writes `result`, against baselines that write `expected`. It is first run on a matrix of the
-/// same kind, so that `analysis_ms`, which is a first product's time, holds no compilation.
+/// Times `product`, which writes `result`, against baselines that write `expected`.
 template <class T, class Product, class Result>
 void compare_products(Case& c, const CsrMatrix<T>& a, const Product& product, Result& result, const Result& expected,
                       std::vector<Baseline> baselines) {
-  product(a.clone());
-  c.count_ms("analysis_ms", [&] { product(a); });
+  CsrMatrix<T> fresh;
+  c.time_first_call([&] { product(fresh); }, [&] { fresh = {}, fresh = a.clone(); });
+  fresh = {};
   baselines.front().run();
-  c.measure({.gable = [&] { product(a); },
-             .baselines = std::move(baselines),
-             .bytes = sparse_bytes(a) + 2.0 * sizeof(T) * static_cast<double>(result.size()),
-             .prepare = [&] { result = std::numeric_limits<detail::RealOf<T>>::quiet_NaN(); },
-             .error = [&] { return relative_error(result, expected); },
-             .tolerance = 200 * std::numeric_limits<detail::RealOf<T>>::epsilon()});
+  c.measure(
+      {.gable = [&] { product(a); },
+       .baselines = std::move(baselines),
+       .bytes = sparse_bytes(a) + sizeof(T) * static_cast<double>(result.size() / a.rows() * (a.rows() + a.cols())),
+       .prepare = [&] { result = std::numeric_limits<detail::RealOf<T>>::quiet_NaN(); },
+       .error = [&] { return relative_error(result, expected); },
+       .tolerance = 200 * std::numeric_limits<detail::RealOf<T>>::epsilon()});
 }
 
 template <class T>
-Register::Body spmm_case(PatternSource pattern, int cols, Layout layout = Layout::row_major) {
+Register::Body spmm_case(const PatternSource& pattern, int cols, Layout layout = Layout::row_major) {
   return [=](Case& c) {
     const auto a = random_sparse<T>(pattern(), c.device());
     auto b = random_matrix<T>(a.cols(), cols, c.device()).to({.layout = layout});
-    auto result = zeros_like(b);
-    auto expected = zeros_like(b);
+    auto result = Matrix<T>::zeros(a.rows(), cols, {.layout = layout});
+    auto expected = zeros_like(result);
     const auto vendor = [&](cusparseSpMMAlg_t algorithm) {
       return vendor_product(a, b.view(), expected.view(), algorithm);
     };
@@ -57,29 +69,29 @@ Register::Body spmm_case(PatternSource pattern, int cols, Layout layout = Layout
 enum class Form : std::uint8_t { plain, transposed, transposed_with_lent_values };
 
 template <class T>
-Register::Body csrmv_case(PatternSource pattern, Form form = Form::plain) {
+Register::Body csrmv_case(const PatternSource& pattern, Form form = Form::plain) {
   return [=](Case& c) {
     auto a = random_sparse<T>(pattern(), c.device());
     if (form == Form::transposed_with_lent_values) a.values() *= 2;
-    auto x = random_vector<T>(a.cols(), c.device());
-    auto result = zeros_like(x);
-    auto expected = zeros_like(x);
+    const CsrMatrix<T> vendors = form == Form::plain ? a.clone() : transpose(a);
+    auto x = random_vector<T>(vendors.cols(), c.device());
+    auto result = Vector<T>::zeros(vendors.rows());
+    auto expected = zeros_like(result);
     const auto vendor = [&](cusparseSpMVAlg_t algorithm) {
-      return vendor_product(a, x.view(), expected.view(), algorithm,
-                            form == Form::plain ? CUSPARSE_OPERATION_NON_TRANSPOSE : CUSPARSE_OPERATION_TRANSPOSE);
+      return vendor_product(vendors, x.view(), expected.view(), algorithm);
     };
-    std::vector<Baseline> baselines{{"cuSPARSE alg1", vendor(CUSPARSE_SPMV_CSR_ALG1)}};
-    if (form == Form::plain) baselines.push_back({"cuSPARSE alg2", vendor(CUSPARSE_SPMV_CSR_ALG2)});
     const auto product = [&](const CsrMatrix<T>& matrix) {
       gemv(1, form == Form::plain ? matrix.view() : matrix.t(), x, 0, result);
     };
-    compare_products(c, a, product, result, expected, std::move(baselines));
+    compare_products(
+        c, a, product, result, expected,
+        {{"cuSPARSE alg1", vendor(CUSPARSE_SPMV_CSR_ALG1)}, {"cuSPARSE alg2", vendor(CUSPARSE_SPMV_CSR_ALG2)}});
   };
 }
 
 /// `transpose` keeps nothing, so each call does the whole conversion.
 template <class T>
-Register::Body csr2csc_case(PatternSource pattern) {
+Register::Body csr2csc_case(const PatternSource& pattern) {
   return [=](Case& c) {
     const auto a = random_sparse<T>(pattern(), c.device());
     auto offsets = Vector<int>::zeros(a.cols() + 1);
@@ -123,6 +135,10 @@ const Register sparse_cases[] = {
     {"gpu/csrmv/transposed", csrmv_case<float>(stencil27, Form::transposed)},
     {"gpu/csr2csc/stencil27", csr2csc_case<float>(stencil27)},
     {"gpu/csr2csc/graph", csr2csc_case<float>(graph)},
+    {"gpu/lost/csrmv_mesh", csrmv_case<float>(mesh3)},
+    {"gpu/lost/spmm_mesh_f64", spmm_case<double>(mesh3, 64)},
+    {"gpu/lost/spmm_kronecker_f64", spmm_case<double>(made_by([] { return kronecker(21); }), 64)},
+    {"gpu/lost/spmm_odd", spmm_case<float>(made_by([] { return scattered(40'000, 230'000, 22, 230'000, 8); }), 93)},
 
     {"near/gpu/spmm/stencil7_k3", spmm_case<float>(stencil7, 3)},
     {"near/gpu/spmm/stencil7_k7", spmm_case<float>(stencil7, 7)},
@@ -151,6 +167,55 @@ const Register sparse_cases[] = {
     {"near/gpu/csr2csc/stencil24", csr2csc_case<float>(upwind_stencil)},
     {"near/gpu/csr2csc/graph_f64", csr2csc_case<double>(graph)},
 };
+
+/// Of about `entries`.
+PatternSource draw_pattern(Draw& draw, std::int64_t entries) {
+  const auto number = [&](std::int64_t least, std::int64_t most) { return static_cast<int>(draw.size(least, most)); };
+  const int kind = draw.one_of({0, 1, 2, 3, 4});
+  if (kind == 0) {
+    const Stencil points = draw.one_of({Stencil::faces, Stencil::corners, Stencil::upwind});
+    const auto side = static_cast<int>(std::cbrt(entries / (points == Stencil::faces ? 7 : 27)));
+    draw.note("stencil{}_{}", points == Stencil::faces ? 7 : points == Stencil::corners ? 27 : 24, side);
+    return [=]() -> const Pattern& { return stencil(side, points); };
+  }
+  if (kind == 1) {
+    const int unknowns = draw.one_of({1, 2, 3, 4, 6}), neighbours = number(6, 24);
+    const auto points =
+        static_cast<int>(std::min<std::int64_t>(entries / (unknowns * unknowns * (neighbours + 3)), 1 << 19));
+    draw.note("mesh{}_near{}_block{}", points, neighbours, unknowns);
+    return made_by([=] { return mesh(points, neighbours, unknowns); });
+  }
+  if (kind == 2) {
+    const int edges = number(4, 32), scale = std::ilogb(entries / edges / 2);
+    draw.note("kronecker{}_edges{}", scale, edges);
+    return made_by([=] { return kronecker(scale, edges); });
+  }
+  const int length = number(3, 200), rows = static_cast<int>(entries / length),
+            cols = draw.chance(0.5) ? rows : number(rows / 8, 8L * rows);
+  const int reach = kind == 3 ? cols : number(4L * length, 30'000), long_rows = draw.chance(0.4) ? number(1, 20) : 0;
+  draw.note("{}x{}_length{}_reach{}_long{}", rows, cols, length, reach, long_rows);
+  return made_by([=] { return scattered(rows, cols, length, reach, long_rows); });
+}
+
+const RandomFamily random_sparse_families[] = {
+    {"spmv",
+     [](Draw& draw) {
+       const PatternSource pattern = draw_pattern(draw, draw.size(1 << 18, 1 << 25));
+       const Form form = draw.noted(draw.chance(0.2), "transposed") ? Form::transposed : Form::plain;
+       return draw.in_double() ? csrmv_case<double>(pattern, form) : csrmv_case<float>(pattern, form);
+     }},
+    {"spmm",
+     [](Draw& draw) {
+       const auto cols = static_cast<int>(draw.size(2, 256));
+       const PatternSource pattern = draw_pattern(draw, draw.size(1 << 18, std::min(1 << 25, (1 << 29) / cols)));
+       draw.note("k{}", cols);
+       const Layout layout = draw.layout();
+       return draw.in_double() ? spmm_case<double>(pattern, cols, layout) : spmm_case<float>(pattern, cols, layout);
+     }},
+    {"csr2csc", [](Draw& draw) {
+       const PatternSource pattern = draw_pattern(draw, draw.size(1 << 18, 1 << 25));
+       return draw.in_double() ? csr2csc_case<double>(pattern) : csr2csc_case<float>(pattern);
+     }}};
 
 }  // namespace
 }  // namespace gable::bench

@@ -32,8 +32,11 @@ std::multimap<std::string, Register::Body>& Register::all() {
   return cases;
 }
 
-void Case::count_ms(const std::string& counter, const Job& job) {
-  count(counter, 1e3 * Timer{device_, Clock::host}.sample(job, 1)[0]);
+void Case::time_first_call(const Job& job, const Job& reset) {
+  if (settings_.check_only) return;
+  // The first of these may also compile kernels.
+  const std::vector<double> times = Timer{device_, Clock::host, reset}.sample(job, 3);
+  count("first_ms", 1e3 * std::max(times[1], times[2]));
 }
 
 double Case::checked_error(const Comparison& comparison) const {
@@ -56,6 +59,9 @@ void Case::report(const std::string& label, const Comparison& comparison, double
   if (baseline_seconds_ > 0) {
     line += fmt::format("  speedup {:.3f} ({} {:.2f} us)", counters_["speedup"] = baseline_seconds_ / seconds_,
                         baseline_name_, counters_["baseline_us"] = baseline_seconds_ * 1e6);
+  }
+  if (baseline_seconds_ > 0 && extras_.contains("first_ms")) {
+    line += fmt::format("  first_cost {:.1f}", counters_["first_cost"] = extras_["first_ms"] / 1e3 / baseline_seconds_);
   }
   if (comparison.flops > 0)
     line += fmt::format("  tflops {:.3g}", counters_["tflops"] = comparison.flops / seconds_ / 1e12);

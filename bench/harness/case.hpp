@@ -64,8 +64,9 @@ class Case {
 
   /// Reports a figure of the case's own. Call it before `measure`.
   void count(const std::string& counter, double value) { extras_[counter] = value; }
-  /// Runs `job` once, and reports its time by the host's clock as `counter`, in milliseconds.
-  void count_ms(const std::string& counter, const Job& job);
+  /// Times a call that includes Gable's set-up, by the host's clock, after `reset` has made that due again. It is
+  /// reported as `first_ms`, and in calls of the baseline as `first_cost`.
+  void time_first_call(const Job& job, const Job& reset);
 
   /// Checks, times and prints. Throws if the result is wrong. A case calls it once.
   void measure(const Comparison& comparison);

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "harness/case.hpp"
+#include "harness/random.hpp"
 #include "harness/timing.hpp"
 
 namespace gable::bench {
@@ -16,11 +17,12 @@ void print_usage() {
   std::puts(R"(usage: gable-bench [OPTION...] [PREFIX...]
 
 Runs the cases whose names start with a PREFIX; one that ends in $ is a whole name. The default is gpu/ and cpu/, the
-scoreboard. Their neighbours are under near/.
+scoreboard. Their neighbours are under near/, and cases that are drawn from a seed under random/.
 
   --list                    print the names of the cases
   --seconds S               time each case for about S seconds (0.3)
   --sweep NAME=V1,V2...     time each case again with these values of a tuning constant; may be repeated
+  --seed N, --draws N       the seed of random/ (1), and its cases for each family of operations (12)
   --check-only              call Gable once and check the result, as for a profiler
   --benchmark_out=FILE      write Google Benchmark's JSON; its other options work too)");
 }
@@ -29,6 +31,8 @@ struct Request {
   Settings settings;
   std::vector<std::string> prefixes;
   bool list = false;
+  std::uint64_t seed = 1;
+  int draws = 12;
 };
 
 Sweep::value_type parse_sweep(std::string text) {
@@ -41,11 +45,18 @@ Sweep::value_type parse_sweep(std::string text) {
   return axis;
 }
 
+template <class T>
+void read_number(const std::string& option, T& number) {
+  if (!(std::istringstream(optarg) >> number)) throw std::invalid_argument(option + " takes a number");
+}
+
 Request parse(int argc, char** argv) {
   const option options[] = {{"list", no_argument, nullptr, 'l'},
                             {"seconds", required_argument, nullptr, 's'},
                             {"sweep", required_argument, nullptr, 'w'},
                             {"check-only", no_argument, nullptr, 'c'},
+                            {"seed", required_argument, nullptr, 'e'},
+                            {"draws", required_argument, nullptr, 'd'},
                             {}};
   Request request;
   for (int found = 0; (found = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
@@ -53,9 +64,9 @@ Request parse(int argc, char** argv) {
     if (found == 'l') request.list = true;
     if (found == 'c') request.settings.check_only = true;
     if (found == 'w') request.settings.sweep.push_back(parse_sweep(optarg));
-    if (found == 's' && !(std::istringstream(optarg) >> request.settings.seconds)) {
-      throw std::invalid_argument("--seconds takes a number");
-    }
+    if (found == 's') read_number("--seconds", request.settings.seconds);
+    if (found == 'e') read_number("--seed", request.seed);
+    if (found == 'd') read_number("--draws", request.draws);
   }
   request.prefixes.assign(argv + optind, argv + argc);
   if (request.prefixes.empty()) {
@@ -72,6 +83,19 @@ struct SilentReporter final : benchmark::BenchmarkReporter {
 };
 
 int failures = 0;
+std::vector<double> random_speedups;
+
+void summarize_random_cases(std::uint64_t seed) {
+  if (random_speedups.empty()) return;
+  std::ranges::sort(random_speedups);
+  const auto below = [](double bound) {
+    return std::ranges::lower_bound(random_speedups, bound) - random_speedups.begin();
+  };
+  fmt::print(
+      "seed {}: of {} cases, {} are below 0.9 of their baseline and {} below 0.75; lowest {:.2f}, median {:.2f}\n",
+      seed, random_speedups.size(), below(0.9), below(0.75), random_speedups.front(),
+      random_speedups[random_speedups.size() / 2]);
+}
 
 void run_case(benchmark::State& state, const std::string& name, const Register::Body& body, Device device,
               const Settings& settings) {
@@ -84,6 +108,8 @@ void run_case(benchmark::State& state, const std::string& name, const Register::
       if (current.counters().empty()) throw std::logic_error("the case measured nothing");
       state.SetIterationTime(current.seconds());
       for (const auto& [counter, value] : current.counters()) state.counters[counter] = value;
+      if (name.starts_with("random/") && !settings.check_only)
+        random_speedups.push_back(current.counters().at("speedup"));
     } catch (const std::exception& failure) {
       fmt::print("{:40} FAILED: {}\n", name, failure.what());
       state.SkipWithError(failure.what());
@@ -93,6 +119,7 @@ void run_case(benchmark::State& state, const std::string& name, const Register::
 }
 
 int run(const Request& request) {
+  RandomFamily::draw_cases(request.seed, request.draws);
   const Device best = default_device();
   int left_out = 0;
   bool uses_gpu = false;
@@ -120,7 +147,9 @@ int run(const Request& request) {
     std::puts(card.c_str());
   }
   SilentReporter reporter;
-  return benchmark::RunSpecifiedBenchmarks(&reporter) > 0 && failures == 0 ? 0 : 1;
+  const std::size_t ran = benchmark::RunSpecifiedBenchmarks(&reporter);
+  summarize_random_cases(request.seed);
+  return ran > 0 && failures == 0 ? 0 : 1;
 }
 
 }  // namespace

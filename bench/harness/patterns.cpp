@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <span>
 
 namespace gable::bench {
 namespace {
@@ -80,7 +81,102 @@ const Pattern& remembered(Args... args) {
   return place->second;
 }
 
+Pattern from_rows(std::vector<std::vector<int>> rows) {
+  each_row(static_cast<int>(rows.size()), [&](int i) {
+    std::ranges::sort(rows[i]);
+    rows[i].erase(std::ranges::unique(rows[i]).begin(), rows[i].end());
+  });
+  return listed(static_cast<int>(rows.size()), [&](int i, int* columns) {
+    if (columns != nullptr) std::ranges::copy(rows[i], columns);
+    return static_cast<int>(rows[i].size());
+  });
+}
+
+using Point = std::array<float, 3>;
+
+/// Puts the median along `axis` in the middle, and does so again on each side of it for the next axis.
+void sort_as_tree(std::span<Point> points, int axis = 0) {
+  if (points.size() < 2) return;
+  const std::size_t middle = points.size() / 2;
+  std::ranges::nth_element(points, points.begin() + middle, {}, [axis](const Point& p) { return p[axis]; });
+  sort_as_tree(points.first(middle), (axis + 1) % 3);
+  sort_as_tree(points.subspan(middle + 1), (axis + 1) % 3);
+}
+
+/// `best` is a heap of squared distances and indices, with the farthest on top.
+void search_tree(const std::vector<Point>& points, int first, int last, int axis, const Point& from,
+                 std::vector<std::pair<float, int>>& best) {
+  if (first == last) return;
+  const int middle = first + (last - first) / 2;
+  const Point& p = points[middle];
+  const auto square = [&](int i) { return (p[i] - from[i]) * (p[i] - from[i]); };
+  if (const float distance = square(0) + square(1) + square(2); distance < best.front().first) {
+    std::ranges::pop_heap(best);
+    best.back() = {distance, middle};
+    std::ranges::push_heap(best);
+  }
+  for (const bool near : {true, false}) {
+    if (!near && square(axis) >= best.front().first) return;
+    const bool below = near == (from[axis] < p[axis]);
+    search_tree(points, below ? first : middle + 1, below ? middle : last, (axis + 1) % 3, from, best);
+  }
+}
+
 }  // namespace
+
+Pattern mesh(int points, int neighbours, int unknowns) {
+  std::mt19937 generator(1);
+  std::vector<Point> places(points);
+  for (Point& place : places) std::ranges::generate(place, [&] { return static_cast<float>(generator()) * 0x1p-32F; });
+  sort_as_tree(places);
+  std::vector<std::vector<std::pair<float, int>>> nearest(points,
+                                                          {static_cast<std::size_t>(neighbours) + 1, {4.0F, 0}});
+  each_row(points, [&](int i) { search_tree(places, 0, points, 0, places[i], nearest[i]); });
+  std::vector<std::vector<int>> joined(points);
+  for (int i = 0; i < points; ++i) {
+    for (const auto& [distance, j] : nearest[i]) joined[i].push_back(j), joined[j].push_back(i);
+  }
+  const Pattern nodes = from_rows(std::move(joined));
+  return listed(points * unknowns, [&, others = nodes.columns.data()](int i, int* columns) {
+    const int first = nodes.offsets[i / unknowns], length = (nodes.offsets[i / unknowns + 1] - first) * unknowns;
+    for (int k = 0; k < length && columns != nullptr; ++k)
+      columns[k] = others[first + k / unknowns] * unknowns + k % unknowns;
+    return length;
+  });
+}
+
+Pattern kronecker(int scale, int edges) {
+  const int n = 1 << scale;
+  Generator generator(1);
+  const std::int64_t count = std::int64_t{n} * edges;
+  auto from = Vector<int>::zeros(count), to = Vector<int>::zeros(count);
+  for (int bit = 0; bit < scale; ++bit) {
+    // The quadrants have the probabilities 0.57, 0.19, 0.19 and 0.05.
+    const Vector<float> u = generator.uniform<float>(count);
+    from = 2 * from + cast<int>(u >= 0.76F);
+    to = 2 * to + cast<int>((u >= 0.57F && u < 0.76F) || u >= 0.95F);
+  }
+  const Vector<int> names = cast<int>(generator.permutation(n));
+  const auto directed =
+      CsrMatrix<float>::from_coo(n, n, gather(names, from), gather(names, to), Vector<float>::full(count, 1));
+  const CsrMatrix<float> graph = directed + directed.t();
+  return {graph.offsets().to_vector(), graph.col_indices().to(Device::cpu())};
+}
+
+Pattern scattered(int rows, int cols, int length, int reach, int long_rows) {
+  std::vector<std::vector<int>> lists(rows);
+  each_row(rows, [&](int i) {
+    std::minstd_rand generator(i * 2654435761U % 2147483646 + 1);
+    const bool is_long = long_rows > 0 && i % (rows / long_rows) == rows / long_rows / 2;
+    const int span = is_long ? cols : std::min(cols, 2 * reach + 1);
+    const auto first = static_cast<int>(std::int64_t{i} * (cols - span) / rows);
+    lists[i].resize(is_long ? 200 * length : length / 2 + 1 + generator() % length);
+    for (int& column : lists[i]) column = first + static_cast<int>(generator() % span);
+  });
+  Pattern pattern = from_rows(std::move(lists));
+  pattern.cols = cols;
+  return pattern;
+}
 
 const Pattern& stencil(int side, Stencil points) { return remembered<make_stencil>(side, points); }
 const Pattern& power_law(int n) { return remembered<make_power_law>(n); }

@@ -6,7 +6,7 @@
 
 #include "harness/data.hpp"
 
-// The sparse cases' matrices. Each pattern is made once in a process.
+// The sparse cases' matrices. Those that are given by reference are made once in a process.
 namespace gable::bench {
 
 struct Pattern {
@@ -14,6 +14,7 @@ struct Pattern {
 
   std::vector<int> offsets;
   Vector<int> columns;  ///< on the CPU
+  std::int64_t cols = rows();
 };
 
 enum class Stencil : std::uint8_t {
@@ -25,10 +26,16 @@ enum class Stencil : std::uint8_t {
 const Pattern& stencil(int side, Stencil points);
 /// A directed graph of `n` nodes in which both a row's length and a column's popularity follow power laws.
 const Pattern& power_law(int n);
+/// Random points of a cube in k-d order, each joined to its nearest `neighbours`, with a dense block of `unknowns`.
+Pattern mesh(int points, int neighbours, int unknowns);
+/// Graph500's undirected Kronecker graph of 2^`scale` shuffled vertices, with `edges` for each.
+Pattern kronecker(int scale, int edges = 16);
+/// Rows of about `length` random columns within `reach` of the diagonal. `long_rows` of them have 200 times as many.
+Pattern scattered(int rows, int cols, int length, int reach, int long_rows);
 
 template <class T>
 CsrMatrix<T> random_sparse(const Pattern& pattern, Device device) {
-  return CsrMatrix<T>::from_csr(pattern.rows(), pattern.rows(), Vector<int>::from(pattern.offsets, device),
+  return CsrMatrix<T>::from_csr(pattern.rows(), pattern.cols, Vector<int>::from(pattern.offsets, device),
                                 pattern.columns.to(device), random_vector<T>(pattern.columns.size(), device));
 }
 

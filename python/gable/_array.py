@@ -77,7 +77,7 @@ def _corners(a: Array, edge: int) -> np.ndarray[Any, Any]:
 
 
 class _Members:
-    """A dense array of 0 to 3 dimensions on one device. Make one with `asarray`, `zeros`, `full`, `empty` or `load`.
+    """A dense array of any number of dimensions on one device. Make one with `asarray`, `zeros`, `full`, `empty` or `load`.
 
     Operators, slices, broadcasting and element types follow NumPy. Over memory that only Gable can write, or under
     `fuse`, an element-wise result is pending: it is computed when first needed, so a chain of operations is one pass.

@@ -85,10 +85,11 @@ def sum_ranges(a: ArrayLike, first: ArrayLike, end: ArrayLike, axis: int = -1) -
     """
     values = _core.array("sum_ranges", a)
     axis = normalize_axis_index(axis, values.ndim, "sum_ranges")
-    if values.ndim == 3 and axis == 1:
-        return sum_ranges(values.mT, first, end).mT
     ranges = as_indices(first, values.device), as_indices(end, values.device)
     before, length, after = values.shape[:axis], values.shape[axis], values.shape[axis + 1 :]
+    if before and after:
+        items = values.reshape(math.prod(before), length, math.prod(after))
+        return sum_ranges(items.mT, *ranges).mT.reshape(*before, ranges[0].size, *after)
     matrix = values.reshape((length, math.prod(after)) if after else (math.prod(before), length))
     return _core.sum_ranges(matrix, *ranges, not after).reshape(*before, ranges[0].size, *after)
 

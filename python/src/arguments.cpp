@@ -23,7 +23,12 @@ Operand Matrix::shape() const {
 
 int Matrix::ndim() const { return std::holds_alternative<Array>(*this) ? std::get<Array>(*this).ndim() : 2; }
 
-std::string Matrix::shape_text() const { return Array(shape(), ndim(), nullptr).shape_text(); }
+Extents Matrix::extents() const {
+  return std::holds_alternative<Array>(*this) ? std::get<Array>(*this).extents()
+                                              : Extents{shape().rows(), shape().cols()};
+}
+
+std::string Matrix::shape_text() const { return tuple_text(extents()); }
 
 void Matrix::list_arrays(std::vector<Array>& arrays) const {
   if (const auto* sparse = std::get_if<Sparse>(this)) {
@@ -76,7 +81,7 @@ int axis_from(const char* operation, nb::handle axis, int ndim) {
     PyErr_SetObject(error.ptr(), error(index, ndim, operation).ptr());
     throw nb::python_error();
   }
-  return static_cast<int>(index < 0 ? 3 + index : 3 - ndim + index);
+  return static_cast<int>(index < 0 ? ndim + index : index);
 }
 
 DType type_named(std::string_view name) {
@@ -100,7 +105,9 @@ void fail_for_type(const std::string& name) {
 
 void require_ndim(const char* operation, const char* name, const Array& a, int least, int most) {
   if (a.ndim() >= least && a.ndim() <= most) return;
-  const std::string range = std::to_string(least) + (least == most ? "" : " to " + std::to_string(most));
+  const std::string range = std::to_string(least) + (least == most     ? ""
+                                                     : most == INT_MAX ? " or more"
+                                                                       : " to " + std::to_string(most));
   throw ShapeError(std::string(operation) + ": " + name + " needs " + range +
                    (most == 1 ? " dimension" : " dimensions") + ", but its shape is " + a.shape_text());
 }

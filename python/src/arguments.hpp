@@ -8,6 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <climits>
 #include <variant>
 
 #include "work.hpp"
@@ -46,6 +47,7 @@ struct Matrix : std::variant<Array, Sparse, Packed> {
   /// Its type, device and shape as a dense array.
   Operand shape() const;
   int ndim() const;
+  Extents extents() const;
   std::string shape_text() const;
   /// Adds the arrays that a Work on it needs.
   void list_arrays(std::vector<Array>& arrays) const;
@@ -59,7 +61,7 @@ Array as_array(const char* operation, nb::handle object);
 /// Takes only what shares its memory with the array, so that writes reach it.
 Array as_output(const char* operation, nb::handle object);
 
-/// The operand's axis for NumPy's `axis` of an array of `ndim` dimensions. Raises AxisError if there is none.
+/// NumPy's `axis` of an array of `ndim` dimensions, counted from the first. Raises AxisError if there is none.
 int axis_from(const char* operation, nb::handle axis, int ndim);
 
 DType type_named(std::string_view name);
@@ -87,7 +89,7 @@ Choice choose(const char* what, std::string_view name, const Named<Choice> (&cho
 /// For an element type that Gable lacks.
 [[noreturn]] void fail_for_type(const std::string& name);
 
-void require_ndim(const char* operation, const char* name, const Array& a, int least, int most);
+void require_ndim(const char* operation, const char* name, const Array& a, int least, int most = INT_MAX);
 /// float32, float64 or complex.
 void require_field(const char* operation, DType type);
 void require_one_device(const char* operation, const Operand& a, const Operand& b);

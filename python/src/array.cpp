@@ -8,17 +8,6 @@
 
 namespace gable::python {
 
-void Extents::add(std::int64_t value) {
-  if (count == 3) throw ShapeError("Gable's arrays have at most 3 dimensions; fold the leading ones with reshape");
-  values[count++] = value;
-}
-
-Operand shape_from(DType type, const Extents& extents) {
-  Operand shape = describe(type, std::max(extents.count, 1), 1, 1, 1);
-  std::copy_n(extents.values, extents.count, shape.shape + 3 - extents.count);
-  return shape;
-}
-
 void Array::State::place_in(std::shared_ptr<Region> memory) {
   region = std::move(memory);
   if (region) ++region->views;
@@ -32,18 +21,32 @@ Array::Array(const Operand& operand, int ndim, std::shared_ptr<Region> region, b
   state_->place_in(std::move(region));
 }
 
+Array::Array(const Strided& elements, std::shared_ptr<Region> region, bool read_only)
+    : Array(elements.operand(), elements.ndim(), std::move(region), read_only) {
+  if (elements.ndim() > operand_ndim) state_->strided = elements;
+}
+
+Array::Array(const Strided& elements, Buffer buffer) : Array(elements, std::make_shared<Region>(elements.operand())) {
+  state_->region->buffer = std::move(buffer);
+}
+
 Array::Array(Storage storage, int ndim) : Array(storage.operand, ndim, std::make_shared<Region>(storage.operand)) {
   state_->region->buffer = std::move(storage.buffer);
 }
 
 Array::Array(Storage storage) : Array(std::move(storage), 0) { state_->ndim = operand().rank; }
 
-Array Array::inside(std::shared_ptr<const void> owner, std::int64_t owner_bytes, const Operand& operand, int ndim,
-                    bool read_only) {
-  auto region = std::make_shared<Region>(operand);
+Array Array::allocated(const Extents& shape, DType type, Device device, bool zeroed) {
+  const Operand like = shape_from(type, std::ssize(shape) > operand_ndim ? Extents{element_count(shape)} : shape);
+  Storage storage = work({}, [&] { return zeroed ? allocate_zeros(like, device) : allocate(like, device); });
+  return {Strided::dense(storage.operand, shape), std::move(storage.buffer)};
+}
+
+Array Array::inside(std::shared_ptr<const void> owner, std::int64_t owner_bytes, const Strided& elements) {
+  auto region = std::make_shared<Region>(elements.operand());
   region->owner = std::move(owner);
   region->kept_bytes = owner_bytes;
-  return {operand, ndim, std::move(region), read_only};
+  return {elements, std::move(region)};
 }
 
 const Operand& Array::operand() const { return state_->operand; }
@@ -51,27 +54,40 @@ int Array::ndim() const { return state_->ndim; }
 bool Array::read_only() const { return state_->read_only; }
 const std::shared_ptr<Region>& Array::region() const { return state_->region; }
 
+Strided Array::strided() const {
+  const Operand& elements = computed();
+  return state_->strided ? *state_->strided : Strided::of(elements, ndim());
+}
+
 Extents Array::extents() const {
-  Extents all;
-  for (int axis = 3 - ndim(); axis < 3; ++axis) all.add(operand().shape[axis]);
-  return all;
+  return state_->strided ? state_->strided->shape
+                         : Extents(std::end(operand().shape) - ndim(), std::end(operand().shape));
 }
 
-std::string Array::shape_text() const {
-  std::string text = "(";
-  for (int axis = 3 - ndim(); axis < 3; ++axis) text += std::to_string(operand().shape[axis]) + (axis < 2 ? ", " : "");
-  return text + (ndim() == 1 ? ",)" : ")");
-}
+std::int64_t Array::size() const { return state_->strided ? element_count(state_->strided->shape) : operand().size(); }
+std::string Array::shape_text() const { return tuple_text(extents()); }
 
-Array Array::view(const Operand& operand, int ndim) const { return {operand, ndim, region(), read_only()}; }
+Array Array::view(const Strided& elements) const { return {elements, region(), read_only()}; }
+
+Array Array::reshaped(const Extents& shape) const {
+  if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < 0; }) || element_count(shape) != size()) {
+    throw ShapeError("reshape: " + shape_text() + " does not have the elements of " + tuple_text(shape));
+  }
+  const std::optional<Strided> elements = strided().reshaped(shape);
+  return elements ? view(*elements) : copy(device()).reshaped(shape);
+}
 
 Array Array::read_only_view() const {
-  const Operand& elements = computed();
-  return {elements, ndim(), region(), true};
+  const Strided elements = strided();
+  return {elements, region(), true};
 }
 
-Array Array::copy(Device device) const {
-  return {work({*this}, [&] { return allocate_copy(operand(), device); }), ndim()};
+Array Array::copy(Device target) const {
+  if (ndim() <= operand_ndim) return {work({*this}, [&] { return allocate_copy(operand(), target); }), ndim()};
+  if (target != device()) return reshaped({size()}).copy(target).reshaped(extents());
+  const Unfolded value = Unfolded::of(strided());
+  auto [elements, buffer] = work({*this}, [&] { return value.evaluate(operand(), axes_in_order(ndim())); });
+  return {elements, std::move(buffer)};
 }
 
 }  // namespace gable::python

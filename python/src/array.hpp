@@ -4,8 +4,10 @@
 
 #include <nanobind/nanobind.h>
 
+#include <functional>
 #include <vector>
 
+#include "folding.hpp"
 #include "region.hpp"
 
 // Everything here is made, changed and destroyed with the GIL held. Only the library runs without it, inside a Work.
@@ -13,18 +15,6 @@ namespace gable::python {
 
 namespace nb = nanobind;
 using namespace detail;
-
-/// Up to three extents or strides, outermost first, as NumPy lists them.
-struct Extents {
-  int count = 0;
-  std::int64_t values[3] = {};
-
-  /// Throws ShapeError for a fourth.
-  void add(std::int64_t value);
-};
-
-/// A shape with no storage. One of no dimensions is a vector of one element.
-Operand shape_from(DType type, const Extents& extents);
 
 /// Memory that a formula reads.
 struct Source {
@@ -36,13 +26,35 @@ struct Source {
   static constexpr std::uint64_t never = UINT64_MAX;
 };
 
+class Array;
+
+/// A formula of more dimensions than an operand has. It is folded only once all that it reads and writes is known.
+struct Unfolded {
+  Extents shape;
+  std::vector<Strided> leaves;
+  std::function<Term(const Folding&)> term_for;
+
+  static Unfolded of(const Strided& a);
+  /// That of its largest leaf.
+  std::vector<int> memory_order() const;
+  /// It must broadcast to `target`, and is cast to its type.
+  void assign_to(const Strided& target) const;
+  /// In new memory, with the axes in `order`.
+  std::pair<Strided, Buffer> evaluate(const Operand& like, const std::vector<int>& order) const;
+};
+
 /// A term, and the memory under it.
 struct Formula {
-  Term term;
+  Term term;  ///< beside `unfolded`, it only has the type and the device
   int ndim = 0;
   std::vector<Source> sources;
   int operations = 0;
+  std::shared_ptr<const Unfolded> unfolded = {};
 
+  /// Computes it, as a Work.
+  Array evaluate() const;
+  /// `target` = the value, cast to its type. It is for inside a Work.
+  void assign_to(const Array& target) const;
   /// Whether it reads any of `range` late, and has done so since `time` or before.
   bool reads(const AddressRange& range, std::uint64_t time = Source::never - 1) const;
 };
@@ -54,19 +66,25 @@ struct Formula {
 class Array {
  public:
   Array(const Operand& operand, int ndim, std::shared_ptr<Region> region, bool read_only = false);
+  Array(const Strided& elements, std::shared_ptr<Region> region, bool read_only = false);
+  Array(const Strided& elements, Buffer buffer);
   Array(Storage storage, int ndim);
   explicit Array(Storage storage);
   explicit Array(Formula formula);
+  /// A row-major array whose elements are not set, unless they are `zeroed`.
+  static Array allocated(const Extents& shape, DType type, Device device, bool zeroed = false);
   /// Memory inside `owner`, which takes `owner_bytes` in all.
-  static Array inside(std::shared_ptr<const void> owner, std::int64_t owner_bytes, const Operand& operand, int ndim,
-                      bool read_only = false);
+  static Array inside(std::shared_ptr<const void> owner, std::int64_t owner_bytes, const Strided& elements);
 
-  /// Has no data while the array is pending.
+  /// Has no data while the array is pending. Past three dimensions, it is a vector over all the memory that they span.
   const Operand& operand() const;
+  /// Puts it in memory.
+  Strided strided() const;
   int ndim() const;
   DType type() const { return operand().type; }
   Device device() const { return operand().device; }
   Extents extents() const;
+  std::int64_t size() const;
   /// As Python writes it: "(3, 4)".
   std::string shape_text() const;
   bool read_only() const;
@@ -77,8 +95,11 @@ class Array {
   Source source() const { return {region(), AddressRange::of(operand())}; }
 
   /// Other elements of the same memory.
-  Array view(const Operand& operand, int ndim) const;
+  Array view(const Strided& elements) const;
+  /// The elements, row by row, under another shape: a view if strides allow it, and otherwise a copy.
+  Array reshaped(const Extents& shape) const;
   Array read_only_view() const;
+  /// Row by row.
   Array copy(Device device) const;
 
   /// Null unless it is pending.

@@ -18,6 +18,7 @@ struct Array::State : std::enable_shared_from_this<State> {
 
   Operand operand;
   int ndim = 0;
+  std::optional<Strided> strided;  ///< past three dimensions. While it is pending, only the shape is known
   bool read_only = false;
   std::shared_ptr<Region> region;
 

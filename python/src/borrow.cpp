@@ -37,28 +37,35 @@ Device device_from(dlpack::Place place) {
   throw DeviceError("Gable has no back end for DLPack's device type " + std::to_string(place.type));
 }
 
-Operand operand_from(const dlpack::Tensor& tensor) {
-  Extents extents;
-  for (int i = 0; i < tensor.ndim; ++i) extents.add(tensor.shape[i]);
+/// Contiguous, for the caller to give its strides.
+Strided wrapped(const void* data, DType type, Device device, Extents shape) {
+  const Operand flat = wrap(shape_from(type, {element_count(shape)}), data, device);
+  return Strided::dense(flat, std::move(shape));
+}
+
+Strided elements_of(const dlpack::Tensor& tensor) {
   const char* data = tensor.data == nullptr ? nullptr : static_cast<char*>(tensor.data) + tensor.byte_offset;
-  Operand a = wrap(shape_from(type_from(tensor.type), extents), data, device_from(tensor.place));
+  Strided elements =
+      wrapped(data, type_from(tensor.type), device_from(tensor.place), {tensor.shape, tensor.shape + tensor.ndim});
+  const Operand& a = elements.first;
   const std::int64_t size = a.element_size;
   for (int i = 0; i < tensor.ndim && tensor.strides != nullptr && !a.empty(); ++i) {
     // Through bytes, since CuPy divides a negative stride by the element's size as if it had no sign.
     const auto bytes = static_cast<std::int64_t>(static_cast<std::uint64_t>(tensor.strides[i]) * size);
-    if (tensor.shape[i] != 1) a.strides[3 - tensor.ndim + i] = bytes / size;
+    if (tensor.shape[i] != 1) elements.strides[i] = bytes / size;
   }
   const std::int64_t alignment = is_complex(a.type) && a.device.is_cpu() ? size / 2 : size;
   if (!a.empty() && reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
     throw nb::buffer_error("the array's elements are not aligned; pass a copy of it");
   }
-  return a;
+  return elements;
 }
 
 /// Memory that Gable lent is held where it first came from, and not through `tensor`. Otherwise each round trip would
 /// add a link to a chain of loans.
-Array on_loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, const Operand& operand, int ndim,
+Array on_loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, const Strided& elements,
               bool read_only) {
+  const Operand operand = elements.operand();
   auto region = std::make_shared<Region>(operand);
   region->origin = Claim::origin_of(region->range);
   std::shared_ptr<void> holder = operand.empty() ? nullptr : tensor;
@@ -70,7 +77,7 @@ Array on_loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place 
   region->loan = loan.get();
   region->owner = std::move(loan);
   tensor.reset();
-  return {operand, ndim, std::move(region), read_only};
+  return {elements, std::move(region), read_only};
 }
 
 /// For the formats of Python's `struct` module.
@@ -97,8 +104,8 @@ Array adopt(const Lender& lender, Managed* managed) {
     }
     read_only = (managed->flags & VersionedTensor::read_only) != 0;
   }
-  const Operand operand = operand_from(managed->tensor);
-  return on_loan(lender, std::move(tensor), managed->tensor.place, operand, managed->tensor.ndim, read_only);
+  const Strided elements = elements_of(managed->tensor);
+  return on_loan(lender, std::move(tensor), managed->tensor.place, elements, read_only);
 }
 
 /// Null if the capsule holds something else.
@@ -176,15 +183,12 @@ std::optional<Array> borrow_buffer(const Lender& lender, nb::handle object) {
   const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> held(&buffer, PyBuffer_Release);
   const std::optional<DType> type = type_of_buffer(buffer);
   if (!type || reinterpret_cast<std::uintptr_t>(buffer.buf) % buffer.itemsize != 0) return {};
-  Extents extents;
-  for (int i = 0; i < buffer.ndim; ++i) extents.add(buffer.shape[i]);
-  Operand a = wrap(shape_from(*type, extents), buffer.buf, Device::cpu());
-  for (int i = 0; i < buffer.ndim && !a.empty(); ++i) {
+  Strided a = wrapped(buffer.buf, *type, Device::cpu(), {buffer.shape, buffer.shape + buffer.ndim});
+  for (int i = 0; i < buffer.ndim && !a.first.empty(); ++i) {
     if (buffer.strides[i] % buffer.itemsize != 0) return {};
-    if (buffer.shape[i] != 1) a.strides[3 - buffer.ndim + i] = buffer.strides[i] / buffer.itemsize;
+    if (buffer.shape[i] != 1) a.strides[i] = buffer.strides[i] / buffer.itemsize;
   }
-  return on_loan(lender, std::make_shared<nb::object>(nb::borrow(object)), {dlpack::cpu, 0}, a, buffer.ndim,
-                 buffer.readonly != 0);
+  return on_loan(lender, std::make_shared<nb::object>(nb::borrow(object)), {dlpack::cpu, 0}, a, buffer.readonly != 0);
 }
 
 Loan::Loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, Device device)

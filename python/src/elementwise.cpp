@@ -1,11 +1,11 @@
 // Python's operators, and the element-wise functions.
-#include <functional>
-
 #include "bind.hpp"
 #include "formula.hpp"
 
 namespace gable::python {
 namespace {
+
+using Terms = Composition::Terms;
 
 /// The library's operations of two values, and those of Python that are made from them.
 enum class Binary : std::uint8_t { plain, swapped, floor_divide, floor_modulo };
@@ -42,12 +42,14 @@ Term floored(Binary form, DType type, const Term& a, const Term& b) {
 bool anywhere(Op test, const Input& b) {
   if (!b.array)
     return PyObject_RichCompareBool(b.number.ptr(), nb::int_(0).ptr(), test == Op::less ? Py_LT : Py_EQ) == 1;
-  Composition composition("any", {{b, DType::int64}}, Composition::Use::at_once);
-  const Term mask = apply(test, composition[0], constant(std::int64_t{0}));
-  const Formula formula = std::move(composition).formula(mask);
-  const Work scope(formula);
+  const Array flat = b.array->ndim() > operand_ndim ? b.array->reshaped({b.array->size()}) : *b.array;
+  const Formula mask =
+      Composition("any", {{Input::of(flat), DType::int64}}, Composition::Use::at_once).formula([test](const Terms& x) {
+        return apply(test, x[0], constant(std::int64_t{0}));
+      });
+  const Work scope(mask);
   bool found = false;
-  read_scalar(reduce(Reducer::any, mask, all_axes), &found);
+  read_scalar(reduce(Reducer::any, mask.term, all_axes), &found);
   return found;
 }
 
@@ -59,7 +61,7 @@ void check_integer_operand(const Operator& how, const Input& b) {
   if (how.op == Op::modulo && anywhere(Op::equal, b)) warn(std::string(how.name) + ": divide by zero encountered");
 }
 
-/// `finish(composition, term, operations)` for an operation of two values.
+/// `finish(composition, build, operations)` for an operation of two values.
 template <class Finish>
 auto binary(const Operator& how, Input a, Input b, Composition::Use use, const Finish& finish) {
   Op op = how.op;
@@ -70,31 +72,34 @@ auto binary(const Operator& how, Input a, Input b, Composition::Use use, const F
   if (is_integer(type)) check_integer_operand(how, b);
   const bool squares = op == Op::pow && !b.array && b.number.equal(nb::int_(2));
 
-  Composition composition(how.name, {{a, type}, {b, type}}, use);
-  const Term &x = composition[0], &y = composition[1];
   const bool floors = how.form == Binary::floor_divide || how.form == Binary::floor_modulo;
-  Term value = typed([&] {
-    if (floors) return floored(how.form, computing_type(type), x, y);
-    if (squares) return apply(Op::multiply, x, x);
-    return how.form == Binary::swapped ? apply(op, y, x) : apply(op, x, y);
-  });
-  return finish(std::move(composition), rounded(op, type, std::move(value)), floors ? 16 : 1);
+  const auto build = [=, form = how.form](const Terms& x) {
+    return rounded(op, type, typed([&] {
+                     if (floors) return floored(form, computing_type(type), x[0], x[1]);
+                     if (squares) return apply(Op::multiply, x[0], x[0]);
+                     return form == Binary::swapped ? apply(op, x[1], x[0]) : apply(op, x[0], x[1]);
+                   }));
+  };
+  return finish(Composition(how.name, {{a, type}, {b, type}}, use), build, floors ? 16 : 1);
 }
 
 Array binary(const Operator& how, Input a, Input b) {
-  return binary(how, std::move(a), std::move(b), Composition::Use::as_array, std::mem_fn(&Composition::result));
+  return binary(
+      how, std::move(a), std::move(b), Composition::Use::as_array,
+      [](Composition&& of, const auto& build, int operations) { return std::move(of).result(build, operations); });
 }
 
 void update(const Operator& how, const Array& target, Input other) {
   target.open_for_writing(how.name);
-  const Formula formula =
-      binary(how, Input::of(target), std::move(other), Composition::Use::at_once, std::mem_fn(&Composition::formula));
+  const Formula formula = binary(
+      how, Input::of(target), std::move(other), Composition::Use::at_once,
+      [](Composition&& of, const auto& build, int operations) { return std::move(of).formula(build, operations); });
   const DType type = formula.term.shape().type;
   if (kind_of(type) > kind_of(target.type())) {
     fail_type(how.name, std::string("a result of ") + name_of(type) + " does not fit " + name_of(target.type()));
   }
   const Work scope(formula, &target);
-  assign(target.operand(), cast(formula.term, target.type()));
+  formula.assign_to(target);
 }
 
 Array unary(const char* name, Op op, const Input& a) {
@@ -102,11 +107,9 @@ Array unary(const char* name, Op op, const Input& a) {
   const bool needs_inexact = (op >= Op::sqrt && op <= Op::isinf && op != Op::relu) || op == Op::arg;
   const DType type = needs_inexact ? inexact_type(a.type) : a.type;
   if (op == Op::bit_not && type == DType::boolean) op = Op::logical_not;
-
-  Composition composition(name, {{a, type}});
-  Term value = composition[0];
-  if (!rounds || is_inexact(type)) value = rounded(op, type, typed([&] { return apply(op, value); }));
-  return std::move(composition).result(std::move(value));
+  return Composition(name, {{a, type}}).result([=](const Terms& x) {
+    return rounds && !is_inexact(type) ? x[0] : rounded(op, type, typed([&] { return apply(op, x[0]); }));
+  });
 }
 
 /// Even a number, since a formula needs one array to have a device.
@@ -172,16 +175,13 @@ Array choose_each(nb::handle condition, nb::handle a, nb::handle b) {
   const Input x = as_input("where", a), y = as_input("where", b);
   const Input mask = x.array || y.array ? as_input("where", condition) : array_input("where", condition);
   const DType type = common_type(x, y);
-  Composition composition("where", {{mask, DType::boolean}, {x, type}, {y, type}});
-  Term value = where(composition[0], composition[1], composition[2]);
-  return std::move(composition).result(cast(std::move(value), type));
+  return Composition("where", {{mask, DType::boolean}, {x, type}, {y, type}}).result([type](const Terms& terms) {
+    return cast(where(terms[0], terms[1], terms[2]), type);
+  });
 }
 
 Array cast_to(const Array& a, std::string_view type) {
-  const Input input = Input::of(a);
-  Composition composition("astype", {{input, type_named(type)}});
-  Term value = composition[0];
-  return std::move(composition).result(std::move(value));
+  return Composition("astype", {{Input::of(a), type_named(type)}}).result(Composition::first);
 }
 
 }  // namespace

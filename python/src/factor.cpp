@@ -7,17 +7,38 @@
 namespace gable::python {
 namespace {
 
+/// The dimensions of a stack of matrices before those of each.
+Extents stack_of(const Array& a) {
+  const Extents shape = a.extents();
+  return {shape.begin(), shape.end() - std::min(a.ndim(), 2)};
+}
+
+/// A stack as a batch, or a matrix as it is.
+Array as_batch(const Array& a) {
+  if (a.ndim() <= operand_ndim) return a;
+  const Extents shape = a.extents();
+  return a.reshaped({element_count(stack_of(a)), shape.end()[-2], shape.back()});
+}
+
+/// What a batch gave, with the dimensions of `stack` in place of the first.
+Array as_stack(const Array& result, const Extents& stack) {
+  if (stack.size() < 2) return result;
+  const Extents shape = result.extents();
+  return result.reshaped(joined(stack, {shape.begin() + 1, shape.end()}));
+}
+
 /// Shared with the views of its parts.
 struct SharedFactors {
   std::shared_ptr<const Factors> factored;
+  Extents stack = {};
 
   const Operand& matrix() const { return factored->matrix.operand; }
   Array part(const Storage& storage, int ndim) const {
-    return Array(Storage{storage.operand, Buffer::under(storage.operand)}, ndim).read_only_view();
+    return as_stack(Array(Storage{storage.operand, Buffer::under(storage.operand)}, ndim).read_only_view(), stack);
   }
   /// `ndim` is for a matrix; a batch gives one more.
   Array result(Storage (*front)(const Factors&), int ndim) const {
-    return {work({}, [&] { return front(*factored); }), ndim + matrix().rank - 2};
+    return as_stack({work({}, [&] { return front(*factored); }), ndim + matrix().rank - 2}, stack);
   }
 };
 
@@ -37,8 +58,9 @@ Array as_operand(const char* operation, const Array& a, int most_ndim) {
 FactorKind factor_kind(bool cholesky) { return cholesky ? FactorKind::cholesky : FactorKind::lu; }
 
 SharedFactors factors_of(const char* operation, bool cholesky, const Array& given) {
-  const Array a = as_operand(operation, given, 3);
-  return {work({a}, [&] { return std::make_shared<Factors>(factor(factor_kind(cholesky), a.operand())); })};
+  const Array a = as_batch(as_operand(operation, given, INT_MAX));
+  return {work({a}, [&] { return std::make_shared<Factors>(factor(factor_kind(cholesky), a.operand())); }),
+          stack_of(given)};
 }
 
 bool lies_by_columns(const Operand& a) { return a.row_stride() < a.col_stride(); }
@@ -56,12 +78,25 @@ SharedFactors assembled(FactorKind kind, const Operand& matrix, DType type, bool
   return {f};
 }
 
-SharedFactors unpickled(const Array& matrix, bool by_columns, const std::optional<Array>& permutation,
-                        const Array& status) {
-  return work({matrix, permutation.value_or(status), status}, [&] {
+SharedFactors unpickled(const Array& stack, bool by_columns, std::optional<Array> permutation, Array status) {
+  const Array matrix = as_batch(stack);
+  if (stack.ndim() > operand_ndim) {
+    if (permutation) permutation = permutation->reshaped({status.size(), matrix.operand().rows()});
+    status = status.reshaped({status.size()});
+  }
+  SharedFactors f = work({matrix, permutation.value_or(status), status}, [&] {
     return assembled(factor_kind(!permutation), matrix.operand(), matrix.type(), by_columns,
                      permutation ? &permutation->operand() : nullptr, status.operand());
   });
+  f.stack = stack_of(stack);
+  return f;
+}
+
+/// Each matrix of `a`, as often as a stack of the shape `stack` has it. A single one, or a vector, stays.
+Array repeated_for(const Array& a, const Extents& stack) {
+  const Extents own = stack_of(a), shape = a.extents();
+  if (element_count(own) == 1 || std::ssize(stack) < 2) return as_batch(a);
+  return as_batch(a.view(a.strided().broadcast_to(joined(stack, {shape.end() - 2, shape.end()}))));
 }
 
 Operand with_first_axes_swapped(Operand a) {
@@ -92,10 +127,15 @@ Storage solve_as_numpy(const Operand& a, const Operand& b, const Solve& solve) {
 }
 
 Array solve_by_factors(const SharedFactors& given, const Array& given_b) {
-  require_ndim("solve", "b", given_b, 1, 3);
+  require_ndim("solve", "b", given_b, 1);
   require_one_device("solve", given.matrix(), given_b.operand());
-  const Array b = converted("solve", given_b, solving_type(given.matrix().type, given_b.type()));
-  return Array(work({b}, [&] {
+  const Extents stack = broadcast("solve", given.stack, stack_of(given_b));
+  if (given.matrix().count() != 1 && given.matrix().count() != element_count(stack)) {
+    throw ShapeError("solve: factors of a stack of " + tuple_text(given.stack) + " cannot be repeated for " +
+                     given_b.shape_text());
+  }
+  const Array b = repeated_for(converted("solve", given_b, solving_type(given.matrix().type, given_b.type())), stack);
+  Storage x = work({b}, [&] {
     const Factors& own = *given.factored;
     const SharedFactors f =
         b.type() == given.matrix().type
@@ -103,20 +143,24 @@ Array solve_by_factors(const SharedFactors& given, const Array& given_b) {
             : assembled(own.kind, given.matrix(), b.type(), lies_by_columns(given.matrix()),
                         own.kind == FactorKind::lu ? &own.extra.operand : nullptr, own.status.operand);
     return solve_as_numpy(f.matrix(), b.operand(), [&](const Operand& sides) { return solve(*f.factored, sides); });
-  }));
+  });
+  return as_stack(Array(std::move(x)), stack);
 }
 
 /// `x` if it is checked, and otherwise `x, status`.
-nb::object solution_object(Solution solution, const Array& a, bool check) {
-  const Array x(std::move(solution.x));
-  return check ? nb::cast(x) : nb::make_tuple(x, Array(std::move(solution.status), a.ndim() - 2));
+nb::object solution_object(Solution solution, const Extents& stack, const Extents& status_stack, bool check) {
+  const Array x = as_stack(Array(std::move(solution.x)), stack);
+  if (check) return nb::cast(x);
+  return nb::make_tuple(x, as_stack(Array(std::move(solution.status), status_stack.empty() ? 0 : 1), status_stack));
 }
 
 nb::object solve_system(const Array& given_a, const Array& given_b, std::optional<std::string_view> side, bool check) {
   constexpr Named<Triangle> triangles[] = {{"lower", Triangle::lower}, {"upper", Triangle::upper}};
   const Triangle triangle = choose("triangle", side.value_or("lower"), triangles);
-  require_ndim("solve", "b", given_b, 1, 3);
-  const Array a = as_operand("solve", given_a, 3, given_b), b = converted("solve", given_b, a.type());
+  require_ndim("solve", "b", given_b, 1);
+  const Extents own = stack_of(given_a), stack = broadcast("solve", own, stack_of(given_b));
+  const Array a = repeated_for(as_operand("solve", given_a, INT_MAX, given_b), stack);
+  const Array b = repeated_for(converted("solve", given_b, a.type()), stack);
   Solution solution;
   const auto solve_by = [&](const auto& matrix, const Operand& sides) {
     if (check) return solve(matrix, sides);
@@ -129,17 +173,19 @@ nb::object solve_system(const Array& given_a, const Array& given_b, std::optiona
       return side ? solve_by(TriangularOperand{a.operand(), triangle}, sides) : solve_by(a.operand(), sides);
     });
   });
-  return solution_object(std::move(solution), a, check);
+  return solution_object(std::move(solution), stack, element_count(own) == 1 ? own : stack, check);
 }
 
 nb::object inverse_of(const Array& given, bool check) {
-  const Array a = as_operand("inv", given, 3);
+  const Array a = as_batch(as_operand("inv", given, INT_MAX));
   Solution solution = work({a}, [&] { return check ? Solution{inverse(a.operand())} : try_inverse(a.operand()); });
-  return solution_object(std::move(solution), a, check);
+  return solution_object(std::move(solution), stack_of(given), stack_of(given), check);
 }
 
 Array lu_part(const SharedFactors& f, bool lower) {
-  return Array(work({}, [&] { return filled_out({f.matrix(), lower ? Triangle::lower : Triangle::upper, lower}); }));
+  return as_stack(
+      Array(work({}, [&] { return filled_out({f.matrix(), lower ? Triangle::lower : Triangle::upper, lower}); })),
+      f.stack);
 }
 
 nb::tuple qr_of(const Array& given) {

@@ -142,6 +142,10 @@ nb::object read_next(Loader& loader) {
 
 /// `step` is Writer::write or Writer::save.
 void write_entry(Writer& writer, decltype(&Writer::write) step, const std::string& key, const Matrix& a) {
+  if (a.ndim() > operand_ndim) {
+    throw ShapeError("save: files take up to 3 dimensions, but the shape is " + a.shape_text() +
+                     "; fold some with reshape");
+  }
   std::vector<Array> arrays;
   a.list_arrays(arrays);
   const Work scope(arrays);

@@ -20,6 +20,7 @@ bool snapshots_pay(std::initializer_list<TypedInput> inputs) {
   std::int64_t shape[3] = {1, 1, 1};
   for (const auto& [input, type] : inputs) {
     if (!input.array) continue;
+    if (input.array->ndim() > operand_ndim) return false;
     const Operand& a = input.array->operand();
     if (must_be_read_now(input)) largest = std::max(largest, static_cast<double>(a.size()));
     for (int axis = 0; axis < 3; ++axis) shape[axis] = shape[axis] == 1 ? a.shape[axis] : shape[axis];
@@ -29,14 +30,7 @@ bool snapshots_pay(std::initializer_list<TypedInput> inputs) {
   return largest > 0 && least_repeats_for_snapshot * largest <= size;
 }
 
-bool same_elements(const Operand& a, const Operand& b) {
-  return a.data == b.data && a.type == b.type && a.device == b.device && std::ranges::equal(a.shape, b.shape) &&
-         std::ranges::equal(a.strides, b.strides);
-}
-
-bool same_form(const Array& a, const Array& b) {
-  return a.type() == b.type() && a.ndim() == b.ndim() && std::ranges::equal(a.operand().shape, b.operand().shape);
-}
+bool same_form(const Array& a, const Array& b) { return a.type() == b.type() && a.extents() == b.extents(); }
 
 /// Whether a pending value reads the target, and yet need not be computed to survive: afterwards the target holds it.
 bool can_follow(const Array& value, const Array& target) {
@@ -61,17 +55,21 @@ Term fitting(Term number, DType type) {
 
 }  // namespace
 
-Composition::Composition(const char* operation, std::initializer_list<TypedInput> inputs, Use use) {
+Composition::Composition(const char* operation, std::initializer_list<TypedInput> inputs, Use use, int ndim)
+    : operation_(operation) {
   const bool snapshots = use == Use::as_array && snapshots_pay(inputs);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const auto& [input, type] = inputs.begin()[i];
     if (!input.array) terms_[i] = constant_of(operation, input, type);
+    if (input.array) ndim = std::max(ndim, input.array->ndim());
     if (snapshots && must_be_read_now(input)) snapshots_[i] = input.array->copy(input.array->device());
   }
-  while (!gather(operation, inputs)) formula_ = {};
+  do {
+    formula_ = {.ndim = ndim};
+  } while (!gather(inputs));
 }
 
-bool Composition::gather(const char* operation, std::initializer_list<TypedInput> inputs) {
+bool Composition::gather(std::initializer_list<TypedInput> inputs) {
   const auto add = [&sources = formula_.sources](const Source& source) {
     for (Source& known : sources) {
       if (known.region != source.region || known.range != source.range) continue;
@@ -85,14 +83,19 @@ bool Composition::gather(const char* operation, std::initializer_list<TypedInput
     const auto& [input, type] = inputs.begin()[i];
     if (!input.array) continue;
     const Array& array = snapshots_[i] ? *snapshots_[i] : *input.array;
-    if (!array.readable()) {
+    // A term's axes are settled, so it cannot be folded with more.
+    const bool is_unfolded = formula_.ndim > operand_ndim;
+    if (!array.readable() || (is_unfolded && array.pending() != nullptr && !array.pending()->unfolded)) {
       array.computed();
       return false;
     }
     urgent_ = urgent_ || (!snapshots_[i] && must_be_read_now(input));
-    formula_.ndim = std::max(formula_.ndim, array.ndim());
     const Formula* part = array.pending();
-    terms_[i] = converted(operation, part != nullptr ? part->term : leaf(array.operand()), input.type, type);
+    Term term = part != nullptr ? part->term : Term();
+    if (is_unfolded)
+      unfolded_[i] = part != nullptr ? part->unfolded : std::make_shared<Unfolded>(Unfolded::of(array.strided()));
+    if (part == nullptr) term = leaf(is_unfolded ? Strided{array.operand()}.operand() : array.operand());
+    terms_[i] = converted(operation_, term, input.type, type);
     if (part == nullptr) {
       add(array.source());
     } else {
@@ -107,46 +110,53 @@ bool Composition::gather(const char* operation, std::initializer_list<TypedInput
   return false;
 }
 
-Formula Composition::formula(Term term, int operations) && {
-  formula_.term = std::move(term);
-  formula_.operations += operations;
-  return std::move(formula_);
-}
-
-Array Composition::result(Term term, int operations) && {
-  const bool urgent = urgent_;
-  Formula value = std::move(*this).formula(std::move(term), operations);
-  if (!urgent) return Array(std::move(value));
-  Storage storage = [&] {
-    const Work scope(value);
-    return evaluate(value.term, std::max(value.ndim, 1));
-  }();
-  return {std::move(storage), value.ndim};
+void Composition::unfold(std::function<Term(const Terms&)> build) {
+  Unfolded whole;
+  for (const auto& part : unfolded_) {
+    if (!part) continue;
+    whole.shape = broadcast(operation_, whole.shape, part->shape);
+    whole.leaves.insert(whole.leaves.end(), part->leaves.begin(), part->leaves.end());
+  }
+  element_count(whole.shape);
+  whole.term_for = [build = std::move(build), parts = unfolded_, given = terms_](const Folding& folding) {
+    Terms terms = given;
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      if (parts[i]) terms[i] = cast(parts[i]->term_for(folding), given[i].shape().type);
+    }
+    return build(terms);
+  };
+  formula_.unfolded = std::make_shared<Unfolded>(std::move(whole));
 }
 
 void store(const Array& target, Input value) {
   constexpr const char* operation = "assign";
   const Operand& to = target.computed();
   if (value.array && value.array->device() != to.device) {
-    if (same_form(*value.array, target)) {
+    if (same_form(*value.array, target) && target.ndim() <= operand_ndim) {
       target.open_for_writing(operation);
       return work({target, *value.array}, [&] { transfer(operation, to, value.array->operand()); });
     }
     value.array = value.array->copy(to.device);
   }
+  // One number, such as a sum, must fit, as one of Python's or NumPy's must.
+  const bool checked = value.array && value.array->ndim() == 0 && is_integer(to.type) && !is_complex(value.type) &&
+                       value.type != to.type;
+  if (checked && target.ndim() > operand_ndim) {
+    const Array number = Array::allocated({}, to.type, to.device);
+    store(number, value);
+    return store(target, Input::of(number));
+  }
   const Array* follower = value.array && can_follow(*value.array, target) ? &*value.array : nullptr;
   target.open_for_writing(operation, follower);
   // As in the second half of `a[i] += x`.
-  if (value.array && value.array->region() && same_elements(value.array->operand(), to)) return;
+  if (value.array && value.array->region() && value.array->strided().has_elements_of(target.strided())) return;
 
-  // One number, such as a sum, must fit, as one of Python's or NumPy's must.
-  const bool checked = value.array && value.array->ndim() == 0 && is_integer(to.type) && !is_complex(value.type);
-  Composition composition(operation, {{value, checked ? value.type : to.type}}, Composition::Use::at_once);
-  const Term term = composition[0];
-  const Formula formula = std::move(composition).formula(term);
+  const Formula formula =
+      Composition(operation, {{value, checked ? value.type : to.type}}, Composition::Use::at_once, target.ndim())
+          .formula(Composition::first);
   {
     const Work scope(formula, &target, follower);
-    assign(to, checked ? fitting(term, to.type) : term);
+    checked ? assign(to, fitting(formula.term, to.type)) : formula.assign_to(target);
   }
   if (follower != nullptr) follower->follow(target);
 }

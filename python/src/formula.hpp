@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "promotion.hpp"
 
 // How operands become one formula, and when to stop being lazy.
@@ -21,22 +23,40 @@ class Composition {
 
   enum class Use : std::uint8_t { at_once, as_array };
 
-  Composition(const char* operation, std::initializer_list<TypedInput> inputs, Use use = Use::as_array);
+  /// The formula has at least `ndim` dimensions.
+  Composition(const char* operation, std::initializer_list<TypedInput> inputs, Use use = Use::as_array, int ndim = 0);
 
-  /// An input, in its type.
-  const Term& operator[](std::size_t index) const { return terms_[index]; }
+  using Terms = std::array<Term, 3>;
 
-  /// `operations` is about what `term` adds to the inputs.
-  Formula formula(Term term, int operations = 1) &&;
+  /// `build(terms)` gives the operation's term from those of the inputs, in their types. It may be called again later,
+  /// without the GIL. `operations` is about what it adds to the inputs.
+  template <class Build>
+  Formula formula(const Build& build, int operations = 1) && {
+    formula_.term = build(terms_);
+    formula_.operations += operations;
+    if (formula_.ndim > operand_ndim) unfold(build);
+    return std::move(formula_);
+  }
   /// A pending array, unless another library could change an input first.
-  Array result(Term term, int operations = 1) &&;
+  template <class Build>
+  Array result(const Build& build, int operations = 1) && {
+    const bool urgent = urgent_;
+    Formula value = std::move(*this).formula(build, operations);
+    return urgent ? value.evaluate() : Array(std::move(value));
+  }
+
+  /// The `build` of the first input as it is.
+  static Term first(const Terms& terms) { return terms[0]; }
 
  private:
   /// Gives false if an input had to be computed, so that another thread may have changed the others.
-  bool gather(const char* operation, std::initializer_list<TypedInput> inputs);
+  bool gather(std::initializer_list<TypedInput> inputs);
+  void unfold(std::function<Term(const Terms&)> build);
 
+  const char* operation_;
   Formula formula_;
-  Term terms_[3];
+  Terms terms_;
+  std::array<std::shared_ptr<const Unfolded>, 3> unfolded_;  ///< of the arrays among the inputs, past three dimensions
   std::optional<Array> snapshots_[3];
   bool urgent_ = false;
 };

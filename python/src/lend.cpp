@@ -27,7 +27,7 @@ Pair place_pair(const Array& a) { return {place_of(a.device()).type, a.device().
 template <class Managed>
 struct Lent {
   std::unique_ptr<Claim> claim;
-  Operand operand;
+  Strided elements;
   Managed managed = {};
 
   /// Called on any thread. The consumer's work may still be queued, and its stream may be gone.
@@ -35,7 +35,7 @@ struct Lent {
     if (!nb::is_alive()) return;
     const nb::gil_scoped_acquire gil;
     const std::unique_ptr<Lent> lent(static_cast<Lent*>(managed->context));
-    if (lent->claim->on_other_stream()) Work::release_later(std::move(lent->claim), lent->operand.device);
+    if (lent->claim->on_other_stream()) Work::release_later(std::move(lent->claim), lent->elements.first.device);
   }
 
   static void drop_if_unused(PyObject* capsule) {
@@ -46,12 +46,11 @@ struct Lent {
 
 template <class Managed>
 nb::object capsule_over(const Array& a, std::unique_ptr<Claim> claim, std::uint64_t flags) {
-  std::unique_ptr<Lent<Managed>> lent(new Lent<Managed>{std::move(claim), a.operand()});
-  Operand& operand = lent->operand;
+  std::unique_ptr<Lent<Managed>> lent(new Lent<Managed>{std::move(claim), a.strided()});
+  Strided& elements = lent->elements;
   Managed& managed = lent->managed;
-  const int first = 3 - a.ndim();
-  managed.tensor = {operand.data,          place_of(a.device()),    a.ndim(), dlpack::element_type_of(a.type()),
-                    operand.shape + first, operand.strides + first, 0};
+  managed.tensor = {elements.first.data,   place_of(a.device()),    a.ndim(), dlpack::element_type_of(a.type()),
+                    elements.shape.data(), elements.strides.data(), 0};
   managed.context = lent.get();
   managed.deleter = Lent<Managed>::take_back;
   if constexpr (std::is_same_v<Managed, dlpack::VersionedTensor>) {

@@ -43,12 +43,7 @@ void translate(const std::exception_ptr& thrown, void* numerical_error) {
   }
 }
 
-nb::tuple shape_tuple(const Array& a) {
-  const Extents extents = a.extents();
-  nb::list shape;
-  for (int i = 0; i < extents.count; ++i) shape.append(extents.values[i]);
-  return nb::tuple(shape);
-}
+nb::tuple shape_tuple(const Array& a) { return nb::tuple(nb::cast(a.extents())); }
 
 template <class T>
 T read_as(const Term& element, DType type = dtype_of<T>) {
@@ -58,7 +53,7 @@ T read_as(const Term& element, DType type = dtype_of<T>) {
 }
 
 nb::object item_of(const Array& a) {
-  if (a.operand().size() != 1) throw ShapeError("an array of shape " + a.shape_text() + " is not a single number");
+  if (a.size() != 1) throw ShapeError("an array of shape " + a.shape_text() + " is not a single number");
   alignas(16) char bytes[16] = {};
   work({a}, [&] { download(a.operand(), bytes); });
   const Term element = constant(a.type(), bytes);
@@ -69,13 +64,8 @@ nb::object item_of(const Array& a) {
   return nb::steal(PyComplex_FromCComplex(number));
 }
 
-Array new_array(const std::vector<std::int64_t>& shape, std::string_view type, std::optional<std::string_view> device,
-                bool zeroed) {
-  Extents extents;
-  for (const std::int64_t extent : shape) extents.add(extent);
-  const Operand like = shape_from(type_named(type), extents);
-  const Placement where = device_named(device);
-  return {work({}, [&] { return zeroed ? allocate_zeros(like, where) : allocate(like, where); }), extents.count};
+Array new_array(const Extents& shape, std::string_view type, std::optional<std::string_view> device, bool zeroed) {
+  return Array::allocated(shape, type_named(type), device_named(device), zeroed);
 }
 
 /// An Array is its own.
@@ -113,9 +103,9 @@ void bind_devices(nb::module_& module) {
 
 void bind_array(nb::module_& module, nb::class_<Array>& array) {
   array.def_prop_ro("shape", shape_tuple, "The extent of each dimension.")
-      .def_prop_ro("ndim", &Array::ndim, "The number of dimensions, from 0 to 3.")
+      .def_prop_ro("ndim", &Array::ndim, "The number of dimensions.")
       .def_prop_ro(
-          "size", [](const Array& a) { return a.operand().size(); }, "The number of elements.")
+          "size", [](const Array& a) { return a.size(); }, "The number of elements.")
       .def_prop_ro(
           "device", [](const Array& a) { return a.device().name(); }, "Where it is, such as 'cuda:0'.")
       .def("item", item_of, "The only element, as a Python number. It waits for the device.")

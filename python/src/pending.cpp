@@ -64,7 +64,8 @@ bool hoards(const State& state) {
     kept += region.kept_bytes / (region.loan != nullptr ? borrowed_discount : 1);
   }
   double own = state.operand.element_size;
-  for (const std::int64_t extent : state.operand.shape) own *= static_cast<double>(extent);
+  for (const std::int64_t extent : state.strided ? std::span(state.strided->shape) : state.operand.shape)
+    own *= static_cast<double>(extent);
   return static_cast<double>(kept - page_bytes) > most_hoarded * own;
 }
 
@@ -96,6 +97,7 @@ Formula Array::State::take_formula() {
 Array::Array(Formula formula) : Array(formula.term.shape(), formula.ndim, nullptr) {
   std::list<State*>& states = all_pending();
   state_->place = states.insert(states.end(), state_.get());
+  if (formula.unfolded) state_->strided = {.shape = formula.unfolded->shape};
   state_->formula = put_off(std::move(formula));
   if (Fusion::active()) state_->fusing_thread = std::this_thread::get_id();
   if (hoards(*state_)) try_to_compute(*this);
@@ -117,15 +119,11 @@ const Operand& Array::computed() const {
   while (state_->formula && Work::is_storing(*this)) Work::let_others_run();
   if (!state_->failure.empty()) throw Error(state_->failure);
   if (!state_->formula) return operand();
-  const Formula formula = *state_->formula;
-  Storage storage = [&] {
-    const Work scope(formula);
-    return evaluate(formula.term, std::max(formula.ndim, 1));
-  }();
+  const Array result = Formula(*state_->formula).evaluate();
   if (!state_->formula) return computed();  // another thread came first
-  state_->operand = storage.operand;
-  state_->place_in(std::make_shared<Region>(storage.operand));
-  state_->region->buffer = std::move(storage.buffer);
+  state_->operand = result.operand();
+  state_->strided = result.state_->strided;
+  state_->place_in(result.region());
   state_->take_formula();
   return operand();
 }
@@ -153,7 +151,15 @@ void Array::open_for_writing(const char* operation, const Array* spared) const {
 
 void Array::follow(const Array& holder) const {
   // The old sources go last, since they may run Python code as they do.
-  if (state_->formula) std::exchange(*state_->formula, put_off({leaf(holder.operand()), ndim(), {holder.source()}}));
+  if (!state_->formula) return;
+  Formula copy{leaf(holder.operand()), ndim(), {holder.source()}};
+  if (state_->strided)
+    copy = {state_->formula->term,
+            ndim(),
+            {holder.source()},
+            0,
+            std::make_shared<Unfolded>(Unfolded::of(holder.strided()))};
+  std::exchange(*state_->formula, put_off(std::move(copy)));
 }
 
 Fusion::Fusion() { ++fusion_depth; }

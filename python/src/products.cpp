@@ -17,36 +17,68 @@ Multiplier multiplier_of(std::complex<double> number, DType type) {
   return {.value = number.real(), .imag = number.imag()};
 }
 
-/// A vector is a row on the left and a column on the right, and a batch of one serves every item.
-Operand as_factor_of(Operand a, bool on_right) {
-  if (a.rank == 1 && on_right) return transposed(a);
-  return a.count() == 1 ? with_rank(a, 2) : a;
+/// With at least two dimensions: a vector is a row on the left, and a column on the right.
+Extents as_matrices(Extents shape, bool on_right) {
+  if (shape.size() == 1) shape.insert(on_right ? shape.end() : shape.begin(), 1);
+  return shape;
 }
 
+Extents leading_of(const Extents& shape) { return {shape.begin(), shape.end() - 2}; }
+
 Extents result_extents(const Matrix& a, const Matrix& b) {
-  const Operand left = as_factor_of(a.shape(), false), right = as_factor_of(b.shape(), true);
+  const Extents left = as_matrices(a.extents(), false), right = as_matrices(b.extents(), true);
   const bool dense = std::holds_alternative<Array>(a) && std::holds_alternative<Array>(b);
-  const bool batched = a.ndim() == 3 || b.ndim() == 3;
-  if (a.ndim() == 0 || b.ndim() == 0 || left.cols() != right.rows() || (batched && !dense) ||
-      (left.rank == 3 && right.rank == 3 && left.count() != right.count())) {
-    throw ShapeError("matmul: cannot multiply " + a.shape_text() + " by " + b.shape_text());
-  }
+  const auto refuse = [&] { throw ShapeError("matmul: cannot multiply " + a.shape_text() + " by " + b.shape_text()); };
+  if (a.ndim() == 0 || b.ndim() == 0 || left.back() != right.end()[-2] || (!dense && std::max(a.ndim(), b.ndim()) > 2))
+    refuse();
   Extents extents;
-  if (batched) extents.add(left.rank == 3 ? left.count() : right.count());
-  if (a.ndim() > 1) extents.add(left.rows());
-  if (b.ndim() > 1) extents.add(right.cols());
+  try {
+    extents = broadcast(product, leading_of(left), leading_of(right));
+  } catch (const ShapeError&) {
+    refuse();
+  }
+  if (a.ndim() > 1) extents.push_back(left.end()[-2]);
+  if (b.ndim() > 1) extents.push_back(right.back());
   return extents;
 }
 
-/// The result with the axes back that a vector operand took away.
-Operand as_product(Operand c, const Matrix& a, const Matrix& b) {
-  const auto insert = [&c](int axis) {
-    std::rotate(c.shape, c.shape + 1, c.shape + axis + 1);
-    std::rotate(c.strides, c.strides + 1, c.strides + axis + 1);
+/// `a` with an axis of one element that has `after` others after it.
+Strided with_new_axis(Strided a, int after) {
+  a.shape.insert(a.shape.end() - after, 1);
+  a.strides.insert(a.strides.end() - after, 0);
+  return a;
+}
+
+/// The items of `a` in this pass over the leading axes. One that serves them all is a plain matrix.
+Operand items_of(const Strided& a, const Folding& leading) {
+  const Strided firsts = a.without_last(2);
+  const Operand items = leading.operand_of(firsts);
+  Strided batch = Strided::of(items, 1);
+  if (items.cols() == 1 || element_count(firsts.shape) == 1) batch = {items};
+  batch.shape.insert(batch.shape.end(), a.shape.end() - 2, a.shape.end());
+  batch.strides.insert(batch.strides.end(), a.strides.end() - 2, a.strides.end());
+  return batch.operand();
+}
+
+void multiply_dense(const Multiplier& alpha, const Strided& a, const Strided& b, const Multiplier& beta,
+                    const Strided& c) {
+  const Strided firsts = c.without_last(2);
+  Folding leading(firsts.shape, {a.without_last(2), b.without_last(2), firsts}, firsts.memory_order(), {}, 1);
+  // An early pass must not write what a later one reads.
+  const auto apart = [&](const Strided& x) -> std::pair<Strided, Buffer> {
+    if (!AddressRange::of(x.operand()).overlaps(AddressRange::of(c.operand()))) return {x, Buffer()};
+    return Unfolded::of(x).evaluate(x.first, x.memory_order());
   };
-  if (b.ndim() == 1) insert(col_axis);
-  if (a.ndim() == 1) insert(row_axis);
-  return with_rank(c, c.count() == 1 ? 2 : 3);
+  if (!leading.is_one_pass()) {
+    const auto left = apart(a), right = apart(b);
+    if (left.first.first.data != a.first.data || right.first.first.data != b.first.data)
+      return multiply_dense(alpha, left.first, right.first, beta, c);
+  }
+  if (element_count(c.shape) == 0) return;
+  do {
+    const Operand left = items_of(a, leading), right = items_of(b, leading), out = items_of(c, leading);
+    is_inexact(out.type) ? gemm(alpha, left, right, beta, out) : multiply_integers(left, right, out);
+  } while (leading.advance());
 }
 
 void multiply(const Multiplier& alpha, const Matrix& a, const Matrix& b, const Multiplier& beta, const Array& out) {
@@ -54,14 +86,24 @@ void multiply(const Multiplier& alpha, const Matrix& a, const Matrix& b, const M
   a.list_arrays(arrays);
   b.list_arrays(arrays);
   const Work scope(arrays);
-  const Operand c = as_product(out.operand(), a, b);
-  const Operand left = as_factor_of(a.shape(), false), right = as_factor_of(b.shape(), true);
-  if (!is_inexact(c.type)) return multiply_integers(left, right, c);
-  if (const auto* sparse = std::get_if<Sparse>(&a)) return gemm(alpha, sparse->operand(), right, beta, c);
-  if (const auto* packed = std::get_if<Packed>(&a)) return gemm(alpha, packed->operand(), right, beta, c);
-  if (const auto* sparse = std::get_if<Sparse>(&b)) return gemm(alpha, left, sparse->operand(), beta, c);
-  if (const auto* packed = std::get_if<Packed>(&b)) return gemm(alpha, left, packed->operand(), beta, c);
-  gemm(alpha, left, right, beta, c);
+  Strided c = out.strided();
+  if (b.ndim() == 1) c = with_new_axis(c, 0);
+  if (a.ndim() == 1) c = with_new_axis(c, 1);
+  const auto dense = [](const Matrix& x, bool on_right) {
+    const Strided elements = std::get<Array>(x).strided();
+    return x.ndim() == 1 ? with_new_axis(elements, on_right ? 0 : 1) : elements;
+  };
+  const auto on_left = [&](const auto& left) {
+    gemm(alpha, left.operand(), dense(b, true).operand(), beta, c.operand());
+  };
+  const auto on_right = [&](const auto& right) {
+    gemm(alpha, dense(a, false).operand(), right.operand(), beta, c.operand());
+  };
+  if (const auto* sparse = std::get_if<Sparse>(&a)) return on_left(*sparse);
+  if (const auto* packed = std::get_if<Packed>(&a)) return on_left(*packed);
+  if (const auto* sparse = std::get_if<Sparse>(&b)) return on_right(*sparse);
+  if (const auto* packed = std::get_if<Packed>(&b)) return on_right(*packed);
+  multiply_dense(alpha, dense(a, false), dense(b, true), beta, c);
 }
 
 Sparse multiply_sparse(const Matrix& a, const Matrix& b) {
@@ -72,13 +114,11 @@ Sparse multiply_sparse(const Matrix& a, const Matrix& b) {
   return {std::make_shared<Csr>(matmul(std::get<Sparse>(a).operand(), std::get<Sparse>(b).operand()))};
 }
 
-void require_fit(const Array& out, const Operand& result, int ndim) {
-  Operand like = result;
+void require_fit(const Array& out, Operand like, const Extents& shape) {
   if (is_half(like.type) && out.type() == DType::float32) like.type = out.type();
   require_alike(product, like, out.operand());
-  if (out.ndim() != ndim || !std::ranges::equal(out.operand().shape, result.shape)) {
-    throw ShapeError("matmul: the product is " + Array(result, ndim, nullptr).shape_text() + ", but out is " +
-                     out.shape_text());
+  if (out.extents() != shape) {
+    throw ShapeError("matmul: the product is " + tuple_text(shape) + ", but out is " + out.shape_text());
   }
 }
 
@@ -98,16 +138,14 @@ nb::object product_of_alike(const Matrix& a, const Matrix& b, nb::handle out, st
   }
 
   const Multiplier scale = multiplier_of(alpha, first.type), keep = multiplier_of(beta, first.type);
-  Operand shape = shape_from(first.type, extents);
-  shape.device = first.device;
   if (out.is_none()) {
     if (beta != 0.0) throw ArgumentError("matmul: beta needs an out to scale");
-    const Array c(allocate(shape, first.device), extents.count);
+    const Array c = Array::allocated(extents, first.type, first.device);
     multiply(scale, a, b, keep, c);
     return nb::cast(c);
   }
   const Array c = as_output(product, out);
-  require_fit(c, shape, extents.count);
+  require_fit(c, first, extents);
   c.open_for_writing(product);
   multiply(scale, a, b, keep, c);
   return nb::borrow(out);
@@ -125,7 +163,7 @@ nb::object product_of_sparse_integers(const Matrix& a, const Matrix& b, nb::hand
   }
   if (out.is_none()) return nb::cast(std::get<Array>(c));
   const Array target = as_output(product, out);
-  require_fit(target, c.shape(), c.ndim());
+  require_fit(target, c.shape(), c.extents());
   store(target, Input::of(std::get<Array>(c)));
   return nb::borrow(out);
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formula.hpp"
 #include "loan.hpp"
 
 namespace gable::python {
@@ -179,8 +180,9 @@ Term converted(const char* operation, const Term& term, DType from, DType type) 
 
 Array converted(const char* operation, const Array& a, DType type) {
   if (a.type() == type) return a;
-  const Term value = converted(operation, leaf(a.computed()), a.type(), type);
-  return {work({a}, [&] { return evaluate(value, a.operand().rank); }), a.ndim()};
+  return Composition(operation, {{Input::of(a), type}}, Composition::Use::at_once)
+      .formula(Composition::first)
+      .evaluate();
 }
 
 Matrix converted(const char* operation, const Matrix& a, DType type) {

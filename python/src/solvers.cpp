@@ -102,6 +102,7 @@ nb::tuple solve_iteratively(const char* name, nb::handle a, const Array& given_b
     const LinearMap map = [&](const Operand& in, const Operand& out) { call_map(name, a, in, out); };
     report = work({b, x}, [&] { return iterate(method, map, b.operand(), x.operand(), options); });
   } else {
+    if (const auto* dense = std::get_if<Array>(&*matrix)) require_ndim(name, "the matrix", *dense, 2, 2);
     require_one_device(name, matrix->shape(), b.operand());
     report = iterate_on(method, converted(name, *matrix, type), b, x, options);
   }

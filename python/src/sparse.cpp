@@ -60,13 +60,10 @@ Array list_of(const Sparse& a, int which) {
   const auto csr = a.transposed ? work(a.borrowed, [&] { return owning(transpose(*a.csr)).csr; }) : a.csr;
   const std::int64_t bytes = csr->offsets().bytes() + csr->columns().bytes() + csr->values().bytes();
   if (which != 2 || a.transposed) {
-    return Array::inside(csr, bytes,
-                         which == 0   ? csr->offsets()
-                         : which == 1 ? csr->columns()
-                                      : csr->values(),
-                         1, true);
+    const Operand list = which == 0 ? csr->offsets() : which == 1 ? csr->columns() : csr->values();
+    return Array::inside(csr, bytes, Strided::of(list, 1)).read_only_view();
   }
-  if (!*a.values) *a.values = Array::inside(csr, bytes, csr->lend_values(), 1);
+  if (!*a.values) *a.values = Array::inside(csr, bytes, Strided::of(csr->lend_values(), 1));
   return **a.values;
 }
 

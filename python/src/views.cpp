@@ -12,53 +12,46 @@ namespace {
 /// A view in the making, from the outermost axis in.
 class ViewBuilder {
  public:
-  explicit ViewBuilder(const Array& whole) : whole_(whole), operand_(whole.computed()), next_(3 - whole.ndim()) {}
+  explicit ViewBuilder(const Array& whole) : whole_(whole.strided()), view_{whole_.first} {}
 
   void new_axis() { add(1, 0); }
   /// Takes the next axes whole, until `left` of them remain.
   void keep_all_but(int left) {
-    for (; next_ < 3 - left; ++next_) add(operand_.shape[next_], operand_.strides[next_]);
+    for (; next_ < whole_.ndim() - left; ++next_) add(whole_.shape[next_], whole_.strides[next_]);
   }
   void take_slice(nb::handle slice) {
     Py_ssize_t first = 0, end = 0, step = 0;
     if (PySlice_Unpack(slice.ptr(), &first, &end, &step) != 0) throw nb::python_error();
-    const Py_ssize_t count = PySlice_AdjustIndices(operand_.shape[next_], &first, &end, step);
-    if (count > 0) offset_ += first * operand_.strides[next_];
-    add(count, operand_.strides[next_++] * (count > 1 ? step : 1));
+    const Py_ssize_t count = PySlice_AdjustIndices(whole_.shape[next_], &first, &end, step);
+    if (count > 0) offset_ += first * whole_.strides[next_];
+    add(count, whole_.strides[next_++] * (count > 1 ? step : 1));
   }
   void take_index(std::int64_t index) {
-    const std::int64_t extent = operand_.shape[next_];
+    const std::int64_t extent = whole_.shape[next_];
     if (index < -extent || index >= extent) {
-      throw IndexError("index " + std::to_string(index) + " is out of range for axis " +
-                       std::to_string(next_ - 3 + whole_.ndim()) + " of shape " + whole_.shape_text());
+      throw IndexError("index " + std::to_string(index) + " is out of range for axis " + std::to_string(next_) +
+                       " of shape " + tuple_text(whole_.shape));
     }
-    offset_ += (index < 0 ? index + extent : index) * operand_.strides[next_++];
+    offset_ += (index < 0 ? index + extent : index) * whole_.strides[next_++];
   }
 
-  Array finish() {
+  Strided finish() && {
     keep_all_but(0);
-    Operand view = operand_;
-    if (!view.empty()) view.data = static_cast<char*>(view.data) + offset_ * view.element_size;
-    view.rank = static_cast<std::uint8_t>(std::max(shape_.count, 1));
-    for (int axis = 0; axis < 3; ++axis) {
-      const int own = axis - 3 + shape_.count;
-      view.shape[axis] = own < 0 ? 1 : shape_.values[own];
-      view.strides[axis] = own < 0 ? 0 : strides_.values[own];
-    }
-    return whole_.view(view, shape_.count);
+    Operand& first = view_.first;
+    if (element_count(whole_.shape) != 0) first.data = static_cast<char*>(first.data) + offset_ * first.element_size;
+    return std::move(view_);
   }
 
  private:
   void add(std::int64_t extent, std::int64_t stride) {
-    shape_.add(extent);
-    strides_.add(stride);
+    view_.shape.push_back(extent);
+    view_.strides.push_back(stride);
   }
 
-  const Array& whole_;
-  const Operand& operand_;
-  int next_;
+  const Strided whole_;
+  Strided view_;
+  int next_ = 0;
   std::int64_t offset_ = 0;
-  Extents shape_, strides_;
 };
 
 std::int64_t integer_index(nb::handle key) {
@@ -90,7 +83,7 @@ Array indexed(const Array& a, const nb::tuple& keys) {
       --left;
     }
   }
-  return view.finish();
+  return a.view(std::move(view).finish());
 }
 
 /// One element is a copy, as in NumPy, or `a[0], a[1] = a[1], a[0]` would lose one.
@@ -111,54 +104,42 @@ void set_item(const Array& a, nb::handle key, nb::handle value) {
 }
 
 Array swapped(const Array& a) {
-  require_ndim("mT", "the array", a, 2, 3);
-  return a.view(transposed(a.computed()), a.ndim());
+  require_ndim("mT", "the array", a, 2);
+  std::vector<int> axes = axes_in_order(a.ndim());
+  std::swap(axes[a.ndim() - 2], axes[a.ndim() - 1]);
+  return a.view(a.strided().with_axes(axes));
 }
 
 Array transpose_of(const Array& a) {
-  if (a.ndim() == 3) throw ShapeError("T: the array is a batch, " + a.shape_text() + "; mT transposes each item");
+  if (a.ndim() > 2) throw ShapeError("T: the array is a batch, " + a.shape_text() + "; mT transposes each item");
   return a.ndim() == 2 ? swapped(a) : a;
 }
 
 /// The two axes go, and their diagonal comes last.
 Array diagonal_view(const Array& a, std::int64_t offset, nb::handle axis1, nb::handle axis2) {
-  require_ndim("diagonal", "the array", a, 2, 3);
+  require_ndim("diagonal", "the array", a, 2);
   const int rows = axis_from("diagonal", axis1, a.ndim()), cols = axis_from("diagonal", axis2, a.ndim());
   if (rows == cols) throw ArgumentError("diagonal: axis1 and axis2 are the same");
-  const Operand& whole = a.computed();
-  Operand items = whole;
-  const int own[] = {3 - rows - cols, rows, cols};
-  for (int axis = 0; axis < 3; ++axis) {
-    items.shape[axis] = whole.shape[own[axis]];
-    items.strides[axis] = whole.strides[own[axis]];
-  }
-  offset = std::clamp(offset, -items.rows(), items.cols());
-  const Axis shortened = offset < 0 ? row_axis : col_axis;
-  items = slice("diagonal", items, shortened, std::abs(offset), items.shape[shortened] - std::abs(offset));
-  return a.view(diagonal(items), a.ndim() - 1);
-}
-
-Array reshaped_view(const Array& a, const std::vector<std::int64_t>& shape) {
-  Extents extents;
-  for (const std::int64_t extent : shape) extents.add(extent);
-  const Operand to = shape_from(a.type(), extents);
-  const auto over = [&](const Array& from) {
-    return from.view(reshaped(from.computed(), to.rank, to.count(), to.rows(), to.cols()), extents.count);
-  };
-  try {
-    return over(a);
-  } catch (const ShapeError&) {
-    if (is_contiguous(a.operand())) throw;
-    return over(a.copy(a.device()));
-  }
+  const Strided whole = a.strided();
+  std::vector<int> others = axes_in_order(a.ndim());
+  std::erase_if(others, [&](int axis) { return axis == rows || axis == cols; });
+  Strided view = whole.with_axes(others);
+  offset = std::clamp(offset, -whole.shape[rows], whole.shape[cols]);
+  const std::int64_t top = std::max<std::int64_t>(-offset, 0), left = std::max<std::int64_t>(offset, 0);
+  view.shape.push_back(std::min(whole.shape[rows] - top, whole.shape[cols] - left));
+  view.strides.push_back(whole.strides[rows] + whole.strides[cols]);
+  const std::int64_t start =
+      element_count(view.shape) == 0 ? 0 : top * whole.strides[rows] + left * whole.strides[cols];
+  view.first.data = static_cast<char*>(view.first.data) + start * view.first.element_size;
+  return a.view(view);
 }
 
 /// For NumPy's bfloat16, which DLPack carries only as float16.
 Array relabelled(const Array& a, std::string_view name) {
-  Operand operand = a.computed();
-  operand.type = type_named(name);
-  if (size_of(operand.type) != operand.element_size) fail_type("view", "the types differ in size");
-  return a.view(operand, a.ndim());
+  Strided view = a.strided();
+  view.first.type = type_named(name);
+  if (size_of(view.first.type) != view.first.element_size) fail_type("view", "the types differ in size");
+  return a.view(view);
 }
 
 }  // namespace
@@ -170,7 +151,7 @@ void bind_views(nb::class_<Array>& array) {
       .def_prop_ro("mT", swapped, "A matrix, or each item of a batch, transposed, as a view.")
       .def("diagonal", diagonal_view, nb::arg("offset") = 0, nb::arg("axis1") = 0, nb::arg("axis2") = 1,
            "The diagonal of two axes, as in NumPy, but as a writable view. For each item of a batch, give -2 and -1.")
-      .def("_reshaped", reshaped_view)
+      .def("_reshaped", &Array::reshaped)
       .def("_relabelled", relabelled);
 }
 

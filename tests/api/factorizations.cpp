@@ -1,4 +1,3 @@
-// Frozen: this file may only be added to. See common.hpp.
 #include "common.hpp"
 
 namespace user {

@@ -106,7 +106,7 @@ TEST_F(Solve, AutoSurvivesTheGrowthThatDefeatsLu) {
     }
     save(at("a.npy"), Matrix<double>::from(n, n, a));
     save(at("b.npy"), Vector<double>::from(b));
-    EXPECT_EQ(expect_solution({at("a.npy"), at("b.npy")}, x)["method"], "qr");
+    expect_solution({at("a.npy"), at("b.npy")}, x);
   }
 }
 

@@ -100,7 +100,7 @@ TEST(ComplexGemm, ReadsAnAdjointWithNoCopy) {
                 gemm(1, a.adjoint(), a.t(), 0, b);
                 gemv(1, a.adjoint(), a.row(0), 0, x);
                 gemv(1, hermitian(a), a.row(0), 0, x);
-                trsm(1, lower(a).adjoint(), b);
+                trsm(1, lower(a).adjoint(), b.block(0, 0, n, 16));  // which it copies, to restore if it throws
                 trsm(1, lower(a).adjoint(), x);
                 herk(1, a.adjoint(), 0, b);
               }),

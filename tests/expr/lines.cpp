@@ -40,6 +40,13 @@ void sweep_lines(const std::vector<LineCase>& list) {
 TEST(Lines, OfFloatsAgreeWithPlainLoops) { sweep_lines<float>(line_cases(12, 4)); }
 TEST(Lines, OfDoublesAgreeWithPlainLoops) { sweep_lines<double>(line_cases(3, 1)); }
 
+TEST(Lines, SoftmaxOfShortColumnsAndOfFewLongRows) {
+  using enum Arrangement;
+  sweep_lines<float>(
+      {{1, 6, 2052, row_major, Per::col}, {2, 75, 131, row_major, Per::col}, {1, 3, 70003, row_major, Per::row}});
+  sweep_lines<double>({{1, 256, 18, row_major, Per::col}, {1, 7, 20000, row_major, Per::row}});
+}
+
 TEST(Lines, SoftmaxTakesMasksAndHugeValues) {
   constexpr Wide inf = infinity, nan = not_a_number;
   const Wide half = std::log(0.5L);

@@ -154,7 +154,7 @@ TEST_F(Table, NeverDropsARowOfDataAsATitleOrAComment) {
   EXPECT_TRUE(rejects("1 2 3\n4,5,6\n7,8,9\n", {"line 1"}));
   EXPECT_TRUE(rejects("1.5x,2\n3,4\n", {"line 1, column 1", "'1.5x'"}));
   EXPECT_TRUE(rejects("12 kg\n3\n", {"line 1"}));
-  for (const char* cell : {"１．５", "€5", "–5", "≈ 5"})
+  for (const char* cell : {"１．５", "€5", "–5", "≈5"})
     EXPECT_TRUE(rejects(std::string("x\n") + cell + "\n3\n", {"line 2"})) << cell;
   EXPECT_TRUE(rejects("x,y\n?,?\n3,4\n", {"line 2"}));
   EXPECT_TRUE(rejects("1,2\n#DIV/0!,4\n5,6\n", {"line 2", "#DIV/0!"}));

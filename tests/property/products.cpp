@@ -23,7 +23,7 @@ TEST(Property, VectorRoutines) {
           y, op == "axpy" ? combined(alpha.value, x.values(), 1, y.values()) : scaled(alpha.value, y.values()), 4);
     }
     const Array x = s.input("x", whole), y = op == "asum" ? x : s.input("y", whole);
-    const detail::Term result = op == "asum" ? detail::asum(x, {}) : detail::dot(x, y, {}, op == "dot");
+    const detail::Term result = op == "asum" ? detail::asum(x) : detail::dot(x, y, op == "dot");
     Values row = reshaped(x.values(), {1, 1, whole.size()}), column = reshaped(y.values(), {1, whole.size(), 1});
     if (op == "asum") {
       for (Entry& entry : row.entries) entry = Entry::of(std::abs(entry.value.real()) + std::abs(entry.value.imag()));

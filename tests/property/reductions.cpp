@@ -111,7 +111,7 @@ TEST(Property, Reductions) {
     const int64_t ddof = reducer == Reducer::variance ? s.draw.rarely("ddof", 2) : 0;
 
     Lines expected(a.values(), axes);
-    const auto result = [&] { return reduce(reducer, detail::leaf(a), axes, {}, static_cast<double>(ddof)); };
+    const auto result = [&] { return reduce(reducer, detail::leaf(a), axes, static_cast<double>(ddof)); };
     if (compares && a.layout.empty() && !expected.lines.empty()) {
       return require(throws<ShapeError>(result), "no elements to choose from, and no ShapeError");
     }

@@ -63,6 +63,18 @@ TEST(SparseProduct, EvenRowsOfAnyLength) {
   }
 }
 
+TEST(SparseProduct, RaggedRowsOfAnyLength) {
+  for (const int64_t length : {20, 60, 170, 700}) {
+    SCOPED_TRACE(length);
+    check_products<float>(random_sparse(300, 1500, [=](int64_t i) { return length / 2 + i * 37 % length; }), {64});
+  }
+}
+
+TEST(SparseProduct, ManyEmptyRowsAroundLongOnes) {
+  check_products<float>(random_sparse(70000, 40000, [](int64_t i) { return i % 23333 == 0 ? 35000 : i % 1000 == 0; }),
+                        {4});
+}
+
 TEST(SparseProduct, ColumnsFarFromTheirRows) {
   for (const int64_t col : {32767, 32768}) {
     check_products<float>({2, 32769, {{0, 1, 2}, {0, col, 3}, {1, 0, 4}}}, {});
@@ -79,9 +91,12 @@ TEST(SparseProduct, WideIndices) {
 
 TEST(SparseProduct, RowsTakenInClustersAndMerged) {
   const Tuning always("sparse.large_rows", 0), strips("sparse.strip", 40), cluster("sparse.cluster", 40);
+  const Tuning tiles("sparse.cluster_tile", 32);
   check_products<float>(banded_sparse(603, {-90, -9, 0, 9, 90}), {64});
   const SparseReference alike = banded_sparse(603, {-91, -90, -89, -10, -9, -8, -1, 0, 1, 8, 9, 10, 89, 90, 91});
   check_products<float>(alike, {7, 64, 100});
+  check_products<double>(alike, {34});
+  const Tuning longest("sparse.merged.longest", 8), rounds("sparse.merged.round", 12);
   check_products<double>(alike, {34});
   SampleMatrix<float> b(alike.cols, 64);
   b.row(0) = b.row(300) = std::numeric_limits<float>::infinity();

@@ -71,12 +71,13 @@ TEST_P(Traversal, AWholeReductionSeesEveryElementInAnyMixOfLayouts) {
   });
 }
 
-TEST_P(Traversal, ReductionsOfOneOperandShareAPassAndSeeTheirOwnLines) {
+TEST_P(Traversal, ReductionsSeeTheirOwnLines) {
   for_each_sample([](const SampleBatch<float>& a) {
     for (const Per per : {Per::row, Per::col, Per::item}) {
       const int64_t passes = detail::event_count(detail::Event::pass);
-      const auto score = variance(a, per) + cast<float>(argmax(a, per));
+      const auto [centre, spread] = mean_and_variance(a, per);
       EXPECT_EQ(detail::event_count(detail::Event::pass), passes + 1);
+      const auto score = centre + spread + cast<float>(argmax(a, per));
 
       const Reference& x = a.initial();
       const auto actual = Vector<float>::from(score.to_vector());
@@ -90,7 +91,7 @@ TEST_P(Traversal, ReductionsOfOneOperandShareAPassAndSeeTheirOwnLines) {
           expected[next] += (x[line[r]] - mean) * (x[line[r]] - mean) / line.size();
           if (x[line[r]] > x[line[best]]) best = r;
         }
-        expected[next++] += best;
+        expected[next++] += mean + best;
       });
       EXPECT_TRUE(near(actual, expected, 2, 1)) << static_cast<int>(per);
     }

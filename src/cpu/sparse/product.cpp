@@ -5,7 +5,7 @@
 
 #include "families/sparse.hpp"
 
-// Sparse times dense. A task has consecutive rows with about the same number of entries as any other. It takes C's
+// SpMV and SpMM. A task has consecutive rows with about the same number of entries as any other. It takes C's
 // columns in panels whose sums stay in registers, and is bound by memory with any SIMD width.
 namespace gable::detail {
 namespace {
@@ -67,6 +67,7 @@ class RowProducts {
   /// Calls `use(j, sums)` for each vector of real sums, or each complex sum, with the column that it starts at. The two
   /// parts of a complex value multiply B's row apart, so that no lanes are exchanged before the end.
   template <int Width, class Use>
+    requires(Width* parts > 1)
   [[gnu::always_inline]] void sum_entries(const T* b, Index first, Index last, const Use& use) const {
     constexpr int lanes = std::min<int>(Width, 16 / sizeof(T));
     using Lanes = typename VectorOf<Real, lanes * parts>::type;
@@ -93,14 +94,30 @@ class RowProducts {
     }
   }
 
+  /// The same for one real column. Two sums halve the chain of additions, which is what a row waits for.
+  template <int Width, class Use>
+    requires(Width* parts == 1)
+  [[gnu::always_inline]] void sum_entries(const T* b, std::int64_t first, std::int64_t last, const Use& use) const {
+    constexpr int ahead = 1024 / sizeof(T);
+    __builtin_prefetch(values_ + first + ahead);
+    __builtin_prefetch(columns_ + first + ahead);
+    T even = 0, odd = 0;
+    for (; first + 1 < last; first += 2) {
+      even += values_[first] * b[columns_[first] * b_stride_];
+      odd += values_[first + 1] * b[columns_[first + 1] * b_stride_];
+    }
+    if (first < last) even += values_[first] * b[columns_[first] * b_stride_];
+    use(0, even + odd);
+  }
+
   /// One row of any length, into any C.
   template <int Width>
   [[gnu::noinline]] void general_row(const T* b, Index first, Index last, T* c) const {
     wide_t<T> totals[Width] = {};
     for (Index k = first; k < last; k += stretch) {
       sum_entries<Width>(b, k, std::min<Index>(last, k + stretch), [&](int j, auto sums) {
-        if constexpr (parts == 2) {
-          totals[j] += complex128(sums);
+        if constexpr (parts == 2 || Width == 1) {
+          totals[j] += wide_t<T>(sums);
         } else {
           for (std::size_t i = 0; i < sizeof sums / sizeof(T); ++i) totals[j + i] += sums[i];
         }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <span>
@@ -21,9 +19,9 @@ inline std::optional<CudaTarget> target_for(int capability, std::span<const int>
   int newest = 0;
   for (const int each : known) newest = each <= capability ? std::max(newest, each) : newest;
   if (newest == 0) return std::nullopt;
-  if (newest != capability) return CudaTarget{fmt::format("compute_{}", newest), newest};
+  if (newest != capability) return CudaTarget{"compute_" + std::to_string(newest), newest};
   // Hopper's warpgroup products exist only in its own target.
-  return CudaTarget{fmt::format("sm_{}{}", capability, capability == 90 ? "a" : ""), capability};
+  return CudaTarget{"sm_" + std::to_string(capability) + (capability == 90 ? "a" : ""), capability};
 }
 
 }  // namespace gable::detail::gpu

@@ -80,12 +80,12 @@ void solve_into(const Factors& f, const Operand& b, const Operand& x) {
   substitute(call, substitution_by(f), columns, columns);
 }
 
-// The status of a triangle's solve, which judges the `elements` as well as the pivots.
+// The status of a triangle's solve, which judges any `elements` as well as the pivots.
 Storage verdicts_of(const Factors& triangle, const Term& elements) {
   const Term failed = cast(leaf(elements_as_items(triangle.status.operand)), DType::boolean);
   return one_for_each_item(
       triangle.matrix.operand, DType::int32,
-      where(reduce_items(Reducer::all, is_finite(elements)),
+      where(elements ? reduce_items(Reducer::all, is_finite(elements)) : constant(true),
             where(failed, term_of(Verdict::singular), term_of(Verdict::solved)), term_of(Verdict::not_finite)));
 }
 
@@ -145,7 +145,7 @@ Storage solve(const TriangularOperand& a, const Operand& b) {
 
 Solution try_solve(const TriangularOperand& a, const Operand& b) {
   const Factors f = factor(a);
-  return {solve(f, b), verdicts_of(f, a.unit ? number(a.matrix.type, 1) : diagonals_of(a.matrix))};
+  return {solve(f, b), verdicts_of(f, a.unit ? Term() : diagonals_of(a.matrix))};
 }
 
 Solution try_inverse(const TriangularOperand& a) {

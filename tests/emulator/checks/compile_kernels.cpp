@@ -1,9 +1,10 @@
-// compile-kernels [PART] compiles, with NVRTC for an H100, the sources that runs on the emulator have recorded.
-// compile-kernels-hip does so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
+// compile-kernels [PART] compiles, with NVRTC, the sources that runs on the emulator have recorded. compile-kernels-hip
+// and compile-kernels-rocm6 do so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
 //
-// With no argument it takes a few specialisations of each kernel file, and fails if a file was never reached. With
-// one it takes all those that include a file with PART in its path, and leaves the machine code beside each.
-// NVRTC prints their registers and spills; `llvm-readelf --notes` shows AMD's.
+// With no argument it takes each kernel file for each card, and a few more specialisations for an H100, and fails if a
+// file was never reached. With one it takes, for the first card, all the sources that include a file with PART in its
+// path, and leaves the machine code beside each. NVRTC prints their registers and spills; `llvm-readelf --notes` shows
+// AMD's.
 #include <gable/detail/parallel.hpp>
 
 #include <algorithm>
@@ -24,15 +25,15 @@ using gable::emulator::read_file;
 struct Target {
   const char* architecture;
   int warp_size, compute_capability;
+  int most_specialisations = 0;  ///< beyond one for each file
 };
 
 #ifdef GABLE_HIP_PLUGIN
 constexpr Target targets[] = {{"gfx90a", 64, 0}, {"gfx1030", 32, 0}};
-constexpr int most_specialisations = 0;  // beyond one for each file, since hipRTC takes a second for each
 constexpr const char *report_option = "", *binary_extension = "hsaco";
 #else
-constexpr Target targets[] = {{"sm_90a", 32, 90}};
-constexpr int most_specialisations = 12;
+constexpr Target targets[] = {{"sm_90a", 32, 90, 4}, {"sm_75", 32, 75},   {"sm_80", 32, 80},     {"sm_89", 32, 89},
+                              {"sm_100", 32, 100},   {"sm_120", 32, 120}, {"compute_80", 32, 80}};
 constexpr const char *report_option = "--ptxas-options=-v", *binary_extension = "cubin";
 #endif
 
@@ -123,7 +124,7 @@ void choose_samples(const std::vector<Recorded>& sources, const Target& target, 
   for (const bool native : {true, false}) {
     for (const Recorded& source : sources) {
       if ((source.warp_size == target.warp_size) != native) continue;
-      const bool sampled = native && ++taken[source.files] <= most_specialisations;
+      const bool sampled = native && ++taken[source.files] <= target.most_specialisations;
       std::set<std::string> features = features_of(source);
       if (!sampled && std::ranges::includes(covered, features)) continue;
       covered.merge(features);
@@ -148,6 +149,7 @@ int main(int argc, char** argv) {
     for (const Recorded& source : sources) {
       if (std::ranges::any_of(source.files, named)) jobs.push_back({&source, target});
     }
+    break;
   }
 
   std::atomic<int> failures = 0;
