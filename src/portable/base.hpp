@@ -1,7 +1,10 @@
 #pragma once
 
 // This folder is compiled both into the library and, at run time, into kernels, where there is no standard library.
-#ifdef GABLE_KERNEL_SOURCE
+#if defined(GABLE_KERNEL_SOURCE) && defined(__HIP__)
+// To AMD's compiler, the initializer of a constant outside any function is host code.
+#define GABLE_PORTABLE __host__ __device__ inline
+#elif defined(GABLE_KERNEL_SOURCE)
 #define GABLE_PORTABLE __device__ inline
 #else
 #include <cmath>

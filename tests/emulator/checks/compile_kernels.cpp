@@ -1,7 +1,7 @@
 // compile-kernels [PART] compiles, with NVRTC, the sources that runs on the emulator have recorded. compile-kernels-hip
 // and compile-kernels-rocm6 do so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
 //
-// With no argument it takes each kernel file for each card, and a few more specialisations for an H100, and fails if a
+// With no argument it takes each kernel file for each card, and each number type for the first, and fails if a
 // file was never reached. With one it takes, for the first card, all the sources that include a file with PART in its
 // path, and leaves the machine code beside each. NVRTC prints their registers and spills; `llvm-readelf --notes` shows
 // AMD's.
@@ -25,15 +25,14 @@ using gable::emulator::read_file;
 struct Target {
   const char* architecture;
   int warp_size, compute_capability;
-  int most_specialisations = 0;  ///< beyond one for each file
 };
 
 #ifdef GABLE_HIP_PLUGIN
 constexpr Target targets[] = {{"gfx90a", 64, 0}, {"gfx1030", 32, 0}};
 constexpr const char *report_option = "", *binary_extension = "hsaco";
 #else
-constexpr Target targets[] = {{"sm_90a", 32, 90, 4}, {"sm_75", 32, 75},   {"sm_80", 32, 80},     {"sm_89", 32, 89},
-                              {"sm_100", 32, 100},   {"sm_120", 32, 120}, {"compute_80", 32, 80}};
+constexpr Target targets[] = {{"sm_90a", 32, 90},  {"sm_75", 32, 75},   {"sm_80", 32, 80},     {"sm_89", 32, 89},
+                              {"sm_100", 32, 100}, {"sm_120", 32, 120}, {"compute_80", 32, 80}};
 constexpr const char *report_option = "--ptxas-options=-v", *binary_extension = "cubin";
 #endif
 
@@ -41,6 +40,7 @@ struct Recorded {
   fs::path path;
   std::string text;
   int warp_size;
+  std::uintmax_t code_bytes;
   std::set<std::string> files;  ///< that it includes, as they are today
 };
 
@@ -60,12 +60,13 @@ std::vector<Recorded> recorded_sources(const std::map<std::string, std::string>&
   for (const auto& entry : fs::recursive_directory_iterator(GABLE_RECORD_DIR)) {
     if (entry.path().extension() != ".cu") continue;
     const int warp_size = entry.path().parent_path().filename() == "emulated_64" ? 64 : 32;
-    Recorded& source = sources.emplace_back(Recorded{entry.path(), read_file(entry.path()), warp_size});
+    const std::uintmax_t code_bytes = fs::file_size(fs::path(entry.path()).replace_extension("so"));
+    Recorded& source = sources.emplace_back(Recorded{entry.path(), read_file(entry.path()), warp_size, code_bytes});
     for (const auto& [file, body] : bodies) {
       if (source.text.find(body) != std::string::npos) source.files.insert(file);
     }
   }
-  std::ranges::sort(sources, {}, &Recorded::path);
+  std::ranges::sort(sources, {}, [](const Recorded& source) { return std::tie(source.code_bytes, source.path); });
   return sources;
 }
 
@@ -80,9 +81,10 @@ std::string label_of(const Recorded& source) {
   return label.substr(0, longest);
 }
 
-/// Its files, and the number types of Gable's own that it is specialised for.
-std::set<std::string> features_of(const Recorded& source) {
+/// Its files, and for a compiler's first target the number types of Gable's own that it is specialised for.
+std::set<std::string> features_of(const Recorded& source, const Target& target) {
   std::set<std::string> features = source.files;
+  if (&target != targets) return features;
   const auto has = [&](const std::string& text) { return source.text.find(text) != std::string::npos; };
   for (const std::string type : {"complex64", "complex128", "half", "bfloat16"}) {
     if (has("= " + type + ";\n")) features.insert(type + " as a parameter");
@@ -116,17 +118,15 @@ bool compile(const Job& job, bool verbose) {
   return compiled;
 }
 
-/// A few sources for each set of files among those that were specialised for the target's warps, and then others until
-/// every file and type has been compiled.
+/// Sources until every feature is covered: first those that were specialised for the target's warps, and among them
+/// first those that the emulator's compiler made the least code of.
 void choose_samples(const std::vector<Recorded>& sources, const Target& target, std::vector<Job>& jobs) {
-  std::map<std::set<std::string>, int> taken;
   std::set<std::string> covered;
   for (const bool native : {true, false}) {
     for (const Recorded& source : sources) {
       if ((source.warp_size == target.warp_size) != native) continue;
-      const bool sampled = native && ++taken[source.files] <= target.most_specialisations;
-      std::set<std::string> features = features_of(source);
-      if (!sampled && std::ranges::includes(covered, features)) continue;
+      std::set<std::string> features = features_of(source, target);
+      if (std::ranges::includes(covered, features)) continue;
       covered.merge(features);
       jobs.push_back({&source, target});
     }

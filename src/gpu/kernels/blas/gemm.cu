@@ -19,8 +19,8 @@ using CopyOfB = SlabCopy<threads, tile_cols, b_along != 0>;
 constexpr int stage_size = CopyOfA::size + CopyOfB::size;
 
 // A group's threads take runs of 16 bytes in turn. These are a thread's `e`th row and column, counted from its first.
-__device__ constexpr int own_row(int e) { return e / run * run * group_rows + e % run; }
-__device__ constexpr int own_col(int e) { return e / run * run * group_cols + e % run; }
+GABLE_PORTABLE constexpr int own_row(int e) { return e / run * run * group_rows + e % run; }
+GABLE_PORTABLE constexpr int own_col(int e) { return e / run * run * group_cols + e % run; }
 
 using Sums = T[own_cols][own_rows];
 

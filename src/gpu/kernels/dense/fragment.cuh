@@ -7,7 +7,7 @@ namespace gable::detail::gpu::dense {
 
 /// The most elements, in at most 16 bytes, that a power of two can move of both `a` and `b`.
 template <class T>
-__device__ constexpr int common_run(int a, int b) {
+GABLE_PORTABLE constexpr int common_run(int a, int b) {
   int run = 16 / sizeof(T);
   while (a % run != 0 || b % run != 0) run /= 2;
   return run;
