@@ -1,5 +1,8 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cub/device/device_radix_sort.cuh>
+
+#include <bit>
 
 #include "gpu/plain.hpp"
 
@@ -118,10 +121,29 @@ void gather_rows(const T* a, const int64_t* rows, T* out, int64_t count, int64_t
   });
 }
 
+int64_t scatter_workspace(int64_t count) {
+  std::size_t bytes = 0;
+  int* const none = nullptr;
+  cub::DeviceRadixSort::SortPairs(nullptr, bytes, none, none, none, none, static_cast<int>(count));
+  return 16 * count + static_cast<int64_t>(bytes);
+}
+
 template <class T>
-void scatter_add_rows(const T* values, const int64_t* rows, T* a, int64_t count, int64_t cols) {
+void scatter_add_rows(const T* values, const int64_t* rows, T* a, int64_t count, int64_t cols, int64_t targets,
+                      void* workspace) {
+  int *const keys = static_cast<int*>(workspace), *const entries = keys + count;
+  int *const sorted = entries + count, *const order = sorted + count;
+  launch_each(count, [=] __device__(unsigned i) { keys[i] = __ldg(rows + i), entries[i] = i; });
+  std::size_t bytes = scatter_workspace(count) - 16 * count;
+  cub::DeviceRadixSort::SortPairs(order + count, bytes, keys, sorted, entries, order, static_cast<int>(count), 0,
+                                  std::bit_width(static_cast<std::uint64_t>(targets)));
   launch_each(count * cols, [=, n = static_cast<unsigned>(cols)] __device__(unsigned i) {
-    atomicAdd(a + __ldg(rows + i / n) * n + i % n, __ldg(values + i));
+    const int key = __ldg(sorted + i / n);
+    if (i >= n && __ldg(sorted + i / n - 1) == key) return;
+    T sum = 0;
+    for (unsigned k = i / n; k < count && __ldg(sorted + k) == key; ++k)
+      sum += __ldg(values + int64_t{order[k]} * n + i % n);
+    a[int64_t{key} * n + i % n] += sum;
   });
 }
 
@@ -141,7 +163,7 @@ void step_direction(int n, const double* new_rr, const double* rr, const double*
   template void over_lines(LineJob, int, const T*, T*, int64_t, int64_t, Per); \
   template void combine(char, const T*, const T*, T*, int64_t, int64_t);       \
   template void gather_rows(const T*, const int64_t*, T*, int64_t, int64_t);   \
-  template void scatter_add_rows(const T*, const int64_t*, T*, int64_t, int64_t);
+  template void scatter_add_rows(const T*, const int64_t*, T*, int64_t, int64_t, int64_t, void*);
 GABLE_INSTANTIATE(float)
 GABLE_INSTANTIATE(double)
 

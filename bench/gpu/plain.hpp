@@ -18,9 +18,13 @@ void combine(char op, const T* a, const T* b, T* out, std::int64_t size, std::in
 
 template <class T>
 void gather_rows(const T* a, const std::int64_t* rows, T* out, std::int64_t count, std::int64_t cols);
-/// With atomics.
+/// With the same bits on every run, as Gable's: it sorts the rows, and a thread sums each element of a run. Atomics are
+/// faster, and add in any order.
 template <class T>
-void scatter_add_rows(const T* values, const std::int64_t* rows, T* a, std::int64_t count, std::int64_t cols);
+void scatter_add_rows(const T* values, const std::int64_t* rows, T* a, std::int64_t count, std::int64_t cols,
+                      std::int64_t targets, void* workspace);
+/// In bytes.
+std::int64_t scatter_workspace(std::int64_t count);
 
 // Conjugate gradients, with the scalars in device memory.
 /// x += alpha p and r -= alpha q, for alpha = *rr / *pq.

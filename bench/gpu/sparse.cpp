@@ -40,13 +40,12 @@ void compare_products(Case& c, const CsrMatrix<T>& a, const Product& product, Re
   c.time_first_call([&] { product(fresh); }, [&] { fresh = {}, fresh = a.clone(); });
   fresh = {};
   baselines.front().run();
-  c.measure(
-      {.gable = [&] { product(a); },
-       .baselines = std::move(baselines),
-       .bytes = sparse_bytes(a) + sizeof(T) * static_cast<double>(result.size() / a.rows() * (a.rows() + a.cols())),
-       .prepare = [&] { result = std::numeric_limits<detail::RealOf<T>>::quiet_NaN(); },
-       .error = [&] { return relative_error(result, expected); },
-       .tolerance = 200 * std::numeric_limits<detail::RealOf<T>>::epsilon()});
+  c.measure({.gable = [&] { product(a); },
+             .baselines = std::move(baselines),
+             .bytes = sparse_bytes(a) + 1.0 * sizeof(T) * result.size() / a.rows() * (a.rows() + a.cols()),
+             .prepare = [&] { result = std::numeric_limits<detail::RealOf<T>>::quiet_NaN(); },
+             .error = [&] { return relative_error(result, expected); },
+             .tolerance = 200 * std::numeric_limits<detail::RealOf<T>>::epsilon()});
 }
 
 template <class T>

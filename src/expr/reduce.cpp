@@ -91,7 +91,7 @@ void run_together(const char* operation, std::span<Job> jobs, Axes axes, double 
   const Term position = gives_position(jobs[0].reducer) ? position_within(operand, axes) : Term();
   PassBuilder builder(operand.shape, axes);
   for (const auto& [reducer, value, result] : jobs) {
-    builder.reduce(result->array, reducer, value, position, ddof,
+    builder.reduce(result->array, reducer, value, position, reducer == Reducer::variance ? ddof : 0,
                    {static_cast<Mirror*>(result->mirror.data()), result->ticket});
   }
   run_pass(operation, operand.device, builder);

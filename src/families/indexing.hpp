@@ -11,11 +11,11 @@ struct IndexingRoutines : Routines {
 
   /// Fills `listed`.
   virtual void gather(const Call& call, DType type, const Indexed& job) const = 0;
-  virtual void find_keys(const Call& call, const Indexed& job, int64_t* keys) const = 0;
+  virtual void find_keys(const Call& call, const Indexed& job, const Operand& keys) const = 0;
   /// Adds `listed` to `array`. `keys` are sorted, and `entries` says whose each is. Both have one type, but that
   /// float32 may be added to 16 bits.
-  virtual void add_runs(const Call& call, DType type, DType listed_type, const Indexed& job, const int64_t* keys,
-                        const int64_t* entries) const = 0;
+  virtual void add_runs(const Call& call, DType type, DType listed_type, const Indexed& job, const Operand& keys,
+                        const Operand& entries) const = 0;
 
   /// How many sums it takes to keep the device busy.
   virtual int64_t busy_tasks(const Call& call) const = 0;

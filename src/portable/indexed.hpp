@@ -16,7 +16,9 @@ struct IndexList {
     if (data == nullptr) return 0;
     return wide ? static_cast<const int64_t*>(data)[k * stride] : static_cast<const int32_t*>(data)[k * stride];
   }
-  GABLE_PORTABLE bool holds(int64_t index) const { return index >= 0 && index < axis_size; }
+  GABLE_PORTABLE bool holds(int64_t index) const {
+    return static_cast<uint64_t>(index) < static_cast<uint64_t>(axis_size);
+  }
 };
 
 /// A gather or a scatter. Entry k of `count` pairs line k of `listed` with the line of `array` that the two lists pick.
@@ -35,9 +37,13 @@ struct Indexed {
     i = first[k];
     j = second[k];
     if (first.holds(i) && second.holds(j)) return true;
+    reports(i, j, report);
+    return false;
+  }
+  template <class Report>
+  GABLE_PORTABLE void reports(int64_t i, int64_t j, const Report& report) const {
     if (!first.holds(i) && i != -1) report.bad_index(i, first.axis_size);
     if (!second.holds(j) && j != -1) report.bad_index(j, second.axis_size);
-    return false;
   }
   GABLE_PORTABLE int64_t offset(int64_t i, int64_t j) const { return i * first.axis_stride + j * second.axis_stride; }
 

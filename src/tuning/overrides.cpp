@@ -43,6 +43,7 @@ constexpr NamedField named_fields[] = {
     GABLE_FIELD(fused.tile_items), GABLE_FIELD(fused.heavy_tile_items), GABLE_FIELD(fused.reduce_depth),
     GABLE_FIELD(fused.heavy_reduce_depth), GABLE_FIELD(fused.column_lanes), GABLE_FIELD(fused.softmax_accesses),
     GABLE_FIELD(fused.softmax_cache_percent), GABLE_FIELD(fused.float_sums), GABLE_FIELD(fused.wide),
+    GABLE_FIELD(fused.plenty_lines), GABLE_FIELD(fused.plenty_scans), GABLE_FIELD(starts_early),
     GABLE_FIELD(dense.method), GABLE_FIELD(dense.small.kib), GABLE_FIELD(dense.small.heavy_kib),
     GABLE_FIELD(dense.small.tile_m), GABLE_FIELD(dense.small.heavy_tile_m), GABLE_FIELD(dense.small.tile_n),
     GABLE_FIELD(dense.small.most_blocks), GABLE_FIELD(dense.inner.threads), GABLE_FIELD(dense.inner.kib),
@@ -75,8 +76,10 @@ constexpr NamedField named_fields[] = {
     GABLE_FIELD(sparse.pieces.waves), GABLE_FIELD(sparse.pieces.longest), GABLE_FIELD(sparse.pieces.scattered_part),
     GABLE_FIELD(sparse.pieces.hot_kib), GABLE_FIELD(sparse.long_rows.lanes),
     GABLE_FIELD(cg.resident), GABLE_FIELD(cg.threads),
-    GABLE_FIELD(sort.threads), GABLE_FIELD(sort.large_threads), GABLE_FIELD(sort.bytes),
+    GABLE_FIELD(sort.threads), GABLE_FIELD(sort.large_threads), GABLE_FIELD(sort.bytes), GABLE_FIELD(sort.few_tiles),
+    GABLE_FIELD(sort.short_items), GABLE_FIELD(sparse.ahead_kib),
     GABLE_FIELD(indexing.gather_depth), GABLE_FIELD(indexing.scatter_depth), GABLE_FIELD(indexing.scatter_stretch),
+    GABLE_FIELD(indexing.gather_elements),
 };
 #undef GABLE_FIELD
 // clang-format on

@@ -13,11 +13,13 @@ namespace gable::detail {
 
 /// Expressions. Chosen on gpu/fused and gpu/lost/softmax.
 struct FusedTuning {
-  int tile_items = 4096;           ///< of a transposing tile whose positions stage up to 8 bytes
-  int heavy_tile_items = 1024;     ///< and of one that stages more
-  int reduce_depth = 4;            ///< loads that a thread of a reduction has in flight
-  int heavy_reduce_depth = 2;      ///< the same with more than two inputs
-  int column_lanes = 32;           ///< across the columns of a column reduction
+  int tile_items = 4096;        ///< of a transposing tile whose positions stage up to 8 bytes
+  int heavy_tile_items = 1024;  ///< and of one that stages more
+  int reduce_depth = 4;         ///< loads that a thread of a reduction has in flight
+  int heavy_reduce_depth = 2;   ///< the same with more than two inputs
+  int column_lanes = 32;        ///< across the columns of a column reduction
+  /// Lines for each multiprocessor, from which a warp takes each in a reduction, and in a running sum.
+  int plenty_lines = 256, plenty_scans = 16;
   int softmax_accesses = 8;        ///< of each thread on a short line
   int softmax_cache_percent = 40;  ///< of L2 that the long lines under way may fill
   std::optional<bool> float_sums;
@@ -105,6 +107,7 @@ struct SparseTuning {
   std::int64_t large_rows = 1 << 16;                  ///< from which rows are reordered and merged
   std::int64_t scattered_cols = 1 << 18;
   int scattered_percent = 50;
+  int ahead_kib = 4096;       ///< of traffic, from a block to the one that it prefetches for
   std::int64_t strip = 8192;  ///< rows
   int cluster = 64;           ///< rows
   int cluster_tile = 4096;    ///< runs
@@ -137,6 +140,7 @@ struct SparseTuning {
 };
 
 struct TuningTable {
+  bool starts_early = true;
   FusedTuning fused;
   DenseTuning dense;
   PortableTuning portable;
@@ -151,11 +155,13 @@ struct TuningTable {
   /// Chosen on gpu/csr2csc/graph: the larger a tile, the longer the runs that it writes.
   struct {
     int threads = 512, large_threads = 1024, bytes = 64;
+    std::int64_t few_tiles = 128, short_items = 4;
   } sort;
   struct {
     int gather_depth = 4;
+    std::int64_t gather_elements = 1 << 30;  ///< of one launch, which counts in 32 bits
     int scatter_depth = 4,
-        scatter_stretch = 16;  ///< sorted entries that a thread has in flight, and the most that it takes
+        scatter_stretch = 32;  ///< sorted entries that a thread has in flight, and the most that it takes
   } indexing;
 };
 

@@ -36,6 +36,7 @@ void check_reductions(const SampleBatch<T>& a, Direction... per) {
   const auto both = mean_and_variance(a, per...);
   EXPECT_TRUE(near(as_vector(both.mean), plain(plain_mean), 8));
   EXPECT_TRUE(near(as_vector(both.variance), plain(plain_variance), 16, 0.5));
+  EXPECT_TRUE(equals(as_vector(mean_and_variance(a, per..., 1).mean), as_vector(both.mean)));
   EXPECT_TRUE(near(as_vector(results[3]), plain(plain_norm), 8));
   EXPECT_TRUE(equals(as_vector(results[4]), plain([](Line x) { return std::ranges::min(x); })));
   EXPECT_TRUE(equals(as_vector(results[5]), plain([](Line x) { return std::ranges::max(x); })));

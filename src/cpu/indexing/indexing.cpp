@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "families/indexing.hpp"
+#include "families/steps.hpp"
 #include "runtime/fail.hpp"
 
 namespace gable::detail {
@@ -65,7 +66,7 @@ void gather_lines(const Indexed& job, const ThrowOnBadIndex& report) {
 
 /// A run of equal keys belongs to the box in which it starts.
 template <class T, class Listed = T>
-void add_sorted_runs(const Indexed& job, const int64_t* keys, const int64_t* entries) {
+void add_sorted_runs(const Indexed& job, steps::Indices keys, steps::Indices entries) {
   using Sum = sum_t<T>;
   for_each_box(job, [&](int64_t first, int64_t last, int64_t begin, int64_t end) {
     for (int64_t head = first; head < last; ++head) {
@@ -136,15 +137,16 @@ struct CpuIndexing final : IndexingRoutines {
     size_of(type) == 4 ? gather_lines<uint32_t>(job, report) : gather_lines<std::uint8_t>(job, report);
   }
 
-  void find_keys(const Call& call, const Indexed& job, int64_t* keys) const override {
+  void find_keys(const Call& call, const Indexed& job, const Operand& keys) const override {
     const ThrowOnBadIndex report{call.operation()};
     for (int64_t k = 0, i = 0, j = 0; k < job.count; ++k) {
-      keys[k] = job.picks(k, i, j, report) ? job.key(i, j) : job.no_key();
+      indices_of(keys).set(k, job.picks(k, i, j, report) ? job.key(i, j) : job.no_key());
     }
   }
 
-  void add_runs(const Call& /*call*/, DType type, DType listed_type, const Indexed& job, const int64_t* keys,
-                const int64_t* entries) const override {
+  void add_runs(const Call& /*call*/, DType type, DType listed_type, const Indexed& job, const Operand& sorted,
+                const Operand& order) const override {
+    const steps::Indices keys = indices_of(sorted), entries = indices_of(order);
     if (type != listed_type && type == DType::float16) return add_sorted_runs<half, float>(job, keys, entries);
     if (type != listed_type) return add_sorted_runs<bfloat16, float>(job, keys, entries);
     if (type == DType::float32) return add_sorted_runs<float>(job, keys, entries);

@@ -79,14 +79,14 @@ class Writer {
       }
       staged += fmt::format("{} x{}[tile_items + max_tile_height]; ", kernel_type(input.type), input.a);
       load_crossing += read;
-      stage += fmt::format("staged.x{0}[slot] = x{0}[0]; ", input.a);
-      load_staged += fmt::format("x{0}[0] = staged.x{0}[slot]; ", input.a);
+      stage += fmt::format("staged.x{0}[slot] = x{0}[v]; ", input.a);
+      load_staged += fmt::format("for (int v = 0; v < Width; ++v) x{0}[v] = staged.x{0}[slot + v]; ", input.a);
     }
     line("struct Staged {{ {}}};", staged);
     line("template <int Width> struct Inputs {{\n  {}", members);
     line("  __device__ void load(const Arguments& args, Position p) {{ {}}}", load);
     line("  __device__ void load_crossing(const Arguments& args, Position p) {{ {}}}", load_crossing);
-    line("  __device__ void stage(Staged& staged, int slot) const {{ {}}}", stage);
+    line("  __device__ void stage(Staged& staged, int slot, int v) const {{ {}}}", stage);
     line(
         "  __device__ void load_staged(const Arguments& args, Position p, const Staged& staged, int slot) {{ {}}}\n}};",
         load_staged);

@@ -68,7 +68,7 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   Geometry& g = program.geometry();
   const std::int64_t steps = ceil_div(g.length, program.width() * program.depth());
   // With lines to spare, a warp on each saves merging through shared memory.
-  const bool plenty = g.lines >= 256 * card(call).multiprocessors;
+  const bool plenty = g.lines >= call.tuning().fused.plenty_lines * card(call).multiprocessors;
   g.along = group_of(steps, plenty ? card(call).warp_size : block_threads);
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
@@ -79,7 +79,7 @@ void run_line_reduction(const Call& call, const Pass& pass) {
 
 /// Shares a block between `g.across` of the `columns` and `g.along` threads on each, which take `depth` rows at a time.
 void divide_block(const Call& call, Geometry& g, std::int64_t columns, std::int64_t row_width, int depth, int lanes) {
-  const bool plenty = columns >= 2 * block_threads * card(call).multiprocessors;
+  const bool plenty = columns >= (g.length <= 32 ? 64 : 2 * block_threads) * card(call).multiprocessors;
   const std::int64_t across = plenty ? block_threads : row_width <= larger(64, lanes) ? row_width : lanes;
   g.along = static_cast<int>(smaller(block_threads / across, ceil_div(g.length, depth)));
   g.across = g.along == block_threads / across ? static_cast<int>(across) : block_threads / g.along;
@@ -141,14 +141,17 @@ void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
   program.launch(program.kernel("softmax"), {smaller(ceil_div(g.lines, g.across), max_blocks), g.along * g.across});
 }
 
-/// So that each row of a block's tile is at least 8 accesses wide.
-constexpr int longest_softmax_column = block_threads / 8 * column_softmax_rows;
+/// Each row of a block's tile is at least 8 accesses wide or, for an array that L2 holds, 2.
+int longest_softmax_column(const Pass& pass) {
+  return block_threads / (pass.size() <= 1 << 21 ? 2 : 8) * column_softmax_rows;
+}
 
 void run_column_softmax(const Call& call, const Pass& pass, Traversal traversal) {
   Program program(call, pass, traversal);
   Geometry& g = program.geometry();
   g.along = static_cast<int>(ceil_div(g.length, column_softmax_rows));
-  g.across = block_threads / g.along / 8 * 8;
+  g.across = block_threads / g.along;
+  g.across -= g.across % (g.across < 8 ? 2 : 8);
   const std::size_t shared_bytes =
       g.along == 1 ? 0 : 2 * size_of(pass.code[pass.stores[0].value].type) * program.width() * block_threads;
   program.launch(program.kernel("column_softmax"),
@@ -164,7 +167,7 @@ void run_cumsum(const Call& call, const Pass& pass) {
     divide_block(call, g, g.lines, g.inner.value, scan_items, 64);
   } else {
     // With lines to spare, a warp on each needs no barrier.
-    const bool plenty = g.lines >= 32 * card(call).multiprocessors;
+    const bool plenty = g.lines >= call.tuning().fused.plenty_scans * card(call).multiprocessors;
     g.along = group_of(ceil_div(g.length, scan_items), plenty ? warp : block_threads);
     g.across = block_threads / g.along;
   }
@@ -191,7 +194,7 @@ struct GpuExpressions final : ExpressionRoutines {
   }
 
   bool takes_softmax(const Call& call, const Pass& pass) const override {
-    if (pass.reduced == 0b010) return pass.shape[1] <= longest_softmax_column;
+    if (pass.reduced == 0b010) return pass.shape[1] <= longest_softmax_column(pass);
     // Without teams of blocks, a few very long lines would leave most of the card idle.
     return pass.reduced == 0b100 &&
            (card(call).cooperative || pass.shape[2] <= 1 << 17 || pass.shape[0] * pass.shape[1] >= 64);

@@ -10,13 +10,7 @@ namespace {
 /// Threads that are past the end still compute an index, so 32 bits stop short of their limit.
 constexpr std::int64_t most_for_narrow_index = (std::int64_t{1} << 31) - (1 << 25);
 
-Divisor divisor(std::int64_t value, bool wide) {
-  const int shift = std::bit_width(static_cast<std::uint64_t>(value - 1));
-  const std::uint64_t excess = (std::uint64_t{1} << shift) - value;
-  __extension__ using Product = unsigned __int128;
-  const auto multiplier = wide ? static_cast<std::uint64_t>((Product{excess} << 64) / value) : (excess << 32) / value;
-  return {value, multiplier + 1, shift};
-}
+constexpr int no_axis = -1;
 
 template <class T>
 void append_bytes(fmt::memory_buffer& key, const T* first, std::size_t count = 1) {
@@ -57,11 +51,14 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   if (traversal == Traversal::map || (traversal == Traversal::lines && g.lines == 1)) find_crossing_inputs();
 
   for (int i = 0; i < pass.inputs.size(); ++i) {
-    add_array(pass.inputs[i].data, pass.inputs[i].strides, input_types_[i], (variant_.uniform >> i & 1) == 0);
+    const int packed_axis = (variant_.uniform >> i & 1) != 0    ? no_axis
+                            : (variant_.crossing >> i & 1) != 0 ? crossing_axis_
+                                                                : 2;
+    add_array(pass.inputs[i].data, pass.inputs[i].strides, input_types_[i], packed_axis);
   }
-  for (const Index& index : pass.indices) add_array(nullptr, index.strides, DType::int64, false);
-  for (const Store& store : pass.stores) add_array(store.to.data, store.to.strides, store.type, true);
-  for (const Reduction& result : pass.reductions) add_array(result.to.data, result.to.strides, result.type, false);
+  for (const Index& index : pass.indices) add_array(nullptr, index.strides, DType::int64, no_axis);
+  for (const Store& store : pass.stores) add_array(store.to.data, store.to.strides, store.type, 2);
+  for (const Reduction& result : pass.reductions) add_array(result.to.data, result.to.strides, result.type, no_axis);
   for (const std::uint64_t bits : pass.constants) arguments_.words[word_count_++] = bits;
   for (const Reduction& result : pass.reductions) {
     arguments_.words[word_count_++] = std::bit_cast<std::uint64_t>(result.ddof);
@@ -69,8 +66,12 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
     arguments_.words[word_count_++] = result.mirror.ticket;
   }
   arguments_.words[word_count_] = 0;
-  g.inner = divisor(pass.shape[2], variant_.wide);
-  g.middle = divisor(pass.shape[crossing_axis_], variant_.wide);
+  // Kernels that hold much in registers are compiled for one width.
+  if (variant_.crossing != 0 ? !has_packed_tiles() : traversal > Traversal::columns && g.packed == 0)
+    variant_.pack_size = 1;
+  if (variant_.crossing != 0) g.packed = 0;
+  g.inner = fast_divisor(pass.shape[2], variant_.wide);
+  g.middle = fast_divisor(pass.shape[crossing_axis_], variant_.wide);
 }
 
 void Program::find_crossing_inputs() {
@@ -88,11 +89,18 @@ void Program::find_crossing_inputs() {
   if (bytes != 0) variant_.tile_items = bytes <= 8 ? tuned.tile_items : tuned.heavy_tile_items;
 }
 
-void Program::add_array(const void* data, const std::int64_t (&strides)[3], DType type, bool in_packs) {
+bool Program::has_packed_tiles() const {
+  const int width = variant_.pack_size;
+  return arguments_.geometry.packed != 0 && (pass_.shape[2] | pass_.shape[crossing_axis_]) % width == 0 &&
+         variant_.tile_items >= block_threads * width;
+}
+
+void Program::add_array(const void* data, const std::int64_t (&strides)[3], DType type, int packed_axis) {
   const auto address = reinterpret_cast<std::uint64_t>(data);
   const std::int64_t mask = variant_.pack_size - 1;
-  if (in_packs && (strides[2] != 1 || ((strides[0] | strides[1]) & mask) != 0 ||
-                   (address & (variant_.pack_size * size_of(type) - 1)) != 0)) {
+  if (packed_axis != no_axis &&
+      (strides[packed_axis] != 1 || ((strides[(packed_axis + 1) % 3] | strides[(packed_axis + 2) % 3]) & mask) != 0 ||
+       (address & (variant_.pack_size * size_of(type) - 1)) != 0)) {
     arguments_.geometry.packed = 0;
   }
   std::int64_t reach = 0;

@@ -54,7 +54,9 @@ class Program {
 
  private:
   void find_crossing_inputs();
-  void add_array(const void* data, const std::int64_t (&strides)[3], DType type, bool in_packs);
+  bool has_packed_tiles() const;
+  /// Its packs, if it has any, lie along `packed_axis`.
+  void add_array(const void* data, const std::int64_t (&strides)[3], DType type, int packed_axis);
 
   const Call& call_;
   const Pass& pass_;

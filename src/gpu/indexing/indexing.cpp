@@ -4,6 +4,7 @@
 #include "families/indexing.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/indexing/arguments.hpp"
+#include "runtime/operands/ranges.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -19,54 +20,80 @@ int64_t gather_width(const Indexed& job, int64_t element_size) {
 
 Grid a_thread_each(int64_t count) { return {smaller(ceil_div(count, indexing_threads), max_blocks), indexing_threads}; }
 
+/// The part of a job for `count` entries from `entry` on, and `width` elements of each from `element` on.
+Indexed part_of(Indexed job, int64_t element_size, int64_t entry, int64_t count, int64_t element, int64_t width) {
+  for (IndexList* list : {&job.first, &job.second}) {
+    if (list->data != nullptr)
+      list->data = static_cast<const char*>(list->data) + entry * list->stride * (list->wide ? 8 : 4);
+  }
+  job.array = static_cast<char*>(job.array) + element * job.array_stride * element_size;
+  job.listed = static_cast<char*>(job.listed) + (entry * job.listed_pitch + element * job.listed_stride) * element_size;
+  job.count = count;
+  job.width = width;
+  return job;
+}
+
+Kernel scatter_kernel(const Call& call, const char* entry, DType type, DType listed_type, DType key_type, bool packed) {
+  return {call,
+          "indexing/scatter.cu",
+          entry,
+          {{"T", type},
+           {"Listed", listed_type},
+           {"Key", key_type},
+           {"packed", packed},
+           {"depth", call.tuning().indexing.scatter_depth}}};
+}
+
 struct GpuIndexing final : IndexingRoutines {
   void gather(const Call& call, DType type, const Indexed& job) const override {
     const bool across_entries = job.listed_pitch == 1 && job.width > 1;
     const int64_t width = across_entries ? 1 : gather_width(job, size_of(type));
-    // Long lines that cannot move in wide accesses make up for it in number.
-    const int64_t repeats = !across_entries && job.width >= 128 ? 16 / larger<int64_t>(width * size_of(type), 4) : 1;
-    const int64_t inner = across_entries ? job.count : ceil_div(job.width / width, repeats);
-    const int64_t outer = across_entries ? job.width : job.count;
-    const int64_t depth = call.tuning().indexing.gather_depth;
-    // A block spans whole lines, unless that would leave a quarter of its threads idle.
-    const int64_t widest = 3 * round_up(inner, indexing_threads) <= 4 * inner ? indexing_threads : 64;
-    const int64_t lanes = std::bit_ceil<uint64_t>(smaller(inner, widest));
-    const int64_t across = ceil_div(inner, lanes), tiles = across * ceil_div(outer, indexing_threads / lanes * depth);
+    const auto& tuned = call.tuning().indexing;
+    // Small jobs want threads more than loads in flight.
+    const int64_t depth = job.count * job.width / width < 2 * busy_tasks(call) ? 2
+                          : width * size_of(type) < 8                          ? 2 * tuned.gather_depth
+                                                                               : tuned.gather_depth;
     // One kernel serves all types of a size.
     constexpr DType words[] = {DType::boolean, DType::float16, DType::int32, DType::int64, DType::complex128};
-    const DType word = words[std::countr_zero(size_of(type))];
-    Kernel(call, "indexing/gather.cu", "gather",
-           {{"T", word}, {"width", width}, {"depth", depth}, {"repeats", repeats}, {"across_entries", across_entries}})
-        .launch({smaller(tiles, max_blocks), indexing_threads},
-                GatherArguments{job, call.fault_report(), std::countr_zero<uint64_t>(lanes), across, tiles});
+    const Kernel kernel(call, "indexing/gather.cu", "gather",
+                        {{"T", words[std::countr_zero(size_of(type))]},
+                         {"width", width},
+                         {"depth", depth},
+                         {"across_entries", across_entries},
+                         {"two_lists", job.second.data != nullptr},
+                         {"wide_indices", job.first.wide}});
+    for_each_range(job.width, tuned.gather_elements, [&](int64_t element, int64_t length) {
+      for_each_range(job.count, tuned.gather_elements / length, [&](int64_t entry, int64_t count) {
+        const int64_t accesses = count * length / width;
+        kernel.launch(
+            {ceil_div(accesses, depth * indexing_threads), indexing_threads},
+            GatherArguments{part_of(job, size_of(type), entry, count, element, length), call.fault_report(),
+                            fast_divisor(across_entries ? count : length / width, false), static_cast<int>(accesses)});
+      });
+    });
   }
 
-  void find_keys(const Call& call, const Indexed& job, int64_t* keys) const override {
+  void find_keys(const Call& call, const Indexed& job, const Operand& keys) const override {
     // This kernel is the same for every element type.
-    Kernel(call, "indexing/scatter.cu", "find_keys",
-           {{"T", DType::float32},
-            {"Listed", DType::float32},
-            {"packed", 1},
-            {"depth", call.tuning().indexing.scatter_depth}})
-        .launch(a_thread_each(job.count), ScatterArguments{job, call.fault_report(), keys});
+    scatter_kernel(call, "find_keys", DType::float32, DType::float32, keys.type, true)
+        .launch(a_thread_each(job.count), ScatterArguments{job, call.fault_report(), keys.data});
   }
 
-  void add_runs(const Call& call, DType type, DType listed_type, const Indexed& job, const int64_t* keys,
-                const int64_t* entries) const override {
+  void add_runs(const Call& call, DType type, DType listed_type, const Indexed& job, const Operand& keys,
+                const Operand& entries) const override {
     const int64_t chunk_sums = job.count / scatter_chunk * job.width;
     const Buffer sums = call.scratch(chunk_sums * (is_complex(type) ? 16 : 8));
     const auto& tuned = call.tuning().indexing;
     const int span = scatter_span(static_cast<int>(size_of(type)));
     const bool packed = type == listed_type && gather_width(job, size_of(type)) >= span;
-    const int64_t lanes = packed ? job.width / span : smaller(job.width, round_up(ceil_div(job.width, span), 32));
+    const int64_t lanes = packed ? job.width / span : ceil_div(job.width, span);
     // Longer stretches only while there are threads to spare. Short lines would then no longer read keys side by side.
     int stretch = tuned.scatter_depth;
-    while (stretch < tuned.scatter_stretch && lanes >= 8 && job.count / stretch * lanes > 2 * busy_tasks(call))
+    while (stretch < tuned.scatter_stretch && lanes >= 8 && job.count / stretch * lanes > 4 * busy_tasks(call))
       stretch *= 2;
-    const ScatterArguments args{job, {}, const_cast<int64_t*>(keys), entries, sums.data(), lanes, stretch};
+    const ScatterArguments args{job, {}, keys.data, entries.data, sums.data(), fast_divisor(lanes, true), stretch};
     const auto kernel = [&](const char* entry) {
-      return Kernel(call, "indexing/scatter.cu", entry,
-                    {{"T", type}, {"Listed", listed_type}, {"packed", packed}, {"depth", tuned.scatter_depth}});
+      return scatter_kernel(call, entry, type, listed_type, keys.type, packed);
     };
     if (chunk_sums > 0) kernel("sum_chunks").launch(a_thread_each(chunk_sums), args);
     kernel("add_runs").launch(a_thread_each(ceil_div(job.count, stretch) * lanes), args);

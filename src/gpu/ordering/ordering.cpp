@@ -33,8 +33,11 @@ struct GpuOrdering final : OrderingRoutines {
     const auto& tuned = call.tuning().sort;
     const bool large = pass.count >= 1 << 22 && card(call).shared_bytes >= 128 << 10;
     const int threads = large ? tuned.large_threads : tuned.threads;
-    const std::int64_t items = tuned.bytes / static_cast<int>(widest);
+    // Short tiles end sooner, while there are multiprocessors to spare.
+    const bool is_short = pass.count <= threads * tuned.short_items * tuned.few_tiles;
+    const std::int64_t items = is_short ? tuned.short_items : tuned.bytes / static_cast<int>(widest);
     const std::int64_t tiles = ceil_div(pass.count, threads * items);
+    const bool few_tiles = tiles <= tuned.few_tiles;
     const DType place = tiles * threads * items > INT32_MAX ? DType::int64 : word(0);
     const auto kernel = [&](const char* entry) {
       return Kernel(call, "ordering/sort.cu", entry,
@@ -43,12 +46,13 @@ struct GpuOrdering final : OrderingRoutines {
                      {"Second", word(2)},
                      {"Place", place},
                      {"threads", threads},
-                     {"items", items}});
+                     {"items", items},
+                     {"few_tiles", few_tiles}});
     };
     const Buffer places = call.scratch((tiles << pass.bits) * size_of(place));
     const SortArguments arguments{pass, places.data(), tiles};
-    kernel("count_digits").launch({tiles, threads}, arguments);
-    scan_numbers(call, places.data(), place, tiles << pass.bits);
+    if (tiles > 1 || !few_tiles) kernel("count_digits").launch({tiles, threads}, arguments);
+    if (!few_tiles) scan_numbers(call, places.data(), place, tiles << pass.bits);
     kernel("distribute").launch({tiles, threads, threads * items * widest}, arguments);
   }
 };

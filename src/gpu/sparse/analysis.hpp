@@ -26,7 +26,7 @@ struct PieceList {
   std::int64_t parts;  ///< of all the long rows
 };
 
-/// How often each column occurs.
+/// How often each column occurs in a sample of the entries.
 struct Popularity {
   Buffer occurrences;
   std::array<unsigned, grades> columns_of_grade;
@@ -65,6 +65,8 @@ class PatternAnalysis final : public SparseAnalysis {
   static const PatternAnalysis& of(const Call& call, const SparsePattern& pattern);
 
   std::int64_t longest_row() const { return static_cast<std::int64_t>(survey_.longest); }
+  /// The largest |column - row|.
+  std::int64_t bandwidth() const { return static_cast<std::int64_t>(survey_.bandwidth); }
   /// Whether no row is long, or much longer than the mean.
   bool is_even() const;
   /// Whether the pattern is large, and few entries have a column near that of another one in the rows around. The

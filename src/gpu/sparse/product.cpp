@@ -67,6 +67,19 @@ class SparseLaunch {
     }
   }
 
+  /// Not where L2 holds it all anyway, nor where the blocks take only a part of B's rows.
+  void look_ahead(std::int64_t panel) {
+    const std::int64_t row_bytes = args_.cols * element_size_;
+    const std::int64_t bytes = pattern_.entries() * (element_size_ + 4) + 2 * args_.rows * row_bytes;
+    if (tuned_.ahead_kib == 0 || panel < args_.cols || 2 * bytes < static_cast<std::int64_t>(card(call_).l2_bytes))
+      return;
+    const double share = 1024.0 * tuned_.ahead_kib / static_cast<double>(bytes);
+    const bool banded = analysis_.bandwidth() < args_.rows / 16 && args_.b_row_bytes == row_bytes;
+    args_.ahead = {round_up(static_cast<std::int64_t>(share * args_.rows) + 1, run_length),
+                   static_cast<std::int64_t>(share * pattern_.entries()), pattern_.entries(),
+                   banded ? analysis_.bandwidth() : 0, banded ? pattern_.cols : 0};
+  }
+
   void use_codes(ColumnCoding coding, const void* codes) {
     coding_ = coding;
     args_.columns = codes;
@@ -165,6 +178,7 @@ class SparseLaunch {
     const std::int64_t panel = lanes * packs * width_;
     args_.columns = analysis_.merged_codes(call_, args_.list_pitch);
     take_rows_in_clusters();
+    look_ahead(panel);
     args_.blocks_per_panel = ceil_div(args_.piece_count, threads / lanes * merged_rows);
     launch(
         Kernel(call_, "sparse/merged.cu", "multiply_merged",
@@ -200,6 +214,7 @@ class SparseLaunch {
     const std::int64_t unroll =
         ceil_div(per_lane,
                  ceil_div(per_lane, width_ * element_size_ == 16 ? tuned_.staged.packed_unroll : tuned_.staged.unroll));
+    look_ahead(args_.cols);
     args_.tile_entries = static_cast<int>(round_up(tile_rows * longest + 8, 8));
     if (quadratic_parts_ != nullptr) {
       *quadratic_parts_ = allocate_scratch(describe(type_, 1, 1, 1, ceil_div(args_.rows, tile_rows)), call_.device());
@@ -225,6 +240,7 @@ class SparseLaunch {
     // Relaying doubles costs more bytes than it saves.
     const Buffer relayed =
         tuned_.relay.pays && analysis_.is_scattered() && type_ == DType::float32 ? relay_scattered() : Buffer();
+    look_ahead(1);
     with_list(analysis_.bundles(call_, threads * items), [&] {
       launch(Kernel(call_, "sparse/streamed.cu", "multiply_streamed",
                     {{"T", type_},
@@ -284,6 +300,7 @@ class SparseLaunch {
       return with_list(analysis_.pieces(call_, tuned.longest, part), multiply);
     }
     take_rows_in_clusters();
+    look_ahead(panel);
     multiply();
   }
 

@@ -5,6 +5,7 @@
 #include "ops/operands.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/operands/shape.hpp"
+#include "tuning/table.hpp"
 
 namespace gable::detail {
 namespace {
@@ -76,8 +77,9 @@ class IndexedCall {
 
 /// The place that each entry picks. Finding them reports bad indices.
 Storage keys_of(const Call& call, const Indexed& job) {
-  Storage keys = allocate_scratch(describe<int64_t>(1, 1, 1, job.count), call.device());
-  call.routines<IndexingRoutines>().find_keys(call, job, static_cast<int64_t*>(keys.operand.data));
+  const bool narrow = std::max(job.count, job.no_key()) <= call.tuning().sparse.narrow_limit;
+  Storage keys = allocate_scratch(describe(narrow ? DType::int32 : DType::int64, 1, 1, 1, job.count), call.device());
+  call.routines<IndexingRoutines>().find_keys(call, job, keys.operand);
   return keys;
 }
 
@@ -120,9 +122,7 @@ void scatter_add(const Operand& values, const Selection& selection, const Operan
   const Storage keys = keys_of(call, job);
   if (values.empty()) return;
   const Ordering sorted = sort_keys(keys.operand, job.no_key() + 1);
-  call.routines<IndexingRoutines>().add_runs(call, a.type, values.type, job,
-                                             static_cast<const int64_t*>(sorted.keys.operand.data),
-                                             static_cast<const int64_t*>(sorted.order.operand.data));
+  call.routines<IndexingRoutines>().add_runs(call, a.type, values.type, job, sorted.keys.operand, sorted.order.operand);
 }
 
 }  // namespace gable::detail

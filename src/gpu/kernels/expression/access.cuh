@@ -13,18 +13,10 @@ struct Position {
   Index i, j, k;
 };
 
-__device__ inline Index quotient(Index n, const Divisor& d) {
-  if constexpr (sizeof(Index) == 4) {
-    return (__umulhi(n, static_cast<uint32_t>(d.multiplier)) + n) >> static_cast<int>(d.shift);
-  } else {
-    return (__umul64hi(n, d.multiplier) + n) >> static_cast<int>(d.shift);
-  }
-}
-
 /// Of the element that is `flat` in the order of the pass's axes.
 __device__ inline Position position_of(const Geometry& g, Index flat) {
-  const Index row = quotient(flat, g.inner);
-  const Index i = quotient(row, g.middle);
+  const Index row = quotient<Index>(flat, g.inner);
+  const Index i = quotient<Index>(row, g.middle);
   return {i, row - i * static_cast<Index>(g.middle.value), flat - row * static_cast<Index>(g.inner.value)};
 }
 

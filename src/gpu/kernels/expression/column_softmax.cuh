@@ -19,6 +19,7 @@ __device__ inline void over_columns(const Geometry& g, T (&values)[Width], Combi
   for (int column = threadIdx.x; column < Width * g.across; column += block_threads) {
     T* const own = shared + column / g.across * block_threads + column % g.across;
     T all = own[0];
+#pragma unroll 8
     for (int rank = 1; rank < g.along; ++rank) all = combine(all, own[rank * g.across]);
     own[0] = all;
   }
@@ -33,7 +34,7 @@ __device__ inline void softmax_of_columns(const Arguments& args, Index tile) {
   const Geometry& g = args.geometry;
   const int rank = threadIdx.x / g.across;
   const Index column = (tile * g.across + threadIdx.x % g.across) * Width;
-  const Index item = quotient(column, g.inner), k = column - item * static_cast<Index>(g.inner.value);
+  const Index item = quotient<Index>(column, g.inner), k = column - item * static_cast<Index>(g.inner.value);
   const int length = rank < g.along && column < g.lines ? static_cast<int>(g.length) : 0;
   const auto has = [&](int d) { return rank + d * g.along < length; };
   const auto place = [&](int d) { return Position{item, rank + d * g.along, k}; };
@@ -81,13 +82,8 @@ __device__ inline void softmax_of_columns(const Arguments& args, Index tile) {
 
 GABLE_KERNEL(column_softmax, Arguments, block_threads) {
   const Geometry& g = args.geometry;
-  const int width = g.across * (g.packed ? pack_size : 1);
-  for (Index tile = blockIdx.x; int64_t{tile} * width < g.lines; tile += gridDim.x) {
-    if (g.packed) {
-      softmax_of_columns<pack_size>(args, tile);
-    } else {
-      softmax_of_columns<1>(args, tile);
-    }
+  for (Index tile = blockIdx.x; int64_t{tile} * g.across * pack_size < g.lines; tile += gridDim.x) {
+    softmax_of_columns<pack_size>(args, tile);
   }
 }
 

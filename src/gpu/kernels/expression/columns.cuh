@@ -29,7 +29,7 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int segmen
   const auto inner = static_cast<Index>(g.inner.value);
   const Index column = (tile * g.across + lane) * Width;
   const bool active = row < g.along && column < g.lines;
-  const Index start = active ? column + quotient(column, g.inner) * inner * (length - 1) : 0;
+  const Index start = active ? column + quotient<Index>(column, g.inner) * inner * (length - 1) : 0;
   const Position p = position_of(g, start);
   const auto place = [&](Index r) { return one_axis ? Position{p.i, r, p.k} : position_of(g, start + r * inner); };
 
@@ -51,7 +51,8 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int segmen
       totals[v] = {};
     }
     if (!is_last_block(g.counters + tile, g.segments)) return;
-#pragma unroll 2
+    constexpr int in_flight = larger<int>(2, 256 / sizeof(Partial));
+#pragma unroll in_flight
     for (int s = active ? row : g.segments; s < g.segments; s += g.along) {
 #pragma unroll
       for (int v = 0; v < Width; ++v) totals[v].merge(load<Cache::coherent>(&partials[s * g.across][v]));

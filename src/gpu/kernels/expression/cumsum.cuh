@@ -13,7 +13,8 @@ namespace gable::detail::gpu::fused {
 using Total = sum_t<Value>;
 constexpr int scan_items = map_items(pack_size);
 /// Rounds whose loads are in flight together.
-constexpr int scan_depth = across_memory ? 2 : larger(1, reduce_depth* pack_size / scan_items);
+constexpr int scan_depth =
+    across_memory ? 2 : larger<int>(1, reduce_depth * 16 / sizeof(Value) / scan_items / (pack_size == 1 ? 2 : 1));
 
 /// Each thread's `own` as a piece of the sum of its `group` of lanes, a power of two. That sum goes to `all`.
 __device__ inline Piece<Total> scan_in_warp(Total own, int group, Total& all) {
@@ -82,7 +83,7 @@ class SegmentWalk {
         line_(group * g_.across + (across_memory ? threadIdx.x % g_.across : threadIdx.x / g_.along)),
         length_(line_ < g_.lines && rank_ < g_.along ? static_cast<Index>(g_.length) : 0),
         origin_(position_of(g_, static_cast<Index>(across_memory ? line_ : line_ * g_.length))) {
-    if (across_memory) origin_.i = quotient(static_cast<Index>(line_), g_.inner);
+    if (across_memory) origin_.i = quotient<Index>(static_cast<Index>(line_), g_.inner);
   }
 
   __device__ void run() {
@@ -92,20 +93,25 @@ class SegmentWalk {
         static_cast<Index>(g_.segments > 1 ? round_up(ceil_div(g_.length, g_.segments), span) : g_.length);
     if (Stores && g_.segments > 1 && length_ != 0) segment_ = segments_of(g_, line_)[segment];
     const Index end = smaller((segment + 1) * extent, static_cast<Index>(g_.length));
-    for (Index top = segment * extent; top < end; top += scan_depth * span) {
-      const Index first = top + rank_ * scan_items;
-      Inputs<Width> inputs[scan_depth][packs];
+    const auto load_run = [&](Inputs<Width>(&run)[packs], Index first) {
 #pragma unroll
-      for (int d = 0; d < scan_depth; ++d) {
-#pragma unroll
-        for (int n = 0; n < packs; ++n) {
-          const Index at = first + d * span + n * Width;
-          if (at < smaller(end, length_)) inputs[d][n].load(args_, place(at));
-        }
+      for (int n = 0; n < packs; ++n) {
+        if (first + n * Width < smaller(end, length_)) run[n].load(args_, place(first + n * Width));
       }
+    };
+    Inputs<Width> inputs[scan_depth][packs];
+#pragma unroll
+    for (int d = 0; d < scan_depth; ++d) load_run(inputs[d], segment * extent + rank_ * scan_items + d * span);
+#pragma unroll 1
+    for (Index top = segment * extent; top < end; top += scan_depth * span) {
 #pragma unroll
       for (int d = 0; d < scan_depth; ++d) {
-        if (top + d * span < end) do_round(inputs[d], first + d * span);
+        if (top + d * span >= end) break;
+        const Index first = top + d * span + rank_ * scan_items;
+        Total sums[scan_items];
+        sum_run(inputs[d], first, sums);
+        load_run(inputs[d], first + scan_depth * span);
+        finish_round(sums, first);
       }
     }
     if (!Stores && length_ != 0 && rank_ == 0) segments_of(g_, line_)[segment].total = rounds_.value;
@@ -118,8 +124,7 @@ class SegmentWalk {
     return across_memory ? Position{origin_.i, at, origin_.k} : Position{origin_.i, origin_.j, at};
   }
 
-  __device__ void do_round(const Inputs<Width> (&inputs)[packs], Index first) {
-    Total sums[scan_items];
+  __device__ void sum_run(const Inputs<Width> (&inputs)[packs], Index first, Total (&sums)[scan_items]) const {
     Total own = 0;
 #pragma unroll
     for (int n = 0; n < packs; ++n) {
@@ -131,6 +136,10 @@ class SegmentWalk {
         sums[n * Width + v] = own += terms.y0[v];
       }
     }
+  }
+
+  __device__ void finish_round(const Total (&sums)[scan_items], Index first) {
+    const Total own = sums[scan_items - 1];
     Total all;
     const Piece<Total> in_round = across_memory ? scan_across(g_, rank_, own, all) : scan_along(g_, own, all);
     Piece<Total> run = next_piece(rounds_, all).holding(in_round);
@@ -159,11 +168,7 @@ template <bool Stores>
 __device__ inline void walk_segments(const Arguments& args) {
   const Geometry& g = args.geometry;
   for (int64_t group = blockIdx.x / g.segments; group * g.across < g.lines; group += gridDim.x) {
-    if (!across_memory && g.packed) {
-      SegmentWalk<across_memory ? 1 : pack_size, Stores>(args, group).run();
-    } else {
-      SegmentWalk<1, Stores>(args, group).run();
-    }
+    SegmentWalk<across_memory ? 1 : pack_size, Stores>(args, group).run();
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "portable/base.hpp"
+#include "gpu/kernels/fast_divisor.hpp"
 
 namespace gable::detail::gpu::fused {
 
@@ -17,13 +17,6 @@ GABLE_PORTABLE constexpr int max_softmax_threads(int value_bytes) { return 4096 
 /// Elements for each thread of element-wise work, and in each of its runs of a running sum.
 GABLE_PORTABLE constexpr int map_items(int pack_size) { return larger(4, pack_size); }
 
-/// Division by a number that the host knows, as a multiplication (Granlund and Montgomery, 1994).
-struct Divisor {
-  int64_t value;
-  uint64_t multiplier;  ///< for the width of the kernel's index
-  int64_t shift;
-};
-
 struct ArrayArgument {
   void* data;
   int64_t strides[3];
@@ -31,8 +24,8 @@ struct ArrayArgument {
 
 /// How a pass is divided among threads. None of it is compiled in, so no size needs a kernel of its own.
 struct Geometry {
-  Divisor inner;   ///< the extent of the last axis
-  Divisor middle;  ///< of the one before
+  FastDivisor inner;   ///< the extent of the last axis
+  FastDivisor middle;  ///< of the one before
   int64_t size;
   int64_t lines;     ///< that are reduced or scanned
   int64_t length;    ///< of each

@@ -34,12 +34,12 @@ __device__ inline Value line_norm(const Geometry& g, Exponentials<Value> own) {
 }
 
 /// As much of a line as a thread keeps in registers: packs at `first` and at every `along` packs after it.
-template <int Width, int Items = softmax_items>
+template <int Items>
 class LinePart {
  public:
-  __device__ LinePart(const Arguments& args, Position first, Index length)
-      : args_(args), first_(first), length_(length) {
-    Inputs<Width> inputs[depth];
+  __device__ LinePart(const Arguments& args, Position first, int along, Index length)
+      : args_(args), first_(first), along_(along), length_(length) {
+    Inputs<pack_size> inputs[depth];
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
       if (d % 4 == 0 && !has(d)) break;
@@ -49,7 +49,7 @@ class LinePart {
 #pragma unroll
     for (int d = 0; d < depth && has(d); ++d) {
 #pragma unroll
-      for (int v = 0; v < Width; ++v) compute(args, inputs[d], place(d), v, values_[d], none);
+      for (int v = 0; v < pack_size; ++v) compute(args, inputs[d], place(d), v, values_[d], none);
     }
   }
 
@@ -73,23 +73,23 @@ class LinePart {
   }
 
  private:
-  static constexpr int depth = Items / Width;
+  static constexpr int depth = Items / pack_size;
 
-  __device__ Position place(int d) const { return {first_.i, first_.j, first_.k + d * args_.geometry.along * Width}; }
+  __device__ Position place(int d) const { return {first_.i, first_.j, first_.k + d * along_ * pack_size}; }
   __device__ bool has(int d) const { return place(d).k < length_; }
 
   const Arguments& args_;
   Position first_;
+  int along_;
   Index length_;
-  Outputs<Width> values_[depth];
+  Outputs<pack_size> values_[depth];
 };
 
-template <int Width>
 __device__ inline void softmax_in_registers(const Arguments& args, Index line, int rank) {
   const Geometry& g = args.geometry;
-  const Index i = quotient(line, g.middle);
-  const Position first{i, line - i * static_cast<Index>(g.middle.value), rank * Width};
-  LinePart<Width> part(args, first, line < g.lines ? static_cast<Index>(g.length) : 0);
+  const Index i = quotient<Index>(line, g.middle);
+  const Position first{i, line - i * static_cast<Index>(g.middle.value), rank * pack_size};
+  LinePart<softmax_items> part(args, first, g.along, line < g.lines ? static_cast<Index>(g.length) : 0);
 
   Value top = op::lowest<Value>();
   part.for_each([&](Value x) { top = fmax(top, x); });
@@ -107,11 +107,7 @@ GABLE_KERNEL(softmax, Arguments, most_threads) {
   const Geometry& g = args.geometry;
   const int own = g.across == 1 ? 0 : threadIdx.x >> (__ffs(g.along) - 1);
   for (int64_t top = int64_t{blockIdx.x} * g.across; top < g.lines; top += int64_t{gridDim.x} * g.across) {
-    if (g.packed) {
-      softmax_in_registers<pack_size>(args, static_cast<Index>(top + own), threadIdx.x - own * g.along);
-    } else {
-      softmax_in_registers<1>(args, static_cast<Index>(top + own), threadIdx.x - own * g.along);
-    }
+    softmax_in_registers(args, static_cast<Index>(top + own), threadIdx.x - own * g.along);
   }
 }
 
@@ -150,17 +146,16 @@ __device__ inline void sum_over_segments(const Geometry& g, ShiftedSum& sum, uns
 }
 
 /// The second sweep runs backwards, to start with what is likeliest to be in the cache still.
-template <int Width>
 __device__ inline void softmax_in_two_sweeps(const Arguments& args, Position at, unsigned round) {
   const Geometry& g = args.geometry;
-  constexpr int items = 64 / sizeof(Value), span = long_softmax_threads * items;
+  constexpr int items = smaller<int>(64 / sizeof(Value), 8 * pack_size), span = long_softmax_threads * items;
   const auto extent = static_cast<Index>(round_up(ceil_div(g.length, g.segments), 256));
   const Index first = smaller<int64_t>(int64_t{blockIdx.x % g.segments} * extent, g.length);
   const Index end = smaller<int64_t>(int64_t{first} + extent, g.length);
   ShiftedSum own;
 #pragma unroll 1
-  for (at.k = first + threadIdx.x * Width; at.k < end; at.k += span) {
-    LinePart<Width, items> part(args, at, end);
+  for (at.k = first + threadIdx.x * pack_size; at.k < end; at.k += span) {
+    LinePart<items> part(args, at, long_softmax_threads, end);
     Value top = own.shift;
     part.for_each([&](Value x) { top = fmax(top, x); });
     own.raise_shift(shift_for(top));
@@ -173,7 +168,7 @@ __device__ inline void softmax_in_two_sweeps(const Arguments& args, Position at,
   const Value shift = own.shift, norm = norm_of(own.total);
 #pragma unroll 1
   while ((at.k -= span) >= first) {
-    LinePart<Width, items>(args, at, end).store([&](Value x) {
+    LinePart<items>(args, at, long_softmax_threads, end).store([&](Value x) {
       return logarithmic ? x - shift - norm : op::exp(x - shift) * norm;
     });
   }
@@ -184,11 +179,7 @@ GABLE_KERNEL(long_softmax, Arguments, long_softmax_threads, 2) {
   unsigned round = 0;
   for (Index line = blockIdx.x / g.segments; line < g.lines; line += gridDim.x / g.segments, ++round) {
     const Position start = position_of(g, line * static_cast<Index>(g.length));
-    if (g.packed) {
-      softmax_in_two_sweeps<pack_size>(args, start, round);
-    } else {
-      softmax_in_two_sweeps<1>(args, start, round);
-    }
+    softmax_in_two_sweeps(args, start, round);
   }
 }
 

@@ -7,8 +7,8 @@
 namespace gable::detail::gpu::fused {
 
 __device__ inline void run_tile(const Arguments& args, Staged& staged, Position corner, Accumulators& totals) {
-  constexpr int per_thread = tile_items / block_threads;
-  constexpr int depth = 4;
+  constexpr int per_thread = tile_items / block_threads / pack_size;
+  constexpr int depth = smaller(per_thread, 2 * reduce_depth);
   const Geometry& g = args.geometry;
   const int height = 1 << g.across;
   const int width = 1 << g.along;
@@ -16,37 +16,42 @@ __device__ inline void run_tile(const Arguments& args, Staged& staged, Position 
   const int rows = smaller<Index>(height, static_cast<Index>(g.middle.value) - corner.j);
   const int cols = smaller<Index>(width, static_cast<Index>(g.inner.value) - corner.k);
 
-  Inputs<1> crossing[per_thread];
-  const int down = threadIdx.x & (height - 1);
-  const int first_col = threadIdx.x >> g.across;
-  const int col_step = block_threads >> g.across;
+  Inputs<pack_size> crossing[per_thread];
+  const int down = threadIdx.x * pack_size & (height - 1);
+  const int first_col = threadIdx.x * pack_size >> g.across;
+  const int col_step = block_threads * pack_size >> g.across;
 #pragma unroll
   for (int n = 0; n < per_thread; ++n) {
     const int col = first_col + n * col_step;
     if (down < rows && col < cols) crossing[n].load_crossing(args, {corner.i, corner.j + down, corner.k + col});
   }
 #pragma unroll
-  for (int n = 0; n < per_thread; ++n) crossing[n].stage(staged, down * pitch + first_col + n * col_step);
+  for (int n = 0; n < per_thread; ++n) {
+#pragma unroll
+    for (int v = 0; v < pack_size; ++v) crossing[n].stage(staged, (down + v) * pitch + first_col + n * col_step, v);
+  }
   __syncthreads();
 
+  constexpr int span = block_threads * pack_size;
 #pragma unroll 1
-  for (int first = threadIdx.x; first < tile_items; first += depth * block_threads) {
-    Inputs<1> inputs[depth];
+  for (int first = threadIdx.x * pack_size; first < tile_items; first += depth * span) {
+    Inputs<pack_size> inputs[depth];
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
-      const int row = (first + d * block_threads) >> g.along;
-      const int col = (first + d * block_threads) & (width - 1);
+      const int row = (first + d * span) >> g.along;
+      const int col = (first + d * span) & (width - 1);
       if (row >= rows || col >= cols) continue;
       inputs[d].load_staged(args, {corner.i, corner.j + row, corner.k + col}, staged, row * pitch + col);
     }
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
-      const int row = (first + d * block_threads) >> g.along;
-      const int col = (first + d * block_threads) & (width - 1);
+      const int row = (first + d * span) >> g.along;
+      const int col = (first + d * span) & (width - 1);
       if (row >= rows || col >= cols) continue;
       const Position p{corner.i, corner.j + row, corner.k + col};
-      Outputs<1> outputs;
-      compute(args, inputs[d], p, 0, outputs, totals);
+      Outputs<pack_size> outputs;
+#pragma unroll
+      for (int v = 0; v < pack_size; ++v) compute(args, inputs[d], p, v, outputs, totals);
       outputs.store(args, p);
     }
   }
@@ -57,7 +62,7 @@ GABLE_KERNEL(tiles, Arguments, block_threads) {
   const Geometry& g = args.geometry;
   const Index down = ((static_cast<Index>(g.middle.value) - 1) >> g.across) + 1;
   const Index over = ((static_cast<Index>(g.inner.value) - 1) >> g.along) + 1;
-  const Index count = quotient(quotient(static_cast<Index>(g.size), g.inner), g.middle) * down * over;
+  const Index count = quotient<Index>(quotient<Index>(static_cast<Index>(g.size), g.inner), g.middle) * down * over;
   Accumulators totals;
   for (Index tile = blockIdx.x; tile < count; tile += gridDim.x) {
     if (tile != blockIdx.x) __syncthreads();

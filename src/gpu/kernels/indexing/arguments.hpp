@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/kernels/fast_divisor.hpp"
 #include "portable/fault.hpp"
 #include "portable/indexed.hpp"
 
@@ -10,8 +11,8 @@ constexpr int indexing_threads = 256;
 struct GatherArguments {
   Indexed job;
   FaultReport report;
-  int lanes_log2;  ///< threads along the axis that is contiguous in the output
-  int64_t tiles_across, tiles;
+  FastDivisor inner;  ///< the accesses along the axis that is contiguous in the output
+  int accesses;
 };
 
 /// Sorted entries whose sum is made ahead of time, if they all go to one place.
@@ -22,11 +23,11 @@ GABLE_PORTABLE constexpr int scatter_span(int element_size) { return smaller(4, 
 struct ScatterArguments {
   Indexed job;
   FaultReport report;
-  int64_t* keys;
-  const int64_t* entries;
-  void* chunk_sums;  ///< a line for each whole chunk
-  int64_t lanes;     ///< the threads that share a line
-  int stretch;       ///< of sorted entries: a multiple of those that a thread has in flight
+  void* keys;
+  const void* entries;
+  void* chunk_sums;   ///< a line for each whole chunk
+  FastDivisor lanes;  ///< the threads that share a line
+  int stretch;        ///< of sorted entries: a multiple of those that a thread has in flight
 };
 
 struct RangeArguments {

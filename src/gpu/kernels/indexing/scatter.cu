@@ -1,7 +1,7 @@
 // Scatter-add of Listed to T over sorted keys, with no atomics. A thread takes some elements of the lines in a stretch
 // of the sorted entries, `depth` lines at a time, and sums each run of equal keys that starts there. Whole chunks
 // inside a run are summed beforehand, so a long run is walked in long steps. Each value is read once, and each element
-// that they reach is read and written once.
+// that they reach is read and written once. Keys and entries are of type Key.
 #include "gpu/kernels/indexing/arguments.hpp"
 #include "gpu/kernels/memory.cuh"
 
@@ -15,14 +15,16 @@ __device__ inline void for_each_index(int64_t count, Body body) {
   for (int64_t at = int64_t{blockIdx.x} * indexing_threads + threadIdx.x; at < count; at += step) body(at);
 }
 
-__device__ inline const Listed* sorted_line(const ScatterArguments& args, int64_t n) {
-  return static_cast<const Listed*>(args.job.listed) + args.entries[n] * args.job.listed_pitch;
+__device__ inline Key* keys_of(const ScatterArguments& args) { return static_cast<Key*>(args.keys); }
+__device__ inline const Key* entries_of(const ScatterArguments& args) { return static_cast<const Key*>(args.entries); }
+__device__ inline const Listed* line_of(const ScatterArguments& args, Key entry) {
+  return static_cast<const Listed*>(args.job.listed) + entry * args.job.listed_pitch;
 }
 
 GABLE_KERNEL(find_keys, ScatterArguments, indexing_threads) {
   for_each_index(args.job.count, [&](int64_t k) {
     int64_t i = 0, j = 0;
-    args.keys[k] = args.job.picks(k, i, j, args.report) ? args.job.key(i, j) : args.job.no_key();
+    keys_of(args)[k] = args.job.picks(k, i, j, args.report) ? args.job.key(i, j) : args.job.no_key();
   });
 }
 
@@ -30,10 +32,12 @@ GABLE_KERNEL(sum_chunks, ScatterArguments, indexing_threads) {
   const Indexed& job = args.job;
   for_each_index(job.count / scatter_chunk * job.width, [&](int64_t at) {
     const int64_t first = at / job.width * scatter_chunk, element = at % job.width;
-    if (args.keys[first] != args.keys[first + scatter_chunk - 1] || args.keys[first] == job.no_key()) return;
+    if (keys_of(args)[first] != keys_of(args)[first + scatter_chunk - 1] || keys_of(args)[first] == job.no_key())
+      return;
     Sum sum = 0;
 #pragma unroll 16
-    for (int n = 0; n < scatter_chunk; ++n) sum += Sum(sorted_line(args, first + n)[element * job.listed_stride]);
+    for (int n = 0; n < scatter_chunk; ++n)
+      sum += Sum(line_of(args, entries_of(args)[first + n])[element * job.listed_stride]);
     static_cast<Sum*>(args.chunk_sums)[at] = sum;
   });
 }
@@ -45,7 +49,7 @@ struct LineShare {
   const ScatterArguments& args;
   int64_t lane;
 
-  __device__ int64_t element(int k) const { return packed ? lane * span + k : lane + k * args.lanes; }
+  __device__ int64_t element(int k) const { return packed ? lane * span + k : lane + k * args.lanes.value; }
 
   template <class Element>
   __device__ Pack<Element, span> read(const Element* line, int64_t stride) const {
@@ -79,41 +83,56 @@ __device__ inline void add_to(Sum (&sums)[span], const Pack<Element, span>& valu
   for (int k = 0; k < span; ++k) sums[k] += Sum(values[k]);
 }
 
+/// The keys and entries of `depth` sorted places, and the key after those.
+struct Batch {
+  __device__ Batch(const ScatterArguments& args, Key n) {
+    const auto count = static_cast<Key>(args.job.count);
+#pragma unroll
+    for (int d = 0; d <= depth; ++d) {
+      keys[d] = n + d < count ? keys_of(args)[n + d] : static_cast<Key>(args.job.no_key());
+      if (d < depth) entries[d] = n + d < count ? entries_of(args)[n + d] : 0;
+    }
+  }
+
+  Key keys[depth + 1], entries[depth];
+};
+
 GABLE_KERNEL(add_runs, ScatterArguments, indexing_threads) {
   const Indexed& job = args.job;
-  const auto key_at = [&](int64_t n) { return n < job.count ? args.keys[n] : job.no_key(); };
-  for_each_index(ceil_div(job.count, args.stretch) * args.lanes, [&](int64_t at) {
-    const LineShare share{args, at % args.lanes};
-    int64_t n = at / args.lanes * args.stretch;
+  const auto no_key = static_cast<Key>(job.no_key());
+  const auto key_at = [&](Key n) { return n < job.count ? keys_of(args)[n] : no_key; };
+  for_each_index(ceil_div(job.count, args.stretch) * args.lanes.value, [&](int64_t at) {
+    const int64_t stretch = quotient(at, args.lanes);
+    const LineShare share{args, at - stretch * args.lanes.value};
+    auto n = static_cast<Key>(stretch * args.stretch);
     // The keys above `before` and up to `last` are this thread's.
-    const int64_t before = n > 0 ? args.keys[n - 1] : -1,
-                  last = smaller(key_at(n + args.stretch - 1), job.no_key() - 1);
+    const Key before = n > 0 ? keys_of(args)[n - 1] : -1, last = smaller<Key>(key_at(n + args.stretch - 1), no_key - 1);
     Sum sums[span] = {};
-    for (int64_t key = key_at(n); before < last && key <= last;) {
-      if (n % scatter_chunk == 0 && key_at(n + scatter_chunk - 1) == key) {
+    Batch batch(args, n);
+#pragma unroll 1
+    while (before < last && batch.keys[0] <= last) {
+      if (const Key key = batch.keys[0]; n % scatter_chunk == 0 && key_at(n + scatter_chunk - 1) == key) {
         add_to(sums, share.read(static_cast<const Sum*>(args.chunk_sums) + n / scatter_chunk * job.width, 1));
-        n += scatter_chunk;
-        if (key_at(n) == key) continue;
+        batch = Batch(args, n += scatter_chunk);
+        if (batch.keys[0] == key) continue;
         return share.finish(key, share.read_target(key), sums);
       }
-      int64_t keys[depth + 1] = {key};
+      const auto is_own = [&](int d) { return batch.keys[d] > before && batch.keys[d] <= last; };
       Pack<Listed, span> values[depth];
       Pack<T, span> old[depth];
 #pragma unroll
       for (int d = 0; d < depth; ++d) {
-        keys[d + 1] = key_at(n + d + 1);
-        if (keys[d] <= before || keys[d] > last) continue;
-        values[d] = share.read(sorted_line(args, n + d), job.listed_stride);
-        if (keys[d + 1] != keys[d]) old[d] = share.read_target(keys[d]);
+        if (is_own(d)) values[d] = share.read(line_of(args, batch.entries[d]), job.listed_stride);
+        if (is_own(d) && batch.keys[d + 1] != batch.keys[d]) old[d] = share.read_target(batch.keys[d]);
       }
+      const Batch next(args, n += depth);
 #pragma unroll
       for (int d = 0; d < depth; ++d) {
-        if (keys[d] <= before || keys[d] > last) continue;
+        if (!is_own(d)) continue;
         add_to(sums, values[d]);
-        if (keys[d + 1] != keys[d]) share.finish(keys[d], old[d], sums);
+        if (batch.keys[d + 1] != batch.keys[d]) share.finish(batch.keys[d], old[d], sums);
       }
-      n += depth;
-      key = keys[depth];
+      batch = next;
     }
   });
 }

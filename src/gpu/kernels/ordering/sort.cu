@@ -5,7 +5,7 @@
 // One pass of a stable radix sort. A block has a tile of `threads` × `items` keys of type Key. It counts their digits;
 // once all counts are scanned, it sorts the tile in shared memory, so that each digit's keys go out side by side. The
 // keys are read twice, the other arrays once, and all are written once. Place is the type of a position; First and
-// Second are integers as large as the other arrays' elements.
+// Second are integers as large as the other arrays' elements. With `few_tiles`, each block scans the counts itself.
 namespace gable::detail::gpu {
 
 constexpr int tile_size = threads * items;
@@ -29,7 +29,8 @@ GABLE_KERNEL(count_digits, SortArguments, threads) {
   }
   __syncthreads();
   if (threadIdx.x < 1 << args.pass.bits) {
-    static_cast<Place*>(args.places)[threadIdx.x * args.tiles + blockIdx.x] = counts[threadIdx.x];
+    const int64_t at = few_tiles ? (blockIdx.x << args.pass.bits) + threadIdx.x : threadIdx.x * args.tiles + blockIdx.x;
+    static_cast<Place*>(args.places)[at] = counts[threadIdx.x];
   }
 }
 
@@ -98,7 +99,16 @@ GABLE_KERNEL(distribute, SortArguments, threads) {
   Key keys[items];
   tile.read(keys, pass.arrays[0], Key{-1});
   const bool has_digit = threadIdx.x < 1 << pass.bits;
-  const Place place = has_digit ? static_cast<const Place*>(args.places)[threadIdx.x * args.tiles + blockIdx.x] : 0;
+  const Place* const places = static_cast<const Place*>(args.places);
+  Place place = has_digit && !few_tiles ? places[threadIdx.x * args.tiles + blockIdx.x] : 0, in_other_tiles = 0;
+  if (has_digit && few_tiles) {
+#pragma unroll 16
+    for (int other = 0; other < args.tiles; ++other) {
+      const Place count = other == blockIdx.x ? 0 : places[(other << pass.bits) + threadIdx.x];
+      in_other_tiles += count;
+      place += other < blockIdx.x ? count : 0;
+    }
+  }
 
   int* const of_warp = counts[warp_id()];
   for (int digit = lane_id(); digit < most_digits; digit += warp_size) of_warp[digit] = 0;
@@ -118,6 +128,7 @@ GABLE_KERNEL(distribute, SortArguments, threads) {
   int total = 0;
   for (int warp = 0; has_digit && warp < warps; ++warp) total += counts[warp][threadIdx.x];
   int before = sum_before_thread<threads>(total);
+  if constexpr (few_tiles) place += before + sum_before_thread<threads>(in_other_tiles);
   if (has_digit) {
     shifts[threadIdx.x] = place - before;
     for (int warp = 0; warp < warps; ++warp) {

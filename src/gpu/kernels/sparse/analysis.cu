@@ -51,8 +51,12 @@ GABLE_KERNEL(code_relative, AnalysisArguments, analysis_threads) {
   });
 }
 
+/// From one run of 32 entries in every `popularity_sampling`.
 GABLE_KERNEL(count_occurrences, AnalysisArguments, analysis_threads) {
-  over_grid(args.entries, [&](int64_t k) { atomicAdd(args.occurrences + column_at(args, k), 1U); });
+  over_grid(ceil_div(args.entries, popularity_sampling), [&](int64_t i) {
+    const int64_t k = i / 32 * 32 * popularity_sampling + i % 32;
+    if (k < args.entries) atomicAdd(args.occurrences + column_at(args, k), 1U);
+  });
 }
 
 /// Two grades to each doubling.

@@ -40,6 +40,16 @@ constexpr int run_length = 8;
 /// Consecutive rows that have one list of columns. Each of its codes is a column above a bit for each row that has it.
 constexpr int merged_rows = 4;
 
+/// A block's reads wait for each other, so it has L2 fetch what a block that starts about a microsecond later will
+/// read.
+struct Lookahead {
+  int64_t rows, entries;  ///< from here to there, or 0 for no look ahead
+  int64_t all_entries;
+  /// In a banded matrix, how far beyond a row of C the new rows of B lie, and how many rows B has. Otherwise both are
+  /// 0.
+  int64_t lead, b_rows;
+};
+
 struct ProductArguments {
   const void* offsets;
   const void* columns;
@@ -65,6 +75,7 @@ struct ProductArguments {
   const void* relayed;
   void* quadratic_parts;  ///< one for each block
 
+  Lookahead ahead;
   int64_t first_block;
   int64_t blocks_per_panel;
 };
@@ -82,6 +93,7 @@ struct RelayArguments {
 
 constexpr int analysis_threads = 256;
 constexpr int most_neighbours = 8;
+constexpr int popularity_sampling = 4;
 
 struct AnalysisArguments {
   const void* offsets;

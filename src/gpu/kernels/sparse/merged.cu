@@ -92,11 +92,16 @@ GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
   const Panel panel(args, lanes, packs, width, whole_panels);
   const int64_t position = (panel.block * groups + threadIdx.x / lanes) * merged_rows;
   const Index first_row = position < args.piece_count ? row_in_order(args, position) : args.rows;
+  const RunAhead later(args, position, threadIdx.x % lanes == 0);
   List& list = dynamic_shared<List>()[threadIdx.x / lanes];
   Index next[merged_rows];
 #pragma unroll
   for (int r = 0; r < merged_rows; ++r)
     next[r] = static_cast<const Index*>(args.offsets)[smaller<Index>(first_row + r, args.rows)];
+
+  later.prefetch_numbers(args);
+  prefetch(static_cast<const unsigned*>(args.columns), args.rows / merged_rows * args.list_pitch,
+           int64_t{later.row / merged_rows} * args.list_pitch, run_length / merged_rows * args.list_pitch);
 
   Sums sums = {};
 #pragma unroll 1

@@ -90,7 +90,12 @@ GABLE_KERNEL(multiply_pieces, ProductArguments, threads, least_blocks) {
   Work* const tile = dynamic_shared<Work>();
   const int passes = args.passes, tile_pieces = groups * passes;
   const Panel panel(args, lanes, packs, width, whole_panels);
+  // The last threads look ahead while the first find the block's own work.
+  const int from_end = threads - 1 - threadIdx.x;
+  const RunAhead later(args, panel.block * tile_pieces + from_end, from_end < tile_pieces);
   for (int i = threadIdx.x; i < tile_pieces; i += threads) tile[i] = find_work(args, panel.block * tile_pieces + i);
+  later.prefetch_numbers(args);
+  prefetch(static_cast<const Code*>(args.columns), later.end, later.first, later.end - later.first);
   __syncthreads();
 
   const T* const b = static_cast<const T*>(args.b) + panel.col;

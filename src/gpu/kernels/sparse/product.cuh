@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/kernels/collective.cuh"
+#include "gpu/kernels/prefetch.cuh"
 #include "gpu/kernels/read_only.cuh"
 #include "gpu/kernels/sparse/arguments.hpp"
 
@@ -65,6 +66,39 @@ __device__ inline Index row_in_order(const ProductArguments& args, int64_t posit
   if (args.run_order == nullptr) return position;
   return Index{args.run_order[position / run_length]} * run_length + position % run_length;
 }
+
+/// For the block that lies the look-ahead beyond these rows and entries, in the order of the rows.
+__device__ inline void prefetch_next(const ProductArguments& args, int64_t row, int rows, int64_t entry, int entries) {
+  const Lookahead& ahead = args.ahead;
+  if (threadIdx.x != blockDim.x - 1 || ahead.rows == 0) return;
+  prefetch(static_cast<const Index*>(args.offsets), args.rows, row + ahead.rows, rows);
+  prefetch(static_cast<const Code*>(args.columns), ahead.all_entries, entry + ahead.entries, entries);
+  prefetch(static_cast<const T*>(args.values), ahead.all_entries, entry + ahead.entries, entries);
+  prefetch(static_cast<const char*>(args.b), ahead.b_rows * args.b_row_bytes,
+           (row + ahead.rows + ahead.lead) * args.b_row_bytes, rows * args.b_row_bytes);
+}
+
+/// The run of rows that lies the look-ahead beyond `position` in the order of runs, if a run starts there.
+class RunAhead {
+ public:
+  __device__ RunAhead(const ProductArguments& args, int64_t position, bool wanted) : row(args.rows) {
+    position += args.ahead.rows;
+    if (!wanted || args.ahead.rows == 0 || position % run_length != 0 || position >= args.piece_count) return;
+    row = row_in_order(args, position);
+    first = static_cast<const Index*>(args.offsets)[row];
+    end = static_cast<const Index*>(args.offsets)[smaller<int64_t>(row + run_length, args.rows)];
+  }
+
+  /// Its values, and its new rows of B.
+  __device__ void prefetch_numbers(const ProductArguments& args) const {
+    if (row >= args.rows) return;
+    prefetch(static_cast<const T*>(args.values), end, first, end - first);
+    prefetch(static_cast<const char*>(args.b), args.ahead.b_rows * args.b_row_bytes,
+             (row + args.ahead.lead) * args.b_row_bytes, run_length * args.b_row_bytes);
+  }
+
+  Index row, first = 0, end = 0;
+};
 
 /// A thread's share of C's columns, where blocks take one panel of them after another.
 struct Panel {

@@ -54,6 +54,7 @@ GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
   const Staged<Code> columns(room + args.tile_entries * sizeof(T), static_cast<const Code*>(args.columns) + start,
                              count);
   close_copy_group();
+  prefetch_next(args, first_row, tile_rows, start, count);
   values.store_end();
   columns.store_end();
   await_own_copies();
