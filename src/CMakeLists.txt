@@ -12,5 +12,8 @@ set_source_files_properties(cpu/expression/kernels.cpp PROPERTIES SKIP_UNITY_BUI
 set_source_files_properties(cpu/dense/small.cpp cpu/factor/columns.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS ${gable_inner_loop_level})
 
+set_source_files_properties(cpu/factor/in_lanes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "-fno-math-errno;$<$<CONFIG:Release>:-O2>")
+
 add_subdirectory(io)
 add_subdirectory(gpu)

@@ -115,26 +115,29 @@ class Lu : public detail::Factorization<T, Rank> {
   }
 };
 
-/// A = Q R for an m × n matrix, where k = min(m, n). With m > n, `solve` gives the least-squares solution, `inverse`
-/// the pseudo-inverse, and `rcond` and `log_determinant` those of R. With m < n, they throw ShapeError.
-template <class T>
-class Qr : public detail::Factorization<T, 2> {
+/// A = Q R for an m × n matrix, where k = min(m, n), or m for a complete basis. With m > n, `solve` gives the
+/// least-squares solution, `inverse` the pseudo-inverse, and `rcond` and `log_determinant` those of R. With m < n, they
+/// throw ShapeError.
+template <class T, int Rank = 2>
+class Qr : public detail::Factorization<T, Rank> {
  public:
-  using detail::Factorization<T, 2>::Factorization;
+  using detail::Factorization<T, Rank>::Factorization;
 
   /// m × k, with orthonormal columns.
-  MatrixView<const T> q() const& { return MatrixView<const T>(this->factored_.get("q").extra.operand); }
+  auto q() const& { return detail::ViewOf<const T, Rank>(this->factored_.get("q").extra.operand); }
   /// k × n, with zeros below the diagonal.
-  MatrixView<const T> r() const& { return MatrixView<const T>(this->factored_.get("r").matrix.operand); }
-  Matrix<T> q() const&& { return q().clone(); }
-  Matrix<T> r() const&& { return r().clone(); }
+  auto r() const& { return detail::ViewOf<const T, Rank>(this->factored_.get("r").matrix.operand); }
+  auto q() const&& { return q().clone(); }
+  auto r() const&& { return r().clone(); }
 };
 
-/// What `cholesky` and `lu` give for a batch.
+/// What `cholesky`, `lu` and `qr` give for a batch.
 template <class T>
 using BatchCholesky = Cholesky<T, 3>;
 template <class T>
 using BatchLu = Lu<T, 3>;
+template <class T>
+using BatchQr = Qr<T, 3>;
 
 /// Reads only the lower triangle, and the real part of the diagonal. A pivot is bad unless it is positive and finite.
 template <detail::MatrixOrBatch A>
@@ -159,15 +162,23 @@ Lu<detail::value_t<A>, A::rank> lu(const A& a) {
 
 /// The pivots are R's diagonal. After a zero one, Q and R are still right: so `qr` throws only for a number that is not
 /// finite, and leaves a zero pivot for `solve` and `inverse` to throw.
-template <detail::MatrixInput A>
-Qr<detail::value_t<A>> try_qr(const A& a) {
-  return Qr<detail::value_t<A>>(detail::factor(detail::FactorKind::qr, operand_of(a)));
+template <detail::MatrixOrBatch A>
+Qr<detail::value_t<A>, A::rank> try_qr(const A& a, Basis basis = Basis::thin) {
+  return Qr<detail::value_t<A>, A::rank>(detail::factor_qr(operand_of(a), detail::vectors_of(basis)));
 }
-template <detail::MatrixInput A>
-Qr<detail::value_t<A>> qr(const A& a) {
-  detail::Factors factors = detail::factor(detail::FactorKind::qr, operand_of(a));
+template <detail::MatrixOrBatch A>
+Qr<detail::value_t<A>, A::rank> qr(const A& a, Basis basis = Basis::thin) {
+  detail::Factors factors = detail::factor_qr(operand_of(a), detail::vectors_of(basis));
   detail::require_qr(factors);
-  return Qr<detail::value_t<A>>(std::move(factors));
+  return Qr<detail::value_t<A>, A::rank>(std::move(factors));
+}
+
+/// det A, by LU: a Scalar for a matrix, and a Vector for a batch. It never waits, and is NaN or infinite only if A is,
+/// or if it is out of range.
+template <detail::MatrixOrBatch A>
+auto determinant(const A& a) {
+  detail::require_field<A>();
+  return detail::per_item<detail::value_t<A>, A::rank>(detail::determinant(operand_of(a)));
 }
 
 /// One triangle of each item of a batch, as an operand.
@@ -206,15 +217,16 @@ void trsm(const detail::MultiplierFor<B>& alpha, B&& b, const TriangularBatchVie
   trsm(alpha, a.t(), b.t());
 }
 
-/// What `try_solve` and `try_inverse` give: `auto [x, status] = try_solve(a, b)`. `Rank` is that of A.
-template <class X, int Rank>
+/// What a try_ form with one result gives: `auto [x, status] = try_solve(a, b)`. `Rank` is that of A.
+template <class X, int Rank, detail::Task Task = detail::Task::solve>
 struct Solved {
   /// A Scalar for a matrix, and a Vector for a batch.
   using Status = std::conditional_t<Rank == 3, Vector<std::int32_t>, Scalar<std::int32_t>>;
 
   X solution;
-  /// 0 if the item is solved, 1 if it is singular to working precision, 2 if its matrix holds a NaN or an infinity,
-  /// and 3 if LU is unstable for it. Unless it is 0, that item's solution has no meaning.
+  /// 0 if the item is solved, and 2 if its matrix holds a NaN or an infinity. From `try_solve` and `try_inverse`, 1 if
+  /// it is singular to working precision, and 3 if LU is unstable for it. Unless it is 0, that item's solution has no
+  /// meaning.
   Status verdicts;
 
   /// A copy of `verdicts`.
@@ -226,7 +238,7 @@ struct Solved {
     }
   }
   /// Waits, and throws NumericalError unless every item is solved.
-  void check() const { detail::require_solved("solve", detail::term_as<std::int32_t>(verdicts), Rank == 3); }
+  void check() const { detail::require_solved(Task, detail::term_as<std::int32_t>(verdicts), Rank == 3); }
 };
 
 namespace detail {
@@ -261,11 +273,14 @@ auto solution_of(Storage&& x) {
   require_field<T, B...>();
   return OwnerOf<T, Rank>(std::move(x));
 }
+template <Task Done, int Rank, class X>
+Solved<X, Rank, Done> solved(X x, Storage&& status) {
+  return {std::move(x), per_item<std::int32_t, Rank>(std::move(status))};
+}
 template <class A, int Rank, class... B>
 auto solution_of(Solution&& found) {
-  auto x = solution_of<A, Rank, B...>(std::move(found.x));
-  return Solved<decltype(x), SystemOf<A>::rank>{std::move(x),
-                                                per_item<std::int32_t, SystemOf<A>::rank>(std::move(found.status))};
+  return solved<Task::solve, SystemOf<A>::rank>(solution_of<A, Rank, B...>(std::move(found.x)),
+                                                std::move(found.status));
 }
 
 }  // namespace detail
@@ -293,6 +308,18 @@ auto try_solve(const A& a, const B& b) {
 template <detail::Invertible A>
 auto try_inverse(const A& a) {
   return detail::solution_of<A, detail::SystemOf<A>::rank>(detail::try_inverse(operand_of(a)));
+}
+
+/// The thin R of `qr`, for which no Q is formed.
+template <detail::MatrixOrBatch A>
+auto try_qr_r(const A& a) {
+  detail::Solution found = detail::try_triangle_of_qr(operand_of(a));
+  return detail::solved<detail::Task::qr, A::rank>(detail::solution_of<A, A::rank>(std::move(found.x)),
+                                                   std::move(found.status));
+}
+template <detail::MatrixOrBatch A>
+auto qr_r(const A& a) {
+  return detail::checked(try_qr_r(a)).solution;
 }
 
 }  // namespace gable

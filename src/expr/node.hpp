@@ -85,9 +85,6 @@ void require_unambiguous(const char* operation, const Form& value, int rank);
 /// Over `like`, the position counted row by row within `axes`.
 Term position_within(const Form& like, Axes axes);
 
-/// `value` as a constant of the type that `type` computes in. Only a complex one takes `imag`.
-Term number(DType type, double value, double imag = 0);
-
 /// `a` in the type that it computes in.
 inline Term computing(Term a) {
   const DType type = a->type;

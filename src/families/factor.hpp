@@ -9,9 +9,6 @@
 // Here every matrix is a batch, and no dimension is 0. Arrays of integers are contiguous, item after item.
 namespace gable::detail {
 
-/// In elements. It starts each column on a line of the cache.
-inline constexpr int large_cholesky_padding = 32;
-
 /// x = alpha U⁻¹ L⁻¹ P b for each item, where L and U are triangles of `a`, which alone may be conjugated.
 struct Substitution {
   Operand a;
@@ -29,21 +26,20 @@ inline StridedItems strided_items(const Operand& a) {
   return {a.data, a.item_stride(), a.row_stride(), a.col_stride()};
 }
 
-/// Gable's own kernels.
+/// For the solutions `x`. The small kernels spread items over the device; BLAS does that for one matrix's many columns.
+inline bool suits_small_kernels(const Operand& x) {
+  return x.rows() <= largest_small_order && (x.count() > 1 || x.cols() <= largest_small_order);
+}
+
+/// What solving with factors needs, beside BLAS.
 struct FactorKernels : Routines {
   static constexpr const char* name = "factorization kernels";
 
-  // Up to `largest_small_order`. `a` is not conjugated, and the factors are contiguous and row-major.
-  virtual void cholesky(const Call& call, const Operand& a, const Operand& l, std::int32_t* status) const = 0;
-  virtual void lu(const Call& call, const Operand& a, const Operand& factors, std::int32_t* permutation,
-                  std::int32_t* status) const = 0;
+  /// Whether `substitute` takes the solutions `x`, in one launch.
+  virtual bool takes(const Call& call, const Operand& x) const = 0;
   virtual void substitute(const Call& call, const Substitution& substitution) const = 0;
 
   // For any order.
-  /// In place, for column-major items with zeros above the diagonal. A batch is contiguous; the columns of a single
-  /// item are padded to a multiple of `large_cholesky_padding`. A bad pivot shows on the diagonal. False, with nothing
-  /// done, where LAPACK is the faster.
-  virtual bool try_large_cholesky(const Call& call, const Operand& l) const = 0;
   /// The most rows that `solve_narrow` takes for the triangles of `a` and the columns `x`, or 0 where another way is as
   /// good.
   virtual std::int64_t largest_narrow_solve(const Operand& a, const Operand& x) const = 0;
@@ -63,7 +59,8 @@ struct FactorKernels : Routines {
 struct SystemKernels : Routines {
   static constexpr const char* name = "solving kernels";
 
-  // Up to `largest_small_order`.
+  /// Whether the next two take the solutions `x`.
+  virtual bool takes(const Call& call, const Operand& x) const = 0;
   /// Scales, factors, screens and solves, in one pass. The operands are those that `systems` describes.
   virtual void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
                            const Systems& systems) const = 0;
@@ -78,25 +75,6 @@ struct SystemKernels : Routines {
   virtual void start(const Call& call, DType type, const LargeSystems& systems) const = 0;
   /// Once `y` is solved for, finds the weights and the peaks, screens, and writes X.
   virtual void finish(const Call& call, DType type, const LargeSystems& systems) const = 0;
-};
-
-/// LAPACK, as OpenBLAS and cuSOLVER both offer it. Matrices are contiguous and column-major, and are overwritten.
-/// For complex types, orgqr and syevd are ungqr and heevd, `values` are real, and `vt` is Vᴴ. No operand is conjugated,
-/// and the diagonal of a Hermitian matrix arrives real.
-struct Lapack : Routines {
-  static constexpr const char* name = "LAPACK";
-
-  /// Of the lower triangle; zeros above it stay so. Columns may be padded. An item that fails has an `info` above 0.
-  virtual void potrf(const Call& call, const Operand& a, std::int32_t* info) const = 0;
-  virtual void getrf(const Call& call, const Operand& a, std::int32_t* swaps) const = 0;
-
-  // These take one matrix.
-  virtual void geqrf(const Call& call, const Operand& a, void* tau) const = 0;
-  virtual void orgqr(const Call& call, const Operand& q, void* tau) const = 0;
-  /// Of the lower triangle. False if it does not converge.
-  virtual bool syevd(const Call& call, const Operand& a, void* values) const = 0;
-  /// The thin decomposition of a matrix with no more columns than rows. False if it does not converge.
-  virtual bool gesvd(const Call& call, const Operand& a, void* values, void* u, void* vt) const = 0;
 };
 
 }  // namespace gable::detail

@@ -5,25 +5,50 @@
 
 namespace gable::detail {
 
-/// The memory that a `CarefulSolve` works in.
+/// Of `wide_t`, in the workspace of a `CarefulSolve`.
+GABLE_PORTABLE constexpr int64_t careful_solve_elements(int64_t n) { return n * (2 * (n | 1) + 7); }
+
+/// The memory that a `CarefulSolve` of order `n` works in.
 template <class T>
 struct CarefulWorkspace {
-  static constexpr int most = largest_small_order;
+  using Wide = wide_t<T>;
 
-  wide_t<T> lu[most][most + 1], solved[most][most + 1], left[most], right[most];
-  double row_scales[most], col_scales[most], sizes[most];
-  int rows[most], cols[most], found[most];
+  /// Its rows have an odd pitch, so that threads may go along either axis in shared memory.
+  struct Square {
+    Wide* data;
+    int pitch;
+    GABLE_PORTABLE Wide* operator[](int i) const { return data + i * pitch; }
+  };
+
+  GABLE_PORTABLE CarefulWorkspace(Wide* memory, int n)
+      : lu{memory, n | 1},
+        solved{lu[n], n | 1},
+        left(solved[n]),
+        right(left + n),
+        row_scales(reinterpret_cast<double*>(right + n)),
+        col_scales(row_scales + n),
+        sizes(col_scales + n),
+        rows(reinterpret_cast<int*>(sizes + n)),
+        cols(rows + n),
+        found(cols + n) {}
+
+  Square lu, solved;
+  Wide *left, *right;
+  double *row_scales, *col_scales, *sizes;
+  int *rows, *cols, *found;
 };
 
-/// Settles a small item that the screen doubts, in double precision and with complete pivoting. It is solved if some
+/// Settles an item that the screen doubts, in double precision and with complete pivoting. It is solved if some
 /// scaling of its rows and columns brings its condition number in the 2-norm to 1 / ε or less.
 ///
 /// A `Team` has the `rank` of this thread among `size`, and a barrier, `sync`.
 template <class T, class Team>
 class CarefulSolve {
  public:
-  GABLE_PORTABLE CarefulSolve(const Systems& systems, int64_t item, CarefulWorkspace<T>& workspace, Team team)
-      : s_(systems), item_(item), n_(static_cast<int>(systems.n)), w_(workspace), team_(team) {}
+  using Wide = wide_t<T>;
+
+  GABLE_PORTABLE CarefulSolve(const Systems& systems, int64_t item, Wide* workspace, Team team)
+      : s_(systems), item_(item), n_(static_cast<int>(systems.n)), w_(workspace, n_), team_(team) {}
 
   GABLE_PORTABLE Verdict run() const {
     const double zero = total([&](int i) {
@@ -59,8 +84,7 @@ class CarefulSolve {
   }
 
  private:
-  using Wide = wide_t<T>;
-  using Square = Wide[largest_small_order][largest_small_order + 1];
+  using Square = typename CarefulWorkspace<T>::Square;
 
   template <class Work>
   GABLE_PORTABLE void each(const Work& work) const {
@@ -226,7 +250,7 @@ class CarefulSolve {
   const Systems& s_;
   int64_t item_;
   int n_;
-  CarefulWorkspace<T>& w_;
+  CarefulWorkspace<T> w_;
   Team team_;
 };
 

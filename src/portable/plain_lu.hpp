@@ -11,7 +11,6 @@ struct VendorLu {
   void* factors;  ///< contiguous and column-major
   int32_t* swaps;
   int64_t count, n;
-  bool conjugated;  ///< `a` is
 };
 
 /// Factors an item again, column by column and with true divisions. A `Team` is as for `CarefulSolve`.
@@ -19,7 +18,7 @@ template <class T, class Team>
 GABLE_PORTABLE void factor_plainly(const VendorLu& lu, int64_t item, Team team) {
   const int64_t n = lu.n;
   T* const f = static_cast<T*>(lu.factors) + item * n * n;
-  for (int64_t e = team.rank; e < n * n; e += team.size) f[e] = conj_if(lu.conjugated, lu.a.at<T>(item, e % n, e / n));
+  for (int64_t e = team.rank; e < n * n; e += team.size) f[e] = lu.a.at<T>(item, e % n, e / n);
   team.sync();
   for (int64_t k = 0; k < n; ++k) {
     T* const column = f + k * n;

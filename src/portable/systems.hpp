@@ -11,7 +11,7 @@ namespace gable::detail {
 /// An item's status. Users never see `doubtful`, which is what the screen gives an item that it does not pass.
 enum class Verdict : int32_t { solved, singular, not_finite, unstable, doubtful };
 
-/// The largest order that Gable's own kernels factor.
+/// The largest order that is factored in registers.
 constexpr int largest_small_order = 32;
 
 template <class Real>
@@ -85,6 +85,9 @@ constexpr double most_drift = 0.5;
 /// high parts then add up exactly (Rump, Ogita and Oishi, Accurate floating-point summation, 2008).
 constexpr double splitting_factor = 0x1p20;
 
+/// At least five probes, and as many more as make a row of the right-hand sides a whole number of wide loads.
+GABLE_PORTABLE int64_t width_with_probes(int64_t cols) { return round_up(cols + 5, 8); }
+
 /// A batch of matrices, with strides in elements.
 struct StridedItems {
   void* data;
@@ -107,9 +110,37 @@ struct Systems {
     status[item] = verdict;
     if (verdict != Verdict::solved && alarm != nullptr) *alarm = 1;
   }
+
+  // Above `largest_small_order`, the screen solves for some columns of random numbers beside B, the probes.
+  GABLE_PORTABLE int64_t first_probe() const { return b.data == nullptr ? 0 : cols; }
+  /// An element of the probes, which are uniform with a variance of 1, and the same for every item.
+  GABLE_PORTABLE float probe(int64_t i, int64_t j) const {
+    auto bits = static_cast<uint32_t>(i * 16 + j - cols + 1) * 0x9e3779b9U;
+    bits = (bits ^ bits >> 16) * 0x85ebca6bU;
+    bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
+    return static_cast<float>(static_cast<int32_t>(bits)) * 0x1.bb67aep-31F;
+  }
+
+  /// What the screen needs of some of an item's rows.
+  struct Summary {
+    double weight = 0, peak = 0, least_scale = Rescaling<double>::most, most_scale = 0;
+
+    GABLE_PORTABLE Summary operator+(Summary b) const {
+      return {weight + b.weight, larger(peak, b.peak), smaller(least_scale, b.least_scale),
+              larger(most_scale, b.most_scale)};
+    }
+  };
+
+  /// Where many elements are alike, so are their rounding errors, which then add up to about √n ε / 10 times the peak.
+  template <class T>
+  GABLE_PORTABLE void screen(int64_t item, Summary all) const {
+    const double margin = larger<double>(random_margin, 2 * op::math::sqrt(static_cast<double>(n)) * all.peak);
+    const double limit = largest_inverse(1 / (margin * epsilon_of<real_t<T>>), all.least_scale, all.most_scale, n);
+    report(item, all.weight < limit * limit && all.peak <= most_growth ? Verdict::solved : Verdict::doubtful);
+  }
 };
 
-/// The same for items that LAPACK factors. Their screen solves for some columns of random numbers beside B, the probes.
+/// The same for items that take several passes.
 struct LargeSystems : Systems {
   StridedItems factors;  ///< the scaled matrices, and then L and U
   StridedItems y;        ///< the scaled B and the probes, and then their solutions. For an inverse, X itself
@@ -122,18 +153,9 @@ struct LargeSystems : Systems {
   // Until then, those two hold the largest magnitudes of A's columns and of its rows.
   bool given_scales;  ///< `col_scales` starts with what the columns are to be multiplied by, roughly
 
-  GABLE_PORTABLE int64_t first_probe() const { return b.data == nullptr ? 0 : cols; }
   /// An inverse is its own probe.
   GABLE_PORTABLE double weight_of(double squares) const {
     return b.data == nullptr ? squares : squares / static_cast<double>(width - cols);
-  }
-
-  /// An element of the probes, which are uniform with a variance of 1, and the same for every item.
-  GABLE_PORTABLE float probe(int64_t i, int64_t j) const {
-    auto bits = static_cast<uint32_t>(i * 16 + j - cols + 1) * 0x9e3779b9U;
-    bits = (bits ^ bits >> 16) * 0x85ebca6bU;
-    bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
-    return static_cast<float>(static_cast<int32_t>(bits)) * 0x1.bb67aep-31F;
   }
 
   /// Once the largest magnitudes are known.
@@ -144,26 +166,9 @@ struct LargeSystems : Systems {
     return given_scales || scales_columns(excesses, n) ? scale_for(weights[item * n + j]) : 1;
   }
 
-  /// What the screen needs of some of an item's rows.
-  struct Summary {
-    double weight = 0, peak = 0, least_scale = Rescaling<double>::most, most_scale = 0;
-
-    GABLE_PORTABLE Summary operator+(Summary b) const {
-      return {weight + b.weight, larger(peak, b.peak), smaller(least_scale, b.least_scale),
-              larger(most_scale, b.most_scale)};
-    }
-  };
   GABLE_PORTABLE Summary summary(int64_t item, int64_t i) const {
     const int64_t at = item * n + i;
     return {weights[at], peaks[at], row_scales[at], row_scales[at]};
-  }
-
-  /// Where many elements are alike, so are their rounding errors, which then add up to about √n ε / 10 times the peak.
-  template <class T>
-  GABLE_PORTABLE void screen(int64_t item, Summary all) const {
-    const double margin = larger<double>(random_margin, 2 * op::math::sqrt(static_cast<double>(n)) * all.peak);
-    const double limit = largest_inverse(1 / (margin * epsilon_of<real_t<T>>), all.least_scale, all.most_scale, n);
-    report(item, all.weight < limit * limit && all.peak <= most_growth ? Verdict::solved : Verdict::doubtful);
   }
 };
 

@@ -93,6 +93,27 @@ struct FactorTuning {
   int panel = 128, widest_square = 512;
 };
 
+/// Decompositions of each item of a batch. Chosen on gpu/items and random/.
+struct ItemTuning {
+  /// The largest orders at which a team of threads beats the vendor's routine for one matrix.
+  int cholesky_alone = 64, lu_alone = 64, qr_alone = 64, eigh_alone = 64, svd_alone = 64;
+  int largest_spectral = 512, largest_solve = 128;
+  std::int64_t shared_bytes = 1 << 20;  ///< the most that a block takes
+
+  int jacobi_words = 170;  ///< of an item and its vectors, which one thread holds
+  int thin_cols = 12, thin_lane_words = 72;
+
+  int thread_elements = 64;  ///< of the array of LU or Cholesky, for each thread
+  int strip = 16, global_strip = 32, cholesky_strip = 16;
+  int tall_tiles = 96;  ///< the order from which they have 8 rows
+
+  int lane_packs = 8, qr_threads = 256, reflect_threads = 256;
+  std::int64_t part_rows = 1024;  ///< the most of a tall item that one team factors
+
+  int doubled_team = 1024;  ///< the rows from which a reduction has two threads for each
+  int chunk_bytes = 128;    ///< of each column, in the rows of the vectors that a team makes
+};
+
 /// Packed matrices. Chosen on gpu/packed.
 struct PackedTuning {
   std::int64_t small = 2560;  ///< the largest order that a product takes in one launch
@@ -146,6 +167,7 @@ struct TuningTable {
   PortableTuning portable;
   SplitPrecisionTuning split_precision;
   FactorTuning factor;
+  ItemTuning items;
   PackedTuning packed;
   SparseTuning sparse;
   struct {

@@ -4,10 +4,21 @@
 
 #include <optional>
 
+namespace gable {
+
+/// The columns of Q, U or V for an m × n matrix: min(m, n) of them, or as many as make it square.
+enum class Basis : std::uint8_t { thin, complete };
+
+}  // namespace gable
+
 // The fronts of the dense factorizations. A matrix counts as a batch of one, and a result for each item is a vector.
 namespace gable::detail {
 
 enum class FactorKind : std::uint8_t { cholesky, lu, qr, triangle };
+
+/// A `Basis`, or no vectors at all.
+enum class Vectors : std::uint8_t { thin, complete, none };
+constexpr Vectors vectors_of(Basis basis) { return static_cast<Vectors>(basis); }
 
 /// A matrix or a batch, in a form that is quick to solve with.
 struct Factors {
@@ -23,6 +34,7 @@ struct Factors {
 /// Never waits: bad pivots are left in `status`.
 GABLE_API Factors factor(FactorKind kind, const Operand& a);
 GABLE_API Factors factor(const TriangularOperand& a);
+GABLE_API Factors factor_qr(const Operand& a, Vectors q);
 /// Waits, and throws NumericalError for the first bad pivot.
 GABLE_API void require_pivots(const Factors& f);
 
@@ -43,8 +55,11 @@ GABLE_API Solution try_inverse(const Operand& a);
 /// A triangle is singular only if its diagonal holds a zero.
 GABLE_API Solution try_solve(const TriangularOperand& a, const Operand& b);
 GABLE_API Solution try_inverse(const TriangularOperand& a);
+
+/// What a status is of. For a decomposition, 1 means that it did not converge, and 3 that B is not positive definite.
+enum class Task : std::uint8_t { solve, inverse, least_squares, qr, eigh, svd };
 /// Waits, and throws NumericalError for the first status that is not 0. For a `batch`, it names the item.
-GABLE_API void require_solved(const char* operation, const Term& status, bool batch);
+GABLE_API void require_solved(Task task, const Term& status, bool batch);
 /// These wait, and throw that error.
 GABLE_API Storage solve(const Operand& a, const Operand& b);
 GABLE_API Storage inverse(const Operand& a);
@@ -58,6 +73,7 @@ GABLE_API Storage inverse(const TriangularOperand& a);
 GABLE_API Storage rcond(const Factors& f);
 GABLE_API Storage log_determinant(const Factors& f);
 GABLE_API Storage determinant_sign(const Factors& f);
+GABLE_API Storage determinant(const Operand& a);
 GABLE_API Storage permutation(const Factors& f);
 /// The triangle, with zeros around it.
 GABLE_API Storage filled_out(const TriangularOperand& a);
@@ -65,20 +81,28 @@ GABLE_API Storage filled_out(const TriangularOperand& a);
 /// The rows of a matrix `b` are one vector for each item.
 GABLE_API void trsm_each(const Multiplier& alpha, const TriangularOperand& a, const Operand& b);
 
-/// A = left diag(values) rightᴴ, with real values. An eigendecomposition has no `right`.
+/// R alone. Its status is 0, or 2 for an item that is not finite.
+GABLE_API Solution try_triangle_of_qr(const Operand& a);
+
+/// A = left diag(values) rightᴴ for each item, with real values. An eigendecomposition has no `right`.
 struct Spectrum {
   Storage values, left, right;
+  Storage status;  ///< int32
 };
 
-GABLE_API Spectrum eigh(const Operand& a);
-GABLE_API Spectrum eigh(const Operand& a, const Operand& b);
-GABLE_API Spectrum svd(const Operand& a);
+/// Whether a front waits, to throw NumericalError for the first item that fails.
+enum class Checking : bool { no, yes };
+
+GABLE_API Spectrum eigenpairs(const Operand& a, Vectors vectors, Checking checked);
+GABLE_API Spectrum eigenpairs(const Operand& a, const Operand& b, Vectors vectors, Checking checked);
+GABLE_API Spectrum singular_triplets(const Operand& a, Vectors vectors = Vectors::thin, Checking checked = Checking::yes);
 /// Singular values up to `cutoff` times the largest count as 0. Throws ArgumentError if it is negative.
 GABLE_API Storage solve(const Spectrum& svd, const Operand& b, std::optional<double> cutoff);
 GABLE_API Storage inverse(const Spectrum& svd, std::optional<double> cutoff);
 GABLE_API Storage rcond(const Spectrum& svd);
 /// With a `cutoff`, as `solve` of the SVD. With none, the rank is that of A with its columns scaled to one length.
 GABLE_API Storage least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff = {});
+GABLE_API Solution try_least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff = {});
 
 /// What a matrix (rank 2) or a batch (rank 3) solves for: one vector or one matrix an item.
 template <class B, int Rank>

@@ -79,6 +79,8 @@ Term constant(T value) {
   return constant(dtype_of<T>, &value);
 }
 
+/// `value` as a constant of the type that `type` computes in. Only a complex one takes `imag`.
+GABLE_API Term number(DType type, double value, double imag = 0);
 /// Over the shape of `like`, the int64 position along `axis`.
 GABLE_API Term index_along(const Term& like, Axis axis);
 /// Over the shape of `like`, the int64 position counted row by row.

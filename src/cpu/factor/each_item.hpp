@@ -12,6 +12,24 @@ struct OneThread {
   static void sync() {}
 };
 
+template <class T>
+using SmallMatrix = T[largest_small_order][largest_small_order + 1];
+
+template <class T>
+struct ItemElements {
+  ItemElements(const Operand& a, std::int64_t item)
+      : data(static_cast<T*>(a.data) + item * a.item_stride()),
+        row(a.row_stride()),
+        col(a.col_stride()),
+        conjugated(a.conjugated) {}
+  T& operator()(std::int64_t i, std::int64_t j) const { return data[i * row + j * col]; }
+  T value(std::int64_t i, std::int64_t j) const { return conj_if(conjugated, (*this)(i, j)); }
+
+  T* data;
+  std::int64_t row, col;
+  bool conjugated;
+};
+
 /// Calls `work(T())` for the C++ type of `type`.
 template <class Work>
 void with_field_type(DType type, const Work& work) {

@@ -1,4 +1,5 @@
-// Matrices so small that a call of LAPACK costs more than their arithmetic. Each is worked on in a local copy.
+// Substitution for items so small that a call of BLAS costs more than their arithmetic, and the steps around LAPACK's
+// LU.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -8,73 +9,6 @@
 
 namespace gable::detail {
 namespace {
-
-template <class T>
-using SmallMatrix = T[largest_small_order][largest_small_order + 1];
-
-template <class T>
-struct ItemElements {
-  ItemElements(const Operand& a, std::int64_t item)
-      : data(static_cast<T*>(a.data) + item * a.item_stride()),
-        row(a.row_stride()),
-        col(a.col_stride()),
-        conjugated(a.conjugated) {}
-  T& operator()(std::int64_t i, std::int64_t j) const { return data[i * row + j * col]; }
-  T value(std::int64_t i, std::int64_t j) const { return conj_if(conjugated, (*this)(i, j)); }
-
-  T* data;
-  std::int64_t row, col;
-  bool conjugated;
-};
-
-template <class T>
-std::int32_t cholesky_item(int n, ItemElements<T> a, ItemElements<T> result) {
-  SmallMatrix<T> l;
-  std::int32_t status = 0;
-  for (int j = 0; j < n; ++j) {
-    const auto reduced = [&](int i) {
-      T sum = a(i, j);
-      for (int k = 0; k < j; ++k) sum -= l[i][k] * conj(l[j][k]);
-      return sum;
-    };
-    const real_t<T> pivot = real_part(reduced(j));
-    if (status == 0 && !(pivot > 0 && std::isfinite(pivot))) status = j + 1;
-    l[j][j] = std::sqrt(pivot);
-    for (int i = j + 1; i < n; ++i) l[i][j] = reduced(i) / real_part(l[j][j]);
-  }
-  for (int i = 0; i < n; ++i) {
-    for (int j = 0; j < n; ++j) result(i, j) = j <= i ? l[i][j] : T{};
-  }
-  return status;
-}
-
-template <class T>
-std::int32_t lu_item(int n, ItemElements<T> a, ItemElements<T> result, std::int32_t* order) {
-  SmallMatrix<T> rows;
-  for (int i = 0; i < n; ++i) {
-    order[i] = i;
-    for (int j = 0; j < n; ++j) rows[i][j] = a(i, j);
-  }
-  std::int32_t status = 0;
-  for (int k = 0; k < n; ++k) {
-    int best = k;
-    for (int i = k + 1; i < n; ++i) {
-      const real_t<T> size = taxicab(rows[order[i]][k]);
-      if (size > taxicab(rows[order[best]][k]) || std::isnan(size)) best = i;
-    }
-    std::swap(order[k], order[best]);
-    const T* top = rows[order[k]];
-    const bool is_finite = std::isfinite(real_part(top[k])) && std::isfinite(imag_part(top[k]));
-    if (status == 0 && (top[k] == T{} || !is_finite)) status = k + 1;
-    for (int i = k + 1; i < n && top[k] != T{}; ++i) {
-      T* row = rows[order[i]];
-      const T multiplier = row[k] /= top[k];
-      for (int j = k + 1; j < n; ++j) row[j] -= multiplier * top[j];
-    }
-    for (int j = 0; j < n; ++j) result(k, j) = top[j];
-  }
-  return status;
-}
 
 // Columns [first, first + cols) of one item.
 template <class T>
@@ -105,19 +39,7 @@ void substitute_columns(const Substitution& s, std::int64_t item, std::int64_t f
 }
 
 struct CpuFactorKernels final : FactorKernels {
-  void cholesky(const Call& /*call*/, const Operand& a, const Operand& l, std::int32_t* status) const override {
-    const int n = static_cast<int>(a.rows());
-    for_each_item(a.type, a.count(), n * n * n,
-                  [&]<class T>(T, std::int64_t item) { status[item] = cholesky_item<T>(n, {a, item}, {l, item}); });
-  }
-
-  void lu(const Call& /*call*/, const Operand& a, const Operand& factors, std::int32_t* permutation,
-          std::int32_t* status) const override {
-    const int n = static_cast<int>(a.rows());
-    for_each_item(a.type, a.count(), n * n * n, [&]<class T>(T, std::int64_t item) {
-      status[item] = lu_item<T>(n, {a, item}, {factors, item}, permutation + item * n);
-    });
-  }
+  bool takes(const Call& /*call*/, const Operand& x) const override { return suits_small_kernels(x); }
 
   void substitute(const Call& /*call*/, const Substitution& s) const override {
     const std::int64_t cols = s.x.cols();
@@ -128,8 +50,6 @@ struct CpuFactorKernels final : FactorKernels {
       }
     });
   }
-
-  bool try_large_cholesky(const Call& /*call*/, const Operand& /*l*/) const override { return false; }
 
   // OpenBLAS's trsm would first copy the triangle.
   std::int64_t largest_narrow_solve(const Operand& a, const Operand& x) const override {

@@ -236,6 +236,9 @@ void finish_line(const LargeSystems& s, std::int64_t item, std::int64_t i) {
 }
 
 struct CpuSystemKernels final : SystemKernels {
+  // BLAS gains nothing on so few rows, however many the columns.
+  bool takes(const Call& /*call*/, const Operand& x) const override { return suits_small_kernels(x) || x.rows() <= 4; }
+
   void solve_small(const Call& /*call*/, const Operand& a, const Operand& /*b*/, const Operand& /*x*/,
                    const Systems& s) const override {
     for_each_item(a.type, s.count, s.n * s.n * (s.n + s.cols),
@@ -245,7 +248,7 @@ struct CpuSystemKernels final : SystemKernels {
   void settle_small(const Call& /*call*/, DType type, const Systems& s) const override {
     for_each_item(type, s.count, s.n * s.n, [&]<class T>(T, std::int64_t item) {
       if (s.status[item] != Verdict::doubtful) return;
-      CarefulWorkspace<T> workspace;
+      wide_t<T> workspace[careful_solve_elements(largest_small_order)];
       report_from_thread(s, item, CarefulSolve<T, OneThread>(s, item, workspace, {}).run());
     });
   }

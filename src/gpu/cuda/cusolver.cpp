@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "families/blas.hpp"
-#include "families/factor.hpp"
+#include "families/vendor_lapack.hpp"
 #include "gpu/cuda/cublas.hpp"
 
 namespace gable::detail::gpu {
@@ -32,11 +32,6 @@ class Solver {
   }
 
   int* info() const { return static_cast<int*>(info_.data()); }
-  bool converged() const {
-    int result = 0;
-    call_.download(&result, info(), sizeof result);
-    return result == 0;
-  }
 
   /// Calls a routine of the 64-bit interface, whose query takes the same leading arguments.
   template <class Query, class Routine, class... Arguments>
@@ -82,10 +77,6 @@ int solver_size(const Call& call, std::int64_t size) {
   fail<ArgumentError>("{}: a size of {} is more than cuSOLVER takes", call.operation(), size);
 }
 
-void* item_address(const Operand& a, std::int64_t item) {
-  return static_cast<std::byte*>(a.data) + item * a.item_stride() * a.element_size;
-}
-
 /// The batched routines give an item one block, so a few large items are better off one after another.
 bool suits_batched_routines(const Operand& a) { return a.count() > 1 && a.rows() <= 16 * a.count(); }
 
@@ -98,7 +89,7 @@ Storage item_addresses(const Operand& a) {
   return addresses;
 }
 
-struct Cusolver final : Lapack {
+struct Cusolver final : VendorLapack {
   void potrf(const Call& call, const Operand& a, std::int32_t* info) const override {
     const Solver solver(call, a);
     const int n = solver_size(call, a.rows());
@@ -147,45 +138,54 @@ struct Cusolver final : Lapack {
     assign(wrap(describe(DType::int32, 2, 1, a.count(), n), swaps, a.device), cast(leaf(wide.operand), DType::int32));
   }
 
-  void geqrf(const Call& call, const Operand& a, void* tau) const override {
+  void geqrf(const Call& call, const Operand& a, const Operand& tau) const override {
     const Solver solver(call, a);
-    solver.run(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, solver.info(), a.rows(), a.cols(), solver.type, a.data,
-               a.rows(), solver.type, tau, solver.type);
+    for (std::int64_t item = 0; item < a.count(); ++item) {
+      solver.run(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, solver.info(), a.rows(), a.cols(), solver.type,
+                 item_address(a, item), a.rows(), solver.type, item_address(tau, item), solver.type);
+    }
   }
 
-  void orgqr(const Call& call, const Operand& q, void* tau) const override {
+  void orgqr(const Call& call, const Operand& q, const Operand& tau) const override {
     const Solver solver(call, q);
-    solver_size(call, q.size());  // this routine has no 64-bit form
+    solver_size(call, q.rows() * q.cols());  // this routine has no 64-bit form
     const int m = static_cast<int>(q.rows()), n = static_cast<int>(q.cols());
     const Forms query{cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize, cusolverDnCungqr_bufferSize,
                       cusolverDnZungqr_bufferSize};
     const Forms routine{cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr};
     int size = 0;
-    check_cusolver(query(q.type, solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, &size), call);
+    check_cusolver(query(q.type, solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau.data}, &size), call);
     const Buffer work = call.scratch(std::size_t{q.element_size} * std::max(size, 1));
-    check_cusolver(routine(q.type, solver.handle, m, n, n, BlasData{q.data}, m, BlasData{tau}, BlasData{work.data()},
-                           size, solver.info()),
-                   call);
+    for (std::int64_t item = 0; item < q.count(); ++item) {
+      check_cusolver(routine(q.type, solver.handle, m, n, n, BlasData{item_address(q, item)}, m,
+                             BlasData{item_address(tau, item)}, BlasData{work.data()}, size, solver.info()),
+                     call);
+    }
   }
 
-  bool syevd(const Call& call, const Operand& a, void* values) const override {
+  void syevd(const Call& call, const Operand& a, bool vectors, const Operand& values,
+             std::int32_t* info) const override {
     const Solver solver(call, a);
-    solver.run(cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, solver.info(), CUSOLVER_EIG_MODE_VECTOR,
-               CUBLAS_FILL_MODE_LOWER, a.rows(), solver.type, a.data, a.rows(), solver.real, values, solver.type);
-    return solver.converged();
+    for (std::int64_t item = 0; item < a.count(); ++item) {
+      solver.run(cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, info + item,
+                 vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, CUBLAS_FILL_MODE_LOWER, a.rows(),
+                 solver.type, item_address(a, item), a.rows(), solver.real, item_address(values, item), solver.type);
+    }
   }
 
-  bool gesvd(const Call& call, const Operand& a, void* values, void* u, void* vt) const override {
+  void gesvd(const Call& call, const Operand& a, const Operand& values, const Operand& u, const Operand& vt,
+             std::int32_t* info) const override {
     const Solver solver(call, a);
-    const signed char thin = 'S';
-    solver.run(cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, solver.info(), thin, thin, a.rows(), a.cols(),
-               solver.type, a.data, a.rows(), solver.real, values, solver.type, u, a.rows(), solver.type, vt, a.cols(),
-               solver.type);
-    return solver.converged();
+    const signed char job = u.cols() == 0 ? 'N' : u.cols() == a.cols() ? 'S' : 'A';
+    for (std::int64_t item = 0; item < a.count(); ++item) {
+      solver.run(cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, info + item, job, job, a.rows(), a.cols(), solver.type,
+                 item_address(a, item), a.rows(), solver.real, item_address(values, item), solver.type,
+                 item_address(u, item), a.rows(), solver.type, item_address(vt, item), a.cols(), solver.type);
+    }
   }
 };
 
-const Provide<Lapack, Cusolver> provide_cusolver;
+const Provide<VendorLapack, Cusolver> provide_cusolver;
 
 }  // namespace
 }  // namespace gable::detail::gpu

@@ -1,38 +1,24 @@
 #include "families/dense.hpp"
 #include "gpu/factor/item_plan.hpp"
-#include "gpu/factor/large_cholesky.hpp"
+#include "gpu/items/items.hpp"
 
 namespace gable::detail::gpu {
 namespace {
-
-void launch_small_factor(const Call& call, const char* file, const char* entry, int lane_words, const Operand& a,
-                         const Operand& factors, std::int32_t* permutation, std::int32_t* status) {
-  const ItemPlan plan(call, a, lane_words);
-  plan.launch(Kernel(call, file, entry, {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}}),
-              SmallFactorArguments{{}, item_array(a, plan.n), item_array(factors, plan.n), permutation, status},
-              a.count());
-}
 
 Grid thread_for_each(std::int64_t elements) {
   return {std::min(ceil_div(elements, small_factor_threads), max_blocks), small_factor_threads};
 }
 
 struct GpuFactorKernels final : FactorKernels {
-  void cholesky(const Call& call, const Operand& a, const Operand& l, std::int32_t* status) const override {
-    launch_small_factor(call, "factor/cholesky.cu", "cholesky", call.tuning().factor.cholesky_lane_words, a, l, nullptr,
-                        status);
-  }
-
-  void lu(const Call& call, const Operand& a, const Operand& factors, std::int32_t* permutation,
-          std::int32_t* status) const override {
-    launch_small_factor(call, "factor/lu.cu", "lu", call.tuning().factor.square_lane_words, a, factors, permutation,
-                        status);
+  bool takes(const Call& call, const Operand& x) const override {
+    return suits_small_kernels(x) || items::takes_substitution(call, x);
   }
 
   void substitute(const Call& call, const Substitution& s) const override {
+    if (!suits_small_kernels(s.x)) return items::substitute(call, s);
     const std::int64_t count = s.x.count(), cols = s.x.cols();
     const int chunk = cols == 1 ? 1 : static_cast<int>(s.a.rows());
-    const ItemPlan plan(call, s.a, call.tuning().factor.square_lane_words, chunk);
+    const auto plan = ItemPlan::square(call, s.a, call.tuning().factor.square_lane_words, chunk);
     const Kernel kernel(
         call, "factor/substitute.cu", "substitute",
         {{"T", s.a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}, {"chunk", chunk}});
@@ -48,10 +34,6 @@ struct GpuFactorKernels final : FactorKernels {
                                         s.a.conjugated,
                                         cols};
     plan.launch(kernel, arguments, count, ceil_div(cols, chunk));
-  }
-
-  bool try_large_cholesky(const Call& call, const Operand& l) const override {
-    return gpu::try_large_cholesky(call, l);
   }
 
   // One real matrix has a kernel that spreads over the device.

@@ -4,17 +4,16 @@
 
 #include "families/blas.hpp"
 #include "families/dense.hpp"
+#include "families/item_terms.hpp"
+#include "families/vendor_lapack.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
-#include "gpu/lapack/factorizations.hpp"
 
 namespace gable::detail::gpu {
 namespace {
 
 /// Rows below the diagonal square that one block solves.
 constexpr int panel_rows = 64;
-/// The largest order that one block factors.
-constexpr int largest_panel = 128;
 
 class LargeCholesky {
  public:
@@ -97,27 +96,13 @@ class LargeCholesky {
   Buffer squares_;
 };
 
-bool try_block_for_each(const Call& call, const Operand& l) {
-  if (l.rows() > largest_panel) return false;
-  const int n = static_cast<int>(l.rows()), panel = round_up(n, 32);
-  const std::size_t shared_bytes = std::size_t{l.element_size} * panel * panel;
-  if (shared_bytes >= card(call).shared_bytes) return false;
-  Kernel(call, "factor/cholesky_in_block.cu", "cholesky_in_block", {{"T", l.type}, {"panel", panel}, {"below", 0}})
-      .launch(
-          {std::min({l.count(), call.tuning().factor.most_blocks, max_blocks}), panel_threads(panel, 0), shared_bytes},
-          BlockCholeskyArguments{l.data, l.count(), n});
-  return true;
-}
-
 }  // namespace
 
-bool try_large_cholesky(const Call& call, const Operand& l) {
-  if (is_complex(l.type)) return false;
-  if (l.count() > 1) return try_block_for_each(call, l);
-  const bool beats_vendor = l.type == DType::float32 && call.tuning().factor.own_float_cholesky;
-  if (!beats_vendor && &call.routines<Lapack>() != &lapack::portable_lapack()) return false;
-  LargeCholesky(call, l).run();
-  return true;
+Factors large_cholesky(const Call& call, const Operand& a) {
+  Factors f = by_vendor::start_cholesky(a);
+  LargeCholesky(call, f.matrix.operand).run();
+  find_bad_pivots(f);
+  return f;
 }
 
 }  // namespace gable::detail::gpu

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/call.hpp"
+#include "families/factor.hpp"
 
 namespace gable::detail::gpu {
 
-/// As `FactorKernels::try_large_cholesky`.
-bool try_large_cholesky(const Call& call, const Operand& l);
+/// Of one real matrix.
+Factors large_cholesky(const Call& call, const Operand& a);
 
 }  // namespace gable::detail::gpu

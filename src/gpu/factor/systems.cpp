@@ -1,5 +1,7 @@
 // The launches of `solve` and `inverse`.
 #include "gpu/factor/item_plan.hpp"
+#include "gpu/factor/small_items.hpp"
+#include "gpu/items/items.hpp"
 #include "portable/careful_solve.hpp"
 
 namespace gable::detail::gpu {
@@ -18,10 +20,15 @@ std::int64_t blocks_for(const Systems& s, std::int64_t cols) {
 }
 
 struct GpuSystemKernels final : SystemKernels {
+  bool takes(const Call& call, const Operand& x) const override {
+    return suits_small_kernels(x) || items::takes_solve(call, x);
+  }
+
   void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
                    const Systems& systems) const override {
+    if (!suits_small_kernels(x)) return items::solve(call, a.type, systems);
     const int chunk = x.cols() == 1 ? 1 : static_cast<int>(a.rows());
-    const ItemPlan plan(call, a, call.tuning().factor.square_lane_words, chunk);
+    const auto plan = ItemPlan::square(call, a, call.tuning().factor.square_lane_words, chunk);
     const Kernel kernel(call, "factor/solve.cu", "solve_items",
                         {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}, {"chunk", chunk}});
     plan.launch(kernel,
@@ -30,13 +37,7 @@ struct GpuSystemKernels final : SystemKernels {
   }
 
   void settle_small(const Call& call, DType type, const Systems& systems) const override {
-    const Card& device = card(call);
-    const std::int64_t blocks =
-        std::min<std::int64_t>(ceil_div(systems.count, device.warp_size), 32 * device.multiprocessors);
-    const std::size_t shared_bytes =
-        is_complex(type) ? sizeof(CarefulWorkspace<complex128>) : sizeof(CarefulWorkspace<double>);
-    Kernel(call, "factor/careful.cu", "settle_doubts", {{"T", type}})
-        .launch({blocks, device.warp_size, shared_bytes}, systems);
+    settle_doubts(call, "factor/careful.cu", type, systems, careful_solve_elements(systems.n), systems.n);
   }
 
   void equilibrate(const Call& call, const Operand& a, const Operand& /*factors*/,

@@ -6,8 +6,9 @@
 #include "gpu/hip/platform.hpp"
 #include "gpu/vendor/runtime.hpp"
 
-// To give HIP a vendor library such as rocBLAS, add a file to this folder that implements Blas or Lapack and provides
-// it, as gpu/cuda/blas.cpp does. The portable routines then stand in only for the families that are still missing.
+// To give HIP a vendor library such as rocBLAS, add a file to this folder that implements Blas or VendorLapack and
+// provides it, as gpu/cuda/blas.cpp does. The portable routines then stand in only for the families that are still
+// missing.
 namespace gable::detail::gpu {
 namespace {
 

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "families/factor.hpp"
+#include "families/vendor_lapack.hpp"
 #include "gpu/blas/operations.hpp"
 #include "gpu/kernels/lapack/arguments.hpp"
 
-// Gable's own LAPACK. Each function has the contract of the member of `Lapack` with its name.
+// Gable's own LAPACK. Each function has the contract of the member of `VendorLapack` with its name, but that QR takes
+// one matrix.
 namespace gable::detail::gpu::lapack {
 
 /// The family that stands in for a vendor's library.
-const Lapack& portable_lapack();
+const VendorLapack& portable_lapack();
 
 void potrf(const Call& call, const Operand& a, std::int32_t* info);
 void getrf(const Call& call, const Operand& a, std::int32_t* swaps);

@@ -4,7 +4,9 @@
 #include <complex>
 #include <numeric>
 
+#include "families/steps.hpp"
 #include "ops/factor/items.hpp"
+#include "portable/steps/determinants.hpp"
 
 namespace gable::detail {
 namespace {
@@ -111,7 +113,8 @@ Term product_of_phases(const Operand& a) {
 
 }  // namespace
 
-Storage rcond(const Factors& f) {
+Storage rcond(const Factors& factors) {
+  const Factors f = thin_part(factors);
   const Triangles triangles = triangles_of("rcond", f);
   const Operand& a = f.matrix.operand;
   const DType real = real_type(a.type);
@@ -128,8 +131,18 @@ Storage rcond(const Factors& f) {
                                  apply(Op::divide, number(real, 1), condition), number(real, 0)));
 }
 
+Storage determinant(const Operand& a) {
+  require_square("determinant", a);
+  const Call call("determinant", a.device, a.bytes());
+  const Factors f = factor(FactorKind::lu, a);
+  const Operand& u = f.matrix.operand;
+  Storage products = one_for_each_item(a, a.type);
+  run_step(call, a.count(), steps::Determinants{values_of(u), values_of(products), integers_of(f.extra), a.rows()});
+  return products;
+}
+
 Storage log_determinant(const Factors& f) {
-  const Operand& a = f.matrix.operand;
+  const Operand a = thin_part(f).matrix.operand;
   const DType real = real_type(a.type);
   require_square("log_determinant", a);
   const Term sum = reduce_items(Reducer::sum, apply(Op::log, apply(Op::abs, diagonals_of(a))));

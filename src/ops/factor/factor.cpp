@@ -9,72 +9,6 @@ const char* operation_of(FactorKind kind) {
   return names[static_cast<int>(kind)];
 }
 
-Term counted_columns(const Term& like) {
-  return apply(Op::add, cast(index_along(like, col_axis), DType::int32), number(DType::int32, 1));
-}
-
-Term no_column() { return number(DType::int32, std::numeric_limits<std::int32_t>::max()); }
-
-/// For each item the first column, counted from 1, in which `sound` is ever false; or else `no_column`.
-Term first_unsound(const Term& sound) {
-  return reduce_items(Reducer::min, where(sound, no_column(), counted_columns(sound)));
-}
-
-// A vendor may report success on a NaN, so the diagonal is the judge. `reported` is a further column, counted from 1,
-// that is known to be bad, or 0.
-void find_bad_pivots(const Factors& f, const Term& reported = number(DType::int32, 0)) {
-  const Operand& a = f.matrix.operand;
-  const Term pivots = diagonals_of(a), none = no_column();
-  const Term allowed = f.kind == FactorKind::cholesky
-                           ? apply(Op::less, number(real_type(a.type), 0), apply(Op::real, pivots))
-                           : apply(Op::not_equal, number(a.type, 0), pivots);
-  const Term found = first_unsound(apply(Op::logical_and, allowed, is_finite(pivots)));
-  const Term first = apply(Op::minimum, found, where(cast(reported, DType::boolean), reported, none));
-  assign(elements_as_items(f.status.operand), where(apply(Op::less, first, none), first, number(DType::int32, 0)));
-}
-
-void factor_cholesky(const Call& call, const Operand& a, Factors& f) {
-  if (a.rows() <= largest_small_order) {
-    f.matrix = allocate(a, a.device);
-    return call.routines<FactorKernels>().cholesky(call, unconjugated(a).operand, f.matrix.operand,
-                                                   integers_of(f.status));
-  }
-  const std::int64_t stride = a.count() == 1 ? round_up(a.rows(), large_cholesky_padding) : 0;
-  f.matrix = allocate(a, {.device = a.device, .layout = Layout::col_major, .stride = stride});
-  assign(with_rank(f.matrix.operand, 3), hermitian_half(a));
-  if (call.routines<FactorKernels>().try_large_cholesky(call, f.matrix.operand)) return find_bad_pivots(f);
-  call.routines<Lapack>().potrf(call, f.matrix.operand, integers_of(f.status));
-  find_bad_pivots(f, leaf(elements_as_items(f.status.operand)));
-}
-
-void factor_lu(const Call& call, const Operand& a, Factors& f) {
-  const auto& kernels = call.routines<FactorKernels>();
-  if (a.rows() <= largest_small_order) {
-    f.matrix = allocate(a, a.device);
-    return kernels.lu(call, unconjugated(a).operand, f.matrix.operand, integers_of(f.extra), integers_of(f.status));
-  }
-  f.matrix = stored_like(a, items_of(a), Layout::col_major);
-  const Storage swaps = allocate_scratch(f.extra.operand, a.device);
-  call.routines<Lapack>().getrf(call, f.matrix.operand, integers_of(swaps));
-  kernels.mend_extreme_pivots(
-      call, a.type, {strided_items(a), f.matrix.operand.data, integers_of(swaps), a.count(), a.rows(), a.conjugated});
-  kernels.compose_swaps(call, a.count(), a.rows(), integers_of(swaps), integers_of(f.extra));
-  find_bad_pivots(f);
-}
-
-void factor_qr(const Call& call, const Operand& a, Factors& f) {
-  const std::int64_t k = std::min(a.rows(), a.cols());
-  const auto& lapack = call.routines<Lapack>();
-  const Buffer tau = call.scratch(k * a.element_size);
-  f.extra = stored_like(a, items_of(a), Layout::col_major);
-  lapack.geqrf(call, f.extra.operand, tau.data());
-  f.matrix = filled_out({range_of(f.extra.operand, row_axis, 0, k), Triangle::upper});
-  f.extra.operand.shape[col_axis] = k;
-  lapack.orgqr(call, f.extra.operand, tau.data());
-  // A column that needs no reflection passes nothing on to the diagonal.
-  find_bad_pivots(f, first_unsound(is_finite(items_of(f.matrix.operand))));
-}
-
 Factors without_pivots(Factors f, const Operand& a) {
   f.status = one_for_each_item(a, DType::int32, number(DType::int32, 0));
   return f;
@@ -82,19 +16,18 @@ Factors without_pivots(Factors f, const Operand& a) {
 
 }  // namespace
 
-Term triangle_of(const TriangularOperand& a) {
-  const Term whole = items_of(a.matrix);
-  Term i = index_along(whole, row_axis), j = index_along(whole, col_axis);
-  if (a.triangle == Triangle::upper) std::swap(i, j);
-  if (a.unit) return where(apply(Op::less, j, i), whole, cast(apply(Op::equal, i, j), a.matrix.type));
-  return where(apply(Op::less_equal, j, i), whole, number(a.matrix.type, 0));
+void set_to_identity(const Operand& a) {
+  const Term like = items_of(a);
+  assign(with_rank(a, 3), cast(apply(Op::equal, index_along(like, row_axis), index_along(like, col_axis)), a.type));
 }
 
-Term hermitian_half(const Operand& a) {
-  if (!is_complex(a.type)) return triangle_of({a, Triangle::lower});
-  const Term lower = triangle_of({a, Triangle::lower});
-  const Term on_diagonal = apply(Op::equal, index_along(lower, row_axis), index_along(lower, col_axis));
-  return where(on_diagonal, cast(apply(Op::real, lower), a.type), lower);
+Factors thin_part(const Factors& f) {
+  Factors thin{f.kind, {f.matrix.operand}, {f.extra.operand}, {f.status.operand}, f.triangle, f.unit, f.deficient};
+  if (f.kind == FactorKind::qr) {
+    thin.matrix.operand.shape[row_axis] = thin.extra.operand.shape[col_axis] =
+        std::min(f.matrix.operand.rows(), f.matrix.operand.cols());
+  }
+  return thin;
 }
 
 void require_finite(const char* operation, const Operand& a, const Term& elements) {
@@ -105,23 +38,29 @@ void require_finite(const char* operation, const Operand& a, const Term& element
 Storage filled_out(const TriangularOperand& a) { return stored_like(a.matrix, triangle_of(a)); }
 
 Factors factor(FactorKind kind, const Operand& a) {
-  const char* operation = operation_of(kind);
-  if (kind != FactorKind::qr) require_square(operation, a);
-  Factors f{kind};
-  if (kind == FactorKind::lu) {
-    f.extra = allocate(describe(DType::int32, a.rank - 1, 1, a.count(), a.rows()), a.device);
-  }
-  if (a.empty()) {
-    const std::int64_t k = std::min(a.rows(), a.cols());
-    f.matrix = allocate(describe(a.type, a.rank, a.count(), k, a.cols()), a.device);
-    if (kind == FactorKind::qr) f.extra = allocate(describe(a.type, 2, 1, a.rows(), k), a.device);
-    return without_pivots(std::move(f), a);
-  }
+  if (kind == FactorKind::qr) return factor_qr(a, Vectors::thin);
+  require_square(operation_of(kind), a);
+  if (a.empty()) return without_pivots(kind == FactorKind::lu ? room_for_lu(a) : room_for_cholesky(a), a);
+  const Call call(operation_of(kind), a.device, 2 * a.bytes());
+  const auto& lapack = call.routines<Lapack>();
+  return kind == FactorKind::lu ? lapack.lu(call, unconjugated(a).operand) : lapack.cholesky(call, a);
+}
 
-  const Call call(operation, a.device, 2 * a.bytes());
-  f.status = one_for_each_item(a, DType::int32);
-  (kind == FactorKind::cholesky ? factor_cholesky : kind == FactorKind::lu ? factor_lu : factor_qr)(call, a, f);
-  return f;
+Factors factor_qr(const Operand& a, Vectors q) {
+  if (a.empty()) {
+    Factors f = without_pivots(room_for_qr(a, q), a);
+    set_to_identity(f.extra.operand);
+    return f;
+  }
+  const Call call("qr", a.device, 2 * a.bytes());
+  return call.routines<Lapack>().qr(call, a, q, {});
+}
+
+Solution try_triangle_of_qr(const Operand& a) {
+  Factors f = factor_qr(a, Vectors::none);
+  const Term finite = reduce_items(Reducer::all, is_finite(items_of(f.matrix.operand)));
+  assign(elements_as_items(f.status.operand), where(finite, term_of(Verdict::solved), term_of(Verdict::not_finite)));
+  return {std::move(f.matrix), std::move(f.status)};
 }
 
 Factors factor(const TriangularOperand& a) {
@@ -147,11 +86,11 @@ void require_pivots(const Factors& f) {
   const double size =
       pivot < a.rows() ? value_of<double>(only(apply(Op::abs, leaf(range_of(column, row_axis, pivot, 1))))) : 1;
   const bool zero = size == 0;
+  const std::string subject = a.rank == 3 ? fmt::format("item {}", item) : "the matrix";
   if (f.kind == FactorKind::qr && !zero && std::isfinite(size)) {
-    fail<NumericalError>("qr: the matrix cannot be factored: column {} (counting from 0) is not finite", pivot);
+    fail<NumericalError>("qr: {} cannot be factored: column {} (counting from 0) is not finite", subject, pivot);
   }
 
-  const std::string subject = a.rank == 3 ? fmt::format("item {}", item) : "the matrix";
   const std::string others = failures > 1 ? fmt::format("; {} of {} items fail", failures, a.count()) : "";
   const auto [verdict, cause] = f.kind == FactorKind::cholesky
                                     ? std::pair("is not positive definite", "not a positive, finite number")
@@ -163,13 +102,35 @@ void require_pivots(const Factors& f) {
 }
 
 void require_qr(Factors& f) {
-  if (value_of<std::int32_t>(reduce_items(Reducer::max, items_of(f.status.operand))) == 0) return;
+  if (f.matrix.operand.empty() || value_of<std::int32_t>(reduce(Reducer::max, leaf(f.status.operand), all_axes)) == 0)
+    return;
   const Term finite = is_finite(items_of(f.matrix.operand));
-  f.deficient = value_of<bool>(reduce_items(Reducer::all, finite));
+  f.deficient = value_of<bool>(reduce(Reducer::all, finite, all_axes));
   if (f.deficient) return;
-  // The status may be that of an earlier zero pivot, and the error is to name the other cause.
-  assign(elements_as_items(f.status.operand), first_unsound(finite));
+  // A status may be that of a zero pivot, and the error is to name the other cause.
+  assign(elements_as_items(f.status.operand),
+         where(reduce_items(Reducer::all, finite), constant(0), first_unsound(finite)));
   require_pivots(f);
+}
+
+void fail_item(Task task, Verdict verdict, bool batch, std::int64_t item) {
+  constexpr const char* names[] = {"solve", "inverse", "least_squares", "qr", "eigh", "svd"};
+  const bool solves = task == Task::solve || task == Task::inverse;
+  const char* cause = verdict == Verdict::not_finite ? "is not finite: it holds a NaN or an infinity"
+                      : verdict == Verdict::unstable ? (solves ? "cannot be solved accurately by LU; qr is stable"
+                                                               : "has a B that is not positive definite")
+                      : solves                       ? "is singular to working precision"
+                                                     : "did not converge";
+  fail<NumericalError>("{}: {} {}", names[static_cast<int>(task)], batch ? fmt::format("item {}", item) : "the matrix",
+                       cause);
+}
+
+void require_solved(Task task, const Term& status, bool batch) {
+  if (status.shape().empty() || value_of<std::int32_t>(reduce(Reducer::max, status, all_axes)) == 0) return;
+  const Storage stored = evaluate(status, 1);
+  const std::int64_t item = marked_items(stored.operand).front();
+  const Term verdict = reduce(Reducer::max, leaf(range_of(stored.operand, col_axis, item, 1)), all_axes);
+  fail_item(task, static_cast<Verdict>(value_of<std::int32_t>(verdict)), batch, item);
 }
 
 Storage permutation(const Factors& f) {

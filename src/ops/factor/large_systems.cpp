@@ -1,4 +1,5 @@
-// `solve` and `inverse` for items that LAPACK factors: the first pass, and the closer look at those that it doubts.
+// `solve` and `inverse` for items that take several passes: the first pass, and the closer look at those that it
+// doubts.
 #include "ops/factor/large_systems.hpp"
 
 namespace gable::detail {
@@ -9,9 +10,6 @@ Storage column_for_each_item(const Operand& a, DType type) {
 }
 
 double* numbers_of(const Storage& a) { return static_cast<double*>(a.operand.data); }
-
-/// At least five probes, and as many more as make the rows of `y` a whole number of wide loads.
-std::int64_t width_with_probes(std::int64_t cols) { return round_up(cols + 5, 8); }
 
 Term times(const Term& a, const Term& b) { return apply(Op::multiply, a, cast(b, a.shape().type)); }
 Term over(const Term& a, const Term& b) { return apply(Op::divide, a, cast(b, a.shape().type)); }
@@ -146,18 +144,9 @@ ScaledLu solve_and_screen(const Call& call, const Operand& a, const Systems& sys
                            given_scales};
 
   const auto& steps = call.routines<SystemKernels>();
-  const auto& kernels = call.routines<FactorKernels>();
   const Operand& factors = lu.factors.operand;
-  const Storage swaps = column_for_each_item(a, DType::int32);
   steps.equilibrate(call, a, factors, large);
-  if (a.rows() <= largest_small_order) {
-    const Storage by_rows = allocate_scratch(a, a.device);
-    kernels.lu(call, factors, by_rows.operand, integers_of(lu.permutation), integers_of(swaps));
-    assign(factors, leaf(by_rows.operand));
-  } else {
-    call.routines<Lapack>().getrf(call, factors, integers_of(swaps));
-    kernels.compose_swaps(call, a.count(), a.rows(), integers_of(swaps), integers_of(lu.permutation));
-  }
+  call.routines<Lapack>().lu_in_place(call, factors, integers_of(lu.permutation));
   steps.start(call, a.type, large);
   substitute(call, {.a = factors,
                     .lower = Sweep::unit,

@@ -1,5 +1,5 @@
 // Least squares for a matrix of any shape and rank. The rank is judged with the columns scaled to one length.
-#include "ops/factor/rank.hpp"
+#include "ops/factor/items.hpp"
 
 namespace gable::detail {
 namespace {
@@ -52,7 +52,7 @@ struct UnitColumns {
 bool has_clear_rank(const Factors& qr) {
   const Operand& q = qr.extra.operand;
   return value_of<double>(reduce(Reducer::max, leaf(rcond(qr)), all_axes)) >
-         std::max(long_sum_rounding(q), default_cutoff(q.type, q.cols()));
+         std::max(long_sum_rounding(epsilon(q.type), q.rows()), default_cutoff(q.type, q.cols()));
 }
 
 /// With Aᴴ = Q R, x = Q R⁻ᴴ b solves A x = b and has no part in A's null space.
@@ -133,8 +133,6 @@ Term shortest_solution(const UnitColumns& a, const Spectrum& parts, std::int64_t
          where(cast(lengths, DType::boolean), product_of(quotient_of(peaks, top), lengths), zero));
   const Term own_weights = leaf(unknowns(weights.operand)), heaviest = reduce_items(Reducer::max, own_weights);
   const Term lightest = reduce_items(Reducer::min, where(cast(own_weights, DType::boolean), own_weights, heaviest));
-  // Rounding is magnified by the square of this ratio.
-  constexpr double harmless_spread = 8;
   if (value_of<double>(quotient_of(heaviest, lightest)) > harmless_spread) {
     equations = graded_equations(std::move(equations), items_of(weights.operand), noise);
   }
@@ -155,7 +153,7 @@ Term best_solution(const Operand& a, const Operand& b, const Term& b_peaks, std:
     const auto unscaled = [&](Storage y) {
       return product_of(widened(owned_items(std::move(y))), quotient_of(b_peaks, peak));
     };
-    if (cutoff) return unscaled(solve(svd(bounded.operand), b, cutoff));
+    if (cutoff) return unscaled(solve(singular_triplets(bounded.operand), b, cutoff));
     // Rows that are clearly independent in these units are so in any.
     const Factors qr = factor(FactorKind::qr, adjoint(bounded.operand));
     if (has_clear_rank(qr)) {
@@ -172,7 +170,7 @@ Term best_solution(const Operand& a, const Operand& b, const Term& b_peaks, std:
     const Factors qr = factor(FactorKind::qr, unit.matrix.operand);
     if (has_clear_rank(qr)) return refined([&](const Operand& c) { return solve(qr, c); });
   }
-  const Spectrum parts = svd(unit.matrix.operand);
+  const Spectrum parts = singular_triplets(unit.matrix.operand);
   const Operand& s = parts.values.operand;
   const double noise = default_cutoff(a.type, s.size()) * value_of<double>(reduce(Reducer::max, leaf(s), all_axes));
   const auto rank =
@@ -183,8 +181,7 @@ Term best_solution(const Operand& a, const Operand& b, const Term& b_peaks, std:
 
 }  // namespace
 
-Storage least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff) {
-  require_cutoff("least_squares", cutoff);
+Storage fit_matrix(const Operand& a, const Operand& b, std::optional<double> cutoff) {
   Storage x = solution_for("least_squares", a, b, a.cols());
   const Operand columns = with_rank(as_matrix(x.operand), 3);
   const Call call("least_squares", a.device, a.bytes() + b.bytes());
@@ -213,7 +210,7 @@ Factors refined_qr(const Operand& a) {
 
   // A = U (S Vᴴ D), with D the columns' lengths, and the second factor is short.
   const UnitColumns unit(a);
-  const Spectrum parts = svd(unit.matrix.operand);
+  const Spectrum parts = singular_triplets(unit.matrix.operand);
   const Term turned =
       product_of(widened(items_of(adjoint(parts.right.operand))), items_of(transposed(parts.values.operand)));
   const Storage small = stored_matrix(

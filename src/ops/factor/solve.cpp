@@ -30,11 +30,11 @@ void solve_large(const Call& call, const TriangularOperand& a, const Operand& x,
   const std::int64_t n = x.rows();
   const auto& kernels = call.routines<FactorKernels>();
   const std::int64_t narrow = equilibrated ? kernels.largest_narrow_solve(a.matrix, x) : 0;
+  if (kernels.takes(call, x)) return substitute(call, substitution_by(a), x, x);
   if (n <= narrow) return kernels.solve_narrow(call, a, x);
   if (x.count() == 1 && narrow == 0) {
     return solve_triangle(call, {with_rank(a.matrix, 2), a.triangle, a.unit}, with_rank(x, 2), equilibrated);
   }
-  if (n <= largest_small_order) return substitute(call, substitution_by(a), x, x);
 
   using Range = std::pair<std::int64_t, std::int64_t>;
   const std::int64_t cut = round_up(n / 2, largest_small_order);
@@ -76,7 +76,7 @@ void solve_into(const Factors& f, const Operand& b, const Operand& x) {
   const Operand &a = f.matrix.operand, columns = columns_of(a, x);
   const Call call("solve", a.device, a.bytes() + b.bytes() + x.bytes());
   if (f.kind != FactorKind::qr) return substitute(call, substitution_by(f), columns_of(a, b), columns);
-  gemm({1}, adjoint(f.extra.operand), as_matrix(b), {0}, as_matrix(x));
+  gemm({1}, adjoint(f.extra.operand), columns_of(a, b), {0}, columns);
   substitute(call, substitution_by(f), columns, columns);
 }
 
@@ -92,7 +92,8 @@ Storage verdicts_of(const Factors& triangle, const Term& elements) {
 }  // namespace
 
 void substitute(const Call& call, const Substitution& s) {
-  if (suits_small_kernels(s.x)) return call.routines<FactorKernels>().substitute(call, s);
+  if (const auto& kernels = call.routines<FactorKernels>(); kernels.takes(call, s.x))
+    return kernels.substitute(call, s);
   start_large(call, s);
   if (!s.alpha.is(1)) scale_part(call, s.alpha, s.x);
   if (s.lower != Sweep::none) solve_large(call, {s.a, Triangle::lower, s.lower == Sweep::unit}, s.x, s.equilibrated);
@@ -117,7 +118,8 @@ Storage solution_for(const char* operation, const Operand& a, const Operand& b, 
   return allocate(shape, b.device);
 }
 
-Storage solve(const Factors& f, const Operand& b) {
+Storage solve(const Factors& factors, const Operand& b) {
+  const Factors f = thin_part(factors);
   require_solvable("solve", f);
   const Operand& a = f.matrix.operand;
   Storage x = solution_for("solve", f.kind == FactorKind::qr ? f.extra.operand : a, b, a.cols());
@@ -125,7 +127,8 @@ Storage solve(const Factors& f, const Operand& b) {
   return x;
 }
 
-void solve_in_place(const Factors& f, const Operand& b) {
+void solve_in_place(const Factors& factors, const Operand& b) {
+  const Factors f = thin_part(factors);
   require_solvable("solve_in_place", f);
   if (f.kind == FactorKind::qr) require_square("solve_in_place", f.extra.operand);
   require_system("solve_in_place", f.matrix.operand, b);
@@ -160,7 +163,8 @@ Storage inverse(const TriangularOperand& a) {
   return inverse(f);
 }
 
-Storage inverse(const Factors& f) {
+Storage inverse(const Factors& factors) {
+  const Factors f = thin_part(factors);
   require_solvable("inverse", f);
   const Operand& a = f.matrix.operand;
   const bool from_qr = f.kind == FactorKind::qr;
@@ -191,7 +195,7 @@ void trsm_each(const Multiplier& alpha, const TriangularOperand& a, const Operan
   substitution.alpha = Coefficient(scale);
   const Operand columns = columns_of(a.matrix, b);
   const auto work = [&] { substitute(call, substitution, columns, columns); };
-  suits_small_kernels(columns) ? work() : restoring_on_failure(b, work);
+  call.routines<FactorKernels>().takes(call, columns) ? work() : restoring_on_failure(b, work);
 }
 
 }  // namespace gable::detail

@@ -10,13 +10,6 @@
 namespace gable::detail {
 namespace {
 
-[[noreturn]] void fail_item(const char* operation, Verdict verdict, bool batch, std::int64_t item) {
-  const char* cause = verdict == Verdict::not_finite ? "is not finite: it holds a NaN or an infinity"
-                      : verdict == Verdict::unstable ? "cannot be solved accurately by LU; qr is stable"
-                                                     : "is singular to working precision";
-  fail<NumericalError>("{}: {} {}", operation, batch ? fmt::format("item {}", item) : "the matrix", cause);
-}
-
 /// A word that kernels set, and that the host reads with no copy.
 class Alarm {
  public:
@@ -44,8 +37,12 @@ class Alarm {
 class SquareSolve {
  public:
   /// A null `b` stands for the identity. If it `throws`, it waits, and stops at the first item that fails.
-  SquareSolve(const char* operation, const Operand& a, const Operand* b, bool throws)
-      : operation_(operation), given_(a), given_b_(b), throws_(throws) {}
+  SquareSolve(const Operand& a, const Operand* b, bool throws)
+      : task_(b != nullptr ? Task::solve : Task::inverse),
+        operation_(b != nullptr ? "solve" : "inverse"),
+        given_(a),
+        given_b_(b),
+        throws_(throws) {}
 
   Solution run() && {
     require_square(operation_, given_);
@@ -64,9 +61,7 @@ class SquareSolve {
          : given_b_ != nullptr ? with_rank(columns_of(given_, b.operand), 3)
                                : Operand{};
     if (throws_) alarm_.emplace(call);
-    // On the CPU, BLAS gains nothing on so few rows, however many the columns.
-    const bool tiny = call.device().is_cpu() && a_.rows() <= 4;
-    suits_small_kernels(x_) || tiny ? solve_small(call) : solve_large(call);
+    call.routines<SystemKernels>().takes(call, x_) ? solve_small(call) : solve_large(call);
     alarm_.reset();
     return std::move(result_);
   }
@@ -89,7 +84,7 @@ class SquareSolve {
     kernels.solve_small(call, a_, b_, x_, all);
     if (throws_ && !alarm_->has_rung()) return;
     kernels.settle_small(call, a_.type, all);
-    if (throws_ && alarm_->has_rung()) require_solved(operation_, leaf(result_.status.operand), given_.rank == 3);
+    if (throws_ && alarm_->has_rung()) require_solved(task_, leaf(result_.status.operand), given_.rank == 3);
   }
 
   void solve_large(const Call& call) const {
@@ -123,7 +118,7 @@ class SquareSolve {
         verdict = Verdict::solved;
       }
       if (verdict == Verdict::singular || verdict == Verdict::unstable) verdict = try_again(call, item, verdict);
-      if (throws_ && verdict != Verdict::solved) fail_item(operation_, verdict, given_.rank == 3, item);
+      if (throws_ && verdict != Verdict::solved) fail_item(task_, verdict, given_.rank == 3, item);
       if (!throws_) assign(range_of(status, item_axis, item, 1), term_of(verdict));
     }
   }
@@ -176,6 +171,7 @@ class SquareSolve {
     return verdicts;
   }
 
+  Task task_;
   const char* operation_;
   const Operand& given_;
   const Operand* given_b_;
@@ -187,18 +183,9 @@ class SquareSolve {
 
 }  // namespace
 
-Solution try_solve(const Operand& a, const Operand& b) { return SquareSolve("solve", a, &b, false).run(); }
-Solution try_inverse(const Operand& a) { return SquareSolve("inverse", a, nullptr, false).run(); }
-Storage solve(const Operand& a, const Operand& b) { return SquareSolve("solve", a, &b, true).run().x; }
-Storage inverse(const Operand& a) { return SquareSolve("inverse", a, nullptr, true).run().x; }
-
-void require_solved(const char* operation, const Term& status, bool batch) {
-  const Storage stored = evaluate(status, 1);
-  std::vector<Verdict> verdicts(stored.operand.size());
-  download(stored.operand, verdicts.data());
-  for (std::int64_t item = 0; item < std::ssize(verdicts); ++item) {
-    if (verdicts[item] != Verdict::solved) fail_item(operation, verdicts[item], batch, item);
-  }
-}
+Solution try_solve(const Operand& a, const Operand& b) { return SquareSolve(a, &b, false).run(); }
+Solution try_inverse(const Operand& a) { return SquareSolve(a, nullptr, false).run(); }
+Storage solve(const Operand& a, const Operand& b) { return SquareSolve(a, &b, true).run().x; }
+Storage inverse(const Operand& a) { return SquareSolve(a, nullptr, true).run().x; }
 
 }  // namespace gable::detail

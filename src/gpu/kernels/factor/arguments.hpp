@@ -28,6 +28,11 @@ GABLE_PORTABLE constexpr TilePitch tile_pitch(int rows, int cols, int width, int
   return {row * width, item * width};
 }
 
+/// The elements that move as one access to an array of Gable's own.
+GABLE_PORTABLE constexpr int flat_width(int cols, int element_bytes) {
+  return cols * element_bytes % 16 == 0 ? 16 / element_bytes : 1;
+}
+
 struct Tiling {
   int64_t count;        ///< of items
   int64_t first_block;  ///< of this launch, where one grid does not hold them all
@@ -39,6 +44,7 @@ struct SmallFactorArguments {
   ItemArray a, factors;
   int32_t* permutation;
   int32_t* status;
+  bool conjugated;  ///< for Cholesky
 };
 
 struct SubstituteArguments {
@@ -55,6 +61,25 @@ struct SmallSystemArguments {
   Tiling tiling;
   ItemArray a, b, x;
   Systems systems;
+};
+
+/// The outputs are contiguous and row-major, and those that the kernel is not specialised for are null.
+struct SmallDecompositionArguments {
+  Tiling tiling;
+  ItemArray a;
+  bool conjugated;
+  void *left, *right, *values;  ///< Q and R; the eigenvectors and values; or U, V and the values
+  int32_t* status;
+};
+
+constexpr int most_settling_threads = 256;
+
+/// A `CarefulSolve` or a `CarefulFit` of the doubtful items.
+template <class Problems>
+struct SettleArguments {
+  Problems problems;
+  void* workspaces;  ///< one for each block, or null if they lie in shared memory
+  int64_t workspace_elements;
 };
 
 /// The rows or columns that a block of systems.cu scales, and the threads that share each.
@@ -92,12 +117,6 @@ struct PanelArguments {
   int64_t n, lead;
   int64_t first;  ///< the panel's first column
   int64_t band;   ///< how far above the diagonal the updates write
-};
-
-struct BlockCholeskyArguments {
-  void* a;
-  int64_t count;
-  int n;
 };
 
 /// One for each 4 × 4 elements of the tallest strip that is updated.

@@ -40,7 +40,9 @@ GABLE_KERNEL(cholesky, SmallFactorArguments, small_factor_threads) {
 #pragma unroll
   for (int s = 0; s < slots; ++s) {
     if (row_of(s) < n)
-      tile.write_row(row_of(s), [&](int j) { return j < (s + 1) * lanes && j <= row_of(s) ? a[s][j] : T{}; });
+      tile.write_row(row_of(s), [&](int j) {
+        return j < (s + 1) * lanes && j <= row_of(s) ? conj_if(args.conjugated, a[s][j]) : T{};
+      });
   }
   tile.flush(args.factors, first, items);
   if (member() == 0 && own_item() < items) args.status[first + own_item()] = status;

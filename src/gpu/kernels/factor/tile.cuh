@@ -4,7 +4,7 @@
 #include "gpu/kernels/factor/arguments.hpp"
 #include "portable/part.hpp"
 
-// How the kernels for matrices of order `n` divide their work. A group of `lanes` lanes holds one item in registers,
+// How the kernels for small items of `n` rows divide their work. A group of `lanes` lanes holds one item in registers,
 // its rows dealt round the group; for the smallest orders a group is one thread. Each warp moves its items between
 // there and global memory through a tile of shared memory, in whole lines, and never waits for another warp.
 //
@@ -46,11 +46,12 @@ __device__ inline Share own_share(const Tiling& tiling, int64_t parts = 1) {
   return {first, static_cast<int>(smaller<int64_t>(tiling.count - first, warp_items)), parts == 1 ? 0 : tile % parts};
 }
 
-/// A warp's items of n × Cols in shared memory.
-template <int Cols, int Width>
+/// A warp's items of Rows × Cols in shared memory. All of a warp's tiles lie in the same place.
+template <int Cols, int Width, int Rows = n, class T = gpu::T>
 class Tile {
  public:
-  __device__ explicit Tile(const Tiling& tiling) : data_(dynamic_shared<T>() + warp_id() * tiling.elements) {}
+  __device__ explicit Tile(const Tiling& tiling)
+      : data_(reinterpret_cast<T*>(dynamic_shared<gpu::T>() + warp_id() * tiling.elements)) {}
 
   __device__ T* data() const { return data_; }
   /// Of this lane's item.
@@ -97,16 +98,16 @@ class Tile {
   }
 
  private:
-  static constexpr int row_pitch = tile_pitch(n, Cols, Width, lanes, sizeof(T)).row;
-  static constexpr int item_pitch = tile_pitch(n, Cols, Width, lanes, sizeof(T)).item;
+  static constexpr int row_pitch = tile_pitch(Rows, Cols, Width, lanes, sizeof(T)).row;
+  static constexpr int item_pitch = tile_pitch(Rows, Cols, Width, lanes, sizeof(T)).item;
 
   template <bool Flat, class Move>
   __device__ void for_each_pack(const ItemArray& array, int64_t first, int items, int cols, bool lower,
                                 Move move) const {
     T* base = static_cast<T*>(array.data) + first * array.item;
 #pragma unroll 8
-    for (int start = 0; start < warp_items * n * Cols; start += warp_size * Width) {
-      const unsigned e = start + lane_id() * Width, item = e / (n * Cols), within = e % (n * Cols);
+    for (int start = 0; start < warp_items * Rows * Cols; start += warp_size * Width) {
+      const unsigned e = start + lane_id() * Width, item = e / (Rows * Cols), within = e % (Rows * Cols);
       const unsigned i = within / Cols, j = within % Cols;
       if (item >= items || (Width > 1 && lower && j > i) || (!Flat && j >= cols)) continue;
       move(data_ + item * item_pitch + (row_pitch == Cols ? within : i * row_pitch + j),
@@ -116,5 +117,18 @@ class Tile {
 
   T* data_;
 };
+
+/// Writes `element(slot, j)` for each row of this lane to the flat `array`, once the warp has done with its tile.
+template <int Rows, int Cols, class Element = T, class Source>
+__device__ __forceinline__ void write_items(const Tiling& tiling, const Share& share, void* array,
+                                            const Source& element) {
+  const Tile<Cols, flat_width(Cols, sizeof(Element)), Rows, Element> tile(tiling);
+  sync_warp();
+#pragma unroll
+  for (int s = 0; s < ceil_div(Rows, lanes); ++s) {
+    if (row_of(s) < Rows) tile.write_row(row_of(s), [&](int j) { return element(s, j); });
+  }
+  tile.flush({array, Rows * Cols, Cols, 1, true}, share.first, share.items);
+}
 
 }  // namespace gable::detail::gpu

@@ -1,3 +1,4 @@
+#include "portable/steps/determinants.hpp"
 #include "portable/steps/row_maxima.hpp"
 
 // A kernel for each step, in which a thread takes a turn.
@@ -50,5 +51,7 @@ GABLE_STEP(invert_blocks, InvertBlocks)
 GABLE_STEP(multiply_blocks, MultiplyBlocks)
 GABLE_STEP(sparse_row_maxima, EachEntry<SparseRowMaxima>)
 GABLE_STEP(square_row_maxima, SquareRowMaxima)
+
+GABLE_STEP(determinants, Determinants)
 
 }  // namespace gable::detail::gpu

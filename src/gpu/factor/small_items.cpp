@@ -1,0 +1,129 @@
+#include "gpu/factor/small_items.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+void launch_small_factor(const Call& call, const char* file, const char* entry, int lane_words, const Operand& a,
+                         const Factors& f) {
+  const auto plan = ItemPlan::square(call, a, lane_words);
+  plan.launch(Kernel(call, file, entry, {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}}),
+              SmallFactorArguments{{},
+                                   item_array(a, plan.n),
+                                   item_array(f.matrix.operand, plan.n),
+                                   integers_of(f.extra),
+                                   integers_of(f.status),
+                                   a.conjugated},
+              a.count());
+}
+
+std::int64_t words_of(const Operand& a, std::int64_t elements) { return elements * a.element_size / 4; }
+
+/// For a tile that has `cols` columns in registers, if there is such a kernel.
+std::optional<ItemPlan> thin_plan(const Call& call, const Operand& a, std::int64_t cols) {
+  const auto& tuned = call.tuning().items;
+  const int lanes = ItemPlan::lanes_for(a, cols, tuned.thin_lane_words);
+  const std::int64_t lane_words = words_of(a, ceil_div(a.rows(), lanes) * cols);
+  if (cols > tuned.thin_cols || lanes > 32 || lane_words > tuned.thin_lane_words) return {};
+  return ItemPlan(call, a, lanes);
+}
+
+SmallDecompositionArguments decomposing(const Operand& a, const Storage& left, const Storage& right,
+                                        const Storage& values, const Storage& status) {
+  return {{},
+          item_array(a, a.cols()),
+          a.conjugated,
+          left.operand.data,
+          right.operand.data,
+          values.operand.data,
+          integers_of(status)};
+}
+
+/// A thread's row of real values may be padded more than one of the elements.
+constexpr int padding_of_values = 4;
+
+}  // namespace
+
+std::optional<Factors> small_cholesky(const Call& call, const Operand& a) {
+  if (a.rows() > largest_small_order) return {};
+  Factors f = room_for_cholesky(a);
+  launch_small_factor(call, "factor/cholesky.cu", "cholesky", call.tuning().factor.cholesky_lane_words, a, f);
+  return f;
+}
+
+std::optional<Factors> small_lu(const Call& call, const Operand& a) {
+  if (a.rows() > largest_small_order) return {};
+  Factors f = room_for_lu(a);
+  launch_small_factor(call, "factor/lu.cu", "lu", call.tuning().factor.square_lane_words, a, f);
+  return f;
+}
+
+std::optional<Factors> small_qr(const Call& call, const Operand& a, Vectors q) {
+  const std::int64_t q_cols = basis_cols(a, q);
+  auto plan = thin_plan(call, a, std::max(a.cols(), q_cols));
+  if (!plan) return {};
+  Factors f = room_for_qr(a, q);
+  const std::int64_t r_rows = f.matrix.operand.rows();
+  plan->hold(a.rows(), q_cols);
+  plan->hold(r_rows, a.cols());
+  plan->launch(Kernel(call, "factor/thin_qr.cu", "thin_qr",
+                      {{"T", a.type},
+                       {"n", a.rows()},
+                       {"cols", a.cols()},
+                       {"lanes", plan->lanes},
+                       {"width", plan->width},
+                       {"q_cols", q_cols},
+                       {"r_rows", r_rows}}),
+               decomposing(a, f.extra, f.matrix, {}, f.status), a.count());
+  return f;
+}
+
+std::optional<Spectrum> small_eigh(const Call& call, const Operand& a, Vectors vectors) {
+  const std::int64_t n = a.rows();
+  if (words_of(a, n * n + n * (n + 1) / 2) > call.tuning().items.jacobi_words) return {};
+  Spectrum found = room_for_eigh(a, vectors);
+  ItemPlan plan(call, a, 1);
+  plan.hold(n, n);
+  plan.hold(1, n + padding_of_values);
+  plan.launch(Kernel(call, "factor/jacobi_eigh.cu", "jacobi_eigh",
+                     {{"T", a.type},
+                      {"n", n},
+                      {"cols", n},
+                      {"lanes", 1},
+                      {"width", plan.width},
+                      {"with_vectors", vectors != Vectors::none}}),
+              decomposing(a, found.left, {}, found.values, found.status), a.count());
+  return found;
+}
+
+std::optional<Spectrum> small_svd(const Call& call, const Operand& a, Vectors vectors) {
+  const std::int64_t n = a.cols(), left_cols = basis_cols(a, vectors);
+  if (words_of(a, a.rows() * std::max(n, left_cols) + n * n) > call.tuning().items.jacobi_words) return {};
+  Spectrum found = room_for_svd(a, vectors);
+  ItemPlan plan(call, a, 1);
+  plan.hold(a.rows(), left_cols);
+  plan.hold(n, n);
+  plan.hold(1, n + padding_of_values);
+  plan.launch(
+      Kernel(
+          call, "factor/jacobi_svd.cu", "jacobi_svd",
+          {{"T", a.type}, {"n", a.rows()}, {"cols", n}, {"lanes", 1}, {"width", plan.width}, {"left_cols", left_cols}}),
+      decomposing(a, found.left, found.right, found.values, found.status), a.count());
+  return found;
+}
+
+bool small_fits(const Call& call, const Operand& a, const Fits& fits) {
+  auto plan = thin_plan(call, a, fits.n + fits.cols);
+  if (!plan) return false;
+  plan->hold(1, fits.n * fits.cols);
+  plan->launch(Kernel(call, "factor/thin_fit.cu", "thin_fit",
+                      {{"T", a.type},
+                       {"n", a.rows()},
+                       {"cols", a.cols()},
+                       {"lanes", plan->lanes},
+                       {"width", plan->width},
+                       {"sides", fits.cols}}),
+               SmallSystemArguments{{}, item_array(a, a.cols()), {}, {fits.x.data}, fits}, a.count());
+  return true;
+}
+
+}  // namespace gable::detail::gpu

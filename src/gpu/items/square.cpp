@@ -1,0 +1,130 @@
+// Cholesky, LU and their solves, with a block for each item.
+#include "gpu/items/items.hpp"
+
+namespace gable::detail::gpu::items {
+namespace {
+
+/// How a block works on an array of `elements`, for an item of order `n`.
+struct BlockPlan {
+  BlockPlan(const Call& call, DType type, std::int64_t n, std::int64_t elements)
+      : call(call), type(type), bytes(elements * static_cast<std::int64_t>(size_of(type))) {
+    const auto& tuned = call.tuning().items;
+    resident = bytes + own_shared_bytes <= std::min<std::int64_t>(card(call).shared_bytes, tuned.shared_bytes);
+    threads = std::clamp(power_of_two(std::max(n, elements / tuned.thread_elements)), card(call).warp_size, 512);
+    strip = std::min<int>(resident ? tuned.strip : tuned.global_strip, 128 / size_of(type));
+    tile_rows = n >= tuned.tall_tiles && size_of(type) < 16 ? 8 : 4;
+  }
+
+  /// Launches the kernel with the arguments that `make` gives for the global memory that it works in, if it has any.
+  template <class Make>
+  void launch(const char* file, const char* entry, std::int64_t tasks, const Make& make) const {
+    const Kernel kernel(
+        call, file, entry,
+        {{"T", type}, {"threads", threads}, {"strip", strip}, {"tile_rows", tile_rows}, {"resident", resident}});
+    const std::int64_t blocks =
+        std::min({tasks, most_blocks(call), resident ? max_blocks : kernel.resident_blocks(threads)});
+    const Buffer work = resident ? Buffer() : call.scratch(blocks * bytes);
+    kernel.launch({blocks, threads, static_cast<std::size_t>(resident ? bytes : 0)},
+                  make(resident ? nullptr : work.data()));
+  }
+
+  const Call& call;
+  DType type;
+  std::int64_t bytes;
+  bool resident;
+  int threads, strip, tile_rows;
+};
+
+/// For the array of rows.cuh, with `cols` right-hand sides.
+struct RowsPlan : BlockPlan {
+  RowsPlan(const Call& call, DType type, std::int64_t n, std::int64_t cols)
+      : BlockPlan(call, type, n, n * pitch_of(type, n, cols)), n(static_cast<int>(n)), pitch(pitch_of(type, n, cols)) {}
+
+  static int pitch_of(DType type, std::int64_t n, std::int64_t cols) {
+    const auto bytes = static_cast<int>(size_of(type));
+    return odd_pitch(static_cast<int>(round_up(n, 16 / bytes) + cols), bytes);
+  }
+  WorkRows rows(void* data) const { return {data, n, pitch}; }
+
+  int n, pitch;
+};
+
+/// The columns that a block solves for at once: all of them, as far as shared memory has room beside the triangles.
+std::int64_t chunk_of(const Call& call, const Operand& x) {
+  std::int64_t chunk = std::min(x.cols(), std::max<std::int64_t>(x.rows(), 64));
+  while (chunk > 32 && x.count() * ceil_div(x.cols(), chunk) < card(call).multiprocessors) chunk = ceil_div(chunk, 2);
+  for (std::int64_t fewer = chunk; fewer >= 32; fewer = ceil_div(fewer, 2)) {
+    if (RowsPlan(call, x.type, x.rows(), fewer).resident) return fewer;
+  }
+  return chunk;
+}
+
+}  // namespace
+
+Factors cholesky(const Call& call, const Operand& a) {
+  Factors f = room_for_cholesky(a, Layout::col_major);
+  const int n = static_cast<int>(a.rows()), height = round_up(n, cholesky_row_unit);
+  // The strips are as wide wherever they lie, since they are written only once.
+  const int strip = std::min<int>(call.tuning().items.cholesky_strip, 128 / a.element_size);
+  BlockPlan plan(call, a.type, n, strip_offset(ceil_div(n, strip), strip, height));
+  plan.strip = strip;
+  plan.launch("items/cholesky.cu", "cholesky", a.count(), [&](void* work) {
+    return BlockCholeskyArguments{work, strided_items(a), f.matrix.operand.data, integers_of(f.status), a.count(),
+                                  n,    a.conjugated};
+  });
+  return f;
+}
+
+bool takes_lu(const Call& call, const Operand& a) {
+  return a.rows() <= largest_order && !are_few(a, call.tuning().items.lu_alone);
+}
+
+void lu(const Call& call, const Operand& a, const Operand& factors, std::int32_t* permutation, std::int32_t* status) {
+  const RowsPlan plan(call, a.type, a.rows(), 0);
+  plan.launch("items/lu.cu", "lu", a.count(), [&](void* work) {
+    return BlockLuArguments{plan.rows(work), strided_items(a), strided_items(factors), permutation, status, a.count()};
+  });
+}
+
+// Beyond this order, a `CarefulSolve` of one doubtful item would hold up the batch.
+bool takes_solve(const Call& call, const Operand& x) {
+  return x.rows() <= call.tuning().items.largest_solve && x.cols() <= largest_order &&
+         takes_lu(call, describe(x.type, 3, x.count(), x.rows(), x.rows())) &&
+         RowsPlan(call, x.type, x.rows(), width_with_probes(x.cols())).resident;
+}
+
+void solve(const Call& call, DType type, const Systems& systems) {
+  const std::int64_t width =
+      systems.b.data == nullptr ? round_up(systems.n, 16 / size_of(type)) : width_with_probes(systems.cols);
+  const RowsPlan plan(call, type, systems.n, width);
+  plan.launch("items/solve.cu", "solve", systems.count,
+              [&](void* work) { return BlockSolveArguments{plan.rows(work), systems, static_cast<int>(width)}; });
+}
+
+// Copying the triangles to global memory pays only for many columns, and one matrix's very many go faster by BLAS.
+bool takes_substitution(const Call& call, const Operand& x) {
+  if (x.rows() > largest_order || x.empty() || (x.count() == 1 && x.cols() > 8 * largest_order)) return false;
+  return RowsPlan(call, x.type, x.rows(), chunk_of(call, x)).resident || (x.cols() >= 32 && x.count() > 1);
+}
+
+void substitute(const Call& call, const Substitution& s) {
+  const std::int64_t chunk = chunk_of(call, s.x), count = s.x.count();
+  const RowsPlan plan(call, s.x.type, s.x.rows(), chunk);
+  plan.launch("items/substitute.cu", "substitute", count * ceil_div(s.x.cols(), chunk), [&](void* work) {
+    return BlockSubstituteArguments{plan.rows(work),
+                                    strided_items(s.a),
+                                    strided_items(s.b),
+                                    strided_items(s.x),
+                                    s.permutation,
+                                    s.alpha,
+                                    count,
+                                    s.x.cols(),
+                                    static_cast<int>(chunk),
+                                    s.lower,
+                                    s.upper,
+                                    s.mirrored,
+                                    s.a.conjugated};
+  });
+}
+
+}  // namespace gable::detail::gpu::items

@@ -1,0 +1,9 @@
+// A `CarefulFit` of each item whose rank is in doubt, divided as doubts.cuh says.
+#include "gpu/kernels/factor/doubts.cuh"
+#include "portable/careful_fit.hpp"
+
+namespace gable::detail::gpu {
+
+GABLE_KERNEL(settle_doubts, SettleArguments<Fits>, most_settling_threads) { settle_each<CarefulFit<T, Block>>(args); }
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gpu/kernels/factor/arguments.hpp"
+
+// A block reads a status in each lane of its warps, and then takes the doubtful items among those in turn.
+//
+// Parameter: T.
+namespace gable::detail::gpu {
+
+struct Block {
+  __device__ static void sync() { __syncthreads(); }
+  int rank = threadIdx.x, size = blockDim.x;
+};
+
+template <class Careful, class Problems>
+__device__ inline void settle_each(const SettleArguments<Problems>& args) {
+  using Wide = wide_t<T>;
+  const Problems& all = args.problems;
+  Wide* const workspace = args.workspaces == nullptr
+                              ? dynamic_shared<Wide>()
+                              : static_cast<Wide*>(args.workspaces) + blockIdx.x * args.workspace_elements;
+  // Neighbouring items go to different blocks, unless there are so many that reading their statuses takes time.
+  const int run = all.count >= int64_t{gridDim.x} * warp_size * warp_size ? warp_size : 1;
+  const int64_t step = run == 1 ? gridDim.x : 1;
+  for (int64_t first = int64_t{blockIdx.x} * run; first < all.count; first += int64_t{gridDim.x} * warp_size) {
+    const int64_t own = first + lane_id() * step;
+    for (uint64_t left = ballot(own < all.count && all.status[own] == Verdict::doubtful); left != 0; left &= left - 1) {
+      const int64_t item = first + (__ffsll(static_cast<long long>(left)) - 1) * step;
+      const Verdict verdict = Careful(all, item, workspace, {}).run();
+      __syncthreads();
+      if (threadIdx.x == 0) all.report(item, verdict);
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,133 @@
+// Least squares for each item of a batch, with no wait: by QR, and then carefully for the items whose rank is in doubt.
+#include <gable/precision.hpp>
+
+#include "ops/factor/items.hpp"
+
+namespace gable::detail {
+namespace {
+
+/// Right-hand sides of random signs, whose solutions estimate the norm of an inverse.
+constexpr std::int64_t sign_probes = 7;
+/// The most columns for which a `CarefulFit` is about as quick as `fit_matrix`.
+constexpr std::int64_t widest_careful_fit = 64;
+
+class ItemFits {
+ public:
+  /// These are batches, and nothing is conjugated.
+  ItemFits(const Call& call, const Operand& a, const Operand& b, const Operand& x, const Operand& status)
+      : call_(call), lapack_(call.routines<Lapack>()), a_(a), b_(b), x_(x), status_(status) {}
+
+  void run(Checking checked) const {
+    Factors qr;
+    const bool wide = a_.rows() < a_.cols();
+    if (wide || !lapack_.try_small_fits(call_, a_, fits(a_, b_))) qr = wide ? solve_wide() : solve_tall();
+    if (checked == Checking::yes) {
+      if (!value_of<bool>(reduce(Reducer::any, leaf(status_), all_axes))) return;
+      if (std::min(a_.rows(), a_.cols()) > widest_careful_fit) return settle_one_by_one();
+    }
+    // A GPU's block would take too long over many rows, and its R has no long sum in it.
+    const bool from_r = qr.matrix.operand.data != nullptr && a_.device.is_gpu() && a_.rows() > 2 * a_.cols() + 256;
+    lapack_.settle_fits(call_, a_.type, from_r ? fits(triangle(qr), projected(qr)) : fits(a_, b_));
+  }
+
+ private:
+  Fits fits(const Operand& a, const Operand& b) const {
+    return {{strided_items(a), strided_items(b), strided_items(x_), a.count(), a.cols(), b.cols(),
+             static_cast<Verdict*>(status_.data), nullptr},
+            a.rows()};
+  }
+  Operand triangle(const Factors& qr) const {
+    return range_of(qr.matrix.operand, col_axis, 0, qr.matrix.operand.rows());
+  }
+  Operand projected(const Factors& qr) const { return range_of(qr.matrix.operand, col_axis, a_.cols(), b_.cols()); }
+
+  /// The solution of R Y = C, or of Rᴴ Y = C. The items pass if R with its columns over `lengths` is clearly regular.
+  Storage solve_and_screen(const Operand& r, bool by_adjoint, const Operand& c, const Term& lengths) const {
+    Storage y = allocate_scratch(describe(r.type, 3, r.count(), r.rows(), c.cols() + sign_probes), r.device);
+    const Operand sides = range_of(y.operand, col_axis, 0, c.cols()),
+                  probes = range_of(y.operand, col_axis, c.cols(), sign_probes);
+    const DType real = real_type(r.type);
+    const Term drawn =
+        random(Op::normal, real, flat_index(leaf(range_of(probes, item_axis, 0, 1))), constant(std::int64_t{1}));
+    assign(sides, leaf(c));
+    assign(probes, cast(apply(Op::sign, drawn), r.type));
+    trsm_each({1}, by_adjoint ? TriangularOperand{adjoint(r), Triangle::lower} : TriangularOperand{r, Triangle::upper},
+              y.operand);
+
+    const Term gain = reduce_items(Reducer::norm, apply(Op::multiply, leaf(probes), cast(lengths, r.type)));
+    const double least = std::max(clear_rank_floor(epsilon(r.type), r.rows()),
+                                  long_sum_rounding(epsilon(r.type), std::max(a_.rows(), a_.cols())));
+    const Term clear = apply(Op::less, gain, number(real, std::sqrt(sign_probes) / least));
+    assign(elements_as_items(status_), where(clear, term_of(Verdict::solved), term_of(Verdict::doubtful)));
+    y.operand = sides;
+    return y;
+  }
+
+  Factors solve_tall() const {
+    Factors qr = lapack_.qr(call_, a_, Vectors::none, b_);
+    const Term lengths = reduce_items(Reducer::norm, leaf(transposed(triangle(qr))), Per::row);
+    assign(x_, leaf(solve_and_screen(triangle(qr), false, projected(qr), lengths).operand));
+    return qr;
+  }
+
+  /// With Aᴴ = Q R, x = Q R⁻ᴴ b has no part in A's null space. Rows that are clearly independent in these units are so
+  /// in any.
+  Factors solve_wide() const {
+    Factors qr = lapack_.qr(call_, adjoint(a_), Vectors::thin, {});
+    const Operand& r = qr.matrix.operand;
+    const Storage y = solve_and_screen(r, true, b_, reduce_items(Reducer::max, apply(Op::abs, leaf(r))));
+    const PrecisionScope exact(Precision::exact);
+    gemm({1}, qr.extra.operand, y.operand, {0}, x_);
+    return qr;
+  }
+
+  void settle_one_by_one() const {
+    for (const std::int64_t item : marked_items(status_)) {
+      const auto own = [&](const Operand& all) { return with_rank(range_of(all, item_axis, item, 1), 2); };
+      const bool finite = value_of<bool>(reduce(Reducer::all, is_finite(leaf(own(a_))), all_axes));
+      if (finite) assign(own(x_), leaf(fit_matrix(own(a_), own(b_), {})));
+      assign(range_of(status_, col_axis, item, 1), term_of(finite ? Verdict::solved : Verdict::not_finite));
+    }
+  }
+
+  const Call& call_;
+  const Lapack& lapack_;
+  Operand a_, b_, x_, status_;
+};
+
+Solution fit_items(const Operand& a, const Operand& b, std::optional<double> cutoff, Checking checked) {
+  Solution result{solution_for("least_squares", a, b, a.cols()), one_for_each_item(a, DType::int32)};
+  const Call call("least_squares", a.device, a.bytes() + b.bytes());
+  if (a.empty() || b.empty()) {
+    const Term finite = reduce_items(Reducer::all, is_finite(items_of(a)));
+    assign(result.x.operand, number(a.type, 0));
+    assign(elements_as_items(result.status.operand),
+           where(finite, term_of(Verdict::solved), term_of(Verdict::not_finite)));
+  } else if (cutoff) {
+    Spectrum parts = singular_triplets(a, Vectors::thin, Checking::no);
+    result = {solve(parts, b, cutoff), std::move(parts.status)};
+  } else {
+    const Storage plain_a = unconjugated(a), plain_b = unconjugated(b);
+    const auto items = [&](const Operand& sides) { return with_rank(columns_of(a, sides), 3); };
+    ItemFits(call, items(plain_a.operand), items(plain_b.operand), items(result.x.operand), result.status.operand)
+        .run(checked);
+  }
+  return result;
+}
+
+}  // namespace
+
+Storage least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff) {
+  require_cutoff("least_squares", cutoff);
+  if (a.rank == 2) return fit_matrix(a, b, cutoff);
+  Solution found = fit_items(a, b, cutoff, Checking::yes);
+  require_solved(Task::least_squares, leaf(found.status.operand), true);
+  return std::move(found.x);
+}
+
+Solution try_least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff) {
+  require_cutoff("least_squares", cutoff);
+  return fit_items(a, b, cutoff, Checking::no);
+}
+
+}  // namespace gable::detail
