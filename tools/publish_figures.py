@@ -7,6 +7,7 @@ median over the runs. Nothing is written unless the results hold every case that
 
 import argparse
 import json
+import math
 import re
 import statistics
 import sys
@@ -19,19 +20,21 @@ Figures = dict[str, float]
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
-CHARTED = {
-    "gpu/batched/gemm3": "Batched 3×3 products",
-    "gpu/batched/cholesky8": "Batched 8×8 Cholesky",
-    "gpu/packed/spmv": "Packed symmetric × vector",
-    "gpu/spmm/stencil7_k8": "Sparse stencil × 8 columns",
-    "gpu/syrk/tall40": "AᵀA of 2²²×40",
-    "gpu/gemv/tall8": "2²⁴×8 matrix × vector",
-    "gpu/nrm2": "Norm of a vector",
-    "gpu/gemv/square": "16384² matrix × vector",
-    "gpu/fused/transpose": "Transpose",
-    "gpu/spmm/graph_k64": "Sparse graph × 64 columns",
-    "near/gpu/batched/lu48": "Batched 48×48 LU",
-    "near/gpu/batched/cholesky160": "Batched 160×160 Cholesky",
+# For each bar, the case that times the vendor's library and the start of the row that times PyTorch and CuPy. The
+# lesser speedup counts. Those two hand a job with no row to the vendor's library.
+CHARTED: dict[str, tuple[str | None, str | None]] = {
+    "Batched 3×3 SVD": ("gpu/items/svd3", "`svd` of 262,144"),
+    "Batched 32×32 SVD": ("gpu/items/svd32", "`svd` of 8,192"),
+    "Batched 32×32 eigh": ("gpu/items/eigh32", "`eigh` of 8,192"),
+    "Batched 32×32 Cholesky": ("gpu/batched/cholesky32", None),
+    "Batched 128×128 LU": ("gpu/items/lu128", None),
+    "Conjugate gradients, 32³": ("gpu/cg/small", "Conjugate gradients to 1e-8, 7-point stencil of 32³"),
+    "AᵀA of 2²²×40": ("gpu/syrk/tall40", "AᵀA"),
+    "Sparse stencil × 8 columns": ("gpu/spmm/stencil7_k8", "7-point stencil of 160³ times 8"),
+    "Sparse graph × vector": ("gpu/csrmv/graph", None),
+    "Batched 4×4 products": (None, "4,194,304 products"),
+    "A fused expression": (None, "`tanh(a * b + bias) * a - 0.5 * b`, 8192²"),
+    "8192³ product": ("gpu/gemm/square", None),
 }
 
 
@@ -82,32 +85,38 @@ def with_figures(page: str, results: dict[str, Figures]) -> str:
     return "".join(lines)
 
 
-def chart(results: dict[str, Figures]) -> str:
-    left, limit, top, pitch, bar = 210, 480, 62, 34, 12
-    ours, theirs, bottom = "#0b62c4", "#a3a9b1", top + pitch * len(CHARTED)
+def over_best_peer(case: str | None, job: str | None, results: dict[str, Figures], page: str) -> float:
+    speedups = [results[case]["speedup"]] if case else []
+    if job:
+        row = re.search(rf"^\| {re.escape(job)}.* ([\d.]+)× \|$", page, re.MULTILINE)
+        if row is None:
+            raise ValueError(f"performance.md has no row that starts with {job}")
+        speedups.append(float(row[1]))
+    return min(speedups)
 
-    def text(x: float, y: float, words: str, anchor: str = "start") -> str:
+
+def chart(results: dict[str, Figures], page: str) -> str:
+    left, decade, top, pitch = 260, 150, 56, 24
+    bottom = top + pitch * len(CHARTED)
+
+    def text(x: float, y: float, words: str, anchor: str) -> str:
         return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
-
-    def rectangle(x: float, y: float, width: float, colour: str) -> str:
-        return f'<rect x="{x:.0f}" y="{y:.0f}" width="{width:.1f}" height="{bar}" fill="{colour}"/>'
 
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 {bottom + 8}" font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(left, 20, "Share of the memory limit, and Gable's speed over the vendor's"),
-        rectangle(left, 34, bar, ours) + text(left + 18, 45, "Gable"),
-        rectangle(left + 80, 34, bar, theirs) + text(left + 98, 45, "cuBLAS, cuSPARSE or cuSOLVER"),
-        f'<path d="M{left + limit} 50V{bottom}" stroke="black" stroke-dasharray="3"/>',
-        text(left + limit, 45, "a plain copy", "middle"),
+        text(390, 20, "Gable's speed over the best of NVIDIA's libraries, PyTorch, torch.compile and CuPy", "middle"),
     ]
-    for row, (name, label) in enumerate(CHARTED.items()):
-        y, share, speedup = top + row * pitch, results[name]["share"], results[name]["speedup"]
+    for power in range(4):
+        x = left + power * decade
+        parts += [f'<path d="M{x} 50V{bottom}" stroke="#a3a9b1"/>', text(x, 45, f"{10**power}×", "middle")]
+    for row, (label, sources) in enumerate(CHARTED.items()):
+        y, speedup = top + row * pitch, over_best_peer(*sources, results, page)
+        length = decade * math.log10(speedup)
         parts += [
-            text(left - 10, y + bar + 5, label, "end"),
-            rectangle(left, y, share * limit, ours),
-            rectangle(left, y + bar + 1, share / speedup * limit, theirs),
-            text(772, y + bar + 5, ratio(speedup), "end"),
+            text(left - 30, y + 12, label, "end"),
+            f'<rect x="{left + min(length, 0):.1f}" y="{y}" width="{abs(length):.1f}" height="14" fill="#0b62c4"/>',
+            text(left + max(length, 0) + 6, y + 12, ratio(speedup), "start"),
         ]
     return "\n".join([*parts, "</svg>\n"])
 
@@ -118,7 +127,8 @@ def main() -> None:
     page_path = DOCS / "performance.md"
     try:
         results = read_medians(parser.parse_args().results)
-        page, picture = with_figures(page_path.read_text(encoding="utf-8"), results), chart(results)
+        page = with_figures(page_path.read_text(encoding="utf-8"), results)
+        picture = chart(results, page)
     except KeyError as missing:
         sys.exit(f"publish_figures: the results lack {missing}")
     except (OSError, ValueError) as error:

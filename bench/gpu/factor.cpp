@@ -1,12 +1,5 @@
-// The batched cases time the try_ forms, which like their baselines give each item's status and do not wait.
-#include <cmath>
-#include <limits>
-#include <memory>
-
-#include "harness/case.hpp"
-#include "harness/data.hpp"
-#include "harness/random.hpp"
-#include "harness/vendor.hpp"
+// Cholesky, LU and their solves.
+#include "gpu/vendor_items.hpp"
 
 namespace gable::bench {
 namespace {
@@ -18,27 +11,6 @@ Batch<T> positive_definite_items(std::int64_t count, int n, Device device) {
   Batch<T> a = halves + halves.t();
   a.diagonal() += n;
   return a;
-}
-
-/// A copy that the vendor's batched routines overwrite, with the items' addresses and room for their reports.
-template <class T>
-struct VendorItems {
-  explicit VendorItems(const Batch<T>& a)
-      : copy(a.clone()), info(Vector<int>::zeros(a.count())), pivots(Matrix<int>::zeros(a.count(), a.rows())) {
-    std::vector<T*> host(a.count());
-    for (std::int64_t k = 0; k < a.count(); ++k) host[k] = copy.data() + k * copy.item_stride();
-    addresses = Vector<T*>::from(host);
-  }
-
-  Batch<T> copy;
-  Vector<int> info;
-  Matrix<int> pivots;
-  Vector<T*> addresses;
-};
-
-template <class T>
-double factor_tolerance(int n) {
-  return 30 * std::sqrt(n) * std::numeric_limits<T>::epsilon();
 }
 
 // Each call gives new factors, in the memory that the last ones gave back; so spoiling those spoils the next.
@@ -58,15 +30,45 @@ void batched_cholesky(Case& c, int n, int elements = 1 << 26) {
           cusolver(), triangle, n, vendor.addresses.data(), n, vendor.info.data(), count));
     };
   };
+  std::vector<Baseline> baselines = {{"potrfBatched lower", potrf(CUBLAS_FILL_MODE_LOWER)},
+                                     {"potrfBatched upper", potrf(CUBLAS_FILL_MODE_UPPER)}};
+  int size = 0;
+  check(for_type<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(cusolver(), CUBLAS_FILL_MODE_LOWER, n,
+                                                                              vendor.item(0), n, &size));
+  vendor.add_loop(baselines, "potrf", size, [&](std::int64_t k, T* work, int length) {
+    check(for_type<T>(cusolverDnSpotrf, cusolverDnDpotrf)(cusolver(), CUBLAS_FILL_MODE_LOWER, n, vendor.item(k), n,
+                                                          work, length, vendor.info.data()));
+  });
   auto factors = try_cholesky(a);
   c.measure({.gable = [&] { factors = {}, factors = try_cholesky(a); },
-             .baselines = {{"potrfBatched lower", potrf(CUBLAS_FILL_MODE_LOWER)},
-                           {"potrfBatched upper", potrf(CUBLAS_FILL_MODE_UPPER)}},
+             .baselines = baselines,
              .bytes = 2.0 * a.size() * sizeof(T),
              .reset = [&] { vendor.copy.copy_from(a); },
              .prepare = [&] { spoil(factors); },
              .error = [&] { return factors.check(), relative_error(matmul(factors.l(), factors.l().t()), a); },
              .tolerance = factor_tolerance<T>(n)});
+}
+
+template <class T>
+void getrf_items(VendorItems<T>& a) {
+  const auto n = static_cast<int>(a.copy.rows());
+  check(for_type<T>(cublasSgetrfBatched, cublasDgetrfBatched)(cublas(), n, a.addresses.data(), n, a.pivots.data(),
+                                                              a.info.data(), a.copy.count()));
+}
+
+template <class T>
+int getrf_workspace(VendorItems<T>& a) {
+  const auto n = static_cast<int>(a.copy.rows());
+  int size = 0;
+  check(for_type<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize)(cusolver(), n, n, a.item(0), n, &size));
+  return size;
+}
+
+template <class T>
+void getrf_item(VendorItems<T>& a, std::int64_t k, T* work) {
+  const auto n = static_cast<int>(a.copy.rows());
+  check(for_type<T>(cusolverDnSgetrf, cusolverDnDgetrf)(cusolver(), n, n, a.item(k), n, work, a.pivots.data(),
+                                                        a.info.data()));
 }
 
 // The input changes before the checked call, so that factors left from an earlier one would be wrong.
@@ -76,10 +78,9 @@ void batched_lu(Case& c, int n, int elements = 1 << 26) {
   auto a = random_batch<T>(count, n, n, c.device());
   VendorItems<T> vendor(a);
   BatchLu<T> factors;
-  const auto getrf = [&] {
-    check(for_type<T>(cublasSgetrfBatched, cublasDgetrfBatched)(cublas(), n, vendor.addresses.data(), n,
-                                                                vendor.pivots.data(), vendor.info.data(), count));
-  };
+  std::vector<Baseline> baselines = {{"getrfBatched", [&] { getrf_items(vendor); }}};
+  vendor.add_loop(baselines, "getrf", getrf_workspace(vendor),
+                  [&](std::int64_t k, T* work, int) { getrf_item(vendor, k, work); });
   const auto error = [&] {
     const auto order = factors.permutation();
     const Matrix<std::int64_t> rows = order + n * row_index(order);
@@ -87,7 +88,42 @@ void batched_lu(Case& c, int n, int elements = 1 << 26) {
     return relative_error(product.reshaped(rows.size(), n), gather_rows(a.reshaped(rows.size(), n), rows.flat()));
   };
   c.measure({.gable = [&] { factors = {}, factors = try_lu(a); },
-             .baselines = {{"getrfBatched", getrf}},
+             .baselines = baselines,
+             .bytes = 2.0 * a.size() * sizeof(T),
+             .reset = [&] { vendor.copy.copy_from(a); },
+             .prepare = [&] { a *= -1; },
+             .error = error,
+             .tolerance = factor_tolerance<T>(n)});
+}
+
+// Of so many random items a few are nearly singular, so each is judged by its own residual, as in LAPACK's tests.
+template <class T>
+void batched_inverse(Case& c, int n, int elements = 1 << 26) {
+  const int count = elements / (n * n);
+  auto a = random_batch<T>(count, n, n, c.device());
+  const auto identities = Batch<T>::identity(count, n);
+  VendorItems<T> vendor(a), inverses(a);
+  std::vector<Baseline> baselines = {{"getrfBatched and getriBatched", [&] {
+                                        getrf_items(vendor);
+                                        check(for_type<T>(cublasSgetriBatched, cublasDgetriBatched)(
+                                            cublas(), n, vendor.addresses.data(), n, vendor.pivots.data(),
+                                            inverses.addresses.data(), n, vendor.info.data(), count));
+                                      }}};
+  vendor.add_loop(baselines, "getrf and getrs", getrf_workspace(vendor), [&](std::int64_t k, T* work, int) {
+    getrf_item(vendor, k, work);
+    check(cudaMemcpyAsync(inverses.item(k), identities.data(), sizeof(T) * n * n, cudaMemcpyDeviceToDevice));
+    check(for_type<T>(cusolverDnSgetrs, cusolverDnDgetrs)(cusolver(), CUBLAS_OP_N, n, n, vendor.item(k), n,
+                                                          vendor.pivots.data(), inverses.item(k), n,
+                                                          vendor.info.data()));
+  });
+  auto found = try_inverse(a);
+  const auto error = [&] {
+    const Vector<T> ratios = max(abs(matmul(a, found.solution) - identities), Per::item) /
+                             max(abs(found.solution), Per::item) / std::sqrt(n);
+    return sum(found.verdicts != 0) > 1 + count / 10000 ? 1 : max(where(found.verdicts == 0, ratios, T{0})).value();
+  };
+  c.measure({.gable = [&] { found.solution = Batch<T>(), found = try_inverse(a); },
+             .baselines = baselines,
              .bytes = 2.0 * a.size() * sizeof(T),
              .reset = [&] { vendor.copy.copy_from(a); },
              .prepare = [&] { a *= -1; },
@@ -140,6 +176,15 @@ const Register factor_cases[] = {{"gpu/batched/cholesky8", [](Case& c) { batched
                                  {"gpu/batched/cholesky32", [](Case& c) { batched_cholesky<float>(c, 32); }},
                                  {"gpu/batched/lu8", [](Case& c) { batched_lu<float>(c, 8); }},
                                  {"gpu/cholesky", [](Case& c) { large_cholesky<float>(c, 8192); }},
+                                 {"gpu/items/cholesky512", [](Case& c) { batched_cholesky<float>(c, 512); }},
+                                 {"gpu/items/lu128", [](Case& c) { batched_lu<float>(c, 128); }},
+                                 {"gpu/items/lu512", [](Case& c) { batched_lu<float>(c, 512); }},
+                                 {"gpu/items/inverse64", [](Case& c) { batched_inverse<float>(c, 64); }},
+                                 {"near/gpu/items/lu256", [](Case& c) { batched_lu<float>(c, 256); }},
+                                 {"near/gpu/items/lu65_f64", [](Case& c) { batched_lu<double>(c, 65); }},
+                                 {"near/gpu/items/inverse32", [](Case& c) { batched_inverse<float>(c, 32); }},
+                                 {"near/gpu/items/inverse128", [](Case& c) { batched_inverse<float>(c, 128); }},
+                                 {"near/gpu/items/inverse512", [](Case& c) { batched_inverse<float>(c, 512); }},
                                  {"near/gpu/batched/cholesky3", [](Case& c) { batched_cholesky<float>(c, 3); }},
                                  {"near/gpu/batched/cholesky7", [](Case& c) { batched_cholesky<float>(c, 7); }},
                                  {"near/gpu/batched/cholesky16", [](Case& c) { batched_cholesky<float>(c, 16); }},
@@ -148,9 +193,9 @@ const Register factor_cases[] = {{"gpu/batched/cholesky8", [](Case& c) { batched
                                  {"near/gpu/batched/cholesky32_f64", [](Case& c) { batched_cholesky<double>(c, 32); }},
                                  {"near/gpu/batched/cholesky48", [](Case& c) { batched_cholesky<float>(c, 48); }},
                                  {"near/gpu/batched/cholesky128", [](Case& c) { batched_cholesky<float>(c, 128); }},
-                                 {"near/gpu/batched/cholesky160", [](Case& c) { batched_cholesky<float>(c, 160); }},
+                                 {"gpu/items/cholesky160", [](Case& c) { batched_cholesky<float>(c, 160); }},
                                  {"near/gpu/batched/cholesky64_f64", [](Case& c) { batched_cholesky<double>(c, 64); }},
-                                 {"near/gpu/batched/lu48", [](Case& c) { batched_lu<float>(c, 48); }},
+                                 {"gpu/items/lu48", [](Case& c) { batched_lu<float>(c, 48); }},
                                  {"near/gpu/batched/lu9", [](Case& c) { batched_lu<float>(c, 9); }},
                                  {"near/gpu/batched/lu16", [](Case& c) { batched_lu<float>(c, 16); }},
                                  {"near/gpu/batched/lu32", [](Case& c) { batched_lu<float>(c, 32); }},
@@ -164,17 +209,31 @@ const Register factor_cases[] = {{"gpu/batched/cholesky8", [](Case& c) { batched
                                  {"near/gpu/cholesky/2000", [](Case& c) { large_cholesky<float>(c, 2000); }},
                                  {"near/gpu/cholesky/f64", [](Case& c) { large_cholesky<double>(c, 8192); }}};
 
-template <class T>
-Register::Body draw_factorization(Draw& draw) {
-  const auto n = static_cast<int>(draw.size(2, 128)), elements = static_cast<int>(draw.size(1 << 18, 1 << 26));
-  const bool pivots = draw.chance(0.5);
-  draw.note("{}{}_count{}", pivots ? "lu" : "cholesky", n, elements / (n * n));
-  return [=](Case& c) { pivots ? batched_lu<T>(c, n, elements) : batched_cholesky<T>(c, n, elements); };
+const bool single_squares_added = [] {
+  for (const int n : {64, 128, 256, 384, 512}) {
+    const auto name = [&](const char* operation) { return fmt::format("near/gpu/one/{}{}", operation, n); };
+    Register(name("cholesky"), [=](Case& c) { batched_cholesky<float>(c, n, n * n); });
+    Register(name("lu"), [=](Case& c) { batched_lu<float>(c, n, n * n); });
+    Register(name("inverse"), [=](Case& c) { batched_inverse<float>(c, n, n * n); });
+  }
+  return true;
+}();
+
+using SquareCase = void (*)(Case&, int n, int elements);
+
+RandomFamily::Make square_family(SquareCase in_float, SquareCase in_double) {
+  return [=](Draw& draw) -> Register::Body {
+    const DrawnItems items(draw, 1 << 26);
+    return [=, measure = draw.in_double() ? in_double : in_float](Case& c) {
+      measure(c, items.n, items.count * items.n * items.n);
+    };
+  };
 }
 
-const RandomFamily random_factor_family("factor", [](Draw& draw) {
-  return draw.in_double() ? draw_factorization<double>(draw) : draw_factorization<float>(draw);
-});
+const RandomFamily random_square_families[] = {
+    {"items/cholesky", square_family(batched_cholesky<float>, batched_cholesky<double>)},
+    {"items/lu", square_family(batched_lu<float>, batched_lu<double>)},
+    {"items/inverse", square_family(batched_inverse<float>, batched_inverse<double>)}};
 
 }  // namespace
 }  // namespace gable::bench

@@ -96,8 +96,12 @@ void Case::measure(const Comparison& comparison) {
     return fmt::print("{:40} error {:.1e}\n", name_, error);
   }
 
-  const Timer timer{device_, comparison.clock, comparison.reset};
-  const std::vector<Baseline> baselines = contenders(comparison.baselines, timer);
+  Timer timer{device_, comparison.clock, comparison.reset};
+  // Two events take 4 µs between them, which is more than many drawn calls do.
+  if (name_.starts_with("random/") && !comparison.reset && timer.sample(comparison.gable, 3).back() < 30e-6)
+    timer.burst = 16;
+  const std::vector<Baseline> baselines =
+      settings_.alone ? std::vector<Baseline>() : contenders(comparison.baselines, timer);
   std::vector<Job> jobs = {comparison.gable};
   for (const Baseline& baseline : baselines) jobs.push_back(baseline.run);
   const std::vector<double> times = timer.medians(jobs, settings_.seconds);

@@ -50,7 +50,7 @@ using Sweep = std::vector<std::pair<std::string, std::vector<std::int64_t>>>;
 
 struct Settings {
   double seconds = 0.3;  ///< of timing for each case
-  bool check_only = false;
+  bool check_only = false, alone = false;
   Sweep sweep;
 };
 

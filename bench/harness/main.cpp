@@ -23,6 +23,7 @@ scoreboard. Their neighbours are under near/, and cases that are drawn from a se
   --seconds S               time each case for about S seconds (0.3)
   --sweep NAME=V1,V2...     time each case again with these values of a tuning constant; may be repeated
   --seed N, --draws N       the seed of random/ (1), and its cases for each family of operations (12)
+  --alone                   leave out the baselines, some of which take seconds
   --check-only              call Gable once and check the result, as for a profiler
   --benchmark_out=FILE      write Google Benchmark's JSON; its other options work too)");
 }
@@ -51,17 +52,15 @@ void read_number(const std::string& option, T& number) {
 }
 
 Request parse(int argc, char** argv) {
-  const option options[] = {{"list", no_argument, nullptr, 'l'},
-                            {"seconds", required_argument, nullptr, 's'},
-                            {"sweep", required_argument, nullptr, 'w'},
-                            {"check-only", no_argument, nullptr, 'c'},
-                            {"seed", required_argument, nullptr, 'e'},
-                            {"draws", required_argument, nullptr, 'd'},
-                            {}};
+  const option options[] = {{"list", no_argument, nullptr, 'l'},        {"seconds", required_argument, nullptr, 's'},
+                            {"sweep", required_argument, nullptr, 'w'}, {"check-only", no_argument, nullptr, 'c'},
+                            {"alone", no_argument, nullptr, 'a'},       {"seed", required_argument, nullptr, 'e'},
+                            {"draws", required_argument, nullptr, 'd'}, {}};
   Request request;
   for (int found = 0; (found = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
     if (found == '?') throw std::invalid_argument("see --help");
     if (found == 'l') request.list = true;
+    if (found == 'a') request.settings.alone = true;
     if (found == 'c') request.settings.check_only = true;
     if (found == 'w') request.settings.sweep.push_back(parse_sweep(optarg));
     if (found == 's') read_number("--seconds", request.settings.seconds);
@@ -108,7 +107,7 @@ void run_case(benchmark::State& state, const std::string& name, const Register::
       if (current.counters().empty()) throw std::logic_error("the case measured nothing");
       state.SetIterationTime(current.seconds());
       for (const auto& [counter, value] : current.counters()) state.counters[counter] = value;
-      if (name.starts_with("random/") && !settings.check_only)
+      if (name.starts_with("random/") && current.counters().contains("speedup"))
         random_speedups.push_back(current.counters().at("speedup"));
     } catch (const std::exception& failure) {
       fmt::print("{:40} FAILED: {}\n", name, failure.what());

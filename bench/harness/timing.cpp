@@ -24,14 +24,14 @@ double median(std::vector<double> values) {
 }
 
 #ifdef GABLE_BENCH_CUDA
-std::vector<double> sample_by_events(const Job& job, const Job& reset, int calls) {
+std::vector<double> sample_by_events(const Job& job, const Job& reset, int calls, int burst) {
   static std::vector<std::pair<cudaEvent_t, cudaEvent_t>> events;
   while (std::ssize(events) < calls)
     events.emplace_back(create_handle(cudaEventCreate), create_handle(cudaEventCreate));
   for (int i = 0; i < calls; ++i) {
     if (reset) reset();
     check(cudaEventRecord(events[i].first));
-    job();
+    for (int call = 0; call < burst; ++call) job();
     check(cudaEventRecord(events[i].second));
   }
   check(cudaDeviceSynchronize());
@@ -39,7 +39,7 @@ std::vector<double> sample_by_events(const Job& job, const Job& reset, int calls
   for (int i = 0; i < calls; ++i) {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, events[i].first, events[i].second));
-    times[i] = milliseconds * 1e-3;
+    times[i] = milliseconds * 1e-3 / burst;
   }
   return times;
 }
@@ -67,7 +67,7 @@ double measure_copy_rate(Device device) {
 
 std::vector<double> Timer::sample(const Job& job, int calls) const {
 #ifdef GABLE_BENCH_CUDA
-  if (device.is_gpu() && clock == Clock::device) return sample_by_events(job, reset, calls);
+  if (device.is_gpu() && clock == Clock::device) return sample_by_events(job, reset, calls, burst);
 #endif
   std::vector<double> times(calls);
   for (double& time : times) {
@@ -84,13 +84,17 @@ std::vector<double> Timer::sample(const Job& job, int calls) const {
 std::vector<double> Timer::medians(const std::vector<Job>& jobs, double seconds) const {
   const int count = static_cast<int>(jobs.size());
   std::vector<int> calls(count);
+  std::vector<bool> slow(count);
   for (int j = 0; j < count; ++j) {
     const double warm = sample(jobs[j], 2).back();
-    calls[j] = static_cast<int>(std::clamp<double>(seconds / count / turns / warm, 1, most_calls_a_turn));
+    slow[j] = warm > seconds;
+    calls[j] = static_cast<int>(std::clamp<double>(seconds / count / turns / warm / burst, 1, most_calls_a_turn));
   }
   std::vector<std::vector<double>> times(count);
   for (int turn = 0; turn < turns; ++turn) {
-    for (int j = 0; j < count; ++j) std::ranges::copy(sample(jobs[j], calls[j]), std::back_inserter(times[j]));
+    for (int j = 0; j < count; ++j) {
+      if (!slow[j] || turn % 3 == 0) std::ranges::copy(sample(jobs[j], calls[j]), std::back_inserter(times[j]));
+    }
   }
   std::vector<double> result(count);
   std::ranges::transform(times, result.begin(), median);

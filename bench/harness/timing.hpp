@@ -8,6 +8,7 @@ struct Timer {
   Device device;
   Clock clock = Clock::device;
   Job reset;
+  int burst = 1;  ///< calls in a row between two events
 
   /// The seconds that each of `calls` calls in a row took.
   std::vector<double> sample(const Job& job, int calls) const;

@@ -74,6 +74,32 @@ def gram_matrix(columns: int) -> Job:
     )
 
 
+def decomposition(name: str, order: int, count: int, values: Callable[[Any, Any], Any]) -> Job:
+    """`values(linalg, a)` also finds the vectors, which gable-bench checks."""
+    halves = torch.randn(count, order, order, device="cuda")
+    a = halves + halves.mT if name == "eigh" else halves
+    x = cupy.from_dlpack(a)
+    exact = error_against(values(torch.linalg, a[:256].double().cpu()).cuda())
+    return Job(
+        f"`{name}` of {count:,} of {order}×{order}",
+        lambda result: exact(result[:256]),
+        1e-4,
+        {
+            "Gable": {name: lambda: values(gable, a)},
+            "PyTorch": {name: lambda: values(torch.linalg, a)},
+            "CuPy": {name: lambda: values(cupy.linalg, x)},
+        },
+    )
+
+
+def batched_svd(order: int) -> Job:
+    return decomposition("svd", order, min(2**23 // order**2, 2**18), lambda linalg, a: linalg.svd(a)[1])
+
+
+def batched_eigh(order: int) -> Job:
+    return decomposition("eigh", order, 2**23 // order**2, lambda linalg, a: linalg.eigh(a)[0])
+
+
 def stencil(side: int, dtype: str) -> tuple[Any, Any]:
     """The 7-point Laplacian of a cube, for CuPy and for PyTorch, over the same memory and with 32-bit indices."""
     points = cupy.arange(side**3, dtype="int32")[:, None]
@@ -169,6 +195,8 @@ def conjugate_gradients(side: int) -> Job:
 
 JOBS: dict[str, tuple[Callable[[int], Job], list[int]]] = {
     "batched": (batched_products, [2**22, 16]),
+    "svd": (batched_svd, [3, 32]),
+    "eigh": (batched_eigh, [32]),
     "gram": (gram_matrix, [40]),
     "sparse": (sparse_product, [1, 8]),
     "chain": (fused_chain, [8192, 64]),

@@ -7,6 +7,7 @@ Functions take any array that speaks DLPack, with no copy, and run on the device
 from . import _core
 from ._array import asarray, empty, full, zeros
 from ._core import Array
+from ._decompositions import det, eigh, eigvalsh, least_squares, qr, svd, svdvals
 from ._devices import default_device, devices, precision, set_default_device, synchronize, trim_memory
 from ._elementwise import (
     angle,
@@ -38,7 +39,7 @@ from ._elementwise import (
 )  # fmt: skip
 from ._files import load, load_archive, save
 from ._fuse import fuse
-from ._linalg import Cholesky, Lu, cholesky, eigh, inv, least_squares, lu, matmul, qr, solve, svd
+from ._linalg import Cholesky, Lu, cholesky, inv, lu, matmul, solve
 from ._packed import SymmetricPacked, TriangularPacked
 from ._reductions import (
     all,
@@ -65,11 +66,11 @@ __version__ = _core.version
 __all__ = [
     "Array", "Cholesky", "CsrMatrix", "Lu", "SolveReport", "SymmetricPacked", "TriangularPacked", "all", "angle", "any",
     "argmax", "argmin", "asarray", "bicgstab", "ceil", "cg", "cholesky", "conj", "cos", "cumsum", "default_device",
-    "devices", "eigh", "empty", "erf", "exp", "expm1", "floor", "full", "fuse", "gmres", "imag", "inv", "isinf",
-    "isnan", "least_squares", "load", "load_archive", "log", "log1p", "log_softmax", "logsumexp", "lu", "matmul", "max",
-    "maximum", "mean", "mean_and_variance", "min", "minimum", "norm", "precision", "qr", "real", "relu", "round",
-    "rsqrt", "save", "set_default_device", "sigmoid", "sign", "sin", "softmax", "softplus", "solve", "sqrt", "sum",
-    "sum_ranges", "svd", "synchronize", "tanh", "trim_memory", "var", "where", "zeros",
+    "det", "devices", "eigh", "eigvalsh", "empty", "erf", "exp", "expm1", "floor", "full", "fuse", "gmres", "imag",
+    "inv", "isinf", "isnan", "least_squares", "load", "load_archive", "log", "log1p", "log_softmax", "logsumexp", "lu",
+    "matmul", "max", "maximum", "mean", "mean_and_variance", "min", "minimum", "norm", "precision", "qr", "real",
+    "relu", "round", "rsqrt", "save", "set_default_device", "sigmoid", "sign", "sin", "softmax", "softplus", "solve",
+    "sqrt", "sum", "sum_ranges", "svd", "svdvals", "synchronize", "tanh", "trim_memory", "var", "where", "zeros",
 ]  # fmt: skip
 
 # Help and pickles name the public module, so the private ones are free to change.

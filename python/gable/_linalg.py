@@ -165,31 +165,3 @@ def inv(a: ArrayLike | Packed, *, check: Literal[False]) -> tuple[Array, Array]:
 def inv(a: ArrayLike | Packed, *, check: bool = True) -> Any:
     """The inverse of a square matrix, or of each item of a batch. `check` is as for `solve`."""
     return _core.inv(_dense("inv", a), bool(check))
-
-
-def least_squares(a: ArrayLike | Packed, b: ArrayLike, *, cutoff: float | None = None) -> Array:
-    """The X of least norm among those that minimise ‖A X - B‖, for a matrix A of any shape and rank.
-
-    The rank is judged with the columns scaled to one length, so the fit does not depend on their units. With a
-    `cutoff`, the singular values of A itself up to that share of the largest count as 0.
-    """
-    limit = None if cutoff is None else float(cutoff)
-    return _core.least_squares(_dense("least_squares", a), _core.array("least_squares", b), limit)
-
-
-def qr(a: ArrayLike) -> tuple[Array, Array]:
-    """`q, r` of a matrix, as `numpy.linalg.qr` gives them."""
-    return _core.qr(_core.array("qr", a))
-
-
-def eigh(a: ArrayLike | Packed, b: ArrayLike | Packed | None = None) -> tuple[Array, Array]:
-    """`values, vectors` with A V = V diag(values), or A V = B V diag(values) for a positive definite B.
-
-    It reads the lower triangles. The values ascend, and the vectors are columns.
-    """
-    return _core.eigh(_dense("eigh", a), None if b is None else _dense("eigh", b))
-
-
-def svd(a: ArrayLike) -> tuple[Array, Array, Array]:
-    """`u, s, vh` of a matrix, as `numpy.linalg.svd(a, full_matrices=False)` gives them."""
-    return _core.svd(_core.array("svd", a))

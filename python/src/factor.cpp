@@ -43,22 +43,20 @@ struct SharedFactors {
 };
 
 /// The matrix in the type that it is computed in beside `other`.
-Array as_operand(const char* operation, const Array& a, int most_ndim, const Array& other) {
-  require_ndim(operation, "the matrix", a, 2, most_ndim);
+Array as_operand(const char* operation, const Array& a, const Array& other) {
+  require_ndim(operation, "the matrix", a, 2);
   require_one_device(operation, a.operand(), other.operand());
   const DType type = solving_type(a.type(), other.type());
   require_field(operation, type);
   return converted(operation, a, type);
 }
 
-Array as_operand(const char* operation, const Array& a, int most_ndim) {
-  return as_operand(operation, a, most_ndim, a);
-}
+Array as_operand(const char* operation, const Array& a) { return as_operand(operation, a, a); }
 
 FactorKind factor_kind(bool cholesky) { return cholesky ? FactorKind::cholesky : FactorKind::lu; }
 
 SharedFactors factors_of(const char* operation, bool cholesky, const Array& given) {
-  const Array a = as_batch(as_operand(operation, given, INT_MAX));
+  const Array a = as_batch(as_operand(operation, given));
   return {work({a}, [&] { return std::make_shared<Factors>(factor(factor_kind(cholesky), a.operand())); }),
           stack_of(given)};
 }
@@ -92,11 +90,15 @@ SharedFactors unpickled(const Array& stack, bool by_columns, std::optional<Array
   return f;
 }
 
-/// Each matrix of `a`, as often as a stack of the shape `stack` has it. A single one, or a vector, stays.
-Array repeated_for(const Array& a, const Extents& stack) {
-  const Extents own = stack_of(a), shape = a.extents();
-  if (element_count(own) == 1 || std::ssize(stack) < 2) return as_batch(a);
+/// Each matrix of `a`, as often as a stack of the shape `stack` has it.
+Array spread_over(const Array& a, const Extents& stack) {
+  const Extents shape = a.extents();
   return as_batch(a.view(a.strided().broadcast_to(joined(stack, {shape.end() - 2, shape.end()}))));
+}
+
+/// The same, but a single one, or a vector, stays.
+Array repeated_for(const Array& a, const Extents& stack) {
+  return element_count(stack_of(a)) == 1 || std::ssize(stack) < 2 ? as_batch(a) : spread_over(a, stack);
 }
 
 Operand with_first_axes_swapped(Operand a) {
@@ -112,7 +114,7 @@ Storage solve_as_numpy(const Operand& a, const Operand& b, const Solve& solve) {
   if (b.rank == 3 && a.count() == 1 && (a.rank == 2 || b.count() != 1) && a.rows() == b.rows()) {
     const Storage side_by_side = allocate_copy(with_first_axes_swapped(b), b.device);
     Storage x = solve(reshaped(side_by_side.operand, a.rank, 1, b.rows(), b.count() * b.cols()));
-    x.operand = with_first_axes_swapped(reshaped(x.operand, 3, b.rows(), b.count(), b.cols()));
+    x.operand = with_first_axes_swapped(reshaped(x.operand, 3, a.cols(), b.count(), b.cols()));
     return x;
   }
   if (a.rank < b.rank) throw ShapeError("solve: a matrix of " + shape_text(a) + " does not fit " + shape_text(b));
@@ -159,7 +161,7 @@ nb::object solve_system(const Array& given_a, const Array& given_b, std::optiona
   const Triangle triangle = choose("triangle", side.value_or("lower"), triangles);
   require_ndim("solve", "b", given_b, 1);
   const Extents own = stack_of(given_a), stack = broadcast("solve", own, stack_of(given_b));
-  const Array a = repeated_for(as_operand("solve", given_a, INT_MAX, given_b), stack);
+  const Array a = repeated_for(as_operand("solve", given_a, given_b), stack);
   const Array b = repeated_for(converted("solve", given_b, a.type()), stack);
   Solution solution;
   const auto solve_by = [&](const auto& matrix, const Operand& sides) {
@@ -177,7 +179,7 @@ nb::object solve_system(const Array& given_a, const Array& given_b, std::optiona
 }
 
 nb::object inverse_of(const Array& given, bool check) {
-  const Array a = as_batch(as_operand("inv", given, INT_MAX));
+  const Array a = as_batch(as_operand("inv", given));
   Solution solution = work({a}, [&] { return check ? Solution{inverse(a.operand())} : try_inverse(a.operand()); });
   return solution_object(std::move(solution), stack_of(given), stack_of(given), check);
 }
@@ -188,35 +190,77 @@ Array lu_part(const SharedFactors& f, bool lower) {
       f.stack);
 }
 
-nb::tuple qr_of(const Array& given) {
-  const Array a = as_operand("qr", given, 2);
-  Factors f = work({a}, [&] { return factor(FactorKind::qr, a.operand()); });
-  return nb::make_tuple(Array(std::move(f.extra)), Array(std::move(f.matrix)));
+/// The arrays of a decomposition of `stack`, and last its status unless it was `checked`. Each has `ndim` for one
+/// matrix.
+nb::tuple results_of(const Extents& stack, std::initializer_list<std::pair<Storage*, int>> parts, Storage& status,
+                     bool checked) {
+  const int batched = stack.empty() ? 0 : 1;
+  nb::list arrays;
+  for (const auto& [part, ndim] : parts) arrays.append(as_stack(Array(std::move(*part), ndim + batched), stack));
+  if (!checked) arrays.append(as_stack(Array(std::move(status), batched), stack));
+  return nb::tuple(arrays);
 }
 
-nb::tuple eigh_of(const Array& given_a, const std::optional<Array>& given_b) {
-  const Array a = as_operand("eigh", given_a, 2, given_b.value_or(given_a));
-  const Array b = given_b ? as_operand("eigh", *given_b, 2, a) : a;
-  Spectrum s = work({a, b}, [&] { return given_b ? eigh(a.operand(), b.operand()) : eigh(a.operand()); });
-  return nb::make_tuple(Array(std::move(s.values)), Array(std::move(s.left)));
+Checking checking(bool check) { return check ? Checking::yes : Checking::no; }
+
+nb::tuple qr_of(const Array& given, std::string_view mode) {
+  constexpr Named<Vectors> modes[] = {
+      {"reduced", Vectors::thin}, {"complete", Vectors::complete}, {"r", Vectors::none}};
+  const Vectors q = choose("mode", mode, modes);
+  const Array a = as_batch(as_operand("qr", given));
+  Factors f = work({a}, [&] { return factor_qr(a.operand(), q); });
+  return results_of(stack_of(given), {{&f.extra, 2}, {&f.matrix, 2}}, f.status, true);
 }
 
-nb::tuple svd_of(const Array& given) {
-  const Array a = as_operand("svd", given, 2);
+nb::tuple eigh_of(const Array& given_a, const std::optional<Array>& given_b, bool with_vectors, bool check) {
+  const Array typed_a = as_operand("eigh", given_a, given_b.value_or(given_a));
+  const Array typed_b = given_b ? as_operand("eigh", *given_b, typed_a) : typed_a;
+  const Extents stack = broadcast("eigh", stack_of(typed_a), stack_of(typed_b));
+  const Array a = spread_over(typed_a, stack), b = given_b ? spread_over(typed_b, stack) : a;
+  const Vectors vectors = with_vectors ? Vectors::thin : Vectors::none;
+  Spectrum s = work({a, b}, [&] {
+    return given_b ? eigenpairs(a.operand(), b.operand(), vectors, checking(check))
+                   : eigenpairs(a.operand(), vectors, checking(check));
+  });
+  return results_of(stack, {{&s.values, 1}, {&s.left, 2}}, s.status, check);
+}
+
+nb::tuple svd_of(const Array& given, bool with_vectors, bool complete, bool check) {
+  const Array a = as_batch(as_operand("svd", given));
   Spectrum s = work({a}, [&] {
-    Spectrum found = svd(a.operand());
+    Spectrum found = singular_triplets(a.operand(),
+                                       !with_vectors ? Vectors::none
+                                       : complete    ? Vectors::complete
+                                                     : Vectors::thin,
+                                       checking(check));
     const Operand vh = adjoint(found.right.operand);
-    found.right = vh.conjugated ? evaluate(leaf(vh), 2) : Storage{vh, std::move(found.right.buffer)};
+    found.right = vh.conjugated ? evaluate(leaf(vh), vh.rank) : Storage{vh, std::move(found.right.buffer)};
     return found;
   });
-  return nb::make_tuple(Array(std::move(s.left)), Array(std::move(s.values)), Array(std::move(s.right)));
+  return results_of(stack_of(given), {{&s.left, 2}, {&s.values, 1}, {&s.right, 2}}, s.status, check);
 }
 
-Array fitted(const Array& given_a, const Array& given_b, std::optional<double> cutoff) {
+Array determinant_of(const Array& given) {
+  const Array a = as_batch(as_operand("det", given));
+  return as_stack({work({a}, [&] { return determinant(a.operand()); }), a.ndim() - 2}, stack_of(given));
+}
+
+nb::object fitted(const Array& given_a, const Array& given_b, std::optional<double> cutoff, bool check) {
   constexpr const char* operation = "least_squares";
-  require_ndim(operation, "b", given_b, 1, 2);
-  const Array a = as_operand(operation, given_a, 2, given_b), b = converted(operation, given_b, a.type());
-  return Array(work({a, b}, [&] { return least_squares(a.operand(), b.operand(), cutoff); }));
+  require_ndim(operation, "b", given_b, 1);
+  const Extents own = stack_of(given_a), stack = broadcast(operation, own, stack_of(given_b));
+  const Array a = repeated_for(as_operand(operation, given_a, given_b), stack);
+  const Array b = repeated_for(converted(operation, given_b, a.type()), stack);
+  Solution solution;
+  solution.x = work({a, b}, [&] {
+    return solve_as_numpy(a.operand(), b.operand(), [&](const Operand& sides) {
+      if (check) return least_squares(a.operand(), sides, cutoff);
+      Solution tried = try_least_squares(a.operand(), sides, cutoff);
+      solution.status = std::move(tried.status);
+      return std::move(tried.x);
+    });
+  });
+  return solution_object(std::move(solution), stack, element_count(own) == 1 ? own : stack, check);
 }
 
 }  // namespace
@@ -240,9 +284,10 @@ void bind_factorizations(nb::module_& module) {
   module.def("solve", solve_system, nb::arg("a"), nb::arg("b"), any("triangle"), nb::arg("check"));
   module.def("inv", inverse_of);
   module.def("qr", qr_of);
-  module.def("eigh", eigh_of, nb::arg("a"), any("b"));
+  module.def("eigh", eigh_of, nb::arg("a"), any("b"), nb::arg("with_vectors"), nb::arg("check"));
+  module.def("det", determinant_of);
   module.def("svd", svd_of);
-  module.def("least_squares", fitted, nb::arg("a"), nb::arg("b"), any("cutoff"));
+  module.def("least_squares", fitted, nb::arg("a"), nb::arg("b"), any("cutoff"), nb::arg("check"));
 }
 
 }  // namespace gable::python

@@ -55,7 +55,7 @@ SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& 
 }
 
 Ordering sort_keys(const Operand& keys, std::int64_t limit) {
-  SortedByKey sorted = sort_by_key(keys, limit, positions(keys.type, keys.size(), keys.device).operand);
+  SortedByKey sorted = sort_by_key(keys, limit, describe(keys.type, 1, 1, 1, keys.size()));
   return {std::move(sorted.keys), std::move(sorted.first)};
 }
 

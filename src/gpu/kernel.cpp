@@ -109,8 +109,7 @@ Kernel::Kernel(const Call& call, std::string_view name, const char* entry, const
 }
 
 void Kernel::launch_bytes(Grid grid, std::span<const std::byte> arguments) const {
-  grid.starts_early =
-      call_.tuning().starts_early && function_.may_start_early && !grid.cooperative && !call_.is_recorded();
+  grid.starts_early = function_.may_start_early && !grid.cooperative && !call_.is_recorded();
   backend(call_).launch(function_.handle, grid, arguments, call_.stream());
   call_.check_queued_work();
 }

@@ -6,7 +6,7 @@
 namespace gable::detail {
 
 /// Of `wide_t`, in the workspace of a `CarefulSolve`.
-GABLE_PORTABLE constexpr int64_t careful_solve_elements(int64_t n) { return n * (2 * (n | 1) + 7); }
+GABLE_PORTABLE constexpr int64_t careful_solve_elements(int64_t n) { return n * (2 * (n | 1) + 5); }
 
 /// The memory that a `CarefulSolve` of order `n` works in.
 template <class T>
@@ -27,21 +27,20 @@ struct CarefulWorkspace {
         right(left + n),
         row_scales(reinterpret_cast<double*>(right + n)),
         col_scales(row_scales + n),
-        sizes(col_scales + n),
-        rows(reinterpret_cast<int*>(sizes + n)),
-        cols(rows + n),
-        found(cols + n) {}
+        rows(reinterpret_cast<int*>(col_scales + n)),
+        cols(rows + n) {}
 
   Square lu, solved;
   Wide *left, *right;
-  double *row_scales, *col_scales, *sizes;
-  int *rows, *cols, *found;
+  double *row_scales, *col_scales;
+  int *rows, *cols;
 };
 
 /// Settles an item that the screen doubts, in double precision and with complete pivoting. It is solved if some
 /// scaling of its rows and columns brings its condition number in the 2-norm to 1 / ε or less.
 ///
-/// A `Team` has the `rank` of this thread among `size`, and a barrier, `sync`.
+/// A `Team` has the `rank` of this thread among `size`, which is 1 or a multiple of 32; a barrier, `sync`; and
+/// `reduce`, a barrier that gives every thread the same combination of their values.
 template <class T, class Team>
 class CarefulSolve {
  public:
@@ -63,10 +62,8 @@ class CarefulSolve {
       scale(scaling);
       const double size = norm_of(w_.lu);
       factor();
-      each([&](int c) {
-        for (int i = 0; i < n_; ++i) w_.solved[i][c] = i == c ? 1.0 : 0.0;
-        substitute(c);
-      });
+      each_element(0, n_, 0, n_, [&](int i, int j) { w_.solved[i][j] = i == j ? 1.0 : 0.0; });
+      substitute(n_);
       const double gain = norm_of(w_.solved);
       double least = w_.row_scales[0], most = least;
       for (int i = 1; i < n_; ++i) least = smaller(least, w_.row_scales[i]), most = larger(most, w_.row_scales[i]);
@@ -74,9 +71,7 @@ class CarefulSolve {
       const double limit = largest_inverse(1.0 / epsilon_of<real_t<T>>, scaling < 2 ? least : most, most, n_);
       team_.sync();
       if (size * gain <= limit && drift(gain) <= most_drift) {
-        each([&](int c) {
-          for (int64_t j = c; j < s_.cols; j += n_) solve_column(c, j);
-        });
+        for (int64_t first = 0; first < s_.cols; first += n_) solve_columns(first);
         return Verdict::solved;
       }
     }
@@ -92,22 +87,34 @@ class CarefulSolve {
     team_.sync();
   }
 
-  template <class Term>
-  GABLE_PORTABLE double total(const Term& term) const {
-    each([&](int i) { w_.sizes[i] = term(i); });
-    double sum = 0;
-    for (int i = 0; i < n_; ++i) sum += w_.sizes[i];
+  /// Over the rows [`top`, `bottom`) and the columns [`left`, `right`).
+  template <class Work>
+  GABLE_PORTABLE void each_element(int top, int bottom, int left, int right, const Work& work) const {
+    const int across = smaller(team_.size, 32);
+    for (int i = top + team_.rank / across; i < bottom; i += team_.size / across) {
+      for (int j = left + team_.rank % across; j < right; j += across) work(i, j);
+    }
     team_.sync();
-    return sum;
   }
 
-  template <class Size>
-  GABLE_PORTABLE int largest(const Size& size) const {
-    each([&](int i) { w_.sizes[i] = size(i); });
-    int best = n_ - 1;
-    for (int i = n_ - 2; i >= 0; --i) best = w_.sizes[i] >= w_.sizes[best] ? i : best;
-    team_.sync();
-    return best;
+  template <class Term>
+  GABLE_PORTABLE double total(const Term& term) const {
+    double sum = 0;
+    for (int i = team_.rank; i < n_; i += team_.size) sum += term(i);
+    return team_.reduce(sum, [](double a, double b) { return a + b; });
+  }
+
+  /// The largest size so far, and the first place that has it.
+  struct Peak {
+    double size;
+    int col, row;
+
+    GABLE_PORTABLE Peak or_else(Peak b) const {
+      return b.size > size || (b.size == size && (b.col < col || (b.col == col && b.row < row))) ? b : *this;
+    }
+  };
+  GABLE_PORTABLE Peak peak_of_team(Peak own) const {
+    return team_.reduce(own, [](Peak a, Peak b) { return a.or_else(b); });
   }
 
   template <class Value>
@@ -150,11 +157,13 @@ class CarefulSolve {
 
   /// The 2-norm, by the power method from the longest row. It leaves a vector of that length in `left`.
   GABLE_PORTABLE double norm_of(const Square& m) const {
-    const int longest = largest([&](int i) {
+    Peak peak{0, 0, 0};
+    each([&](int i) {
       double squares = 0;
       for (int j = 0; j < n_; ++j) squares += squared_magnitude(m[i][j]);
-      return squares;
+      peak = peak.or_else({squares, 0, i});
     });
+    const int longest = peak_of_team(peak).row;
     each([&](int i) { w_.left[i] = i == longest ? 1.0 : 0.0; });
     double length = 1;
     for (int step = 0; step < 3; ++step) {
@@ -194,57 +203,60 @@ class CarefulSolve {
     }));
   }
 
-  /// A zero pivot leaves NaN, which fails the test of the condition number.
+  /// Makes L D U, with ones on the diagonals of L and U. A zero pivot leaves NaN, which fails the test of the condition
+  /// number.
   GABLE_PORTABLE void factor() const {
     for (int k = 0; k < n_ - 1; ++k) {
-      const int col = largest([&](int j) {
-        int best = k;
-        for (int i = k + 1; i < n_ && j >= k; ++i) best = taxicab(w_.lu[i][j]) > taxicab(w_.lu[best][j]) ? i : best;
-        w_.found[j] = best;
-        return j < k ? -1.0 : taxicab(w_.lu[best][j]);
+      Peak peak{0, k, k};
+      each_element(k, n_, k, n_, [&](int i, int j) {
+        if (k > 0) w_.lu[i][j] -= w_.lu[i][k - 1] * w_.lu[k - 1][j];
+        peak = peak.or_else({taxicab(w_.lu[i][j]), j, i});
       });
-      const int row = w_.found[col];
+      peak = peak_of_team(peak);
+      const Wide pivot = w_.lu[peak.row][peak.col];
+      team_.sync();
       each([&](int j) {
-        exchange(w_.lu[k][j], w_.lu[row][j]);
+        exchange(w_.lu[k][j], w_.lu[peak.row][j]);
         if (j != 0) return;
-        exchange(w_.rows[k], w_.rows[row]);
-        exchange(w_.cols[k], w_.cols[col]);
+        exchange(w_.rows[k], w_.rows[peak.row]);
+        exchange(w_.cols[k], w_.cols[peak.col]);
       });
-      each([&](int i) { exchange(w_.lu[i][k], w_.lu[i][col]); });
       each([&](int i) {
-        if (i <= k) return;
-        const Wide multiplier = w_.lu[i][k] /= w_.lu[k][k];
-        for (int j = k + 1; j < n_; ++j) w_.lu[i][j] -= multiplier * w_.lu[k][j];
+        exchange(w_.lu[i][k], w_.lu[i][peak.col]);
+        if (i > k) w_.lu[i][k] /= pivot;
       });
     }
+    const int last = n_ - 1;
+    if (team_.rank == 0 && last > 0) w_.lu[last][last] -= w_.lu[last][last - 1] * w_.lu[last - 1][last];
+    team_.sync();
+    each_element(0, last, 0, n_, [&](int i, int j) {
+      if (j > i) w_.lu[i][j] /= w_.lu[i][i];
+    });
   }
 
-  /// In column `c` of `solved`.
-  GABLE_PORTABLE void substitute(int c) const {
-    for (int i = 1; i < n_; ++i) {
-      Wide rest = w_.solved[i][c];
-      for (int k = 0; k < i; ++k) rest -= w_.lu[i][k] * w_.solved[k][c];
-      w_.solved[i][c] = rest;
-    }
-    for (int i = n_ - 1; i >= 0; --i) {
-      Wide rest = w_.solved[i][c];
-      for (int k = i + 1; k < n_; ++k) rest -= w_.lu[i][k] * w_.solved[k][c];
-      w_.solved[i][c] = rest / w_.lu[i][i];
-    }
+  /// In the first `cols` columns of `solved`.
+  GABLE_PORTABLE void substitute(int cols) const {
+    const auto take_out = [&](int k, int top, int bottom) {
+      each_element(top, bottom, 0, cols, [&](int i, int j) { w_.solved[i][j] -= w_.lu[i][k] * w_.solved[k][j]; });
+    };
+    for (int k = 0; k < n_ - 1; ++k) take_out(k, k + 1, n_);
+    each_element(0, n_, 0, cols, [&](int i, int j) { w_.solved[i][j] /= w_.lu[i][i]; });
+    for (int k = n_ - 1; k > 0; --k) take_out(k, 0, k);
   }
 
-  /// Column `j` of X, by way of column `c` of `solved`.
-  GABLE_PORTABLE void solve_column(int c, int64_t j) const {
-    for (int i = 0; i < n_; ++i) {
+  /// Up to n columns of X, by way of `solved`.
+  GABLE_PORTABLE void solve_columns(int64_t first) const {
+    const int cols = static_cast<int>(smaller<int64_t>(n_, s_.cols - first));
+    each_element(0, n_, 0, cols, [&](int i, int j) {
       const int row = w_.rows[i];
-      const Wide given =
-          s_.b.data == nullptr ? Wide(row == j ? 1.0 : 0.0) : static_cast<Wide>(s_.b.at<T>(item_, row, j));
-      w_.solved[i][c] = given * w_.row_scales[row];
-    }
-    substitute(c);
-    for (int i = 0; i < n_; ++i) {
-      s_.x.at<T>(item_, w_.cols[i], j) = static_cast<T>(w_.solved[i][c] * w_.col_scales[w_.cols[i]]);
-    }
+      const Wide given = s_.b.data == nullptr ? Wide(row == first + j ? 1.0 : 0.0)
+                                              : static_cast<Wide>(s_.b.at<T>(item_, row, first + j));
+      w_.solved[i][j] = given * w_.row_scales[row];
+    });
+    substitute(cols);
+    each_element(0, n_, 0, cols, [&](int i, int j) {
+      s_.x.at<T>(item_, w_.cols[i], first + j) = static_cast<T>(w_.solved[i][j] * w_.col_scales[w_.cols[i]]);
+    });
   }
 
   const Systems& s_;

@@ -13,7 +13,7 @@ struct VendorLu {
   int64_t count, n;
 };
 
-/// Factors an item again, column by column and with true divisions. A `Team` is as for `CarefulSolve`.
+/// Factors an item again, column by column and with true divisions. A `Team` has a `rank`, a `size` and `sync`.
 template <class T, class Team>
 GABLE_PORTABLE void factor_plainly(const VendorLu& lu, int64_t item, Team team) {
   const int64_t n = lu.n;

@@ -6,7 +6,8 @@ namespace gable::detail {
 
 /// One stable pass of a radix sort, on `bits` bits of the keys from bit `shift` up.
 struct RadixPass {
-  /// The keys, then what moves with them. Elements take 4 or 8 bytes, or 0 where there is no array.
+  /// The keys, then what moves with them. Elements take 4 or 8 bytes, or 0 where there is no array. With no `from`,
+  /// the second is the keys' positions.
   struct Array {
     void* to;
     const void* from;

@@ -13,13 +13,14 @@ namespace gable::detail {
 
 /// Expressions. Chosen on gpu/fused and gpu/lost/softmax.
 struct FusedTuning {
-  int tile_items = 4096;        ///< of a transposing tile whose positions stage up to 8 bytes
-  int heavy_tile_items = 1024;  ///< and of one that stages more
-  int reduce_depth = 4;         ///< loads that a thread of a reduction has in flight
-  int heavy_reduce_depth = 2;   ///< the same with more than two inputs
-  int column_lanes = 32;        ///< across the columns of a column reduction
-  /// Lines for each multiprocessor, from which a warp takes each in a reduction, and in a running sum.
-  int plenty_lines = 256, plenty_scans = 16;
+  int tile_items = 4096;  ///< of a transposing tile whose positions stage up to 4 bytes, or half as many of 8
+  int packed_tile_bytes = 32 << 10;  ///< and of one whose accesses are packs
+  int tile_height = 64, packed_tile_height = 128;
+  int heavy_tile_items = 1024;     ///< and of one that stages more
+  int reduce_depth = 4;            ///< loads that a thread of a reduction has in flight
+  int heavy_reduce_depth = 2;      ///< the same with more than two inputs
+  int column_lanes = 32;           ///< across the columns of a column reduction
+  int merged_segments = 24;        ///< for each thread of the block that ends a column reduction
   int softmax_accesses = 8;        ///< of each thread on a short line
   int softmax_cache_percent = 40;  ///< of L2 that the long lines under way may fill
   std::optional<bool> float_sums;
@@ -87,7 +88,7 @@ struct SplitPrecisionTuning {
 struct FactorTuning {
   /// Words of a small item that one lane holds. Cholesky needs about half of them in registers.
   int cholesky_lane_words = 128, square_lane_words = 64;
-  int warps = 4;
+  int warps = 4, few_items = 0;
   std::int64_t most_blocks = 1 << 30;
   bool own_float_cholesky = false;  ///< whether Gable's beats the vendor's for one large matrix
   int panel = 128, widest_square = 512;
@@ -97,15 +98,17 @@ struct FactorTuning {
 struct ItemTuning {
   /// The largest orders at which a team of threads beats the vendor's routine for one matrix.
   int cholesky_alone = 64, lu_alone = 64, qr_alone = 64, eigh_alone = 64, svd_alone = 64;
-  int largest_spectral = 512, largest_solve = 128;
-  std::int64_t shared_bytes = 1 << 20;  ///< the most that a block takes
+  int spread_cholesky = 64;  ///< the order above which Gable's own Cholesky of one matrix spreads over the card
+  int largest_spectral = 512;
+  int least_solve = 17, largest_solve = 128;  ///< the orders that a block solves for many columns, in one pass
+  std::int64_t shared_bytes = 1 << 20;        ///< the most that a block takes
 
   int jacobi_words = 170;  ///< of an item and its vectors, which one thread holds
   int thin_cols = 12, thin_lane_words = 72;
 
-  int thread_elements = 64;  ///< of the array of LU or Cholesky, for each thread
-  int strip = 16, global_strip = 32, cholesky_strip = 16;
-  int tall_tiles = 96;  ///< the order from which they have 8 rows
+  int thread_bytes = 640;  ///< of shared memory that LU or Cholesky works in, for each thread
+  int strip = 16, global_strip = 32;
+  int wide_cholesky = 200;  ///< the order from which Cholesky's strips have 32 columns
 
   int lane_packs = 8, qr_threads = 256, reflect_threads = 256;
   std::int64_t part_rows = 1024;  ///< the most of a tall item that one team factors
@@ -128,16 +131,17 @@ struct SparseTuning {
   std::int64_t large_rows = 1 << 16;                  ///< from which rows are reordered and merged
   std::int64_t scattered_cols = 1 << 18;
   int scattered_percent = 50;
-  int ahead_kib = 4096;       ///< of traffic, from a block to the one that it prefetches for
+  int ahead_kib = 2048;       ///< of traffic, from a block to the one that it prefetches for
   std::int64_t strip = 8192;  ///< rows
   int cluster = 64;           ///< rows
   int cluster_tile = 4096;    ///< runs
 
   struct {
-    int lanes = 4, threads = 256, bytes = 168, unroll = 9, packed_unroll = 4;
+    int lanes = 4, threads = 256, bytes = 168, unroll = 9, packed_unroll = 4, ahead_kib = 8192;
+    int longest_ahead = 12;  ///< entries of a row, above which the blocks have enough loads in flight with no prefetch
   } staged;
   struct {
-    int threads = 256, items = 4;
+    int threads = 256, items = 4, even_bytes = 32;  ///< the last, of the values that a thread has of even rows
     /// It also takes even rows if the longest has so many entries, and is so many percent of the mean.
     int longest = 24, percent = 125;
   } streamed;
@@ -153,7 +157,6 @@ struct SparseTuning {
     int lane_bytes = 128, packs = 2, group = 8, uneven_group = 16, unroll = 4;
     int threads = 128, tile = 64, resident = 1024, waves = 2;
     int longest = 64, scattered_part = 16;  ///< entries of a piece
-    std::optional<std::int64_t> hot_kib;
   } pieces;
   struct {
     int lanes = 8;
@@ -161,7 +164,6 @@ struct SparseTuning {
 };
 
 struct TuningTable {
-  bool starts_early = true;
   FusedTuning fused;
   DenseTuning dense;
   PortableTuning portable;
@@ -183,7 +185,7 @@ struct TuningTable {
     int gather_depth = 4;
     std::int64_t gather_elements = 1 << 30;  ///< of one launch, which counts in 32 bits
     int scatter_depth = 4,
-        scatter_stretch = 32;  ///< sorted entries that a thread has in flight, and the most that it takes
+        scatter_stretch = 64;  ///< sorted entries that a thread has in flight, and the most that it takes
   } indexing;
 };
 

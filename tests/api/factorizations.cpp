@@ -117,6 +117,33 @@ TEST(Api, Spectra) {
   EXPECT_HOLDS(gb::least_squares(a, one_two(), 0.5), 0.25, 0);
 }
 
+TEST(Api, DecompositionsOfBatches) {
+  auto many = Many::identity(2, 2);
+  many[1] = Mat::from_rows({{4, 0}, {0, 1}});
+  const auto b = Mat::from_rows({{1, 2}, {4, 3}});
+  const gb::BatchEigh<double> eigh = gb::try_eigh(many);
+  eigh.check();
+  EXPECT_HOLDS(eigh.values(), 1, 1, 1, 4);
+  EXPECT_HOLDS(gb::square(eigh.vectors()[1]), 0, 1, 1, 0);
+  EXPECT_HOLDS(eigh.status(), 0, 0);
+  EXPECT_HOLDS(gb::eigvalsh(many, many), 1, 1, 1, 1);
+  EXPECT_HOLDS(gb::try_eigvalsh(many[1]).solution, 1, 4);
+
+  const gb::BatchSvd<double> svd = gb::try_svd(many, gb::Basis::complete);
+  EXPECT_HOLDS(svd.s(), 1, 1, 4, 1);
+  EXPECT_HOLDS(svd.solve(b), 1, 2, 1, 3);
+  EXPECT_HOLDS(svd.rcond(), 1, 0.25);
+  EXPECT_HOLDS(gb::svdvals(many[1]), 4, 1);
+  EXPECT_HOLDS(gb::try_svdvals(many).status(), 0, 0);
+
+  const gb::BatchQr<double> qr = gb::qr(many, gb::Basis::thin);
+  EXPECT_ALIKE(gb::matmul(qr.q(), qr.r()), many);
+  EXPECT_ALIKE(gb::qr_r(many), gb::try_qr_r(many).solution);
+  EXPECT_HOLDS(gb::least_squares(many, b), 1, 2, 1, 3);
+  EXPECT_HOLDS(gb::try_least_squares(many[1], one_two()).solution, 0.25, 2);
+  EXPECT_HOLDS(gb::determinant(many), 1, 4);
+}
+
 template <class Factors, class Part>
 void expect_a_move_takes_all(Factors factors, Part part) {
   const Numbers before = numbers(part(factors));

@@ -7,22 +7,13 @@
 #include <span>
 
 #include "support/support.hpp"
+#include "support/tuning.hpp"
 
 namespace gable::test {
 
 using enum Arrangement;
 
 inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
-
-/// Overrides tuning constants to the end of a scope.
-class Tuning {
- public:
-  Tuning(std::initializer_list<std::pair<const char*, int64_t>> values) {
-    for (const auto& [name, value] : values) detail::override_tuning(name, value);
-  }
-  Tuning(const Tuning&) = delete;
-  ~Tuning() { detail::reset_tuning(); }
-};
 
 /// Values of "dense.method", which gives a GPU kernel products too small for it to be chosen.
 enum Forced : int64_t { by_vendor, by_batched, by_tall, by_inner, by_gemv, by_squares, by_gram, by_portable };

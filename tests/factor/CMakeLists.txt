@@ -1,6 +1,7 @@
 gable_add_suite(factor WIDE)
 
 if(GABLE_BUILD_EXAMPLES)
+  add_test(NAME example-align COMMAND example-align 20000)
   add_test(NAME example-kalman COMMAND example-kalman 20000)
 
   # The variances are NumPy's: numpy.linalg.eigvalsh(numpy.cov(table.T)).

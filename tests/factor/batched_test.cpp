@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "problems.hpp"
+#include "support/tuning.hpp"
 
 namespace gable::test {
 namespace {
@@ -25,7 +26,11 @@ void for_each_item_shape(const Body& body) {
   for_each_real([&](auto zero) {
     for (const Shape& shape : item_shapes) {
       SCOPED_TRACE(testing::Message() << shape.count << " of order " << shape.n);
-      body(zero, shape.count, shape.n, shape.how);
+      for (const int few_items : {0, 1024}) {
+        const Tuning lanes("factor.few_items", few_items);
+        body(zero, shape.count, shape.n, shape.how);
+        if (shape.n != 8 && shape.n != 12) break;  // only these spread over more lanes when they are few
+      }
     }
   });
 }

@@ -60,8 +60,10 @@ TEST_F(PortableLapack, QrTakesColumnsWhoseSquaresAreOutOfRange) {
   EXPECT_TRUE(equals(scaled.r(), scale_columns(expected.r(), scales)));
 }
 
-TEST_F(PortableLapack, TheProfileSaysThatEighAndSvdComputeOnTheHost) {
+TEST_F(PortableLapack, TheProfileSaysThatLargeSpectraComputeOnTheHost) {
   const auto body = [] {
+    detail::override_tuning("items.jacobi_words", 0);
+    detail::override_tuning("items.largest_spectral", 1);
     const auto a = Matrix<float>::from_rows({{2, 1}, {1, 2}});
     const auto eigen = eigh(a);
     const auto singular = svd(a);

@@ -128,6 +128,17 @@ Operations array_operations() {
          const auto a = t.matrix(7, 301);
          t.run([&] { a.view() = log_softmax(a, Per::row); });
        }},
+      {"ColumnSoftmax",
+       [](Trial& t) {
+         const auto a = t.matrix(21, 135);
+         t.run([&] { a.view() = softmax(a, Per::col); });
+       }},
+      {"SumsInFloats",
+       [](Trial& t) {
+         const auto a = t.matrix(135, 21);
+         t.run([&] { return Vector<float>(sum(a, Per::col)); });
+       },
+       {{"fused.float_sums", 1}}},
       {"LongSoftmax",
        [](Trial& t) {
          const auto x = t.vector(40001);

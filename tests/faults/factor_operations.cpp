@@ -37,6 +37,26 @@ void batched_solve(Trial& t) {
   t.run([&] { return try_solve(a, b).solution; });
 }
 
+template <int M, int N>
+void batched_svd(Trial& t) {
+  const auto a = t.batch(3, M, N);
+  t.run([&] { return try_svd(a).u(); });
+}
+
+template <int N>
+void batched_eigh(Trial& t) {
+  const auto a = t.batch(3, N, N);
+  t.run([&] { return try_eigh(a).vectors(); });
+}
+
+template <int M, int N>
+void batched_fits(Trial& t) {
+  const auto a = t.batch(3, M, N);
+  const auto b = t.matrix(3, M);
+  a[1].col(0) = a[1].col(1);
+  t.run([&] { return try_least_squares(a, b).solution; });
+}
+
 }  // namespace
 
 Operations factor_operations() {
@@ -46,6 +66,17 @@ Operations factor_operations() {
       {"ComplexCholesky", cholesky_solve<std::complex<float>, 67>},
       {"Lu", lu_solve<float, 135>},
       {"ComplexLu", lu_solve<std::complex<float>, 35>},
+      {"SmallLu", lu_solve<float, 7>},
+      {"LuOverTheCard", lu_solve<float, 135>, {{"items.lu_alone", 0}, {"items.shared_bytes", 0}}},
+      {"ComplexCholeskyOverTheCard",
+       cholesky_solve<std::complex<float>, 67>,
+       {{"items.cholesky_alone", 0}, {"items.shared_bytes", 0}}},
+      {"QrOverTheCard",
+       [](Trial& t) {
+         const auto a = t.matrix(135, 35);
+         t.run([&] { return qr(a).q(); });
+       },
+       {{"items.qr_alone", 0}}},
       {"Inverse",
        [](Trial& t) {
          const auto a = t.dominant(35);
@@ -58,6 +89,7 @@ Operations factor_operations() {
        }},
       {"BatchedSolve", batched_solve<7>},
       {"BatchedLargeSolve", batched_solve<35>},
+      {"BatchedSolveInPasses", batched_solve<35>, {{"items.shared_bytes", 0}}},
       {"Trsv", triangular_solve<float, 135, 1, 1>},
       {"TrsmByHalves", triangular_solve<float, 135, 9, 2>},
       {"ComplexTrsv", triangular_solve<std::complex<float>, 67, 1, 2>},
@@ -118,6 +150,18 @@ Operations factor_operations() {
          const auto p = SymmetricPackedView<float>::wrap(t.packed(35));
          t.run([&] { return cholesky(p).inverse().to_dense(); });
        }},
+      {"SmallSvd", batched_svd<3, 3>},
+      {"TallSvd", batched_svd<75, 12>, {{"items.part_rows", 32}}},
+      {"SvdByACrew", batched_svd<41, 39>, {{"items.shared_bytes", 8192}}},
+      {"SmallEigh", batched_eigh<5>},
+      {"EighByACrew", batched_eigh<41>, {{"items.shared_bytes", 8192}}},
+      {"ThinQr",
+       [](Trial& t) {
+         const auto a = t.batch(37, 21, 5);
+         t.run([&] { return try_qr(a).q(); });
+       }},
+      {"ThinFits", batched_fits<21, 5>},
+      {"Fits", batched_fits<21, 14>},
       {"BatchedCholesky", batched_cholesky<7>},
       {"BatchedCholeskyInBlocks", batched_cholesky<67>},
       {"BatchedLu",

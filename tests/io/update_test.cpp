@@ -62,7 +62,7 @@ TEST_F(Updating, KeepsObjectsThatItCannotRead) {
   for (const std::string& object : {posterior, "[ 7 0.5 ] [ 8 1 ]\n"s, "some words\n"s, "\n0 1 5 6 1,2,3_4\n1\n\n"s,
                                     "\0B<Nnet3Eg> "s, "RIFF\0\0\0\0"s}) {
     SCOPED_TRACE(object);
-    const std::string rest = "first " + object + "second " + object;
+    const std::string rest = ("first " + object).append("second ").append(object);
     file("a.ark", entry("a", 1) + rest);
     save(at("a.ark"), filled(1, 2), {.key = "b"});
     save(at("a.ark"), filled(1, 3), {.key = "a"});

@@ -184,7 +184,8 @@ TEST(Property, OrthogonalFactorizations) {
       return require_residual("Aᴴ A X", product(back, product(matrix, x)), product(back, b.values()), type,
                               longer * one_norm(back) * (one_norm(matrix) * one_norm(x) + one_norm(b.values())));
     }
-    const detail::Spectrum spectrum = op == "svd" ? detail::svd(a) : detail::eigh(a);
+    const detail::Spectrum spectrum = op == "svd" ? detail::singular_triplets(a)
+                                                  : detail::eigenpairs(a, detail::Vectors::thin, detail::Checking::yes);
     const Values values = read(spectrum.values.operand), u = read(spectrum.left.operand);
     const Values v = op == "svd" ? read(spectrum.right.operand) : u;
     require_sorted(values, op == "svd" ? -1 : 1);

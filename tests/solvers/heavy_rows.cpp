@@ -7,18 +7,18 @@
 namespace gable::test {
 namespace {
 
-constexpr int64_t order = 100;
+constexpr int64_t unknowns = 100;
 
 /// The 1-D Laplacian, whose end values 1 and 2 are fixed by a penalty.
 template <class T>
 struct Rod {
   explicit Rod(double penalty) {
     a.diagonal() = 2;
-    a.block(1, 0, order - 1, order - 1).diagonal() = -1;
-    a.block(0, 1, order - 1, order - 1).diagonal() = -1;
-    a(0, 0) = a(order - 1, order - 1) = static_cast<T>(2 + penalty);
+    a.block(1, 0, unknowns - 1, unknowns - 1).diagonal() = -1;
+    a.block(0, 1, unknowns - 1, unknowns - 1).diagonal() = -1;
+    a(0, 0) = a(unknowns - 1, unknowns - 1) = static_cast<T>(2 + penalty);
     b[0] = static_cast<T>(penalty);
-    b[order - 1] = static_cast<T>(2 * penalty);
+    b[unknowns - 1] = static_cast<T>(2 * penalty);
   }
 
   template <class Solve>
@@ -26,7 +26,7 @@ struct Rod {
     auto x = zeros_like(b);
     const SolveReport report = solve(b, x);
     EXPECT_TRUE(report.converged) << to_string(report.reason) << " after " << report.iterations;
-    EXPECT_LT(max(abs(x - (1 + arange<detail::RealOf<T>>(order) / (order - 1)))), error);
+    EXPECT_LT(max(abs(x - (1 + arange<detail::RealOf<T>>(unknowns) / (unknowns - 1)))), error);
   }
 
   template <class A>
@@ -36,8 +36,8 @@ struct Rod {
     if (!on_emulator()) expect_line([&](auto& b, auto& x) { return gmres(matrix, b, x, options); }, error);
   }
 
-  Matrix<T> a = Matrix<T>::zeros(order, order);
-  Vector<T> b = Vector<T>::zeros(order);
+  Matrix<T> a = Matrix<T>::zeros(unknowns, unknowns);
+  Vector<T> b = Vector<T>::zeros(unknowns);
 };
 
 TEST(HeavyRows, APenaltyDoesNotHideTheOtherRows) {

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "support/reference.hpp"
+#include "support/tuning.hpp"
 
 namespace gable::test {
 
@@ -37,12 +38,5 @@ Expected product(Wide alpha, const SparseReference& a, const Reference& b, Wide 
 
 /// ‖b − a x‖/‖b‖.
 double residual_of(const SparseReference& a, const Reference& b, const Reference& x);
-
-/// Overrides a tuning constant, so that small inputs take the paths of large ones, until it is destroyed.
-struct Tuning {
-  Tuning(std::string_view name, int64_t value) { detail::override_tuning(name, value); }
-  Tuning(const Tuning&) = delete;
-  ~Tuning() { detail::reset_tuning(); }
-};
 
 }  // namespace gable::test

@@ -10,6 +10,10 @@ namespace gable::detail {
 struct OneThread {
   static constexpr int rank = 0, size = 1;
   static void sync() {}
+  template <class Value, class Combine>
+  static Value reduce(Value value, Combine /*combine*/) {
+    return value;
+  }
 };
 
 template <class T>

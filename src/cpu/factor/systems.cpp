@@ -111,7 +111,7 @@ class SmallSystem {
   /// `Row` holds an element of each of some columns: it is T, or a vector of them.
   template <class Row>
   void solve_columns(std::int64_t first) const {
-    constexpr int width = sizeof(Row) / sizeof(T);
+    constexpr int width = sizeof(Row) / sizeof(T);  // NOLINT(bugprone-sizeof-expression)
     const int cols = width == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(s_.cols - first, width));
     T elements[most][width];
     for (int i = 0; i < n(); ++i) {

@@ -30,8 +30,11 @@ void distribute(const RadixPass pass, const RadixPass::Array array, std::int64_t
   std::vector<std::int64_t> next(places.begin(), places.end());
   const auto* keys = static_cast<const Key*>(pass.arrays[0].from);
   for (std::int64_t i = first; i < last; ++i) {
-    std::memcpy(static_cast<char*>(array.to) + Size * next[pass.digit(keys[i])]++,
-                static_cast<const char*>(array.from) + Size * i, Size);
+    const auto position = static_cast<std::conditional_t<Size == 4, std::int32_t, std::int64_t>>(i);
+    std::memcpy(
+        static_cast<char*>(array.to) + Size * next[pass.digit(keys[i])]++,
+        array.from != nullptr ? static_cast<const void*>(static_cast<const char*>(array.from) + Size * i) : &position,
+        Size);
   }
 }
 

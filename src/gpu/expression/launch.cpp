@@ -42,7 +42,8 @@ bool wants_tiles(Program& program) {
 void run_tiles(const Call& call, const Pass& pass, Program& program) {
   Geometry& g = program.geometry();
   const int items = program.variant().tile_items;
-  const int square = items >= 4096 ? 64 : 32;
+  const FusedTuning& tuned = call.tuning().fused;
+  const int square = items > 4096 ? tuned.packed_tile_height : items == 4096 ? tuned.tile_height : 32;
   const int height = group_of(g.middle.value, g.inner.value <= 32 ? smaller(items / 32, max_tile_height) : square);
   g.across = std::countr_zero(static_cast<unsigned>(height));
   g.along = std::countr_zero(static_cast<unsigned>(items / height));
@@ -68,7 +69,7 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   Geometry& g = program.geometry();
   const std::int64_t steps = ceil_div(g.length, program.width() * program.depth());
   // With lines to spare, a warp on each saves merging through shared memory.
-  const bool plenty = g.lines >= call.tuning().fused.plenty_lines * card(call).multiprocessors;
+  const bool plenty = g.lines >= (steps <= 1024 ? 32 : 256) * card(call).multiprocessors;
   g.along = group_of(steps, plenty ? card(call).warp_size : block_threads);
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
@@ -94,8 +95,12 @@ void run_column_reduction(const Call& call, const Pass& pass) {
   divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth, lanes);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
-  const std::size_t shared_bytes = program.accumulator_bytes() * block_threads;
-  g.segments = segments_for(kernel, shared_bytes, tiles, g.length / (g.along * depth));
+  const std::size_t total_bytes = program.accumulator_bytes();
+  const std::size_t shared_bytes = total_bytes * merged_together(total_bytes, program.width()) * block_threads;
+  // One block merges all the segments of a tile, while the rest of the card waits.
+  const std::int64_t most_segments =
+      std::max(g.along * call.tuning().fused.merged_segments, 2 * card(call).multiprocessors);
+  g.segments = segments_for(kernel, shared_bytes, tiles, std::min(g.length / (g.along * depth), 2 * most_segments));
   launch_in_segments(call, program, kernel, tiles, shared_bytes,
                      program.accumulator_bytes() * g.across * program.width());
 }
@@ -167,7 +172,7 @@ void run_cumsum(const Call& call, const Pass& pass) {
     divide_block(call, g, g.lines, g.inner.value, scan_items, 64);
   } else {
     // With lines to spare, a warp on each needs no barrier.
-    const bool plenty = g.lines >= call.tuning().fused.plenty_scans * card(call).multiprocessors;
+    const bool plenty = g.lines >= 16 * card(call).multiprocessors;
     g.along = group_of(ceil_div(g.length, scan_items), plenty ? warp : block_threads);
     g.across = block_threads / g.along;
   }

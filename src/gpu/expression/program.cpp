@@ -69,14 +69,17 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   // Kernels that hold much in registers are compiled for one width.
   if (variant_.crossing != 0 ? !has_packed_tiles() : traversal > Traversal::columns && g.packed == 0)
     variant_.pack_size = 1;
-  if (variant_.crossing != 0) g.packed = 0;
+  if (variant_.crossing != 0) {
+    g.packed = 0;
+    if (variant_.pack_size > 1 && staged_bytes_ <= 4) variant_.tile_items = tuned.packed_tile_bytes / 4;
+  }
   g.inner = fast_divisor(pass.shape[2], variant_.wide);
   g.middle = fast_divisor(pass.shape[crossing_axis_], variant_.wide);
 }
 
 void Program::find_crossing_inputs() {
   constexpr std::size_t most_bytes = 32;  // staged for each position, so that the smaller tile fits in 48 KiB
-  std::size_t bytes = 0;
+  std::size_t& bytes = staged_bytes_;
   for (int i = 0; i < pass_.inputs.size(); ++i) {
     const std::int64_t* strides = pass_.inputs[i].strides;
     const auto crosses = [&](int axis) { return strides[axis] != 0 && std::abs(strides[axis]) < std::abs(strides[2]); };
@@ -86,7 +89,8 @@ void Program::find_crossing_inputs() {
     bytes += size_of(input_types_[i]);
   }
   const FusedTuning& tuned = call_.tuning().fused;
-  if (bytes != 0) variant_.tile_items = bytes <= 8 ? tuned.tile_items : tuned.heavy_tile_items;
+  if (bytes != 0)
+    variant_.tile_items = bytes <= 4 ? tuned.tile_items : bytes <= 8 ? tuned.tile_items / 2 : tuned.heavy_tile_items;
 }
 
 bool Program::has_packed_tiles() const {

@@ -62,6 +62,7 @@ class Program {
   const Pass& pass_;
   Variant variant_;
   int crossing_axis_ = 1;
+  std::size_t staged_bytes_ = 0;
   DType input_types_[decltype(Pass::inputs)::capacity];
   int word_count_ = 0;
   /// The generated `Arguments` is as much of this as the pass uses.

@@ -35,9 +35,10 @@ struct ItemPlan {
       lanes *= 2;
     return lanes;
   }
-  /// For square items, and `chunk` columns beside them.
+  /// For square items, and `chunk` columns beside them. Items that leave most of the card idle get a lane for each row.
   static ItemPlan square(const Call& call, const Operand& a, int lane_words, int chunk = 1) {
-    ItemPlan plan(call, a, lanes_for(a, a.cols(), lane_words));
+    const bool few = a.rows() > 4 && a.count() <= call.tuning().factor.few_items;
+    ItemPlan plan(call, a, lanes_for(a, a.cols(), few ? 0 : lane_words));
     plan.hold(a.rows(), chunk, 1);
     return plan;
   }

@@ -19,11 +19,11 @@ bool waiting_pays(const Call& call, const Operand& a, Checking checked, std::int
 struct GpuLapack final : Lapack {
   Factors cholesky(const Call& call, const Operand& a) const override {
     if (auto f = small_cholesky(call, a)) return std::move(*f);
-    if (a.rows() <= items::largest_order && !items::are_few(a, call.tuning().items.cholesky_alone))
-      return items::cholesky(call, a);
     const bool beats_vendor = a.type == DType::float32 && call.tuning().factor.own_float_cholesky;
     const bool own = a.count() == 1 && !is_complex(a.type) && (beats_vendor || !has_vendor_lapack(call));
-    return own ? large_cholesky(call, a) : by_vendor::cholesky(call, a);
+    if (own && a.rows() > call.tuning().items.spread_cholesky) return large_cholesky(call, a);
+    const bool by_team = a.rows() <= items::largest_order && !items::are_few(a, call.tuning().items.cholesky_alone);
+    return by_team ? items::cholesky(call, a) : by_vendor::cholesky(call, a);
   }
 
   Factors lu(const Call& call, const Operand& a) const override {

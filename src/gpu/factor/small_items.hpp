@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "families/dense.hpp"
 #include "families/lapack.hpp"
 #include "gpu/factor/item_plan.hpp"
 
@@ -16,8 +17,8 @@ std::optional<Spectrum> small_eigh(const Call& call, const Operand& a, Vectors v
 std::optional<Spectrum> small_svd(const Call& call, const Operand& a, Vectors vectors);
 bool small_fits(const Call& call, const Operand& a, const Fits& fits);
 
-/// Launches a `file` that doubts.cuh divides. An item needs a workspace of `elements`, and a thread for each of
-/// `lines`.
+/// Launches a `file` that doubts.cuh divides. An item needs a workspace of `elements`, and has work for `lines`
+/// threads.
 template <class Problems>
 void settle_doubts(const Call& call, const char* file, DType type, const Problems& problems, std::int64_t elements,
                    std::int64_t lines) {
@@ -26,7 +27,7 @@ void settle_doubts(const Call& call, const char* file, DType type, const Problem
   const auto threads =
       static_cast<int>(round_up(std::min<std::int64_t>(lines, most_settling_threads), device.warp_size));
   const auto bytes = static_cast<std::int64_t>(elements * size_of(wide_type(type)));
-  const bool resident = bytes <= static_cast<std::int64_t>(device.shared_bytes);
+  const bool resident = bytes + 1024 <= static_cast<std::int64_t>(device.shared_bytes);
   const Kernel kernel(call, file, "settle_doubts", {{"T", type}});
   const std::size_t shared_bytes = resident ? bytes : 0;
   std::int64_t blocks = std::min(problems.count, kernel.resident_blocks(threads, shared_bytes));

@@ -26,7 +26,9 @@ struct GpuSystemKernels final : SystemKernels {
 
   void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
                    const Systems& systems) const override {
-    if (!suits_small_kernels(x)) return items::solve(call, a.type, systems);
+    // A block has a thread for each column, where the small kernel takes one after another.
+    const bool by_columns = x.rows() >= call.tuning().items.least_solve && x.cols() >= 8 && items::takes_solve(call, x);
+    if (by_columns || !suits_small_kernels(x)) return items::solve(call, a.type, systems);
     const int chunk = x.cols() == 1 ? 1 : static_cast<int>(a.rows());
     const auto plan = ItemPlan::square(call, a, call.tuning().factor.square_lane_words, chunk);
     const Kernel kernel(call, "factor/solve.cu", "solve_items",
@@ -37,7 +39,8 @@ struct GpuSystemKernels final : SystemKernels {
   }
 
   void settle_small(const Call& call, DType type, const Systems& systems) const override {
-    settle_doubts(call, "factor/careful.cu", type, systems, careful_solve_elements(systems.n), systems.n);
+    settle_doubts(call, "factor/careful.cu", type, systems, careful_solve_elements(systems.n),
+                  ceil_div(systems.n * systems.n, 8));
   }
 
   void equilibrate(const Call& call, const Operand& a, const Operand& /*factors*/,

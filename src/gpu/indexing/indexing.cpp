@@ -49,26 +49,27 @@ struct GpuIndexing final : IndexingRoutines {
     const bool across_entries = job.listed_pitch == 1 && job.width > 1;
     const int64_t width = across_entries ? 1 : gather_width(job, size_of(type));
     const auto& tuned = call.tuning().indexing;
+    // Long lines that cannot move in wide accesses make up for it in number.
+    const int64_t run = 16 / larger<int64_t>(width * size_of(type), 4), span = 32 * run * width;
+    const int64_t repeats = !across_entries && 8 * round_up(job.width, span) <= 9 * job.width ? run : 1;
     // Small jobs want threads more than loads in flight.
-    const int64_t depth = job.count * job.width / width < 2 * busy_tasks(call) ? 2
-                          : width * size_of(type) < 8                          ? 2 * tuned.gather_depth
-                                                                               : tuned.gather_depth;
+    const int64_t depth = job.count * job.width / (width * repeats) < 2 * busy_tasks(call) ? 2 : tuned.gather_depth;
     // One kernel serves all types of a size.
     constexpr DType words[] = {DType::boolean, DType::float16, DType::int32, DType::int64, DType::complex128};
     const Kernel kernel(call, "indexing/gather.cu", "gather",
                         {{"T", words[std::countr_zero(size_of(type))]},
                          {"width", width},
                          {"depth", depth},
+                         {"repeats", repeats},
                          {"across_entries", across_entries},
                          {"two_lists", job.second.data != nullptr},
                          {"wide_indices", job.first.wide}});
     for_each_range(job.width, tuned.gather_elements, [&](int64_t element, int64_t length) {
       for_each_range(job.count, tuned.gather_elements / length, [&](int64_t entry, int64_t count) {
-        const int64_t accesses = count * length / width;
-        kernel.launch(
-            {ceil_div(accesses, depth * indexing_threads), indexing_threads},
-            GatherArguments{part_of(job, size_of(type), entry, count, element, length), call.fault_report(),
-                            fast_divisor(across_entries ? count : length / width, false), static_cast<int>(accesses)});
+        const int64_t along = repeats > 1 ? ceil_div(length, span) * 32 : length / width, accesses = count * along;
+        kernel.launch({ceil_div(accesses, depth * indexing_threads), indexing_threads},
+                      GatherArguments{part_of(job, size_of(type), entry, count, element, length), call.fault_report(),
+                                      fast_divisor(across_entries ? count : along, false), static_cast<int>(accesses)});
       });
     });
   }
@@ -81,7 +82,7 @@ struct GpuIndexing final : IndexingRoutines {
 
   void add_runs(const Call& call, DType type, DType listed_type, const Indexed& job, const Operand& keys,
                 const Operand& entries) const override {
-    const int64_t chunk_sums = job.count / scatter_chunk * job.width;
+    const int64_t chunk_sums = job.count < 8 * scatter_chunk ? 0 : job.count / scatter_chunk * job.width;
     const Buffer sums = call.scratch(chunk_sums * (is_complex(type) ? 16 : 8));
     const auto& tuned = call.tuning().indexing;
     const int span = scatter_span(static_cast<int>(size_of(type)));
@@ -91,7 +92,8 @@ struct GpuIndexing final : IndexingRoutines {
     int stretch = tuned.scatter_depth;
     while (stretch < tuned.scatter_stretch && lanes >= 8 && job.count / stretch * lanes > 4 * busy_tasks(call))
       stretch *= 2;
-    const ScatterArguments args{job, {}, keys.data, entries.data, sums.data(), fast_divisor(lanes, true), stretch};
+    const ScatterArguments args{
+        job, {}, keys.data, entries.data, chunk_sums > 0 ? sums.data() : nullptr, fast_divisor(lanes, true), stretch};
     const auto kernel = [&](const char* entry) {
       return scatter_kernel(call, entry, type, listed_type, keys.type, packed);
     };

@@ -10,17 +10,16 @@ struct BlockPlan {
       : call(call), type(type), bytes(elements * static_cast<std::int64_t>(size_of(type))) {
     const auto& tuned = call.tuning().items;
     resident = bytes + own_shared_bytes <= std::min<std::int64_t>(card(call).shared_bytes, tuned.shared_bytes);
-    threads = std::clamp(power_of_two(std::max(n, elements / tuned.thread_elements)), card(call).warp_size, 512);
+    const std::int64_t wanted = std::max(n, resident ? bytes / tuned.thread_bytes : 0);
+    threads = std::min(round_up(static_cast<int>(wanted), card(call).warp_size), 512);
     strip = std::min<int>(resident ? tuned.strip : tuned.global_strip, 128 / size_of(type));
-    tile_rows = n >= tuned.tall_tiles && size_of(type) < 16 ? 8 : 4;
   }
 
   /// Launches the kernel with the arguments that `make` gives for the global memory that it works in, if it has any.
   template <class Make>
   void launch(const char* file, const char* entry, std::int64_t tasks, const Make& make) const {
-    const Kernel kernel(
-        call, file, entry,
-        {{"T", type}, {"threads", threads}, {"strip", strip}, {"tile_rows", tile_rows}, {"resident", resident}});
+    const Kernel kernel(call, file, entry,
+                        {{"T", type}, {"threads", threads}, {"strip", strip}, {"resident", resident}});
     const std::int64_t blocks =
         std::min({tasks, most_blocks(call), resident ? max_blocks : kernel.resident_blocks(threads)});
     const Buffer work = resident ? Buffer() : call.scratch(blocks * bytes);
@@ -32,13 +31,15 @@ struct BlockPlan {
   DType type;
   std::int64_t bytes;
   bool resident;
-  int threads, strip, tile_rows;
+  int threads, strip;
 };
 
 /// For the array of rows.cuh, with `cols` right-hand sides.
 struct RowsPlan : BlockPlan {
   RowsPlan(const Call& call, DType type, std::int64_t n, std::int64_t cols)
-      : BlockPlan(call, type, n, n * pitch_of(type, n, cols)), n(static_cast<int>(n)), pitch(pitch_of(type, n, cols)) {}
+      : BlockPlan(call, type, n, (n + 1) * pitch_of(type, n, cols)),
+        n(static_cast<int>(n)),
+        pitch(pitch_of(type, n, cols)) {}
 
   static int pitch_of(DType type, std::int64_t n, std::int64_t cols) {
     const auto bytes = static_cast<int>(size_of(type));
@@ -65,7 +66,7 @@ Factors cholesky(const Call& call, const Operand& a) {
   Factors f = room_for_cholesky(a, Layout::col_major);
   const int n = static_cast<int>(a.rows()), height = round_up(n, cholesky_row_unit);
   // The strips are as wide wherever they lie, since they are written only once.
-  const int strip = std::min<int>(call.tuning().items.cholesky_strip, 128 / a.element_size);
+  const int strip = std::min<int>(n < call.tuning().items.wide_cholesky ? 16 : 32, 128 / a.element_size);
   BlockPlan plan(call, a.type, n, strip_offset(ceil_div(n, strip), strip, height));
   plan.strip = strip;
   plan.launch("items/cholesky.cu", "cholesky", a.count(), [&](void* work) {
@@ -96,15 +97,16 @@ bool takes_solve(const Call& call, const Operand& x) {
 void solve(const Call& call, DType type, const Systems& systems) {
   const std::int64_t width =
       systems.b.data == nullptr ? round_up(systems.n, 16 / size_of(type)) : width_with_probes(systems.cols);
-  const RowsPlan plan(call, type, systems.n, width);
+  RowsPlan plan(call, type, systems.n, width);
+  plan.threads = power_of_two(plan.threads);
   plan.launch("items/solve.cu", "solve", systems.count,
               [&](void* work) { return BlockSolveArguments{plan.rows(work), systems, static_cast<int>(width)}; });
 }
 
-// Copying the triangles to global memory pays only for many columns, and one matrix's very many go faster by BLAS.
+// Triangles that do not fit in shared memory go faster by halves, and one matrix's very many columns by BLAS.
 bool takes_substitution(const Call& call, const Operand& x) {
   if (x.rows() > largest_order || x.empty() || (x.count() == 1 && x.cols() > 8 * largest_order)) return false;
-  return RowsPlan(call, x.type, x.rows(), chunk_of(call, x)).resident || (x.cols() >= 32 && x.count() > 1);
+  return RowsPlan(call, x.type, x.rows(), chunk_of(call, x)).resident;
 }
 
 void substitute(const Call& call, const Substitution& s) {

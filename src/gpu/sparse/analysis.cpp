@@ -26,8 +26,8 @@ PatternAnalysis::PatternAnalysis(const Call& call, const SparsePattern& pattern)
   call.zero(found.data(), sizeof survey_);
   run(call, "survey_rows", pattern.rows, {.result = found.data()});
   const SparseTuning& tuned = call.tuning().sparse;
-  const bool may_be_scattered = pattern.index_type() == DType::int32 && pattern.cols <= 1 << grade_shift &&
-                                std::min(pattern.cols, pattern.entries() / 8) >= tuned.scattered_cols;
+  const bool may_be_scattered =
+      pattern.index_type() == DType::int32 && std::min(pattern.cols, pattern.entries() / 8) >= tuned.scattered_cols;
   if (may_be_scattered) {
     kernel(call, "survey_lines").launch({samples, analysis_threads}, with_pattern({.result = found.data()}));
   }
@@ -101,16 +101,6 @@ const Popularity& PatternAnalysis::popularity(const Call& outer) const {
     call.download(found.columns_of_grade.data(), occurrences + pattern_.cols, sizeof found.columns_of_grade);
     return found;
   });
-}
-
-const void* PatternAnalysis::graded_codes(const Call& outer) const {
-  const auto make = [&](const Call& call) {
-    Buffer codes(pattern_.entries() * sizeof(int), call.device());
-    run(call, "code_graded", pattern_.entries(),
-        {.result = codes.data(), .occurrences = static_cast<unsigned*>(popularity(call).occurrences.data())});
-    return codes;
-  };
-  return graded_.get(outer, make).data();
 }
 
 const Relay& PatternAnalysis::relay(const Call& outer, std::int64_t panel_size, int hot_grade) const {

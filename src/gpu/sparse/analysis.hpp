@@ -80,7 +80,6 @@ class PatternAnalysis final : public SparseAnalysis {
   /// A list of `size` codes for each `merged_rows` rows.
   const void* merged_codes(const Call& call, std::int64_t size) const;
   const Popularity& popularity(const Call& call) const;
-  const void* graded_codes(const Call& call) const;
   /// Relays the entries whose columns are below `hot_grade`, from panels of `panel_size` columns.
   const Relay& relay(const Call& call, std::int64_t panel_size, int hot_grade) const;
 
@@ -106,7 +105,6 @@ class PatternAnalysis final : public SparseAnalysis {
   Cached<ListSurvey> merged_lists_;
   CachedBySizes<Buffer> merged_;
   Cached<Popularity> popularity_;
-  Cached<Buffer> graded_;
   CachedBySizes<Relay> relay_;
   CachedBySizes<PieceList> bundles_;
   CachedBySizes<PieceList> pieces_;

@@ -68,12 +68,11 @@ class SparseLaunch {
   }
 
   /// Not where L2 holds it all anyway, nor where the blocks take only a part of B's rows.
-  void look_ahead(std::int64_t panel) {
+  void look_ahead(std::int64_t panel, int kib) {
     const std::int64_t row_bytes = args_.cols * element_size_;
     const std::int64_t bytes = pattern_.entries() * (element_size_ + 4) + 2 * args_.rows * row_bytes;
-    if (tuned_.ahead_kib == 0 || panel < args_.cols || 2 * bytes < static_cast<std::int64_t>(card(call_).l2_bytes))
-      return;
-    const double share = 1024.0 * tuned_.ahead_kib / static_cast<double>(bytes);
+    if (kib == 0 || panel < args_.cols || 2 * bytes < static_cast<std::int64_t>(card(call_).l2_bytes)) return;
+    const double share = 1024.0 * kib / static_cast<double>(bytes);
     const bool banded = analysis_.bandwidth() < args_.rows / 16 && args_.b_row_bytes == row_bytes;
     args_.ahead = {round_up(static_cast<std::int64_t>(share * args_.rows) + 1, run_length),
                    static_cast<std::int64_t>(share * pattern_.entries()), pattern_.entries(),
@@ -83,15 +82,6 @@ class SparseLaunch {
   void use_codes(ColumnCoding coding, const void* codes) {
     coding_ = coding;
     args_.columns = codes;
-  }
-
-  /// Has the rows of B that are used most stay in L2, if they cannot all.
-  void favour_hot_rows(std::int64_t row_bytes) {
-    const std::int64_t room =
-        tuned_.pieces.hot_kib.value_or(static_cast<std::int64_t>(card(call_).l2_bytes >> 11)) * 1024 / row_bytes;
-    if (!analysis_.is_scattered() || coding_ != plain_columns || pattern_.cols <= room) return;
-    use_codes(graded_columns, analysis_.graded_codes(call_));
-    args_.least_hot_code = std::min(grades - 1, analysis_.popularity(call_).grade_that_fits(room)) << grade_shift;
   }
 
   /// Copies the elements of x that the entries of unpopular columns need to where the product finds them in runs.
@@ -178,7 +168,6 @@ class SparseLaunch {
     const std::int64_t panel = lanes * packs * width_;
     args_.columns = analysis_.merged_codes(call_, args_.list_pitch);
     take_rows_in_clusters();
-    look_ahead(panel);
     args_.blocks_per_panel = ceil_div(args_.piece_count, threads / lanes * merged_rows);
     launch(
         Kernel(call_, "sparse/merged.cu", "multiply_merged",
@@ -214,7 +203,7 @@ class SparseLaunch {
     const std::int64_t unroll =
         ceil_div(per_lane,
                  ceil_div(per_lane, width_ * element_size_ == 16 ? tuned_.staged.packed_unroll : tuned_.staged.unroll));
-    look_ahead(args_.cols);
+    if (longest <= tuned_.staged.longest_ahead) look_ahead(args_.cols, tuned_.staged.ahead_kib);
     args_.tile_entries = static_cast<int>(round_up(tile_rows * longest + 8, 8));
     if (quadratic_parts_ != nullptr) {
       *quadratic_parts_ = allocate_scratch(describe(type_, 1, 1, 1, ceil_div(args_.rows, tile_rows)), call_.device());
@@ -236,11 +225,12 @@ class SparseLaunch {
 
   void streamed() {
     const std::int64_t threads = tuned_.streamed.threads;
-    const std::int64_t items = tuned_.streamed.items;
+    const std::int64_t items = analysis_.is_even() && !analysis_.is_scattered()
+                                   ? tuned_.streamed.even_bytes / std::min<std::int64_t>(element_size_, 8)
+                                   : tuned_.streamed.items;
     // Relaying doubles costs more bytes than it saves.
     const Buffer relayed =
         tuned_.relay.pays && analysis_.is_scattered() && type_ == DType::float32 ? relay_scattered() : Buffer();
-    look_ahead(1);
     with_list(analysis_.bundles(call_, threads * items), [&] {
       launch(Kernel(call_, "sparse/streamed.cu", "multiply_streamed",
                     {{"T", type_},
@@ -256,7 +246,10 @@ class SparseLaunch {
     const auto& tuned = tuned_.pieces;
     const bool even = analysis_.is_even();
     const std::int64_t row_packs = args_.cols / width_;
-    const std::int64_t lanes = std::min(power_of_two_from(row_packs), tuned.lane_bytes / (width_ * element_size_));
+    // Narrow accesses make up for it in lanes, once each of those has more than two.
+    const std::int64_t most_lanes =
+        width_ * element_size_ < 16 && row_packs > 32 ? 32 : tuned.lane_bytes / (width_ * element_size_);
+    const std::int64_t lanes = std::min({power_of_two_from(row_packs), most_lanes, std::int64_t{32}});
     // One more pack for each lane is cheaper than a second panel that is half empty.
     const std::int64_t all_packs = ceil_div(row_packs, lanes);
     const std::int64_t packs = all_packs <= tuned.packs + 1 && width_ * element_size_ < 16
@@ -293,14 +286,13 @@ class SparseLaunch {
              args_.blocks_per_panel * panels, tuned.threads,
              groups * args_.passes * 3 * size_of(pattern_.index_type()));
     };
-    favour_hot_rows(round_up(std::min(panel, args_.cols) * element_size_, 32));
     if (!even) {
       // Short parts span few columns, so that those which run together find their rows of B in L2.
-      const int part = coding_ == graded_columns ? tuned.scattered_part : tuned.longest;
+      const int part = analysis_.is_scattered() ? tuned.scattered_part : tuned.longest;
       return with_list(analysis_.pieces(call_, tuned.longest, part), multiply);
     }
     take_rows_in_clusters();
-    look_ahead(panel);
+    look_ahead(panel, tuned_.ahead_kib);
     multiply();
   }
 

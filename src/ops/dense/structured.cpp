@@ -175,9 +175,12 @@ void solve_checked(const Multiplier& alpha, const TriangularOperand& a, const Op
                      shape_text(shown));
   }
   const auto work = [&] { apply_triangle("trsm", alpha, a, columns, {0}, columns, &StructuredVendor::solve); };
-  // A real solve with nothing to scale is one step, on the CPU and for one column.
-  if (alpha.is(1) && !is_complex(columns.type) && (columns.device.is_cpu() || columns.cols() == 1)) return work();
+  // A real solve with nothing to scale is one step on the CPU, for one column, and for a small triangle.
+  const bool plain = alpha.is(1) && is_real(columns.type);
+  if (plain && (columns.device.is_cpu() || columns.cols() == 1)) return work();
   require_distinct_elements("trsm", columns);
+  const Call call("trsm", columns.device, a.matrix.bytes() / 2 + 2 * columns.bytes());
+  if (plain && columns.rows() <= call.routines<DenseKernels>().largest_solve(call, columns.type)) return work();
   restoring_on_failure(columns, work);
 }
 

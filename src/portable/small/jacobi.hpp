@@ -189,8 +189,9 @@ struct SmallSvd {
     const bool with_vectors = left_cols > 0;
     Real peak(0);
     for_each_element([&](T x) { peak = greatest(peak, largest_part(x)); });
-    const Real scale = scale_for(peak);
-    for_each_element([&](T& x) { x = x * scale; });
+    // A rotation squares the squares of the columns, so that those of small ones need room below.
+    const Real scale = scale_for(peak), raise = scale_for(greatest(peak * scale, Real(0x1p-60))) * Real(0x1p20);
+    for_each_element([&](T& x) { x = x * scale * raise; });
     if (with_vectors) set_identity(right, n);
 
     constexpr lane_t<T> squared_epsilon = epsilon_of<lane_t<T>> * epsilon_of<lane_t<T>>;
@@ -227,7 +228,7 @@ struct SmallSvd {
     });
     const Real unscale = scale_for(scale) + nan_unless_finite(squares);
     GABLE_UNROLL
-    for (int j = 0; j < n; ++j) values[j] = square_root(values[j]) * unscale;
+    for (int j = 0; j < n; ++j) values[j] = square_root(values[j]) * scale_for(raise) * unscale;
     if (with_vectors) form_left(left_cols);
     return jacobi_status(squares, unsettled);
   }

@@ -142,7 +142,8 @@ struct MergeDuplicates {
   }
 };
 
-/// Finds an entry with no mirror image among every `stride`-th row's first and last.
+/// Finds an entry with no mirror image among every `stride`-th row's first and last. It also reports a mirror image in
+/// a very long row, since searching such rows costs more than sorting.
 struct ProbeMirrors {
   static constexpr const char* name = "probe_mirrors";
   Rows a;
@@ -152,7 +153,11 @@ struct ProbeMirrors {
     const int64_t row = turn * stride;
     const int64_t first = a.offsets[row];
     const int64_t last = a.offsets[row + 1] - 1;
-    if (first <= last && (a.find_mirror(row, first) < 0 || a.find_mirror(row, last) < 0)) missing.report(first);
+    if (first <= last && !(is_near(row, first) && is_near(row, last))) missing.report(first);
+  }
+  GABLE_PORTABLE bool is_near(int64_t row, int64_t k) const {
+    constexpr int64_t longest = 8192;
+    return a.offsets[a.columns[k] + 1] - a.offsets[a.columns[k]] <= longest && a.find_mirror(row, k) >= 0;
   }
 };
 

@@ -73,7 +73,8 @@ Buffer Buffer::borrowed(void* owner, Device device, void (*give_back)(void*, Dev
 void* Buffer::data() const { return block_ == nullptr ? nullptr : block_->data + (checking() ? guard_bytes : 0); }
 
 void Buffer::release() noexcept {
-  if (const std::atomic_ref shares(block_->shares); shares.load(std::memory_order_acquire) != 1 && --shares != 0)
+  if (const std::atomic_ref shares(block_->shares);
+      shares.load(std::memory_order_acquire) != 1 && shares.fetch_sub(1) != 1)
     return;
   if (block_->give_back != nullptr) {
     block_->give_back(block_->data, block_->device);

@@ -8,16 +8,28 @@
 namespace gable::detail::gpu::fused {
 
 /// Merges each column of threads into its first. The whole block must call it.
-__device__ inline void merge_rows(const Geometry& g, Accumulators& totals, int row) {
-  Accumulators* shared = dynamic_shared<Accumulators>();
-  for (int rows = g.along; rows > 1;) {
-    const int kept = (rows + 1) / 2;
-    if (row >= kept && row < rows) shared[threadIdx.x] = totals;
+template <int Width>
+__device__ inline void merge_rows(const Geometry& g, Accumulators (&totals)[Width], int row) {
+  constexpr int together = merged_together(sizeof(Accumulators), Width);
+  Accumulators* const shared = dynamic_shared<Accumulators>() + threadIdx.x;
+#pragma unroll
+  for (int first = 0; first < Width; first += together) {
+#pragma unroll 1
+    for (int rows = g.along; rows > 1;) {
+      const int kept = (rows + 1) / 2;
+#pragma unroll
+      for (int v = 0; v < together; ++v) {
+        if (row >= kept && row < rows) shared[v * block_threads] = totals[first + v];
+      }
+      __syncthreads();
+#pragma unroll
+      for (int v = 0; v < together; ++v) {
+        if (row + kept < rows) totals[first + v].merge(shared[v * block_threads + kept * g.across]);
+      }
+      rows = kept;
+    }
     __syncthreads();
-    if (row + kept < rows) totals.merge(shared[threadIdx.x + kept * g.across]);
-    rows = kept;
   }
-  __syncthreads();
 }
 
 template <int Width>
@@ -39,8 +51,7 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int segmen
   for (Index r = segment * g.along * depth + row; active && r < length; r += g.segments * g.along * depth) {
     step<Width, depth, true>(args, totals, r, g.along, length, place);
   }
-#pragma unroll
-  for (Accumulators& total : totals) merge_rows(g, total, row);
+  merge_rows(g, totals, row);
 
   if (g.segments > 1) {
     using Partial = Accumulators[Width];
@@ -57,8 +68,7 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int segmen
 #pragma unroll
       for (int v = 0; v < Width; ++v) totals[v].merge(load<Cache::coherent>(&partials[s * g.across][v]));
     }
-#pragma unroll
-    for (Accumulators& total : totals) merge_rows(g, total, row);
+    merge_rows(g, totals, row);
   }
 #pragma unroll
   for (int v = 0; v < Width; ++v) {

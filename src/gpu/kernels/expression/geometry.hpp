@@ -17,6 +17,11 @@ GABLE_PORTABLE constexpr int max_softmax_threads(int value_bytes) { return 4096 
 /// Elements for each thread of element-wise work, and in each of its runs of a running sum.
 GABLE_PORTABLE constexpr int map_items(int pack_size) { return larger(4, pack_size); }
 
+/// The columns of a pack whose totals go through shared memory at once.
+GABLE_PORTABLE constexpr int merged_together(uint64_t accumulator_bytes, int width) {
+  return accumulator_bytes * width <= 64 ? width : 1;
+}
+
 struct ArrayArgument {
   void* data;
   int64_t strides[3];

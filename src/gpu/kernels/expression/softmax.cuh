@@ -39,24 +39,33 @@ class LinePart {
  public:
   __device__ LinePart(const Arguments& args, Position first, int along, Index length)
       : args_(args), first_(first), along_(along), length_(length) {
-    Inputs<pack_size> inputs[depth];
+    Inputs<pack_size> inputs[depth] = {};
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
-      if (d % 4 == 0 && !has(d)) break;
       if (has(d)) inputs[d].load(args, place(d));
     }
     Accumulators none;
 #pragma unroll
-    for (int d = 0; d < depth && has(d); ++d) {
+    for (int d = 0; d < depth; ++d) {
 #pragma unroll
-      for (int v = 0; v < pack_size; ++v) compute(args, inputs[d], place(d), v, values_[d], none);
+      for (int v = 0; v < pack_size; ++v) {
+        values_[d].y0[v] = op::lowest<Value>();
+        if (has(d)) compute(args, inputs[d], place(d), v, values_[d], none);
+      }
     }
+  }
+
+  __device__ Value largest(Value top) const {
+#pragma unroll
+    for (int e = 0; e < Items; ++e) top = fmax(top, values_[e / pack_size].y0[e % pack_size]);
+    return top;
   }
 
   template <class Visit>
   __device__ void for_each(const Visit& visit) {
 #pragma unroll
-    for (int d = 0; d < depth && has(d); ++d) {
+    for (int d = 0; d < depth; ++d) {
+      if (!has(d)) continue;
 #pragma unroll
       for (Value& value : values_[d].y0.items) visit(value);
     }
@@ -65,7 +74,8 @@ class LinePart {
   template <class Function>
   __device__ void store(const Function& function) {
 #pragma unroll
-    for (int d = 0; d < depth && has(d); ++d) {
+    for (int d = 0; d < depth; ++d) {
+      if (!has(d)) continue;
 #pragma unroll
       for (Value& value : values_[d].y0.items) value = function(value);
       values_[d].store(args_, place(d));
@@ -91,9 +101,7 @@ __device__ inline void softmax_in_registers(const Arguments& args, Index line, i
   const Position first{i, line - i * static_cast<Index>(g.middle.value), rank * pack_size};
   LinePart<softmax_items> part(args, first, g.along, line < g.lines ? static_cast<Index>(g.length) : 0);
 
-  Value top = op::lowest<Value>();
-  part.for_each([&](Value x) { top = fmax(top, x); });
-  const Value shift = shift_for(line_max(g, top));
+  const Value shift = shift_for(line_max(g, part.largest(op::lowest<Value>())));
   Exponentials<Value> total = {};
   part.for_each([&](Value& x) {
     const Value grown = total.add(x - shift);
@@ -156,9 +164,7 @@ __device__ inline void softmax_in_two_sweeps(const Arguments& args, Position at,
 #pragma unroll 1
   for (at.k = first + threadIdx.x * pack_size; at.k < end; at.k += span) {
     LinePart<items> part(args, at, long_softmax_threads, end);
-    Value top = own.shift;
-    part.for_each([&](Value x) { top = fmax(top, x); });
-    own.raise_shift(shift_for(top));
+    own.raise_shift(shift_for(part.largest(own.shift)));
     Exponentials<Value> total = {};
     part.for_each([&](Value x) { total.add(x - own.shift); });
     own.total = own.total + Exponentials<double>{total.sum, total.ones};

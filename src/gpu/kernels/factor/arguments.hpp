@@ -72,7 +72,7 @@ struct SmallDecompositionArguments {
   int32_t* status;
 };
 
-constexpr int most_settling_threads = 256;
+constexpr int most_settling_threads = 512;
 
 /// A `CarefulSolve` or a `CarefulFit` of the doubtful items.
 template <class Problems>

@@ -1,6 +1,9 @@
 // A `CarefulSolve` of each item that the screen doubts, divided as doubts.cuh says.
 #include "gpu/kernels/factor/doubts.cuh"
+
+#define for GABLE_KEEP_LOOP for
 #include "portable/careful_solve.hpp"
+#undef for
 
 namespace gable::detail::gpu {
 

@@ -1,6 +1,9 @@
 // A `CarefulFit` of each item whose rank is in doubt, divided as doubts.cuh says.
 #include "gpu/kernels/factor/doubts.cuh"
+
+#define for GABLE_KEEP_LOOP for
 #include "portable/careful_fit.hpp"
+#undef for
 
 namespace gable::detail::gpu {
 

@@ -1,14 +1,32 @@
 #pragma once
 
+#include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/factor/arguments.hpp"
+#include "portable/rank.hpp"
+#include "portable/small/jacobi.hpp"
 
-// A block reads a status in each lane of its warps, and then takes the doubtful items among those in turn.
+// A block reads a status in each lane of its warps, and then takes the doubtful items among those in turn. Such items
+// are rare, so the kernels keep their code from being unrolled, which would take three times as long to compile.
 //
 // Parameter: T.
 namespace gable::detail::gpu {
 
 struct Block {
   __device__ static void sync() { __syncthreads(); }
+
+  template <class Value, class Combine>
+  __device__ Value reduce(Value value, Combine combine) const {
+    __shared__ Value of_warp[most_settling_threads / warp_size];
+    value = reduce_lanes(value, combine);
+    sync();
+    if (lane_id() == 0) of_warp[warp_id()] = value;
+    sync();
+    value = of_warp[0];
+#pragma unroll 1
+    for (int warp = 1; warp < size / warp_size; ++warp) value = combine(value, of_warp[warp]);
+    return value;
+  }
+
   int rank = threadIdx.x, size = blockDim.x;
 };
 

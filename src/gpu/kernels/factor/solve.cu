@@ -92,7 +92,10 @@ __device__ __forceinline__ bool passes_screen(const T (&a)[slots][n], const Divi
   return size < largest_inverse(1 / (greedy_margin * epsilon_of<Real>), least, most, n) && peak <= most_growth;
 }
 
-GABLE_KERNEL(solve_items, SmallSystemArguments, small_factor_threads) {
+// Left to itself, the compiler gives these orders just over 128 registers, which costs a quarter of the warps.
+constexpr int least_blocks = sizeof(T) == 8 && n > 20 && n <= 26 ? 512 / small_factor_threads : 0;
+
+GABLE_KERNEL(solve_items, SmallSystemArguments, small_factor_threads, least_blocks) {
   const Matrices matrix(args.tiling);
   const Tile<chunk, 1> columns(args.tiling);
   const Share share = own_share(args.tiling, larger<int64_t>(ceil_div(args.systems.cols, chunk), 1));

@@ -25,7 +25,7 @@ struct ScatterArguments {
   FaultReport report;
   void* keys;
   const void* entries;
-  void* chunk_sums;   ///< a line for each whole chunk
+  void* chunk_sums;   ///< a line for each whole chunk, or null
   FastDivisor lanes;  ///< the threads that share a line
   int stretch;        ///< of sorted entries: a multiple of those that a thread has in flight
 };

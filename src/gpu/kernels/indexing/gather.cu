@@ -1,6 +1,6 @@
 // Gathers lines of T. Neighbouring threads write neighbouring memory: `width` elements each along a line, or with
-// `across_entries` the same element of neighbouring entries. A thread has `depth` loads in flight. The output's bytes
-// are read once and written once.
+// `across_entries` the same element of neighbouring entries. A thread has loads in flight for `depth` places, and
+// `repeats` for each, 32 accesses apart along its line. The output's bytes are read once and written once.
 //
 // Further parameters: two_lists, and wide_indices for the first list.
 #include "gpu/kernels/indexing/arguments.hpp"
@@ -23,23 +23,33 @@ GABLE_KERNEL(gather, GatherArguments, indexing_threads) {
     const int access = smaller(first + d * indexing_threads, args.accesses - 1);
     const int outer = quotient(access, args.inner), inner = access - outer * static_cast<int>(args.inner.value);
     entries[d] = across_entries ? inner : outer;
-    elements[d] = across_entries ? outer : inner * width;
+    elements[d] = across_entries ? outer : (inner / 32 * 32 * repeats + inner % 32) * width;
     i[d] = job.first[entries[d]];
     j[d] = job.second[entries[d]];
   }
-  Pack<T, width> values[depth] = {};
+  const auto inside = [&](int d, int r) {
+    return repeats == 1 || elements[d] + 32 * r * width < static_cast<int>(job.width);
+  };
+  Pack<T, width> values[depth][repeats] = {};
   bool all_pick = true;
 #pragma unroll
   for (int d = 0; d < depth; ++d) {
     const bool picks = job.first.holds(i[d]) && job.second.holds(j[d]);
     const T* const from = static_cast<const T*>(job.array) + job.offset(i[d], j[d]) + elements[d] * job.array_stride;
-    if (picks) values[d] = load_pack_read_only<width>(from);
+#pragma unroll
+    for (int r = 0; r < repeats; ++r) {
+      if (picks && inside(d, r)) values[d][r] = load_pack_read_only<width>(from + 32 * r * width * job.array_stride);
+    }
     all_pick &= picks;
   }
 #pragma unroll
   for (int d = 0; d < depth; ++d) {
     T* const to = static_cast<T*>(job.listed) + entries[d] * job.listed_pitch + elements[d] * job.listed_stride;
-    if (first + d * indexing_threads < args.accesses) store_pack(to, values[d]);
+#pragma unroll
+    for (int r = 0; r < repeats; ++r) {
+      if (first + d * indexing_threads < args.accesses && inside(d, r))
+        store_pack(to + 32 * r * width * job.listed_stride, values[d][r]);
+    }
   }
   if (all_pick) return;
 #pragma unroll

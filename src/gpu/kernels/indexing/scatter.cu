@@ -111,7 +111,8 @@ GABLE_KERNEL(add_runs, ScatterArguments, indexing_threads) {
     Batch batch(args, n);
 #pragma unroll 1
     while (before < last && batch.keys[0] <= last) {
-      if (const Key key = batch.keys[0]; n % scatter_chunk == 0 && key_at(n + scatter_chunk - 1) == key) {
+      if (const Key key = batch.keys[0];
+          n % scatter_chunk == 0 && args.chunk_sums != nullptr && key_at(n + scatter_chunk - 1) == key) {
         add_to(sums, share.read(static_cast<const Sum*>(args.chunk_sums) + n / scatter_chunk * job.width, 1));
         batch = Batch(args, n += scatter_chunk);
         if (batch.keys[0] == key) continue;

@@ -2,7 +2,7 @@
 // earlier strips out of it, and then a thread for each row factors it in registers. It reads A's lower triangle and
 // writes L, by columns, once. The strips stay in shared memory if they are `resident`, and otherwise in global memory.
 //
-// Parameters: T; threads, at least n; strip; tile_rows; and resident.
+// Parameters: T; threads, at least n; strip; and resident.
 #include "gpu/kernels/items/arguments.hpp"
 #include "gpu/kernels/memory.cuh"
 #include "portable/small/lane_math.hpp"
@@ -10,7 +10,7 @@
 namespace gable::detail::gpu {
 
 using Real = real_t<T>;
-constexpr int pack = 16 / sizeof(T), tile_cols = 4;
+constexpr int pack = 16 / sizeof(T), tile_rows = 4, tile_cols = 4;
 
 /// Puts in `work` the strip `s` of A, less the products of the earlier strips.
 __device__ __forceinline__ void update_strip(const BlockCholeskyArguments& args, int64_t item, T* work, int height,

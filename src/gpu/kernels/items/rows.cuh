@@ -10,11 +10,11 @@
 // pivots: a thread for each column substitutes within the strip, and then tiles of `tile_rows` rows of a pack take it
 // out of the rest.
 //
-// Parameters: T; threads, at least n; strip; tile_rows; and resident, which is 0 if the array lies in global memory.
+// Parameters: T; threads, at least n; strip; and resident, which is 0 if the array lies in global memory.
 namespace gable::detail::gpu {
 
 using Real = real_t<T>;
-constexpr int pack = 16 / sizeof(T), warps = threads / warp_size;
+constexpr int pack = 16 / sizeof(T), warps = threads / warp_size, tile_rows = 4;
 
 class Rows {
  public:
@@ -24,24 +24,27 @@ class Rows {
         sides(round_up(n, pack)),
         pitch(work.pitch),
         offsets(list),
-        data(resident ? dynamic_shared<T>() : static_cast<T*>(work.data) + int64_t{blockIdx.x} * n * pitch) {
-    for (int i = threadIdx.x; i < list_length; i += threads) offsets[i] = smaller(i, n - 1) * pitch;
+        data(resident ? dynamic_shared<T>() : static_cast<T*>(work.data) + int64_t{blockIdx.x} * (n + 1) * pitch) {
+#pragma unroll 1
+    for (int i = threadIdx.x; i < list_length; i += threads) offsets[i] = smaller(i, n) * pitch;
+#pragma unroll 1
+    for (int j = threadIdx.x; j < pitch; j += threads) data[n * pitch + j] = T{};
   }
 
-  /// Places beyond the last row name some row, so that tiles may read them.
+  /// Places beyond the last row name one more, of zeros, so that tiles may read them.
   static constexpr int list_length = threads + strip + tile_rows;
 
   __device__ T* operator[](int place) const { return data + offsets[place]; }
 
   /// Calls `visit(i, j)` over a matrix of n × `cols`, with the lanes along the axis on which `like` is nearer to
   /// contiguous.
-  template <class Visit>
+  template <int Depth = resident ? 1 : 4, class Visit>
   __device__ __forceinline__ void for_each(const StridedItems& like, int cols, const Visit& visit) const {
     const bool along_rows = cols > 1 && larger(like.col, -like.col) <= larger(like.row, -like.row);
     const int length = along_rows ? cols : n, lines = along_rows ? n : cols;
     const int skipped_lines = threads / length, skipped = threads % length;
     int line = threadIdx.x / length, at = threadIdx.x % length;
-#pragma unroll 4
+#pragma unroll Depth
     for (int e = threadIdx.x; e < lines * length; e += threads) {
       visit(along_rows ? line : at, along_rows ? at : line);
       at += skipped;
@@ -66,6 +69,7 @@ class Rows {
       for_each_pack(n, [&](int i, int j) { copy<pack>(data + i * pitch + j, from + i * a.row + j); });
     } else {
       for_each(a, n, [&](int i, int j) { copy<1>(data + i * pitch + j, from + i * a.row + j * a.col); });
+#pragma unroll 1
       for (int j = n; j < sides && threadIdx.x < n; ++j) data[threadIdx.x * pitch + j] = T{};
     }
     close_copy_group();
@@ -110,37 +114,48 @@ class Rows {
     __syncthreads();
   }
 
-  /// Substitutes forwards or backwards within the strip that starts at `first`, for the columns [`left`, `right`).
+  /// Substitutes forwards or backwards within the strip that starts at `first`, for the columns [`left`, `right`). Once
+  /// a pack of rows is done, it is stored and the others move up, so that the code is that of one pack.
   template <bool Forward>
   __device__ __forceinline__ void solve_strip(int first, bool unit, int left, int right) const {
-    const int length = smaller(strip, n - first);
+    constexpr int packs = strip / pack, direction = Forward ? 1 : -1;
+    const int length = smaller(strip, sides - first), start = Forward ? first : first + length - pack;
 #pragma unroll 1
     for (int j = left + threadIdx.x; j < right; j += threads) {
-      T x[strip];
+      T x[packs][pack];
 #pragma unroll
-      for (int i = 0; i < strip; ++i) x[i] = i < length ? (*this)[first + i][j] : T{};
+      for (int e = 0; e < strip; ++e) {
+        const int i = start + e / pack * pack * direction + e % pack;
+        x[e / pack][e % pack] = e < length ? (*this)[i][j] : T{};
+      }
+#pragma unroll 1
+      for (int k = start, later = length - pack; later >= 0; k += pack * direction, later -= pack) {
+        const Pack<int, pack> places = load_pack<pack>(offsets + k);
+        T known[pack];
 #pragma unroll
-      for (int step = 0; step < strip; ++step) {
-        const int i = Forward ? step : strip - 1 - step;
-        if (i >= length) continue;
-        const T* const row = (*this)[first + i] + first;
-        // The term that waits for the last row comes last.
-#pragma unroll
-        for (int turn = 0; turn < strip; turn += pack) {
-          const int p = Forward ? turn : strip - pack - turn;
-          if (Forward ? p >= i : p + pack <= i + 1) continue;
-          const Pack<T, pack> factors = Forward || p < length ? load_pack<pack>(row + p) : Pack<T, pack>{};
+        for (int step = 0; step < pack; ++step) {
+          const int e = Forward ? step : pack - 1 - step;
+          const Pack<T, pack> row = load_pack<pack>(data + places[e] + k);
+          T rest = x[0][e];
 #pragma unroll
           for (int f = 0; f < pack; ++f) {
-            const int e = Forward ? f : pack - 1 - f;
-            if (Forward ? p + e < i : p + e > i) accumulate(x[i], -factors[e], x[p + e]);
+            if (Forward ? f < e : f > e) accumulate(rest, -row[f], known[f]);
+          }
+          known[e] = k + e >= n ? T{} : unit ? rest : rest / row[e];
+          if (k + e < n) data[places[e] + j] = known[e];
+        }
+#pragma unroll
+        for (int p = 1; p < packs; ++p) {
+          if (p * pack > later) break;
+          const Pack<int, pack> others = load_pack<pack>(offsets + k + p * pack * direction);
+#pragma unroll
+          for (int e = 0; e < pack; ++e) {
+            const Pack<T, pack> row = load_pack<pack>(data + others[e] + k);
+            x[p - 1][e] = x[p][e];
+#pragma unroll
+            for (int f = 0; f < pack; ++f) accumulate(x[p - 1][e], -row[f], known[f]);
           }
         }
-        if (!unit) x[i] = x[i] / row[i];
-      }
-#pragma unroll
-      for (int i = 0; i < strip; ++i) {
-        if (i < length) (*this)[first + i][j] = x[i];
       }
     }
     __syncthreads();

@@ -7,7 +7,7 @@ namespace gable::detail::gpu {
 /// Calls `visit(element, j)` for the packs of `row` that hold the columns [`first`, `end`).
 template <bool Changes, class Visit>
 __device__ __forceinline__ void along_row(T* row, int first, int end, const Visit& visit) {
-#pragma unroll 2
+#pragma unroll 1
   for (int j = first / pack * pack; j < end; j += pack) {
     Pack<T, pack> x = load_pack<pack>(row + j);
 #pragma unroll

@@ -15,7 +15,7 @@ GABLE_KERNEL(substitute, BlockSubstituteArguments, threads) {
     const int n = rows.n, cols = static_cast<int>(smaller<int64_t>(args.chunk, args.cols - left));
     const int right = rows.sides + round_up(cols, pack);
     const auto at = [&](int i, int j) -> T& { return rows.data[i * rows.pitch + j]; };
-    rows.for_each(args.x, right - rows.sides, [&](int i, int j) {
+    rows.for_each<2>(args.x, right - rows.sides, [&](int i, int j) {
       const int source = args.permutation != nullptr ? args.permutation[item * n + i] : i;
       at(i, rows.sides + j) = args.b.data == nullptr ? T(Real(source == left + j))
                               : j < cols             ? alpha * args.b.at<T>(item, source, left + j)
@@ -24,7 +24,7 @@ GABLE_KERNEL(substitute, BlockSubstituteArguments, threads) {
     // What the other triangle holds reaches no result.
     rows.read(args.a, item);
     if (args.mirrored || (is_complex_number<T> && args.conjugated)) {
-      rows.for_each({nullptr, 0, 1, 0}, n, [&](int i, int j) {
+      rows.for_each<1>({nullptr, 0, 1, 0}, n, [&](int i, int j) {
         if (args.mirrored && j > i) return;
         const T element = at(i, j) = conj_if(args.conjugated, at(i, j));
         if (args.mirrored && j < i) at(j, i) = conj(element);
@@ -38,7 +38,7 @@ GABLE_KERNEL(substitute, BlockSubstituteArguments, threads) {
       if (first + strip < n) rows.take_out(first + strip, n, rows.sides, right, first);
     }
     if (args.upper != Sweep::none) rows.substitute_back(args.upper == Sweep::unit, right);
-    rows.for_each(args.x, cols, [&](int i, int j) { args.x.at<T>(item, i, left + j) = at(i, rows.sides + j); });
+    rows.for_each<1>(args.x, cols, [&](int i, int j) { args.x.at<T>(item, i, left + j) = at(i, rows.sides + j); });
     __syncthreads();
   }
 }

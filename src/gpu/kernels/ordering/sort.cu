@@ -61,7 +61,9 @@ struct Tile {
     const T* const from = static_cast<const T*>(array.from) + start;
 #pragma unroll
     for (int i = 0; i < items; ++i)
-      elements[i] = position(i) < size ? load<Cache::streaming>(from + position(i)) : beyond;
+      elements[i] = position(i) >= size     ? beyond
+                    : array.from == nullptr ? T(start + position(i))
+                                            : load<Cache::streaming>(from + position(i));
   }
 
   /// Puts the elements into shared memory in their sorted order.

@@ -74,13 +74,6 @@ GABLE_KERNEL(count_grades, AnalysisArguments, analysis_threads) {
   if (threadIdx.x < grades) atomicAdd(static_cast<unsigned*>(args.result) + threadIdx.x, counts[threadIdx.x]);
 }
 
-GABLE_KERNEL(code_graded, AnalysisArguments, analysis_threads) {
-  over_grid(args.entries, [&](int64_t k) {
-    const int col = column_at(args, k);
-    static_cast<int*>(args.result)[k] = col | grade_of(args.occurrences[col]) << grade_shift;
-  });
-}
-
 /// Calls `visit(i, code)` for each column of the `merged_rows` rows from `first_row` on, and returns their number.
 template <class Visit>
 __device__ inline int merge_rows(const AnalysisArguments& args, int64_t first_row, const Visit& visit) {

@@ -8,11 +8,10 @@ namespace gable::detail::gpu {
 enum ColumnCoding : int {
   plain_columns,
   relative_columns,  ///< 16 bits each: the column less the row
-  graded_columns,    ///< 32 bits each: above the column, a grade that rises with how often that column occurs
   relayed_columns    ///< 32 bits each: the column or, if negative, the complement of an index into `relayed`
 };
 
-constexpr int grade_shift = 26;
+/// A column's grade rises with how often it occurs.
 constexpr int grades = 32;
 
 /// Consecutive entries that a block, or a group of lanes, sums.
@@ -59,12 +58,11 @@ struct ProductArguments {
   int64_t b_row_bytes, c_row_stride, c_col_stride;
   int64_t rows, cols;  ///< of C
   Coefficient alpha, beta;
-  bool conjugated;     ///< whether the values of A read as their conjugates
-  bool packed_c;       ///< whether C can be accessed in packs as B is
-  int least_hot_code;  ///< the rows of B that lower graded columns name are not worth keeping in the cache
-  int tile_entries;    ///< the most that a block stages
-  int passes;          ///< pieces that each group of lanes takes, one after another
-  int list_pitch;      ///< of the merged lists
+  bool conjugated;   ///< whether the values of A read as their conjugates
+  bool packed_c;     ///< whether C can be accessed in packs as B is
+  int tile_entries;  ///< the most that a block stages
+  int passes;        ///< pieces that each group of lanes takes, one after another
+  int list_pitch;    ///< of the merged lists
 
   const Piece* pieces;  ///< if null, each row is one
   int64_t piece_count;

@@ -67,10 +67,10 @@ __device__ inline void add_list(Sums& sums, const ProductArguments& args, const 
 #pragma unroll
     for (int i = 0; i < unroll; ++i) {
       if (i % 4 == 0) codes[i / 4] = list.codes[(first + i) / 4];
-      const RowOfB from(args, b, static_cast<Stride>(args.b_row_bytes), codes[i / 4][i % 4] >> merged_rows);
+      const T* const from = row_of_b(b, static_cast<Stride>(args.b_row_bytes), codes[i / 4][i % 4] >> merged_rows);
 #pragma unroll
       for (int p = 0; p < packs; ++p) {
-        if (p < panel.packs) fetched[i][p] = from.fetch<width>(p * lanes * width);
+        if (p < panel.packs) fetched[i][p] = load_pack_read_only<width>(from + p * lanes * width);
       }
     }
 #pragma unroll
@@ -92,16 +92,11 @@ GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
   const Panel panel(args, lanes, packs, width, whole_panels);
   const int64_t position = (panel.block * groups + threadIdx.x / lanes) * merged_rows;
   const Index first_row = position < args.piece_count ? row_in_order(args, position) : args.rows;
-  const RunAhead later(args, position, threadIdx.x % lanes == 0);
   List& list = dynamic_shared<List>()[threadIdx.x / lanes];
   Index next[merged_rows];
 #pragma unroll
   for (int r = 0; r < merged_rows; ++r)
     next[r] = static_cast<const Index*>(args.offsets)[smaller<Index>(first_row + r, args.rows)];
-
-  later.prefetch_numbers(args);
-  prefetch(static_cast<const unsigned*>(args.columns), args.rows / merged_rows * args.list_pitch,
-           int64_t{later.row / merged_rows} * args.list_pitch, run_length / merged_rows * args.list_pitch);
 
   Sums sums = {};
 #pragma unroll 1

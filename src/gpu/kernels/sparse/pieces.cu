@@ -53,11 +53,9 @@ using Sums = Pack<T, width>[packs];
 /// Adds a step of which `left` or more entries exist. The whole warp must call it.
 __device__ inline void add_step(Sums& sums, const ProductArguments& args, const T* b, int my_packs, const Held& entries,
                                 Index row, int left) {
-  // The parts of long rows go by their columns, so all of those are soon used again.
-  const Index raised = coding == graded_columns && row >= args.rows ? (grades - 1) << grade_shift : 0;
   Index columns[held];
 #pragma unroll
-  for (int i = 0; i < held; ++i) columns[i] = decoded(entries.codes[i], row) | raised;
+  for (int i = 0; i < held; ++i) columns[i] = decoded(entries.codes[i], row);
   const int mine_left = left - static_cast<int>(threadIdx.x / lanes % entry_lanes);
 #pragma unroll
   for (int first = 0; first < lanes * held; first += unroll) {
@@ -67,10 +65,11 @@ __device__ inline void add_step(Sums& sums, const ProductArguments& args, const 
     for (int i = 0; i < unroll; ++i) {
       const int j = first + i;
       const Index column = lanes == 1 ? columns[j] : shuffle(columns[j / lanes], j % lanes, lanes);
-      const RowOfB from(args, b, static_cast<Stride>(args.b_row_bytes), column);
+      const T* const from = row_of_b(b, static_cast<Stride>(args.b_row_bytes), column);
 #pragma unroll
       for (int p = 0; p < packs; ++p) {
-        if (j * entry_lanes < mine_left && p < my_packs) fetched[i][p] = from.fetch<width>(p * lanes * width);
+        if (j * entry_lanes < mine_left && p < my_packs)
+          fetched[i][p] = load_pack_read_only<width>(from + p * lanes * width);
       }
     }
 #pragma unroll

@@ -19,7 +19,6 @@ struct CodeOf<relative_columns> {
 /// A column as it is stored.
 using Code = CodeOf<coding>::type;
 
-/// A column with its grade, if it has one.
 __device__ inline Index decoded(Code code, Index row) { return coding == relative_columns ? row + code : code; }
 
 /// One instruction for 32-bit numbers, where the compiler by itself would take four.
@@ -36,24 +35,10 @@ __device__ inline int64_t wide_product(A a, B b) {
 }
 
 /// The row of B that a decoded column names, from `b` on.
-class RowOfB {
- public:
-  template <class Stride>
-  __device__ RowOfB(const ProductArguments& args, const T* b, Stride row_bytes, Index column) {
-    const Index row = coding == graded_columns ? column & ((1 << grade_shift) - 1) : column;
-    start_ = reinterpret_cast<const T*>(reinterpret_cast<const char*>(b) + wide_product(row, row_bytes));
-    cold_ = coding == graded_columns && column < args.least_hot_code;
-  }
-
-  template <int Width>
-  __device__ Pack<T, Width> fetch(int col = 0) const {
-    return cold_ ? load_pack<Width, Cache::streaming>(start_ + col) : load_pack_read_only<Width>(start_ + col);
-  }
-
- private:
-  const T* start_;
-  bool cold_;
-};
+template <class Stride>
+__device__ inline const T* row_of_b(const T* b, Stride row_bytes, Index column) {
+  return reinterpret_cast<const T*>(reinterpret_cast<const char*>(b) + wide_product(column, row_bytes));
+}
 
 template <int Width>
 __device__ inline void add_product(Pack<T, Width>& sums, T value, const Pack<T, Width>& b) {

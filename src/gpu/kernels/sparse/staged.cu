@@ -72,7 +72,7 @@ GABLE_KERNEL(multiply_staged, ProductArguments, threads) {
 #pragma unroll
     for (int i = 0; i < unroll; ++i) {
       if (k + i * entry_lanes < last)
-        fetched[i] = RowOfB(args, b, stride, decoded(columns[k + i * entry_lanes], row)).fetch<width>();
+        fetched[i] = load_pack_read_only<width>(row_of_b(b, stride, decoded(columns[k + i * entry_lanes], row)));
     }
 #pragma unroll
     for (int i = 0; i < unroll; ++i) {

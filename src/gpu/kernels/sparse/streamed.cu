@@ -23,7 +23,6 @@ GABLE_KERNEL(multiply_streamed, ProductArguments, threads) {
     codes[i] = k < count ? load<Cache::streaming>(columns + k) : 0;
     mine[i] = k < count ? load<Cache::streaming>(values + k) : 0;
   }
-  prefetch_next(args, rows > 0 ? piece.target : args.rows, rows, start, count);
   const Index* const offsets = static_cast<const Index*>(args.offsets) + piece.target;
   const auto bounds = [&](int row) {
     return row < rows ? Pack<Index, 2>{{offsets[row], offsets[row + 1]}} : Pack<Index, 2>{{start, start}};
