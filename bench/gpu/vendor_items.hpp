@@ -29,7 +29,7 @@ struct VendorItems {
 
   /// Adds a loop of `routine(k, workspace, size)` over the items, if they are few enough for that to have a chance.
   template <class Routine>
-  void add_loop(std::vector<Baseline>& baselines, const char* name, int size, Routine routine) {
+  void add_loop(std::vector<Baseline>& baselines, const char* name, int size, const Routine& routine) {
     if (copy.count() > 16) return;
     baselines.push_back({name, [=, this, work = std::make_shared<Vector<T>>(Vector<T>::uninitialized(size))] {
                            for (std::int64_t k = 0; k < copy.count(); ++k) routine(k, work->data(), size);

@@ -74,7 +74,8 @@ class Eigh : public detail::Decomposition<T, Rank, detail::Task::eigh> {
 template <class A, class... B>
   requires detail::EigenProblem<A, B...>
 auto eigh(const A& a, const B&... b) {
-  return Eigh<detail::value_t<A>, A::rank>(detail::eigenpairs_of(detail::Vectors::thin, detail::Checking::yes, a, b...));
+  return Eigh<detail::value_t<A>, A::rank>(
+      detail::eigenpairs_of(detail::Vectors::thin, detail::Checking::yes, a, b...));
 }
 template <class A, class... B>
   requires detail::EigenProblem<A, B...>

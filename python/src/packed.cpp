@@ -46,7 +46,7 @@ void require_regular(const Packed& p) {
   const Term diagonal = leaf(diagonal_of(p.operand()));
   const Term not_finite = apply(Op::logical_or, apply(Op::isnan, diagonal), apply(Op::isinf, diagonal));
   const Term status = where(not_finite, constant(2), where(diagonal, constant(0), constant(1)));
-  if (p.n > 0) require_solved("solve", reduce(Reducer::max, status, all_axes), false);
+  if (p.n > 0) require_solved(Task::solve, reduce(Reducer::max, status, all_axes), false);
 }
 
 Array solve_packed(const Packed& given, const Array& b) {

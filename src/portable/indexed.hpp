@@ -5,7 +5,7 @@
 namespace gable::detail {
 
 /// A user's indices into one axis of an array.
-struct IndexList {
+struct StridedIndices {
   const void* data = nullptr;  ///< null stands for zeros
   int64_t stride = 0;
   bool wide = false;  ///< int64, not int32
@@ -24,7 +24,7 @@ struct IndexList {
 /// A gather or a scatter. Entry k of `count` pairs line k of `listed` with the line of `array` that the two lists pick.
 /// Lines have `width` elements: they are rows, columns or single elements.
 struct Indexed {
-  IndexList first, second;
+  StridedIndices first, second;
   int64_t count, width;
   void* array;
   int64_t array_stride;  ///< within a line
@@ -58,7 +58,7 @@ struct Indexed {
 /// Sums over `count` ranges within each of the `lines` of an array. Where that is too little to share out, each range
 /// is cut into `parts`, whose sums are kept apart in `sum_t`.
 struct RangeSums {
-  IndexList first, end;  ///< `first` has the size and stride of the lines
+  StridedIndices first, end;  ///< `first` has the size and stride of the lines
   int64_t count, lines, parts;
   const void* array;
   int64_t line_stride;

@@ -91,7 +91,7 @@ class Cycles {
   void cycle(double norm) {
     Cycle cycle = begin_cycle(norm);
     // No cycle gains more than the precision.
-    const double target = cycle.target = std::max(cycle.target, epsilon_of(b_.type) / 16);
+    const double target = cycle.target = std::max(cycle.target, epsilon(b_.type) / 16);
     method_.start(cycle);
 
     std::int64_t done = 0;

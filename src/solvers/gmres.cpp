@@ -130,7 +130,7 @@ class Gmres final : public Method {
     std::transform(rows, rows + column.size(), rows + restart_ + 1, column.begin(), std::plus());
     if (!std::ranges::all_of(column, [](Number element) { return std::isfinite(std::abs(element)); }))
       return not_finite;
-    if (!problem_.append(std::move(column), epsilon_of(system_.x.type))) return broken;
+    if (!problem_.append(std::move(column), epsilon(system_.x.type))) return broken;
     return problem_.residual() <= cycle_.target ? arrived : problem_.size() == restart_ ? exhausted : going;
   }
 

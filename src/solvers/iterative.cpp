@@ -80,7 +80,7 @@ void invert_blocks(krylov::System& system, const Operand& blocks, std::int64_t s
   }
   const steps::Blocks list{values_of(blocks), x.size(), static_cast<int>(size)};
   run_step(Call("block_jacobi", x.device, 2 * blocks.bytes()), ceil_div(x.size(), size),
-           steps::InvertBlocks{list, epsilon_of(x.type)});
+           steps::InvertBlocks{list, epsilon(x.type)});
   system.precondition = [list, bytes = blocks.bytes()](const Operand& r, const Operand& z) {
     run_step(Call("block_jacobi", r.device, bytes + 2 * r.bytes()), r.size(),
              steps::MultiplyBlocks{list, values_of(r), values_of(z)});

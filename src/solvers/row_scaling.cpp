@@ -20,7 +20,7 @@ RowScaling::Residual RowScaling::measure(const Operand& r) const {
   Residual residual{system_.norm(Formula(r) / maxima_).value(), tolerated_};
   if (residual.passes()) return residual;
   const Formula sizes = leaf(system_.magnitudes.times(evaluate(abs(Formula(system_.x)), 1).operand));
-  const double epsilon = epsilon_of(r.type), rounding = 8 * epsilon * system_.norm(sizes / maxima_).value();
+  const double epsilon = detail::epsilon(r.type), rounding = 8 * epsilon * system_.norm(sizes / maxima_).value();
   if (!std::isfinite(rounding)) return residual;
   residual.allowed += rounding;
   if (!residual.passes()) assign(r, either(abs(Formula(r)) - sizes * sizes.like(2 * epsilon) > 0, r, sizes.like(0)));

@@ -95,7 +95,8 @@ enum class Checking : bool { no, yes };
 
 GABLE_API Spectrum eigenpairs(const Operand& a, Vectors vectors, Checking checked);
 GABLE_API Spectrum eigenpairs(const Operand& a, const Operand& b, Vectors vectors, Checking checked);
-GABLE_API Spectrum singular_triplets(const Operand& a, Vectors vectors = Vectors::thin, Checking checked = Checking::yes);
+GABLE_API Spectrum singular_triplets(const Operand& a, Vectors vectors = Vectors::thin,
+                                     Checking checked = Checking::yes);
 /// Singular values up to `cutoff` times the largest count as 0. Throws ArgumentError if it is negative.
 GABLE_API Storage solve(const Spectrum& svd, const Operand& b, std::optional<double> cutoff);
 GABLE_API Storage inverse(const Spectrum& svd, std::optional<double> cutoff);

@@ -105,7 +105,10 @@ template <class X>
 using lent_t = std::conditional_t<Writable<X>, typename Plain<X>::value_type, const typename Plain<X>::value_type>;
 
 template <class X>
-struct ValueType {
+struct ValueType {};
+template <class X>
+  requires(!HostNumber<X>) && requires { typename X::value_type; }
+struct ValueType<X> {
   using type = typename X::value_type;
 };
 template <HostNumber X>

@@ -22,7 +22,7 @@ Grid a_thread_each(int64_t count) { return {smaller(ceil_div(count, indexing_thr
 
 /// The part of a job for `count` entries from `entry` on, and `width` elements of each from `element` on.
 Indexed part_of(Indexed job, int64_t element_size, int64_t entry, int64_t count, int64_t element, int64_t width) {
-  for (IndexList* list : {&job.first, &job.second}) {
+  for (StridedIndices* list : {&job.first, &job.second}) {
     if (list->data != nullptr)
       list->data = static_cast<const char*>(list->data) + entry * list->stride * (list->wide ? 8 : 4);
   }

@@ -56,7 +56,7 @@ class IndexedCall {
     const Operand a = by_rows || second_.operand.data != nullptr ? array_.operand : transposed(array_.operand);
     const Operand listed = by_rows ? listed_.operand : transposed(listed_.operand);
     return {list(first_.operand, a, row_axis),
-            second_.operand.data != nullptr ? list(second_.operand, a, col_axis) : IndexList{},
+            second_.operand.data != nullptr ? list(second_.operand, a, col_axis) : StridedIndices{},
             listed.rows(),
             listed.cols(),
             a.data,
@@ -67,7 +67,7 @@ class IndexedCall {
   }
 
  private:
-  static IndexList list(const Operand& indices, const Operand& a, Axis axis) {
+  static StridedIndices list(const Operand& indices, const Operand& a, Axis axis) {
     return {indices.data, indices.col_stride(), indices.type == DType::int64, a.shape[axis], a.strides[axis]};
   }
 

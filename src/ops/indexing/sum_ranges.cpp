@@ -27,7 +27,7 @@ void sum_within_rows(const Call& call, const Operand& a, const Operand& first, c
                      const Operand& sums) {
   const auto& routines = call.routines<IndexingRoutines>();
   const auto list = [&](const Operand& indices) {
-    return IndexList{indices.data, indices.col_stride(), indices.type == DType::int64, a.cols(), a.col_stride()};
+    return StridedIndices{indices.data, indices.col_stride(), indices.type == DType::int64, a.cols(), a.col_stride()};
   };
   const auto run = [&](const Operand& to) {
     routines.sum_ranges(call, a.type,

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cfloat>
-
+#include "families/item_terms.hpp"
 #include "families/sorting.hpp"
 #include "families/sparse_pattern.hpp"
 #include "families/steps.hpp"
@@ -71,11 +70,9 @@ SparseRows in_rows(const Call& call, const SparseOperand& a);
 /// Zeroed blocks of `size`×`size`, as many as cover the diagonal, filled from a square matrix.
 Storage diagonal_blocks(const SparseOperand& a, std::int64_t size);
 
-inline double epsilon_of(DType type) { return real_type(type) == DType::float32 ? FLT_EPSILON : DBL_EPSILON; }
-
 /// How far, relatively, rounding may set an element apart from its mirror image: enough for a few sums in another
 /// order, or for doubles that were printed with 15 digits.
-inline double symmetry_tolerance(DType type) { return 256 * epsilon_of(type); }
+inline double symmetry_tolerance(DType type) { return 256 * epsilon(type); }
 
 /// "3x4".
 std::string shape_text(const SparseOperand& a);
