@@ -89,7 +89,7 @@ Batch<Exact> exact(const detail::Array& x) {
 
 Vector<double> one_norms(const Batch<Exact>& a) {
   auto norms = Vector<double>::zeros(a.count(), host);
-  for (int64_t k = 0; k < a.count() && a.size() > 0; ++k) norms[k] = max(sum(abs(a[k]), Per::col)).value();
+  for (int64_t k = 0; k < a.count() && !a.empty(); ++k) norms[k] = max(sum(abs(a[k]), Per::col)).value();
   return norms;
 }
 

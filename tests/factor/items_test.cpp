@@ -52,7 +52,7 @@ void check_qr(const HardItems& items, const BatchView<T>& a, Basis basis) {
   EXPECT_EQ(q.cols(), basis == Basis::thin ? std::min(a.rows(), a.cols()) : a.rows());
   EXPECT_TRUE(items.are_orthonormal(q));
   EXPECT_TRUE(items.reproduced_by(matmul(q, r)));
-  EXPECT_TRUE(all(row_index(r) <= col_index(r) || r == Exact(0)));
+  EXPECT_TRUE(all(row_index(r) <= col_index(r) || abs(r) == 0));
   EXPECT_EQ(found.status()[0].value(), 0);
   EXPECT_EQ(found.status()[5].value(), 1);
   if (basis == Basis::complete) return;
