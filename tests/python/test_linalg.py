@@ -296,7 +296,7 @@ def test_triangular_packed_matrices(put, sample, device):
         (lambda a: gable.matmul(a, a.T, alpha=1j), TypeError, "real"),
         (lambda a: gable.cholesky(a), ValueError, "square"),
         (lambda a: gable.lu(a[0]), ValueError, "dimensions"),
-        (lambda a: gable.svd(a[None]), ValueError, "2 dimensions"),
+        (lambda a: gable.svd(a[0]), ValueError, "dimensions"),
         (lambda a: gable.eigh(a[:, :2].astype("float16")), TypeError, "float16"),
         (lambda a: gable.solve(a[:, :2], a[:, 0]), np.linalg.LinAlgError, "singular"),
         (lambda a: gable.solve(a[:1, :1], a[0]), ValueError, "does not fit"),
