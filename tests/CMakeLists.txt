@@ -5,9 +5,10 @@ add_library(gable_test_support STATIC ${sources})
 target_include_directories(gable_test_support PUBLIC .)
 target_link_libraries(gable_test_support PUBLIC Gable::gable GTest::gtest Threads::Threads)
 
+# Further arguments go to the suite.
 function(gable_add_emulated_run name suffix warp_size)
   add_test(NAME ${name}-${suffix} COMMAND ${PROJECT_BINARY_DIR}/bin/on-emulator $<TARGET_FILE:test-${name}>
-                                          --gtest_brief=1)
+                                          --gtest_brief=1 ${ARGN})
   set_tests_properties(${name}-${suffix} PROPERTIES LABELS emulated ENVIRONMENT GABLE_EMULATOR_WARP=${warp_size}
                                                     FIXTURES_REQUIRED empty_record FIXTURES_SETUP recorded_kernels)
   add_dependencies(test-${name} gable-emulator)

@@ -184,6 +184,7 @@ const Register factor_cases[] = {{"gpu/batched/cholesky8", [](Case& c) { batched
                                  {"near/gpu/items/lu65_f64", [](Case& c) { batched_lu<double>(c, 65); }},
                                  {"near/gpu/items/inverse32", [](Case& c) { batched_inverse<float>(c, 32); }},
                                  {"near/gpu/items/inverse128", [](Case& c) { batched_inverse<float>(c, 128); }},
+                                 {"near/gpu/items/inverse256", [](Case& c) { batched_inverse<float>(c, 256); }},
                                  {"near/gpu/items/inverse512", [](Case& c) { batched_inverse<float>(c, 512); }},
                                  {"near/gpu/batched/cholesky3", [](Case& c) { batched_cholesky<float>(c, 3); }},
                                  {"near/gpu/batched/cholesky7", [](Case& c) { batched_cholesky<float>(c, 7); }},
@@ -207,7 +208,7 @@ const Register factor_cases[] = {{"gpu/batched/cholesky8", [](Case& c) { batched
                                  {"near/gpu/batched/solve32_k32", [](Case& c) { batched_solve<float>(c, 32, 32); }},
                                  {"near/gpu/cholesky/odd", [](Case& c) { large_cholesky<float>(c, 8191); }},
                                  {"near/gpu/cholesky/2000", [](Case& c) { large_cholesky<float>(c, 2000); }},
-                                 {"near/gpu/cholesky/f64", [](Case& c) { large_cholesky<double>(c, 8192); }}};
+                                 {"gpu/large/cholesky_f64", [](Case& c) { large_cholesky<double>(c, 8192); }}};
 
 const bool single_squares_added = [] {
   for (const int n : {64, 128, 256, 384, 512}) {

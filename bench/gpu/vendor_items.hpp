@@ -42,6 +42,22 @@ struct VendorItems {
   Vector<T*> addresses;
 };
 
+/// `call(sizes or workspaces...)`, for a routine of cuSOLVER's 64-bit interface.
+template <class Query, class Call>
+auto with_workspace(const Query& query, Call call) {
+  std::size_t on_device = 0, on_host = 0;
+  check(query(&on_device, &on_host));
+  return [=, device = std::make_shared<Vector<std::byte>>(Vector<std::byte>::uninitialized(on_device)),
+          host = std::make_shared<std::vector<std::byte>>(on_host)](auto... first) {
+    check(call(first..., device->data(), on_device, host->data(), on_host));
+  };
+}
+
+inline cusolverDnParams_t solver_parameters() {
+  static cusolverDnParams_t parameters = create_handle(cusolverDnCreateParams);
+  return parameters;
+}
+
 template <class T>
 double factor_tolerance(int n) {
   return 30 * std::sqrt(n) * std::numeric_limits<T>::epsilon();

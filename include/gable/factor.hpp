@@ -164,13 +164,13 @@ Lu<detail::value_t<A>, A::rank> lu(const A& a) {
 /// finite, and leaves a zero pivot for `solve` and `inverse` to throw.
 template <detail::MatrixOrBatch A>
 Qr<detail::value_t<A>, A::rank> try_qr(const A& a, Basis basis = Basis::thin) {
-  return Qr<detail::value_t<A>, A::rank>(detail::factor_qr(operand_of(a), detail::vectors_of(basis)));
+  return Qr<detail::value_t<A>, A::rank>(
+      detail::factor_qr(operand_of(a), detail::vectors_of(basis), detail::Checking::no));
 }
 template <detail::MatrixOrBatch A>
 Qr<detail::value_t<A>, A::rank> qr(const A& a, Basis basis = Basis::thin) {
-  detail::Factors factors = detail::factor_qr(operand_of(a), detail::vectors_of(basis));
-  detail::require_qr(factors);
-  return Qr<detail::value_t<A>, A::rank>(std::move(factors));
+  return Qr<detail::value_t<A>, A::rank>(
+      detail::factor_qr(operand_of(a), detail::vectors_of(basis), detail::Checking::yes));
 }
 
 /// det A, by LU: a Scalar for a matrix, and a Vector for a batch. It never waits, and is NaN or infinite only if A is,
@@ -313,13 +313,14 @@ auto try_inverse(const A& a) {
 /// The thin R of `qr`, for which no Q is formed.
 template <detail::MatrixOrBatch A>
 auto try_qr_r(const A& a) {
-  detail::Solution found = detail::try_triangle_of_qr(operand_of(a));
-  return detail::solved<detail::Task::qr, A::rank>(detail::solution_of<A, A::rank>(std::move(found.x)),
-                                                   std::move(found.status));
+  detail::Storage r = detail::factor_qr(operand_of(a), detail::Vectors::none, detail::Checking::no).matrix;
+  detail::Storage status = detail::finiteness(r.operand);
+  return detail::solved<detail::Task::qr, A::rank>(detail::solution_of<A, A::rank>(std::move(r)), std::move(status));
 }
 template <detail::MatrixOrBatch A>
 auto qr_r(const A& a) {
-  return detail::checked(try_qr_r(a)).solution;
+  return detail::solution_of<A, A::rank>(
+      detail::factor_qr(operand_of(a), detail::Vectors::none, detail::Checking::yes).matrix);
 }
 
 }  // namespace gable

@@ -32,13 +32,17 @@ def least_squares(a: Matrices, b: ArrayLike, *, cutoff: float | None = None, che
 
 
 @overload
-def qr(a: ArrayLike, mode: Literal["reduced", "complete"] = "reduced") -> Two: ...
+def qr(a: ArrayLike, mode: Literal["reduced", "complete"] = "reduced", *, check: Literal[True] = True) -> Two: ...
 @overload
-def qr(a: ArrayLike, mode: Literal["r"]) -> Array: ...
-def qr(a: ArrayLike, mode: str = "reduced") -> Any:
-    """`q, r`, or for the mode "r" only `r`, as `numpy.linalg.qr` gives them. It never waits."""
-    q, r = _core.qr(_core.array("qr", a), mode)
-    return r if mode == "r" else (q, r)
+def qr(a: ArrayLike, mode: Literal["reduced", "complete"] = "reduced", *, check: Literal[False]) -> Three: ...
+@overload
+def qr(a: ArrayLike, mode: Literal["r"], *, check: Literal[True] = True) -> Array: ...
+@overload
+def qr(a: ArrayLike, mode: Literal["r"], *, check: Literal[False]) -> Two: ...
+def qr(a: ArrayLike, mode: str = "reduced", *, check: bool = True) -> Any:
+    """`q, r`, or for the mode "r" only `r`, as `numpy.linalg.qr` gives them, but for the signs of R's rows."""
+    found = _core.qr(_core.array("qr", a), mode, bool(check))
+    return found if mode != "r" else found[1] if check else found[1:]
 
 
 @overload

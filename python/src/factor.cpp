@@ -203,13 +203,17 @@ nb::tuple results_of(const Extents& stack, std::initializer_list<std::pair<Stora
 
 Checking checking(bool check) { return check ? Checking::yes : Checking::no; }
 
-nb::tuple qr_of(const Array& given, std::string_view mode) {
+nb::tuple qr_of(const Array& given, std::string_view mode, bool check) {
   constexpr Named<Vectors> modes[] = {
       {"reduced", Vectors::thin}, {"complete", Vectors::complete}, {"r", Vectors::none}};
   const Vectors q = choose("mode", mode, modes);
   const Array a = as_batch(as_operand("qr", given));
-  Factors f = work({a}, [&] { return factor_qr(a.operand(), q); });
-  return results_of(stack_of(given), {{&f.extra, 2}, {&f.matrix, 2}}, f.status, true);
+  Factors f = work({a}, [&] {
+    Factors found = factor_qr(a.operand(), q, checking(check));
+    if (!check) found.status = finiteness(found.matrix.operand);
+    return found;
+  });
+  return results_of(stack_of(given), {{&f.extra, 2}, {&f.matrix, 2}}, f.status, check);
 }
 
 nb::tuple eigh_of(const Array& given_a, const std::optional<Array>& given_b, bool with_vectors, bool check) {

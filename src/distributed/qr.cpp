@@ -89,7 +89,52 @@ class QrTree {
   std::vector<Storage> pair_qs_;
 };
 
+/// Each rank's `reduced_rows`, one below another. They have the same R as A has, and the same least-squares solutions.
+Storage stacked_triangles(const Dense& a, const Operand& beside) {
+  Group& group = group_of(a.rows);
+  const std::int64_t n = a.cols(), width = n + beside.cols();
+  const auto height_of = [&](int rank) { return std::min(a.rows.count(rank), n); };
+  std::int64_t height = 0, total = 0;
+  for (int rank = 0; rank < group.size(); ++rank) height = std::max(height, height_of(rank)), total += height_of(rank);
+  const Storage own = reduced_rows(a.local, beside);
+  Storage all =
+      group.stack(allocate_resized(own.operand, describe(a.local.type, 2, 1, height, width), group.device()).operand);
+  all.operand = reshaped(all.operand, 2, 1, group.size() * height, width);
+  if (total == all.operand.rows()) return all;
+
+  Storage packed = allocate(with_rows(all.operand, total), group.device());
+  std::int64_t top = 0;
+  for (int rank = 0; rank < group.size(); top += height_of(rank++)) {
+    transfer("qr", some_rows(packed.operand, {top, height_of(rank)}),
+             some_rows(all.operand, {rank * height, height_of(rank)}));
+  }
+  return packed;
+}
+
 }  // namespace
+
+Storage qr_r(const Dense& a) {
+  Group& group = group_of(a.rows);
+  return group.together("qr_r", [&] {
+    group.agree(claim_of(a));
+    const Storage all = stacked_triangles(a, slice("qr_r", a.local, col_axis, 0, 0));
+    return factor_qr(all.operand, Vectors::none, Checking::yes).matrix;
+  });
+}
+
+Storage least_squares(const Dense& a, const Dense& b) {
+  Group& group = group_of(a.rows);
+  return group.together("least_squares", [&] {
+    require_same_split("least_squares", a.rows, b.rows);
+    group.require_here("least_squares", b.local);
+    group.agree(claim_of(a) + " and " + claim_of(b));
+    const Operand sides = b.local.rank == 1 ? transposed(b.local) : b.local;
+    const Storage all = stacked_triangles(a, sides);
+    const Operand projected = slice("least_squares", all.operand, col_axis, a.cols(), sides.cols());
+    return detail::least_squares(slice("least_squares", all.operand, col_axis, 0, a.cols()),
+                                 b.local.rank == 1 ? select("least_squares", projected, col_axis, 0) : projected);
+  });
+}
 
 QrFactors qr(const Dense& a, bool check_pivots) {
   Group& group = group_of(a.rows);
@@ -105,7 +150,7 @@ Storage solve(const QrFactors& factors, const Dense& b) {
   return group_of(b.rows).together("least_squares", [&] {
     require_same_split("least_squares", factors.q.rows, b.rows);
     const Storage projected = matmul(Transposed{{factors.q.rows, conjugated(factors.q.local.operand)}}, b);
-    return least_squares(factors.r.operand, projected.operand);
+    return detail::least_squares(factors.r.operand, projected.operand);
   });
 }
 

@@ -16,14 +16,14 @@ constexpr Part part_of(Triangle triangle) { return triangle == Triangle::lower ?
 
 /// `part` of c = alpha a b + beta c, for each item. The three operands have one count, no dimension is 0, and `c`
 /// overlaps no input. An input that all items share has an item stride of 0. The inputs may be conjugated. For inputs
-/// of a 16-bit type, `c` is of that type or float, and a factor in device memory is a float.
+/// of a 16-bit type, `c` is of that type or float, and a factor in device memory is a float. For one item in single
+/// precision, `c` may be in double, and then the products are too.
 struct Product {
   Coefficient alpha;
   Operand a, b;
   Coefficient beta;
   Operand c;
-  /// One item, whose b is its a transposed, or its adjoint. Only then may `part` be a triangle, or c be double where a
-  /// is float.
+  /// One item, whose b is its a transposed, or its adjoint. Only then may `part` be a triangle.
   bool gram = false;
   Part part = Part::all;
 

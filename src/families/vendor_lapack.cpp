@@ -4,6 +4,7 @@
 
 #include "families/item_terms.hpp"
 #include "runtime/operands/ranges.hpp"
+#include "tuning/table.hpp"
 
 namespace gable::detail::by_vendor {
 namespace {
@@ -46,6 +47,43 @@ Spectrum plain_svd(const Call& call, const Operand& a, Vectors vectors) {
     right = transposed(right);
   }
   items.finish(found);
+  return found;
+}
+
+/// Whether `found` has the accuracy of `gesvd`, as far as a few random vectors show.
+bool holds_for_probes(const Operand& a, const Spectrum& found) {
+  const Operand &u = found.left.operand, &v = found.right.operand;
+  const Storage probes = allocate_scratch(describe(a.type, 2, 1, u.cols(), 4), a.device);
+  const Operand &z = probes.operand, thin_z = range_of(z, row_axis, 0, a.cols());
+  assign(z, cast(random(Op::normal, real_type(a.type), flat_index(leaf(z)), constant(std::int64_t{1})), a.type));
+  const auto length = [](const Term& x) { return value_of<double>(reduce(Reducer::norm, x, all_axes)); };
+  const double tolerance = 4 * std::sqrt(static_cast<double>(a.rows())) * epsilon(a.type) * length(leaf(z));
+  const auto is_orthonormal = [&](const Operand& q, const Operand& x) {
+    return length(apply(Op::subtract, leaf(matmul(adjoint(q), matmul(q, x).operand)), leaf(x))) <= tolerance;
+  };
+  const Term values = leaf(transposed(found.values.operand)), largest = reduce(Reducer::max, values, all_axes);
+  const Storage stretched = evaluate(apply(Op::multiply, leaf(thin_z), cast(values, a.type)), 2);
+  const Term residual = apply(Op::subtract, leaf(matmul(a, matmul(v, thin_z).operand)),
+                              leaf(matmul(range_of(u, col_axis, 0, a.cols()), stretched.operand)));
+  return is_orthonormal(u, z) && is_orthonormal(v, thin_z) && length(residual) / value_of<double>(largest) <= tolerance;
+}
+
+/// It leaves to `gesvd` any matrix whose rank a cutoff may have to judge, since it perturbs those.
+std::optional<Spectrum> polar_svd(const Call& call, const Operand& a, Vectors vectors) {
+  const auto above = call.tuning().large.polar_svd;
+  if (a.rank != 2 || vectors == Vectors::none || !above || a.cols() <= *above) return {};
+  const auto size = value_of<double>(reduce(Reducer::norm, leaf(a), all_axes));
+  if (!(size > 0x1p-40 && size < 0x1p40)) return {};
+  Spectrum found = room_for_svd(a, vectors, Layout::col_major);
+  const Operand& values = found.values.operand;
+  if (!call.routines<VendorLapack>().try_gesvdp(call, stored_like(a, items_of(a), Layout::col_major).operand, values,
+                                                found.left.operand, found.right.operand)) {
+    return {};
+  }
+  const auto extreme = [&](Reducer reducer) { return value_of<double>(reduce(reducer, leaf(values), all_axes)); };
+  const bool regular = extreme(Reducer::min) > long_sum_rounding(epsilon(a.type), a.rows()) * extreme(Reducer::max);
+  if (!regular || !holds_for_probes(a, found)) return {};
+  assign(found.status.operand, term_of(Verdict::solved));
   return found;
 }
 
@@ -141,9 +179,10 @@ Spectrum eigh(const Call& call, const Operand& a, Vectors vectors) {
 // small themselves, and no long sum has gone into them, so its SVD finds those values to a few ε of the largest.
 Spectrum svd(const Call& call, const Operand& a, Vectors vectors) {
   if (a.device.is_gpu()) call.require_waitable();
+  const PrecisionScope exact(Precision::exact);
+  if (auto polar = polar_svd(call, a, vectors)) return std::move(*polar);
   Spectrum found = plain_svd(call, a, vectors);
   if (vectors == Vectors::none) return found;
-  const PrecisionScope exact(Precision::exact);
   for (const std::int64_t item : items_with_rounding(a, rows_as_items(found.values.operand))) {
     const auto own = [&](const Operand& all) { return with_rank(range_of(all, item_axis, item, 1), 2); };
     const Operand right = own(found.right.operand);

@@ -25,6 +25,12 @@ struct VendorLapack : Routines {
   /// For items with no more columns than rows. `u` has no columns, as many as `a`, or as many as rows.
   virtual void gesvd(const Call& call, const Operand& a, const Operand& values, const Operand& u, const Operand& vt,
                      std::int32_t* info) const = 0;
+  /// The same for one matrix through its polar decomposition, which gives V itself. It is far quicker for a large one,
+  /// but may be less accurate. False if there is no such routine, or if it says that it failed.
+  virtual bool try_gesvdp(const Call& /*call*/, const Operand& /*a*/, const Operand& /*values*/, const Operand& /*u*/,
+                          const Operand& /*v*/) const {
+    return false;
+  }
 };
 
 inline void* item_address(const Operand& a, std::int64_t item) {

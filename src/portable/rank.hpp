@@ -8,6 +8,7 @@ namespace gable::detail {
 /// Least squares for each item, whose A has `rows` rows and `n` columns.
 struct Fits : Systems {
   int64_t rows;
+  double least;  ///< the smallest singular value that the screen passes, with columns of length 1
 };
 
 /// As a share of the largest singular value, this is above what rounding leaves of a zero one, in a matrix whose

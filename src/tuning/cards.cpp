@@ -7,6 +7,9 @@ namespace {
 TuningTable cpu_table() {
   TuningTable table;
   table.sparse.band_terms = 1 << 22;
+  table.tall.aspect = 8;
+  table.tall.widest_float = INT64_MAX;
+  table.tall.band_elements = 1 << 18;
   return table;
 }
 
@@ -14,6 +17,8 @@ TuningTable cpu_table() {
 TuningTable table_without_vendor() {
   TuningTable table;
   table.dense.rules = hopper_product_rules();
+  table.tall.widest_float = INT64_MAX;
+  table.large.own_lu = 64;
   return table;
 }
 
@@ -29,6 +34,9 @@ TuningTable hopper_table() {
   table.items.cholesky_alone = 256;
   table.items.lu_alone = table.items.qr_alone = 384;
   table.items.eigh_alone = table.items.svd_alone = 512;
+  table.tall.widest_float = INT64_MAX;
+  table.large.svd_by_eigh = table.large.polar_svd = 512;
+  table.large.own_lu = 64;
   table.sparse.relay.pays = true;
   return table;
 }

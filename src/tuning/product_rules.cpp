@@ -28,6 +28,7 @@ constexpr ProductRule cautious[] = {
     {batched, halves,    from(2), up_to(8),      up_to(8),  up_to(8)},
     {inner,   reals,     one,     up_to(16),     {2, 16},   from(1 << 16)},
     {tall,    reals,     one,     from(1 << 16), up_to(8),  up_to(8)},
+    {inner,   floats,    one,     up_to(64),     up_to(64), from(4096),    widening},
 };
 
 /// Set on an H100 by the sweep/ benchmarks.
@@ -90,6 +91,12 @@ constexpr ProductRule hopper[] = {
     {portable, reals,  one, up_to(128),     any,       up_to(128),  exact},
     {portable, floats, one, up_to(1 << 14), up_to(64), up_to(64),   exact},
     {portable, reals,  one, up_to(1 << 14), up_to(32), up_to(32),   exact},
+
+    {inner,   floats, one, up_to(64),   up_to(64),  from(256),      widening},
+    {inner,   floats, one, up_to(128),  up_to(32),  from(4096),     widening},
+    {inner,   floats, one, up_to(128),  up_to(128), from(1 << 16),  widening | cores},
+    {gram,    floats, one, from(1344),  one_launch, up_to(1 << 30), widening | cores | symmetric},
+    {squares, floats, one, up_to(4096), any,        any,            widening | cores},
 
     {batched, complexes,      from(2), up_to(24),     up_to(24), up_to(24)},
     {batched, complex_floats, from(2), up_to(48),     up_to(48), up_to(48)},

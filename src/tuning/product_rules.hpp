@@ -40,7 +40,8 @@ struct ProductRule {
     across_k = 4,   ///< both operands are contiguous across k, as in AᵀB of row-major matrices
     packs = 8,      ///< of 16 bytes, across k
     along_k = 16,   ///< such packs along k, as in ABᵀ of row-major matrices
-    exact = 32      ///< no faster precision has been asked for
+    exact = 32,     ///< no faster precision has been asked for
+    widening = 64   ///< floats whose products and sums are doubles. Only the rules that name this apply to them
   };
 
   ProductMethod method;

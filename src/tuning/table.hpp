@@ -117,6 +117,25 @@ struct ItemTuning {
   int chunk_bytes = 128;    ///< of each column, in the rows of the vectors that a team makes
 };
 
+/// Cholesky QR of one tall matrix. Chosen on gpu/tall.
+struct TallTuning {
+  int aspect = 2;                         ///< the fewest rows for each column
+  std::int64_t least_elements = 1 << 15;  ///< below which Householder's launches cost less than a wait
+  std::int64_t widest_float = 128;        ///< the most columns of floats, whose Gram matrix takes arithmetic in double
+  std::int64_t band_elements = 1 << 23;   ///< of the rows that pass through scratch memory together
+  int largest_gram = 160;                 ///< the order that one block factors
+  struct {
+    int widest = 64, threads = 128, kib = 16, stages = 3;
+  } transform;
+};
+
+/// One large square matrix. Chosen on gpu/large. Each method is taken above an order, or with none is not taken.
+struct LargeTuning {
+  std::optional<std::int64_t> svd_by_eigh, polar_svd, own_lu;
+  std::int64_t lu_block = 1024;                  ///< the columns that LU takes panel by panel, with no recursion
+  int panel_threads = 1024, crew_threads = 512;  ///< the most in a block that has a whole panel, or a part of one
+};
+
 /// Packed matrices. Chosen on gpu/packed.
 struct PackedTuning {
   std::int64_t small = 2560;  ///< the largest order that a product takes in one launch
@@ -170,6 +189,8 @@ struct TuningTable {
   SplitPrecisionTuning split_precision;
   FactorTuning factor;
   ItemTuning items;
+  TallTuning tall;
+  LargeTuning large;
   PackedTuning packed;
   SparseTuning sparse;
   struct {

@@ -112,6 +112,7 @@ TEST_F(DistributedApi, Solvers) {
   const gb::DistributedQr<double> qr = gb::qr(m);
   EXPECT_ALIKE(gb::matmul(qr.q(), qr.r()), m);
   EXPECT_HOLDS(qr.solve(b), 1, 2);
+  EXPECT_ALIKE(gb::abs(gb::qr_r(m)), gb::abs(qr.r()));
   EXPECT_HOLDS(gb::least_squares(m, b), 1, 2);
   for (int method = 0; method < 3; ++method) {
     x = 0;

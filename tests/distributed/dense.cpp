@@ -151,6 +151,20 @@ TEST_F(Dense, TallQrIsOrthogonalWhateverTheCondition) {
   }
 }
 
+TEST_F(Dense, TrianglesAreStackedForRAndLeastSquares) {
+  for (const int64_t m : {0, 3, 7, 30000}) {
+    const SampleMatrix<double> noise(m, 5), x(5, 2);
+    const Matrix<double> a = noise * 1e-3 + noise.col(0).as_column(), b = matmul(a, x);
+    for (const Partition& rows : splits(m)) {
+      const Matrix<double> r = qr_r(split(a, rows));
+      EXPECT_EQ(r.rows(), std::min<int64_t>(m, 5));
+      EXPECT_TRUE(all(row_index(r) <= col_index(r) || r == 0));
+      EXPECT_TRUE(agrees(matmul(r.t(), r), matmul(a.t(), a), 1e-13));
+      EXPECT_TRUE(m < 5 || agrees(least_squares(split(a, rows), split(b, rows)), x, 1e-10));
+    }
+  }
+}
+
 TEST_F(Dense, LeastSquaresTakesDependentColumns) {
   const auto a = split(Matrix<double>::from_rows({{1, 0, 1}, {2, 0, 2}, {3, 0, 3}, {4, 0, 4}}), Partition(world, 4));
   EXPECT_TRUE(agrees(least_squares(a, a.col(0)), Vector<double>::from({0.5, 0, 0.5})));

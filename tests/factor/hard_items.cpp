@@ -3,6 +3,7 @@
 #include <gable/detail/tuning.hpp>
 
 #include <cmath>
+#include <numbers>
 
 namespace gable::test {
 namespace {
@@ -24,8 +25,6 @@ constexpr const char* kind_names[] = {"random",
                                       "two values",
                                       "equal and zero columns",
                                       "one small value"};
-
-double unit_roundoff(detail::DType type) { return detail::real_type(type) == f32 ? 0x1p-24 : 0x1p-53; }
 
 /// The product of a few random reflections.
 Matrix<Exact> unitary(detail::DType type, int64_t n) {
@@ -70,7 +69,57 @@ Matrix<Exact> hard_item(detail::DType type, int kind, int64_t m, int64_t n, bool
   return a;
 }
 
+/// Orthonormal columns of cosines, whose rows are turned in the complex plane if `type` is complex.
+Matrix<Exact> cosines(detail::DType type, int64_t rows, int64_t cols) {
+  std::vector<Exact> elements;
+  for (int64_t i = 0; i < rows; ++i) {
+    const Exact phase = std::polar(std::sqrt(2.0 / rows), detail::is_complex(type) ? 0.7 * i : 0);
+    for (int64_t j = 0; j < cols; ++j)
+      elements.push_back(phase * std::cos(std::numbers::pi * ((2 * i + 1) * (2 * j + 1) % (8 * rows)) / (4.0 * rows)));
+  }
+  const auto all = Vector<Exact>::from(elements, host);
+  return all.reshaped(rows, cols).clone();
+}
+
+detail::Storage items_on_device(detail::DType type, const BatchView<const Exact>& a, Arrangement how) {
+  const detail::Term elements = detail::leaf(operand_of(a));
+  const detail::Storage typed = detail::evaluate(
+      detail::cast(detail::is_complex(type) ? elements : detail::apply(detail::Op::real, elements), type), 3);
+
+  const bool by_cols = how == Arrangement::col_major;
+  const int64_t step = how == Arrangement::strided ? 2 : 1,
+                margin = how == Arrangement::padded || how == Arrangement::offset ? 1 : 0;
+  detail::Storage stored =
+      detail::allocate(detail::describe(type, 3, a.count(), a.rows(), step * a.cols() + margin),
+                       {.device = default_device(), .layout = by_cols ? Layout::col_major : Layout::row_major});
+  detail::Operand& view = stored.operand;
+  detail::assign(view, detail::number(type, NAN));
+  view = detail::slice("test", view, detail::col_axis, how == Arrangement::offset ? 1 : 0, a.cols());
+  view.strides[detail::col_axis] *= step;
+  if (how == Arrangement::reversed) view = reversed(reversed(view, detail::row_axis), detail::col_axis);
+  detail::transfer("test", view, typed.operand);
+  return stored;
+}
+
 }  // namespace
+
+double unit_roundoff(detail::DType type) { return detail::real_type(type) == f32 ? 0x1p-24 : 0x1p-53; }
+
+Matrix<Exact> graded_matrix(detail::DType type, int64_t rows, int64_t cols, double condition) {
+  const int64_t k = std::min(rows, cols);
+  Matrix<Exact> left = cosines(type, rows, k);
+  for (int64_t j = 1; j < k; ++j) left.col(j) *= Exact(std::pow(condition, -static_cast<double>(j) / (k - 1)));
+  const Matrix<Exact> right = cosines(type, cols, k);
+  Matrix<Exact> a = matmul(left, right.adjoint());
+  if (detail::real_type(type) == f32) a = cast<Exact>(cast<std::complex<float>>(a));
+  return a;
+}
+
+detail::Storage typed_on_device(detail::DType type, const Matrix<Exact>& a, Arrangement how) {
+  detail::Storage stored = items_on_device(type, a.reshaped(1, a.rows(), a.cols()), how);
+  stored.operand.rank = 2;
+  return stored;
+}
 
 Batch<Exact> normal_items(detail::DType type, int64_t count, int64_t rows, int64_t cols) {
   static Generator random(5);
@@ -106,23 +155,7 @@ HardItems::HardItems(detail::DType type, int64_t rows, int64_t cols, bool hermit
 detail::Storage HardItems::on_device(Arrangement how) const {
   Batch<Exact> scaled = a.clone();
   for (int64_t k = 0; k < a.count(); ++k) scaled[k] *= Exact(scales[k].value());
-  const detail::Term elements = detail::leaf(operand_of(scaled));
-  const detail::Storage typed = detail::evaluate(
-      detail::cast(detail::is_complex(type) ? elements : detail::apply(detail::Op::real, elements), type), 3);
-
-  const bool by_cols = how == Arrangement::col_major;
-  const int64_t step = how == Arrangement::strided ? 2 : 1,
-                margin = how == Arrangement::padded || how == Arrangement::offset ? 1 : 0;
-  detail::Storage stored =
-      detail::allocate(detail::describe(type, 3, a.count(), a.rows(), step * a.cols() + margin),
-                       {.device = default_device(), .layout = by_cols ? Layout::col_major : Layout::row_major});
-  detail::Operand& view = stored.operand;
-  detail::assign(view, detail::number(type, NAN));
-  view = detail::slice("test", view, detail::col_axis, how == Arrangement::offset ? 1 : 0, a.cols());
-  view.strides[detail::col_axis] *= step;
-  if (how == Arrangement::reversed) view = reversed(reversed(view, detail::row_axis), detail::col_axis);
-  detail::transfer("test", view, typed.operand);
-  return stored;
+  return items_on_device(type, scaled, how);
 }
 
 Batch<Exact> HardItems::unscaled(const detail::Array& results) const {

@@ -39,6 +39,12 @@ Vector<double> one_norms(const Batch<Exact>& a);
 /// Complex only if `type` is.
 Batch<Exact> normal_items(detail::DType type, int64_t count, int64_t rows, int64_t cols);
 
+/// Its singular values fall evenly in the logarithm from 1 to 1 / `condition`, before it is rounded to `type`.
+Matrix<Exact> graded_matrix(detail::DType type, int64_t rows, int64_t cols, double condition);
+/// `a` as `type`, on the default device.
+detail::Storage typed_on_device(detail::DType type, const Matrix<Exact>& a, Arrangement how = Arrangement::row_major);
+double unit_roundoff(detail::DType type);
+
 struct ItemShape {
   detail::DType type;
   int64_t rows, cols;

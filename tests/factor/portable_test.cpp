@@ -35,6 +35,7 @@ TEST_F(PortableLapack, CholeskyTakesOneMatrixOrABatchOfSeveralPanels) {
 TEST_F(PortableLapack, LuPivotsInPanelsThatSharedMemoryDoesNotHold) {
   const int64_t n = on_emulator() ? 75 : 1100;
   detail::override_tuning("portable.panel_bytes", n * 20);
+  detail::override_tuning("large.own_lu", n);
   const SampleMatrix<float> a(n, n), b(n, 2);
   const Lu<float> factors = lu(a);
   EXPECT_TRUE(solves(type_of<float>, a, factors.solve(b), b));

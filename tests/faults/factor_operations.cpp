@@ -67,7 +67,9 @@ Operations factor_operations() {
       {"Lu", lu_solve<float, 135>},
       {"ComplexLu", lu_solve<std::complex<float>, 35>},
       {"SmallLu", lu_solve<float, 7>},
-      {"LuOverTheCard", lu_solve<float, 135>, {{"items.lu_alone", 0}, {"items.shared_bytes", 0}}},
+      {"LuOverTheCard",
+       lu_solve<float, 135>,
+       {{"items.lu_alone", 0}, {"items.shared_bytes", 0}, {"large.own_lu", 135}}},
       {"ComplexCholeskyOverTheCard",
        cholesky_solve<std::complex<float>, 67>,
        {{"items.cholesky_alone", 0}, {"items.shared_bytes", 0}}},
@@ -77,6 +79,20 @@ Operations factor_operations() {
          t.run([&] { return qr(a).q(); });
        },
        {{"items.qr_alone", 0}}},
+      {"LuByACrew", lu_solve<float, 135>, {{"items.lu_alone", 0}, {"large.own_lu", 0}, {"large.panel_threads", 64}}},
+      {"SvdByCholeskyQr",
+       [](Trial& t) {
+         const auto a = t.matrix<double>(301, 9);
+         a.col(8) = a.col(0);
+         t.run([&] { return svd(a).u(); });
+       },
+       {{"tall.least_elements", 1}}},
+      {"LeastSquaresByCholeskyQr",
+       [](Trial& t) {
+         const auto a = t.matrix(301, 9), b = t.matrix(301, 2);
+         t.run([&] { return least_squares(a, b); });
+       },
+       {{"tall.least_elements", 1}}},
       {"Inverse",
        [](Trial& t) {
          const auto a = t.dominant(35);

@@ -20,6 +20,9 @@ enum class FactorKind : std::uint8_t { cholesky, lu, qr, triangle };
 enum class Vectors : std::uint8_t { thin, complete, none };
 constexpr Vectors vectors_of(Basis basis) { return static_cast<Vectors>(basis); }
 
+/// Whether a front waits, to throw NumericalError for the first item that fails.
+enum class Checking : bool { no, yes };
+
 /// A matrix or a batch, in a form that is quick to solve with.
 struct Factors {
   FactorKind kind = FactorKind::triangle;
@@ -28,20 +31,24 @@ struct Factors {
   Storage status;  ///< int32
   Triangle triangle = Triangle::lower;
   bool unit = false;
-  bool deficient = false;  ///< `require_qr` has found a zero pivot
+  bool deficient = false;  ///< a checked QR has found a zero pivot
 };
 
 /// Never waits: bad pivots are left in `status`.
 GABLE_API Factors factor(FactorKind kind, const Operand& a);
 GABLE_API Factors factor(const TriangularOperand& a);
-GABLE_API Factors factor_qr(const Operand& a, Vectors q);
 /// Waits, and throws NumericalError for the first bad pivot.
 GABLE_API void require_pivots(const Factors& f);
 
-/// The same for a QR, but a zero pivot is only noted, for `solve` and `inverse` to throw.
-GABLE_API void require_qr(Factors& f);
-/// A QR of one matrix whose R shows its rank to a few ε, however many rows it has. It waits.
+/// If it is `checked`, a zero pivot is only noted, for `solve` and `inverse` to throw.
+GABLE_API Factors factor_qr(const Operand& a, Vectors q, Checking checked);
+/// For each item, 0, or 2 if it holds a NaN or an infinity.
+GABLE_API Storage finiteness(const Operand& a);
+
+// Each of these takes one matrix, gives an R that shows its rank to a few ε however many rows it has, and waits.
 GABLE_API Factors refined_qr(const Operand& a);
+/// R, and to its right Qᴴ `beside`, for the thin Q. `beside` may have no columns.
+GABLE_API Storage reduced_rows(const Operand& a, const Operand& beside);
 
 /// A solution or an inverse, and an int32 for each item: 0 if it is solved, 1 if it is singular to working precision, 2
 /// if its matrix holds a NaN or an infinity, and 3 if LU is unstable for it. The X of such an item has no meaning.
@@ -81,17 +88,11 @@ GABLE_API Storage filled_out(const TriangularOperand& a);
 /// The rows of a matrix `b` are one vector for each item.
 GABLE_API void trsm_each(const Multiplier& alpha, const TriangularOperand& a, const Operand& b);
 
-/// R alone. Its status is 0, or 2 for an item that is not finite.
-GABLE_API Solution try_triangle_of_qr(const Operand& a);
-
 /// A = left diag(values) rightᴴ for each item, with real values. An eigendecomposition has no `right`.
 struct Spectrum {
   Storage values, left, right;
   Storage status;  ///< int32
 };
-
-/// Whether a front waits, to throw NumericalError for the first item that fails.
-enum class Checking : bool { no, yes };
 
 GABLE_API Spectrum eigenpairs(const Operand& a, Vectors vectors, Checking checked);
 GABLE_API Spectrum eigenpairs(const Operand& a, const Operand& b, Vectors vectors, Checking checked);

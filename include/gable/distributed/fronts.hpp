@@ -99,6 +99,9 @@ struct QrFactors {
 GABLE_API QrFactors qr(const Dense& a, bool check_pivots);
 /// The shortest X that minimises ‖B − Q R X‖.
 GABLE_API Storage solve(const QrFactors& factors, const Dense& b);
+// These two form no Q.
+GABLE_API Storage qr_r(const Dense& a);
+GABLE_API Storage least_squares(const Dense& a, const Dense& b);
 
 /// Whether A is its own adjoint but for rounding.
 GABLE_API bool is_hermitian(const Dense& a);

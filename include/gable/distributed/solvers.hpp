@@ -32,7 +32,7 @@ class DistributedQr {
   detail::Held<detail::split::QrFactors> factors_;
 };
 
-/// Householder QR of each rank's rows, and then of pairs of triangles. Throws NumericalError for a bad pivot.
+/// The QR of each rank's rows, and then of pairs of triangles. Throws NumericalError for a bad pivot.
 template <detail::split::SplitArray A>
   requires(A::rank == 2)
 DistributedQr<detail::value_t<A>> qr(const A& a) {
@@ -40,12 +40,20 @@ DistributedQr<detail::value_t<A>> qr(const A& a) {
   return DistributedQr<detail::value_t<A>>(detail::split::qr(split_of(a), true));
 }
 
+/// R alone, on every rank. A may have any rank. Throws NumericalError if it is not finite.
+template <detail::split::SplitArray A>
+  requires(A::rank == 2)
+Matrix<detail::value_t<A>> qr_r(const A& a) {
+  detail::require_field<A>();
+  return Matrix<detail::value_t<A>>(detail::split::qr_r(split_of(a)));
+}
+
 /// The shortest X that minimises ‖B − A X‖, on every rank. A may have any rank.
 template <detail::split::SplitArray A, detail::split::SplitArray B>
   requires(A::rank == 2)
 typename B::Owner least_squares(const A& a, const B& b) {
   detail::require_field<A, B>();
-  return typename B::Owner(detail::split::solve(detail::split::qr(split_of(a), false), split_of(b)));
+  return typename B::Owner(detail::split::least_squares(split_of(a), split_of(b)));
 }
 
 namespace detail::split {

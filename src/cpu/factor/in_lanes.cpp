@@ -155,7 +155,8 @@ void fit_in_lanes(DType type, const Fits& fits) {
       for (int j = 0; j < size.cols; ++j) item.qr.a[i][j] = group.read(fits.a, i, j);
       for (int c = 0; c < sides; ++c) item.qr.a[i][size.cols + c] = group.read(fits.b, i, c);
     }
-    group.write_status(fits.status, pick(item.run(sides), Real(0), Real(static_cast<int>(Verdict::doubtful))));
+    group.write_status(fits.status,
+                       pick(item.run(sides, fits.least), Real(0), Real(static_cast<int>(Verdict::doubtful))));
     group.write(fits.x, size.cols, sides, [&](int i, int c) { return item.x[i][c]; });
   });
 }

@@ -183,6 +183,23 @@ struct Cusolver final : VendorLapack {
                  item_address(u, item), a.rows(), solver.type, item_address(vt, item), a.cols(), solver.type);
     }
   }
+
+  bool try_gesvdp(const Call& call, const Operand& a, const Operand& values, const Operand& u,
+                  const Operand& v) const override {
+    const Solver solver(call, a);
+    const auto with_arguments = [&](auto routine, auto... rest) {
+      return routine(solver.handle, solver.params, CUSOLVER_EIG_MODE_VECTOR, u.cols() == a.cols() ? 1 : 0, a.rows(),
+                     a.cols(), solver.type, a.data, a.rows(), solver.real, values.data, solver.type, u.data, a.rows(),
+                     solver.type, v.data, a.cols(), solver.type, rest...);
+    };
+    double perturbation = 0;
+    solver.with_workspace(
+        [&](auto... sizes) { return with_arguments(cusolverDnXgesvdp_bufferSize, sizes...); },
+        [&](auto... work) { return with_arguments(cusolverDnXgesvdp, work..., solver.info(), &perturbation); });
+    int info = 0;
+    call.download(&info, solver.info(), sizeof info);
+    return info == 0;
+  }
 };
 
 const Provide<VendorLapack, Cusolver> provide_cusolver;

@@ -22,8 +22,9 @@ ProductMethod choose_method(const Call& call, const Product& p) {
                   (p.a.row_stride() == 1 && p.b.col_stride() == 1 ? across_k : 0) |
                   (has_packs_across_k(p) ? packs : 0) | (has_packs_along_k(p) ? along_k : 0) |
                   (type != floats || current_precision() == Precision::exact ? exact : 0);
+  const bool widens = real_type(p.c.type) == DType::float64 && p.a.type != p.c.type;
   for (const ProductRule& rule : tuned.rules) {
-    if ((rule.types & type) == 0 || (rule.needs & ~has) != 0) continue;
+    if ((rule.types & type) == 0 || (rule.needs & ~has) != (widens ? widening : 0)) continue;
     if (rule.count.hold(p.count()) && rule.m.hold(p.m()) && rule.n.hold(p.n()) && rule.k.hold(p.k()))
       return rule.method;
   }

@@ -47,10 +47,14 @@ std::int64_t pieces_of_square(const Card& card, std::int64_t resident, std::int6
 
 }  // namespace
 
-void multiply_inner(const Call& call, const Product& p) {
-  const auto& tuned = call.tuning().dense.inner;
+bool sums_on_tensor_cores(const Call& call, std::int64_t n) {
   // With fewer columns, most of each square of 8 × 8 is waste.
-  const bool tensor = tuned.tensor && card(call).has_fp64_tensor_cores() && p.n() > 4;
+  return call.tuning().dense.inner.tensor && card(call).has_fp64_tensor_cores() && n > 4;
+}
+
+void multiply_inner(const Call& call, const Product& p, const Operand& joined) {
+  const auto& tuned = call.tuning().dense.inner;
+  const bool tensor = sums_on_tensor_cores(call, p.n());
   const InnerShare share = tensor ? tensor_share(p, tuned.threads) : register_share(p);
   const int element_size = static_cast<int>(p.a.element_size);
   const std::int64_t row_bytes = (p.m() + (p.gram ? 0 : p.n())) * element_size;
@@ -59,11 +63,12 @@ void multiply_inner(const Call& call, const Product& p) {
   const int step = line_rows * row_bytes <= 20 * 1024 ? std::max(share.row_step, line_rows) : share.row_step;
   const int depth = step * static_cast<int>(std::max<std::int64_t>(tuned.kib * 1024 / row_bytes / step, 1));
 
-  const Operand a = in_bands(transposed(p.a), depth), b = in_bands(p.b, depth);
+  const bool joins = joined.data != nullptr;
+  const Operand a = in_bands(transposed(p.a), depth), b = in_bands(joins ? joined : p.b, depth);
   const int a_access = access_to(a, 1), b_access = access_to(b, 1);
   const std::size_t stage_bytes =
-      element_size * ((p.gram ? 0 : TileLayout(1, depth, p.m(), a_access, element_size).size) +
-                      TileLayout(1, depth, p.n(), b_access, element_size).size);
+      element_size * ((p.gram && !joins ? 0 : TileLayout(1, depth, a.cols(), a_access, element_size).size) +
+                      TileLayout(1, depth, b.cols(), b_access, element_size).size);
   const std::int64_t stages = std::min<std::int64_t>(tuned.stages, card(call).shared_bytes / stage_bytes);
   const std::size_t shared_bytes = std::max(stages * stage_bytes, sums_at_once * share.threads * sizeof(double));
 
@@ -73,6 +78,7 @@ void multiply_inner(const Call& call, const Product& p) {
                        {"m", p.m()},
                        {"n", p.n()},
                        {"gram", p.gram},
+                       {"joined", joins ? b.cols() : 0},
                        {"tensor", tensor},
                        {"tile_m", share.tile_m},
                        {"tile_n", share.tile_n},

@@ -13,7 +13,10 @@ ProductMethod choose_method(const Call& call, const Product& product);
 bool multiply_batched(const Call& call, const Product& product);
 bool multiply_tall(const Call& call, const Product& product);
 
-void multiply_inner(const Call& call, const Product& product);
+bool sums_on_tensor_cores(const Call& call, std::int64_t n);
+/// Where it `sums_on_tensor_cores`, a Gram matrix may also cover `joined`, whose columns follow those of the product's
+/// b.
+void multiply_inner(const Call& call, const Product& product, const Operand& joined = {});
 void multiply_in_squares(const Call& call, const Product& product);
 void multiply_gram(const Call& call, const Product& product);
 void multiply_vector(const Call& call, const Product& product);

@@ -1,6 +1,10 @@
 // Picks a GPU's method for each decomposition: registers for small items, a team of threads for each larger one, and
 // the vendor's routines, which spread one matrix over the card, for a few large ones.
+#include <gable/precision.hpp>
+
+#include "families/item_terms.hpp"
 #include "gpu/factor/large_cholesky.hpp"
+#include "gpu/factor/large_lu.hpp"
 #include "gpu/factor/small_items.hpp"
 #include "gpu/items/items.hpp"
 #include "gpu/lapack/factorizations.hpp"
@@ -28,15 +32,24 @@ struct GpuLapack final : Lapack {
 
   Factors lu(const Call& call, const Operand& a) const override {
     if (auto f = small_lu(call, a)) return std::move(*f);
-    if (!items::takes_lu(call, a)) return by_vendor::lu(call, a);
+    if (!items::takes_lu(call, a)) {
+      auto large = large_lu(call, a);
+      if (!large) return by_vendor::lu(call, a);
+      find_bad_pivots(*large);
+      return std::move(*large);
+    }
     Factors f = room_for_lu(a);
     items::lu(call, a, f.matrix.operand, integers_of(f.extra), integers_of(f.status));
     return f;
   }
 
   void lu_in_place(const Call& call, const Operand& a, std::int32_t* permutation) const override {
-    if (!items::takes_lu(call, a)) return by_vendor::lu_in_place(call, a, permutation);
-    items::lu(call, a, a, permutation, integers_of(one_for_each_item(a, DType::int32)));
+    if (items::takes_lu(call, a))
+      return items::lu(call, a, a, permutation, integers_of(one_for_each_item(a, DType::int32)));
+    const auto large = large_lu(call, a);
+    if (!large) return by_vendor::lu_in_place(call, a, permutation);
+    assign(a, leaf(large->matrix.operand));
+    assign(wrap(large->extra.operand, permutation, a.device), leaf(large->extra.operand));
   }
 
   Factors qr(const Call& call, const Operand& a, Vectors q, const Operand& beside) const override {
@@ -61,9 +74,23 @@ struct GpuLapack final : Lapack {
       return by_vendor::svd(call, a, vectors);
     }
     if (items::suits_bidiagonal(call, a)) return items::svd(call, a, vectors);
-    if (!items::takes_qr(call, a, vectors)) return by_vendor::svd(call, a, vectors);
+    if (items::takes_qr(call, a, vectors)) return svd_by_tsqr(call, a, vectors);
+    return has_vendor_lapack(call) ? by_vendor::svd(call, a, vectors) : svd_by_stored_q(call, a, vectors);
+  }
 
-    // A = Q R = (Q U) S Vᴴ.
+  // In these two, A = Q R = (Q U) S Vᴴ.
+  Spectrum svd_by_stored_q(const Call& call, const Operand& a, Vectors vectors) const {
+    Factors f = by_vendor::qr(call, a, vectors, {});
+    Spectrum found = svd(call, range_of(f.matrix.operand, row_axis, 0, a.cols()), vectors, Checking::no);
+    const Storage of_r = std::exchange(found.left, std::move(f.extra));
+    if (vectors == Vectors::none) return found;
+    const Operand thin = range_of(found.left.operand, col_axis, 0, a.cols());
+    const PrecisionScope exact(Precision::exact);
+    gemm({1}, thin, of_r.operand, {0}, thin);
+    return found;
+  }
+
+  Spectrum svd_by_tsqr(const Call& call, const Operand& a, Vectors vectors) const {
     const items::Reflections q(call, a, {}, vectors != Vectors::none);
     const Storage r = items_like(a, a.cols(), a.cols());
     q.factor(r.operand, nullptr);

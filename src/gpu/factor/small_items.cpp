@@ -122,7 +122,7 @@ bool small_fits(const Call& call, const Operand& a, const Fits& fits) {
                        {"lanes", plan->lanes},
                        {"width", plan->width},
                        {"sides", fits.cols}}),
-               SmallSystemArguments{{}, item_array(a, a.cols()), {}, {fits.x.data}, fits}, a.count());
+               SmallFitArguments{{}, item_array(a, a.cols()), fits}, a.count());
   return true;
 }
 

@@ -69,14 +69,21 @@ void reflect(const Call& call, const Reflectors& reflectors, const RowParts& cut
 }
 
 Reflections::Reflections(const Call& call, const Operand& a, const Operand& beside, bool keeps)
-    : call_(call), a_(a), beside_(beside) {
+    : call_(call), a_(a), beside_(beside), keeps_(keeps) {
   const std::int64_t width = a.cols() + beside.cols();
   for (std::int64_t rows = a.rows(); levels_.empty() || levels_.back().cut.parts > 1;
        rows = levels_.back().cut.parts * a.cols()) {
     const std::int64_t part = part_rows(call, a, rows), count = std::min(part, a.cols());
     const RowParts cut{rows, ceil_div(rows, part), static_cast<int>(part)};
     const ColumnPlan plan(call, a.type, cut.rows, width, static_cast<int>(count), call.tuning().items.qr_threads);
-    levels_.push_back({cut, {call, a.type, a.count() * cut.parts, count, part, 0, keeps || plan.panel() < width}});
+    Grid grid = grid_of_teams(call, a.count() * cut.parts, plan.team, plan.team_bytes);
+    // Later panels need the reflectors in any case, but only while their part is under way.
+    const bool reuses = !keeps && plan.panel() < width;
+    if (reuses)
+      grid.blocks =
+          std::min<std::int64_t>(grid.blocks, std::int64_t{card(call).multiprocessors} * ceil_div(512, grid.threads));
+    const std::int64_t sets = reuses ? grid.blocks * (grid.threads / plan.team) : a.count() * cut.parts;
+    levels_.push_back({cut, grid, {call, a.type, sets, count, part, 0, keeps || reuses}});
   }
 }
 
@@ -84,7 +91,7 @@ void Reflections::factor(const Operand& r, std::int32_t* status) const {
   const std::int64_t n = a_.cols(), width = n + beside_.cols();
   Operand a = a_, beside = beside_;
   Storage stacked;
-  for (const auto& [cut, stored] : levels_) {
+  for (const auto& [cut, grid, stored] : levels_) {
     const bool last = cut.parts == 1;
     Storage out = last ? Storage{r} : allocate_scratch(describe(a.type, 3, a.count(), cut.parts * n, width), a.device);
     const ColumnPlan plan(call_, a.type, cut.rows, width, stored.reflectors.count, call_.tuning().items.qr_threads);
@@ -96,10 +103,10 @@ void Reflections::factor(const Operand& r, std::int32_t* status) const {
             {"columns", plan.columns},
             {"stage", plan.stage},
             {"several_panels", plan.panel() < width}})
-        .launch(grid_of_teams(call_, a.count() * cut.parts, plan.team, plan.team_bytes),
+        .launch(grid,
                 QrArguments{strided_items(a), strided_items(beside), strided_items(out.operand), stored.reflectors,
                             last ? status : nullptr, a.count(), cut, static_cast<int>(n), static_cast<int>(width),
-                            static_cast<int>(last ? r.rows() : n), a.conjugated});
+                            static_cast<int>(last ? r.rows() : n), a.conjugated, !keeps_});
     stacked = std::move(out);
     a = range_of(stacked.operand, col_axis, 0, n);
     beside = range_of(stacked.operand, col_axis, n, width - n);

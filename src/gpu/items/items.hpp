@@ -71,11 +71,13 @@ class Reflections {
  private:
   struct Level {
     RowParts cut;
+    Grid grid;
     StoredReflectors stored;
   };
 
   const Call& call_;
   Operand a_, beside_;
+  bool keeps_;
   std::vector<Level> levels_;
 };
 

@@ -80,10 +80,19 @@ bool needs_pieces(const BlasAdapter& adapter, const Product& p) {
 
 std::int64_t piece_length(const BlasAdapter& adapter, const Product& p) {
   const std::int64_t longest = adapter.limits().longest_sum;
-  constexpr std::int64_t widened_elements = 1 << 24, fewest_terms = 512;
-  if (p.a.type != p.c.type) return std::min(std::max(widened_elements / p.m(), fewest_terms), longest);
+  constexpr std::int64_t fewest_terms = 512;
+  if (p.a.type != p.c.type) {
+    const std::int64_t lines = p.m() + (p.gram ? 0 : p.n());
+    return std::min(std::max(adapter.call().tuning().tall.band_elements / lines, fewest_terms), longest);
+  }
   // Vendors have special kernels for tiny outputs, which add their terms one by one.
   return p.m() * p.n() < 128 ? ceil_div(longest, 8) : longest;
+}
+
+Storage widened_copy(const Operand& a) {
+  Storage wide = scratch_like(a, wide_type(a.type));
+  assign(wide.operand, cast(leaf(a), wide.operand.type));
+  return wide;
 }
 
 /// The unscaled product in double, as a sum over ranges of k.
@@ -98,10 +107,10 @@ Storage sum_of_pieces(const BlasAdapter& adapter, const Product& p) {
         {1},   range_of(p.a, col_axis, first, count), range_of(p.b, row_axis, first, count), keep, sum.operand, p.gram,
         p.part};
     if (widens) {
-      const Storage wide = scratch_like(next.a, DType::float64);
-      assign(wide.operand, cast(leaf(next.a), DType::float64));
-      next.a = wide.operand;
-      next.b = transposed(wide.operand);
+      const Storage a = widened_copy(next.a),
+                    b = p.gram ? Storage{mirrored(a.operand, p.hermitian())} : widened_copy(next.b);
+      next.a = a.operand;
+      next.b = b.operand;
       call_vendor(adapter, next);
     } else if (p.c.type == sum.operand.type) {
       call_vendor(adapter, next);

@@ -1,4 +1,4 @@
-// Cholesky, LU and QR, and the check of their pivots.
+// Cholesky and LU, and the check of any factors' pivots.
 #include "ops/factor/items.hpp"
 
 namespace gable::detail {
@@ -9,12 +9,12 @@ const char* operation_of(FactorKind kind) {
   return names[static_cast<int>(kind)];
 }
 
+}  // namespace
+
 Factors without_pivots(Factors f, const Operand& a) {
   f.status = one_for_each_item(a, DType::int32, number(DType::int32, 0));
   return f;
 }
-
-}  // namespace
 
 void set_to_identity(const Operand& a) {
   const Term like = items_of(a);
@@ -38,7 +38,7 @@ void require_finite(const char* operation, const Operand& a, const Term& element
 Storage filled_out(const TriangularOperand& a) { return stored_like(a.matrix, triangle_of(a)); }
 
 Factors factor(FactorKind kind, const Operand& a) {
-  if (kind == FactorKind::qr) return factor_qr(a, Vectors::thin);
+  if (kind == FactorKind::qr) return factor_qr(a, Vectors::thin, Checking::no);
   require_square(operation_of(kind), a);
   if (a.empty()) return without_pivots(kind == FactorKind::lu ? room_for_lu(a) : room_for_cholesky(a), a);
   const Call call(operation_of(kind), a.device, 2 * a.bytes());
@@ -46,21 +46,9 @@ Factors factor(FactorKind kind, const Operand& a) {
   return kind == FactorKind::lu ? lapack.lu(call, unconjugated(a).operand) : lapack.cholesky(call, a);
 }
 
-Factors factor_qr(const Operand& a, Vectors q) {
-  if (a.empty()) {
-    Factors f = without_pivots(room_for_qr(a, q), a);
-    set_to_identity(f.extra.operand);
-    return f;
-  }
-  const Call call("qr", a.device, 2 * a.bytes());
-  return call.routines<Lapack>().qr(call, a, q, {});
-}
-
-Solution try_triangle_of_qr(const Operand& a) {
-  Factors f = factor_qr(a, Vectors::none);
-  const Term finite = reduce_items(Reducer::all, is_finite(items_of(f.matrix.operand)));
-  assign(elements_as_items(f.status.operand), where(finite, term_of(Verdict::solved), term_of(Verdict::not_finite)));
-  return {std::move(f.matrix), std::move(f.status)};
+Storage finiteness(const Operand& a) {
+  const Term finite = reduce_items(Reducer::all, is_finite(items_of(a)));
+  return one_for_each_item(a, DType::int32, where(finite, term_of(Verdict::solved), term_of(Verdict::not_finite)));
 }
 
 Factors factor(const TriangularOperand& a) {
@@ -99,18 +87,6 @@ void require_pivots(const Factors& f) {
                                                            : std::pair("is singular", "zero");
   fail<NumericalError>("{}: {} {}: pivot {} (counting from 0) is {}{}", operation_of(f.kind), subject, verdict, pivot,
                        cause, others);
-}
-
-void require_qr(Factors& f) {
-  if (f.matrix.operand.empty() || value_of<std::int32_t>(reduce(Reducer::max, leaf(f.status.operand), all_axes)) == 0)
-    return;
-  const Term finite = is_finite(items_of(f.matrix.operand));
-  f.deficient = value_of<bool>(reduce(Reducer::all, finite, all_axes));
-  if (f.deficient) return;
-  // A status may be that of a zero pivot, and the error is to name the other cause.
-  assign(elements_as_items(f.status.operand),
-         where(reduce_items(Reducer::all, finite), constant(0), first_unsound(finite)));
-  require_pivots(f);
 }
 
 void fail_item(Task task, Verdict verdict, bool batch, std::int64_t item) {

@@ -1,4 +1,5 @@
-// Least squares for each item of a batch, with no wait: by QR, and then carefully for the items whose rank is in doubt.
+// Least squares for a matrix or each item of a batch, with no wait: by QR, and then carefully for the items whose rank
+// is in doubt.
 #include <gable/precision.hpp>
 
 #include "ops/factor/items.hpp"
@@ -15,14 +16,25 @@ class ItemFits {
  public:
   /// These are batches, and nothing is conjugated.
   ItemFits(const Call& call, const Operand& a, const Operand& b, const Operand& x, const Operand& status)
-      : call_(call), lapack_(call.routines<Lapack>()), a_(a), b_(b), x_(x), status_(status) {}
+      : call_(call),
+        lapack_(call.routines<Lapack>()),
+        a_(a),
+        b_(b),
+        x_(x),
+        status_(status),
+        least_(clear_rank_floor(epsilon(a.type), std::min(a.rows(), a.cols()))) {}
+
+  /// Waits. It is false for an item that is ill-conditioned enough to gain from refinement.
+  bool solves_with_ease() {
+    least_ = std::max(least_, 1 / (64 * static_cast<double>(std::min(a_.rows(), a_.cols()))));
+    solve_and_screen();
+    return !has_doubts();
+  }
 
   void run(Checking checked) const {
-    Factors qr;
-    const bool wide = a_.rows() < a_.cols();
-    if (wide || !lapack_.try_small_fits(call_, a_, fits(a_, b_))) qr = wide ? solve_wide() : solve_tall();
+    const Factors qr = solve_and_screen();
     if (checked == Checking::yes) {
-      if (!value_of<bool>(reduce(Reducer::any, leaf(status_), all_axes))) return;
+      if (!has_doubts()) return;
       if (std::min(a_.rows(), a_.cols()) > widest_careful_fit) return settle_one_by_one();
     }
     // A GPU's block would take too long over many rows, and its R has no long sum in it.
@@ -31,10 +43,18 @@ class ItemFits {
   }
 
  private:
+  bool has_doubts() const { return value_of<bool>(reduce(Reducer::any, leaf(status_), all_axes)); }
+
+  Factors solve_and_screen() const {
+    if (a_.rows() < a_.cols()) return solve_wide();
+    return lapack_.try_small_fits(call_, a_, fits(a_, b_)) ? Factors{} : solve_tall();
+  }
+
   Fits fits(const Operand& a, const Operand& b) const {
     return {{strided_items(a), strided_items(b), strided_items(x_), a.count(), a.cols(), b.cols(),
              static_cast<Verdict*>(status_.data), nullptr},
-            a.rows()};
+            a.rows(),
+            least_};
   }
   Operand triangle(const Factors& qr) const {
     return range_of(qr.matrix.operand, col_axis, 0, qr.matrix.operand.rows());
@@ -42,7 +62,7 @@ class ItemFits {
   Operand projected(const Factors& qr) const { return range_of(qr.matrix.operand, col_axis, a_.cols(), b_.cols()); }
 
   /// The solution of R Y = C, or of Rᴴ Y = C. The items pass if R with its columns over `lengths` is clearly regular.
-  Storage solve_and_screen(const Operand& r, bool by_adjoint, const Operand& c, const Term& lengths) const {
+  Storage substitute_and_screen(const Operand& r, bool by_adjoint, const Operand& c, const Term& lengths) const {
     Storage y = allocate_scratch(describe(r.type, 3, r.count(), r.rows(), c.cols() + sign_probes), r.device);
     const Operand sides = range_of(y.operand, col_axis, 0, c.cols()),
                   probes = range_of(y.operand, col_axis, c.cols(), sign_probes);
@@ -55,8 +75,7 @@ class ItemFits {
               y.operand);
 
     const Term gain = reduce_items(Reducer::norm, apply(Op::multiply, leaf(probes), cast(lengths, r.type)));
-    const double least = std::max(clear_rank_floor(epsilon(r.type), r.rows()),
-                                  long_sum_rounding(epsilon(r.type), std::max(a_.rows(), a_.cols())));
+    const double least = std::max(least_, long_sum_rounding(epsilon(r.type), std::max(a_.rows(), a_.cols())));
     const Term clear = apply(Op::less, gain, number(real, std::sqrt(sign_probes) / least));
     assign(elements_as_items(status_), where(clear, term_of(Verdict::solved), term_of(Verdict::doubtful)));
     y.operand = sides;
@@ -66,7 +85,7 @@ class ItemFits {
   Factors solve_tall() const {
     Factors qr = lapack_.qr(call_, a_, Vectors::none, b_);
     const Term lengths = reduce_items(Reducer::norm, leaf(transposed(triangle(qr))), Per::row);
-    assign(x_, leaf(solve_and_screen(triangle(qr), false, projected(qr), lengths).operand));
+    assign(x_, leaf(substitute_and_screen(triangle(qr), false, projected(qr), lengths).operand));
     return qr;
   }
 
@@ -75,7 +94,7 @@ class ItemFits {
   Factors solve_wide() const {
     Factors qr = lapack_.qr(call_, adjoint(a_), Vectors::thin, {});
     const Operand& r = qr.matrix.operand;
-    const Storage y = solve_and_screen(r, true, b_, reduce_items(Reducer::max, apply(Op::abs, leaf(r))));
+    const Storage y = substitute_and_screen(r, true, b_, reduce_items(Reducer::max, apply(Op::abs, leaf(r))));
     const PrecisionScope exact(Precision::exact);
     gemm({1}, qr.extra.operand, y.operand, {0}, x_);
     return qr;
@@ -93,24 +112,46 @@ class ItemFits {
   const Call& call_;
   const Lapack& lapack_;
   Operand a_, b_, x_, status_;
+  double least_;
 };
+
+/// Gives `work` the fits of `a` and `b` into `result`.
+template <class Work>
+auto with_fits(const Call& call, const Operand& a, const Operand& b, const Solution& result, const Work& work) {
+  const Storage plain_a = unconjugated(a), plain_b = unconjugated(b);
+  const auto items = [&](const Operand& sides) { return with_rank(columns_of(a, sides), 3); };
+  return work(
+      ItemFits(call, items(plain_a.operand), items(plain_b.operand), items(result.x.operand), result.status.operand));
+}
+
+Storage fit_one(const Operand& a, const Operand& b, std::optional<double> cutoff) {
+  Solution result{solution_for("least_squares", a, b, a.cols())};
+  const Call call("least_squares", a.device, a.bytes() + b.bytes());
+  if (try_long_fit(call, a, as_matrix(b), cutoff, as_matrix(result.x.operand))) return std::move(result.x);
+  // On a GPU, the many steps of `fit_matrix` cost more than the arithmetic of most matrices.
+  if (a.device.is_gpu() && !cutoff && !a.empty() && !b.empty()) {
+    result.status = one_for_each_item(a, DType::int32);
+    if (with_fits(call, a, b, result, [](ItemFits fits) { return fits.solves_with_ease(); }))
+      return std::move(result.x);
+  }
+  result = {};
+  return fit_matrix(a, b, cutoff);
+}
 
 Solution fit_items(const Operand& a, const Operand& b, std::optional<double> cutoff, Checking checked) {
   Solution result{solution_for("least_squares", a, b, a.cols()), one_for_each_item(a, DType::int32)};
   const Call call("least_squares", a.device, a.bytes() + b.bytes());
   if (a.empty() || b.empty()) {
-    const Term finite = reduce_items(Reducer::all, is_finite(items_of(a)));
     assign(result.x.operand, number(a.type, 0));
-    assign(elements_as_items(result.status.operand),
-           where(finite, term_of(Verdict::solved), term_of(Verdict::not_finite)));
+    result.status = finiteness(a);
+  } else if (may_wait(call, checked) && a.rank == 2 &&
+             try_long_fit(call, a, as_matrix(b), cutoff, as_matrix(result.x.operand))) {
+    assign(result.status.operand, term_of(Verdict::solved));
   } else if (cutoff) {
     Spectrum parts = singular_triplets(a, Vectors::thin, Checking::no);
     result = {solve(parts, b, cutoff), std::move(parts.status)};
   } else {
-    const Storage plain_a = unconjugated(a), plain_b = unconjugated(b);
-    const auto items = [&](const Operand& sides) { return with_rank(columns_of(a, sides), 3); };
-    ItemFits(call, items(plain_a.operand), items(plain_b.operand), items(result.x.operand), result.status.operand)
-        .run(checked);
+    with_fits(call, a, b, result, [&](const ItemFits& fits) { fits.run(checked); });
   }
   return result;
 }
@@ -119,7 +160,7 @@ Solution fit_items(const Operand& a, const Operand& b, std::optional<double> cut
 
 Storage least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff) {
   require_cutoff("least_squares", cutoff);
-  if (a.rank == 2) return fit_matrix(a, b, cutoff);
+  if (a.rank == 2) return fit_one(a, b, cutoff);
   Solution found = fit_items(a, b, cutoff, Checking::yes);
   require_solved(Task::least_squares, leaf(found.status.operand), true);
   return std::move(found.x);

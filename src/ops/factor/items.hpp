@@ -26,6 +26,12 @@ Storage solution_for(const char* operation, const Operand& a, const Operand& b, 
 /// Does a substitution of any order.
 void substitute(const Call& call, const Substitution& substitution);
 
+/// `f` with a status of 0 for each item of `a`.
+Factors without_pivots(Factors f, const Operand& a);
+
+/// Whether a front may take a method that waits. On the CPU nothing does.
+inline bool may_wait(const Call& call, Checking checked) { return checked == Checking::yes || call.device().is_cpu(); }
+
 /// Sets each item of `a` to the first columns of the identity.
 void set_to_identity(const Operand& a);
 /// What a QR with a complete basis solves with.
@@ -37,7 +43,15 @@ inline void require_cutoff(const char* operation, std::optional<double> cutoff) 
   if (cutoff && !(*cutoff >= 0)) fail<ArgumentError>("{}: the cutoff is {}, not 0 or more", operation, *cutoff);
 }
 
+/// `refined_qr` for a matrix of any shape.
+Factors refined_householder(const Operand& a);
+
 /// `least_squares` of one matrix, by methods that wait. It is for any size.
 Storage fit_matrix(const Operand& a, const Operand& b, std::optional<double> cutoff);
+/// The same with no copy of a long matrix. False, with `x` unwritten, where it does not apply. All three are matrices.
+bool try_long_fit(const Call& call, const Operand& a, const Operand& b, std::optional<double> cutoff, const Operand& x);
+
+/// The SVD of one matrix with no more columns than rows, where it pays to go through its Gram matrix. It waits.
+std::optional<Spectrum> svd_by_gram(const Call& call, const Operand& a, Vectors vectors);
 
 }  // namespace gable::detail

@@ -197,7 +197,7 @@ Storage fit_matrix(const Operand& a, const Operand& b, std::optional<double> cut
   return x;
 }
 
-Factors refined_qr(const Operand& a) {
+Factors refined_householder(const Operand& a) {
   Factors plain = factor(FactorKind::qr, a);
   if (a.empty() || a.rows() <= a.cols()) return plain;
   const Operand& r = plain.matrix.operand;

@@ -79,7 +79,10 @@ Spectrum singular_triplets(const Operand& a, Vectors vectors, Checking checked) 
   const bool wide = a.rows() < a.cols();
   const Operand tall = wide ? adjoint(a) : a;
   const Call call("svd", a.device, 2 * a.bytes());
-  Spectrum result = a.empty() ? room_for_svd(tall, vectors) : call.routines<Lapack>().svd(call, tall, vectors, checked);
+  std::optional<Spectrum> found = a.empty()                 ? room_for_svd(tall, vectors)
+                                  : may_wait(call, checked) ? svd_by_gram(call, tall, vectors)
+                                                            : std::nullopt;
+  Spectrum result = found ? std::move(*found) : call.routines<Lapack>().svd(call, tall, vectors, checked);
   if (a.empty()) set_to_identity(result.left.operand);
   if (wide) std::swap(result.left, result.right);
   return judged(std::move(result), a, Task::svd, checked);

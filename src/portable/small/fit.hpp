@@ -14,8 +14,8 @@ struct SmallFit {
   SmallQr<T, Slots, Cols + Sides, Size, Deal> qr;
   T x[Cols][Sides];
 
-  /// Gives whether the rank is clearly full. If not, or if A is not finite, X has no meaning.
-  GABLE_INLINED auto run(int sides) {
+  /// Gives whether the item passes the screen at `least`. If not, or if A is not finite, X has no meaning.
+  GABLE_INLINED auto run(int sides, double least) {
     const int n = qr.size.cols;
     Real scales[Cols + Sides], squares[Cols];
     T probe[Cols];
@@ -52,7 +52,7 @@ struct SmallFit {
       GABLE_UNROLL
       for (int c = 0; c < sides; ++c) x[j][c] = x[j][c] * (scales[j] * scale_for(scales[n + c]));
     }
-    const auto clear = static_cast<lane_t<T>>(clear_rank_floor(epsilon_of<lane_t<T>>, n));
+    const auto clear = static_cast<lane_t<T>>(least);
     return gain * Real(clear * clear) < Real(1);
   }
 };

@@ -1,25 +1,31 @@
 // AᵀB for A and B of very many rows, and of exactly m and n columns. The blocks, all resident, take tiles of `depth`
 // rows in turn, through a ring of `stages` in shared memory that keeps the next ones on their way. Each input is read
-// once, and with `gram` B is A and is not read at all. A block leaves its m × n sums, in double, for finish.cu.
+// once. With `gram` it is the Gram matrix of A, or of A and a B of `joined` columns beside it. A block leaves its m × n
+// sums, in double, for finish.cu.
 //
-// Parameters: T, Sum, m, n, gram, tensor, tile_m, tile_n, depth, stages, threads, a_access, b_access.
+// Parameters: T, Sum, m, n, gram, joined, tensor, tile_m, tile_n, depth, stages, threads, a_access, b_access.
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/dense/inner_sums.cuh"
 
 namespace gable::detail::gpu::dense {
 
-using A = Tile<T, 1, depth, m, a_access, threads>;
-using B = Tile<T, 1, depth, n, b_access, threads>;
+using A = Tile<T, 1, depth, m - joined, a_access, threads>;
+using B = Tile<T, 1, depth, joined ? joined : n, b_access, threads>;
+constexpr bool reads_b = !gram || joined;
 
-template <bool Tensor>
+template <bool Tensor, bool Joined>
 struct SumsFor {
   using type = TensorSums<A, B, gram != 0, tile_m, tile_n, threads>;
 };
 template <>
-struct SumsFor<false> {
+struct SumsFor<true, true> {
+  using type = TensorSums<JoinedTiles<A, B>, JoinedTiles<A, B>, true, tile_m, tile_n, threads>;
+};
+template <>
+struct SumsFor<false, false> {
   using type = RegisterSums<A, B, Sum, tile_m, tile_n, threads>;
 };
-using Sums = SumsFor<tensor != 0>::type;
+using Sums = SumsFor<tensor != 0, joined != 0>::type;
 
 /// Adds up the slices' sums, in a fixed order.
 __device__ inline void leave_sums(const Sums& sums, double* partial) {
@@ -52,7 +58,7 @@ __device__ inline void leave_sums(const Sums& sums, double* partial) {
 }
 
 GABLE_KERNEL(sum_inner, InnerArguments, threads) {
-  constexpr int b_offset = gram ? 0 : A::size, stage_size = b_offset + B::size;
+  constexpr int b_offset = reads_b ? A::size : 0, stage_size = b_offset + B::size;
   T* const ring = dynamic_shared<T>();
   const int64_t step = int64_t{gridDim.x} * depth, first_row = int64_t{blockIdx.x} * depth;
 
@@ -60,7 +66,7 @@ GABLE_KERNEL(sum_inner, InnerArguments, threads) {
     if (row < args.rows) {
       const int valid_rows = smaller<int64_t>(depth, args.rows - row);
       A(args.a, row * args.a.row_stride, 1, valid_rows).fetch(ring + stage * stage_size);
-      if (!gram) B(args.b, row * args.b.row_stride, 1, valid_rows).fetch(ring + stage * stage_size + b_offset);
+      if (reads_b) B(args.b, row * args.b.row_stride, 1, valid_rows).fetch(ring + stage * stage_size + b_offset);
     }
     close_copy_group();
   };
@@ -72,7 +78,7 @@ GABLE_KERNEL(sum_inner, InnerArguments, threads) {
   for (int64_t row = first_row; row < args.rows; row += step) {
     await_copies<stages - 2>();
     fetch(row + (stages - 1) * step, stage == 0 ? stages - 1 : stage - 1);
-    sums.add(ring + stage * stage_size, ring + stage * stage_size + b_offset);
+    sums.add(ring + stage * stage_size, ring + stage * stage_size + (gram ? 0 : b_offset));
     stage = stage == stages - 1 ? 0 : stage + 1;
   }
   leave_sums(sums, args.partials + int64_t{blockIdx.x} * (m * n));

@@ -105,7 +105,7 @@ class TensorSums {
   template <class Source>
   __device__ static double element(const T* tile, int row, int band) {
     const int col = smaller<int>(band * 8 + threadIdx.x % 32 / 4, Source::cols - 1);
-    return tile[row * Source::row_pitch + col * Source::col_pitch];
+    return tile[Source::place(row, col)];
   }
 
   double sums_[TileM][TileN][2] = {};

@@ -28,6 +28,8 @@ class Tile {
   static constexpr int item_pitch = items == 1 ? 0 : TileLayout(Items, Rows, Cols, Flags, sizeof(T)).item_pitch;
   static constexpr int row_pitch = columnwise ? 1 : line_pitch, col_pitch = columnwise ? line_pitch : 1;
 
+  __device__ static int place(int row, int col) { return row * row_pitch + col * col_pitch; }
+
   /// The tile at `first` of `source`, of which only `valid_items` and `valid_rows` exist.
   __device__ Tile(const Strided& source, int64_t first, int valid_items, int valid_rows)
       : source_(source), data_(static_cast<T*>(source.data) + first), items_(valid_items), rows_(valid_rows) {}
@@ -104,6 +106,17 @@ class Tile {
   const Strided& source_;
   T* data_;
   int items_, rows_;
+};
+
+/// Two tiles that follow each other in shared memory, read as one with the columns of both.
+template <class Left, class Right>
+struct JoinedTiles {
+  using Element = typename Left::Element;
+  static constexpr int rows = Left::rows, cols = Left::cols + Right::cols;
+
+  __device__ static int place(int row, int col) {
+    return col < Left::cols ? Left::place(row, col) : Left::size + Right::place(row, col - Left::cols);
+  }
 };
 
 }  // namespace gable::detail::gpu::dense

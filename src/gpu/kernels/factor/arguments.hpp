@@ -3,6 +3,7 @@
 #include "portable/base.hpp"
 #include "portable/coefficient.hpp"
 #include "portable/plain_lu.hpp"
+#include "portable/rank.hpp"
 
 namespace gable::detail::gpu {
 
@@ -61,6 +62,29 @@ struct SmallSystemArguments {
   Tiling tiling;
   ItemArray a, b, x;
   Systems systems;
+};
+
+/// For lu_panel.cu, whose comment has the terms.
+struct LuPanelArguments {
+  void* a;  ///< by rows
+  int64_t lead;
+  int n, first, width;
+  int solved_end;  ///< the end of the columns that get their rows of U
+  int32_t* permutation;
+  int32_t* moves;  ///< where each of the panel's pivots came from, and then where each of its first rows went
+  void* board;     ///< zeros before the first panel
+};
+
+constexpr int largest_lu_crew = 32, lu_exchange_threads = 64;
+/// The 32-bit words of a `Candidate` that are in use.
+GABLE_PORTABLE constexpr int candidate_words(int strip, int element_bytes, int real_bytes) {
+  return (strip * element_bytes + real_bytes) / 4 + 1;
+}
+
+struct SmallFitArguments {
+  Tiling tiling;
+  ItemArray a;
+  Fits fits;
 };
 
 /// The outputs are contiguous and row-major, and those that the kernel is not specialised for are null.

@@ -6,7 +6,7 @@
 
 namespace gable::detail::gpu {
 
-GABLE_KERNEL(thin_fit, SmallSystemArguments, small_factor_threads) {
+GABLE_KERNEL(thin_fit, SmallFitArguments, small_factor_threads) {
   const Share share = own_share(args.tiling);
   if (share.items <= 0) return;
 
@@ -16,14 +16,13 @@ GABLE_KERNEL(thin_fit, SmallSystemArguments, small_factor_threads) {
 #pragma unroll
   for (int s = 0; s < slots; ++s) {
 #pragma unroll
-    for (int c = 0; c < sides; ++c)
-      item.qr.a[s][cols + c] = row_of(s) < n ? args.systems.b.at<T>(own, row_of(s), c) : T{};
+    for (int c = 0; c < sides; ++c) item.qr.a[s][cols + c] = row_of(s) < n ? args.fits.b.at<T>(own, row_of(s), c) : T{};
   }
   read_items<cols, width>(args.tiling, share, args.a, false, item.qr.a);
-  const bool clear = item.run(sides);
+  const bool clear = item.run(sides, args.fits.least);
 
-  if (member() == 0 && own_item() < share.items) args.systems.report(own, clear ? Verdict::solved : Verdict::doubtful);
-  write_items<1, cols * sides>(args.tiling, share, args.x.data,
+  if (member() == 0 && own_item() < share.items) args.fits.report(own, clear ? Verdict::solved : Verdict::doubtful);
+  write_items<1, cols * sides>(args.tiling, share, args.fits.x.data,
                                [&](int, int e) { return item.x[e / sides][e % sides]; });
 }
 

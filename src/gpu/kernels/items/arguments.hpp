@@ -55,6 +55,7 @@ struct QrArguments {
   int cols, all_cols;  ///< of A, and with those beside it
   int r_rows;
   bool conjugated;
+  bool reuses;  ///< each team has one set of `reflectors`, for all the parts that it takes
 };
 
 /// X = H₀ H₁ … (G, 0; 0, I) for each part.

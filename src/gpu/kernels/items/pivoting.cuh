@@ -1,34 +1,11 @@
 #pragma once
 
 #include "gpu/kernels/items/rows.cuh"
+#include "gpu/kernels/pivot_search.cuh"
 
 // Right-looking LU with partial pivoting of the array of rows.cuh. A strip's columns are eliminated in registers, with
 // a thread for each row and one barrier for each pivot.
 namespace gable::detail::gpu {
-
-/// The first lane with the largest `size`, which is not NaN, and is -1 in a lane that has none.
-__device__ inline int lane_of_largest(Real size) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  int words[sizeof size / 4];
-  memcpy(words, &size, sizeof size);
-  bool largest = words[sizeof size / 4 - 1] == __reduce_max_sync(~0U, words[sizeof size / 4 - 1]);
-  if constexpr (sizeof size == 8) {
-    const unsigned low = largest ? words[0] : 0;
-    largest &= low == __reduce_max_sync(~0U, low);
-  }
-#else
-  const bool largest = size == reduce_lanes(size, [](Real a, Real b) { return fmax(a, b); });
-#endif
-  const uint64_t votes = ballot(largest);
-  return (warp_size == 32 ? __ffs(static_cast<int>(votes)) : __ffsll(static_cast<long long>(votes))) - 1;
-}
-
-/// A warp's best row for a pivot.
-struct alignas(16) Candidate {
-  T row[strip];
-  Real size;
-  int place;
-};
 
 /// Eliminates the strip that starts at `first`, in an array whose columns end at `right`. Once a pack of columns is
 /// done, it is stored and the others move down, so that the code is that of one pack.
@@ -54,8 +31,7 @@ __device__ __forceinline__ void eliminate_strip(const Rows& rows, int first, int
       if (k >= n) break;
       Candidate* const round = candidates[(pack % 2 == 0 ? e : k) % 2];
       if (busy) {
-        // A NaN counts as the largest, so that it is reported.
-        const Real size = waiting ? fmin(taxicab(x[0][e]), Real(__int_as_float(0x7f800000))) : -1;
+        const Real size = waiting ? pivot_size(x[0][e]) : -1;
         if (lane_id() == lane_of_largest(size)) {
           Candidate& best = round[warp_id()];
 #pragma unroll
@@ -68,7 +44,7 @@ __device__ __forceinline__ void eliminate_strip(const Rows& rows, int first, int
       }
       __syncthreads();
       if (!busy) continue;
-      const Candidate& top = round[lane_of_largest(lane_id() < busy_warps ? round[lane_id()].size : -1)];
+      const Candidate& top = best_of(round, busy_warps);
       const Pack<T, pack> leading = load_pack<pack>(top.row);
       const T pivot = leading[e];
       if (status == 0 && (pivot == T{} || nan_unless_finite(pivot) != 0)) status = k + 1;

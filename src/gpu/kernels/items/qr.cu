@@ -35,6 +35,7 @@ GABLE_KERNEL(qr, QrArguments, threads) {
     const int64_t item = piece / args.cut.parts, part = piece - item * args.cut.parts, top = part * args.cut.rows;
     const int rows = args.cut.rows_of(part);
     const bool keeps = wanted && reflectors.vectors != nullptr;
+    const int64_t set = args.reuses ? int64_t{blockIdx.x} * teams + own_team() : piece;
     int first_bad = args.cols;
 #pragma unroll 1
     for (int start = 0; start < args.all_cols; start += panel) {
@@ -57,7 +58,7 @@ GABLE_KERNEL(qr, QrArguments, threads) {
         unscale[c] = scale_for(scale);
       }
       if constexpr (several_panels) {
-        group.reflect_by<true>(reflectors, piece, smaller(start, reflectors.count), wanted ? rows : 0);
+        group.reflect_by<true>(reflectors, set, smaller(start, reflectors.count), wanted ? rows : 0);
         sync_team();
       }
 
@@ -73,11 +74,11 @@ GABLE_KERNEL(qr, QrArguments, threads) {
             for (int p = 0; p < packs; ++p) store_pack(v + ColumnGroup::row_of(p), group.x[c][p]);
           }
           sync_warp();
-          const Reflector<T> h = make_reflector(v, k, reflectors.vector<T>(piece, k), keeps ? rows : 0);
+          const Reflector<T> h = make_reflector(v, k, reflectors.vector<T>(set, k), keeps ? rows : 0);
 #pragma unroll
           for (int c = 0; c < columns; ++c) betas[c] = group.first + c == k ? h.beta : betas[c];
           if (team_rank() == owner) taus[k % 2] = h.tau;
-          if (team_rank() == owner && keeps) reflectors.tau<T>(piece, k) = h.tau;
+          if (team_rank() == owner && keeps) reflectors.tau<T>(set, k) = h.tau;
         }
         sync_team();
         const int warp_end = start + (team_rank() / makers + 1) * (makers / lanes) * columns;
