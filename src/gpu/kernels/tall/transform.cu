@@ -73,6 +73,7 @@ __device__ inline void transform_rows(T* rows, const Square* w) {
   add_product(y, x, w);
   if constexpr (corrected) {
     add_product(x, y, w + squares);
+    sync_warp();  // or else the compiler keeps all of W in registers from the first product
     add_product(y, x, w);
   }
   for_each_run(rows, y, [](T* to, const double* from) {
