@@ -281,13 +281,13 @@ RandomFamily::Make matrix_family(bool tall, Measure in_float, Measure in_double)
 }
 
 const RandomFamily random_matrix_families[] = {
-    {"tall/qr", matrix_family(true, one_qr<float>, one_qr<double>)},
-    {"tall/svd", matrix_family(true, one_svd<float>, one_svd<double>)},
-    {"tall/least_squares", matrix_family(true, one_system<float>, one_system<double>)},
-    {"large/qr", matrix_family(false, one_qr<float>, one_qr<double>)},
-    {"large/svd", matrix_family(false, one_svd<float>, one_svd<double>)},
-    {"large/eigh", matrix_family(false, one_eigh<float>, one_eigh<double>)},
-    {"large/solve", matrix_family(false, one_system<float>, one_system<double>)}};
+    {"one/tall_qr", matrix_family(true, one_qr<float>, one_qr<double>)},
+    {"one/tall_svd", matrix_family(true, one_svd<float>, one_svd<double>)},
+    {"one/tall_least_squares", matrix_family(true, one_system<float>, one_system<double>)},
+    {"one/qr", matrix_family(false, one_qr<float>, one_qr<double>)},
+    {"one/svd", matrix_family(false, one_svd<float>, one_svd<double>)},
+    {"one/eigh", matrix_family(false, one_eigh<float>, one_eigh<double>)},
+    {"one/solve", matrix_family(false, one_system<float>, one_system<double>)}};
 
 }  // namespace
 }  // namespace gable::bench
