@@ -16,13 +16,17 @@ struct FusedTuning {
   int tile_items = 4096;  ///< of a transposing tile whose positions stage up to 4 bytes, or half as many of 8
   int packed_tile_bytes = 32 << 10;  ///< and of one whose accesses are packs
   int tile_height = 64, packed_tile_height = 128;
-  int heavy_tile_items = 1024;     ///< and of one that stages more
-  int reduce_depth = 4;            ///< loads that a thread of a reduction has in flight
-  int heavy_reduce_depth = 2;      ///< the same with more than two inputs
-  int column_lanes = 32;           ///< across the columns of a column reduction
-  int merged_segments = 24;        ///< for each thread of the block that ends a column reduction
-  int softmax_accesses = 8;        ///< of each thread on a short line
-  int softmax_cache_percent = 40;  ///< of L2 that the long lines under way may fill
+  int heavy_tile_items = 1024;        ///< and of one that stages more
+  int reduce_depth = 4;               ///< loads that a thread of a reduction has in flight
+  int heavy_reduce_depth = 2;         ///< the same with more than two inputs
+  int column_lanes = 32;              ///< across the columns of a column reduction
+  int merged_segments = 24;           ///< for each thread of the block that ends a column reduction
+  int softmax_accesses = 8;           ///< of each thread on a short line
+  int softmax_cache_percent = 40;     ///< of L2 that the long lines under way may fill
+  std::int64_t many_lines = 1 << 16;  ///< from which short lines have a kernel of their own
+  /// The largest arrays whose columns go in tiles of a sector, and of a cache line.
+  std::int64_t sector_tiles_bytes = 12 << 20, narrow_tiles_bytes = 128 << 20;
+  int segmented_rounds = 12;  ///< the fewest of a running sum that is cut into segments
   std::optional<bool> float_sums;
   bool wide = false;  ///< whether small arrays get 64-bit indices too
 };
@@ -107,6 +111,8 @@ struct ItemTuning {
   int thin_cols = 12, thin_lane_words = 72;
 
   int thread_bytes = 640;  ///< of shared memory that LU or Cholesky works in, for each thread
+  int thread_sides = 16;   ///< the most elements of right-hand sides for each thread
+  int halved_cols = 32;    ///< from which many items' triangles go by halves, down to those that registers hold
   int strip = 16, global_strip = 32;
   int wide_cholesky = 200;  ///< the order from which Cholesky's strips have 32 columns
 

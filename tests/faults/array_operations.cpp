@@ -94,6 +94,12 @@ Operations array_operations() {
          const auto x = t.vector(35);
          t.run([&] { a.view() = sigmoid(a * a + x) - mean(a, Per::row); });
        }},
+      {"ShortLines",
+       [](Trial& t) {
+         const auto a = t.matrix(135, 3);
+         t.run([&] { return Vector<float>(sum(a, Per::row)); });
+       },
+       {{"fused.many_lines", 1}}},
       {"Overlap",
        [](Trial& t) {
          const auto a = t.matrix(67, 67);

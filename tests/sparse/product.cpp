@@ -120,6 +120,7 @@ TEST(SparseProduct, TakesAnyView) {
       check_gemv<float>(a, same, how);
       check_gemm<float>(a, same, 8, how, {});
       check_gemm<float>(a, same, 8, {}, how);
+      check_gemm<float>(a, same, 19, how, how);
     }
   }
 }

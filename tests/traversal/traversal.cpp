@@ -14,8 +14,9 @@ struct Shape {
   int64_t count, rows, cols;
 };
 
-constexpr Shape shapes[] = {{1, 1, 1},    {1, 3, 5},    {1, 1, 1027},  {1, 700, 3}, {1, 3, 700}, {1, 530, 40},
-                            {1, 67, 260}, {1, 130, 17}, {1, 2, 17412}, {5, 7, 12},  {3, 70, 36}, {40, 2, 65}};
+constexpr Shape shapes[] = {{1, 1, 1},    {1, 3, 5},    {1, 1, 1027}, {1, 700, 3},   {1, 3, 700},
+                            {1, 530, 40}, {1, 67, 260}, {1, 130, 17}, {1, 2, 17412}, {5, 7, 12},
+                            {3, 70, 36},  {40, 2, 65},  {3, 301, 8}};
 
 /// Calls `visit` with the row-by-row indices of each line's elements.
 void for_each_line(const Reference& a, Per per, const std::function<void(const std::vector<int64_t>&)>& visit) {
@@ -34,6 +35,9 @@ class Traversal : public testing::TestWithParam<bool> {
   void SetUp() override {
     if (GetParam() && !on_gpu()) GTEST_SKIP() << "the CPU has one width of offset";
     detail::override_tuning("fused.wide", GetParam() ? 1 : 0);
+    detail::override_tuning("fused.many_lines", 500);
+    // One of the two runs gives columns the wide tiles of a large array.
+    if (GetParam()) detail::override_tuning("fused.narrow_tiles_bytes", 0);
   }
   void TearDown() override { detail::reset_tuning(); }
 

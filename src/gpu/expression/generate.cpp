@@ -37,8 +37,8 @@ class Writer {
     write_outputs();
     write_accumulators();
     write_compute();
-    static constexpr const char* files[] = {
-        "map", "lines", "columns", "softmax", "softmax", "column_softmax", "column_softmax", "cumsum", "cumsum"};
+    static constexpr const char* files[] = {"map",     "lines",          "columns",        "short_lines", "softmax",
+                                            "softmax", "column_softmax", "column_softmax", "cumsum",      "cumsum"};
     line("}}\n#include \"gpu/kernels/expression/{}.cuh\"", files[static_cast<int>(variant_.traversal)]);
     if (variant_.crossing != 0) line("#include \"gpu/kernels/expression/tiles.cuh\"");
     return std::move(text_);
@@ -56,8 +56,8 @@ class Writer {
 
   void write_settings() {
     line("using Index = {};", variant_.wide ? "int64_t" : "int32_t");
-    line("constexpr int pack_size = {}, reduce_depth = {}, tile_items = {}, reduction_count = {};", variant_.pack_size,
-         variant_.reduce_depth, variant_.tile_items, pass_.reductions.size());
+    line("constexpr int pack_size = {}, packs_at_once = {}, tile_items = {}, reduction_count = {};", variant_.pack_size,
+         variant_.depth, variant_.tile_items, pass_.reductions.size());
     line("constexpr bool one_axis = {};", variant_.one_axis);
     line("constexpr bool logarithmic = {}, across_memory = {};",
          variant_.traversal == Traversal::log_softmax || variant_.traversal == Traversal::column_log_softmax,

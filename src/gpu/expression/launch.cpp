@@ -63,7 +63,23 @@ void run_map(const Call& call, const Pass& pass) {
   program.launch(program.kernel("map"), {smaller(blocks, max_blocks), block_threads});
 }
 
+bool has_short_lines(const Call& call, const Pass& pass) {
+  std::size_t widest = 0;
+  for (const Instruction& instruction : pass.code) {
+    if (instruction.op == Op::input) widest = std::max(widest, size_of(instruction.type));
+  }
+  return pass.reduced == 0b100 && pass.shape[2] * std::max<std::size_t>(widest, 4) <= 32 &&
+         pass.shape[0] * pass.shape[1] >= call.tuning().fused.many_lines;
+}
+
+void run_short_lines(const Call& call, const Pass& pass) {
+  Program program(call, pass, Traversal::short_lines);
+  const std::int64_t blocks = ceil_div(program.geometry().lines, block_threads * short_lines_each);
+  program.launch(program.kernel("reduce_short_lines"), {smaller(blocks, max_blocks), block_threads});
+}
+
 void run_line_reduction(const Call& call, const Pass& pass) {
+  if (has_short_lines(call, pass)) return run_short_lines(call, pass);
   Program program(call, pass, Traversal::lines);
   if (wants_tiles(program)) return run_tiles(call, pass, program);
   Geometry& g = program.geometry();
@@ -78,10 +94,30 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   launch_in_segments(call, program, kernel, ceil_div(g.lines, g.across), shared_bytes, program.accumulator_bytes());
 }
 
-/// Shares a block between `g.across` of the `columns` and `g.along` threads on each, which take `depth` rows at a time.
-void divide_block(const Call& call, Geometry& g, std::int64_t columns, std::int64_t row_width, int depth, int lanes) {
+/// The accesses across a tile of an array with few columns, or 0 to leave it wide. Narrow tiles are more, so fewer
+/// blocks share each, and the last of them has less to merge. They cover whole sectors of an array that L2 holds, and
+/// whole cache lines of a larger one.
+std::int64_t narrow_tile(const Call& call, const Geometry& g, std::int64_t columns, std::int64_t row_width,
+                         int access_bytes) {
+  const FusedTuning& tuned = call.tuning().fused;
+  const std::int64_t bytes = g.length * columns * access_bytes,
+                     least = (bytes <= tuned.sector_tiles_bytes ? 32 : 128) / access_bytes;
+  if (bytes > tuned.narrow_tiles_bytes ||
+      (bytes > tuned.sector_tiles_bytes && (g.packed == 0 || row_width % least != 0)))
+    return 0;
+  const auto wanted = static_cast<std::uint64_t>(columns / card(call).multiprocessors);
+  return std::min(std::max<std::int64_t>(static_cast<std::int64_t>(std::bit_floor(wanted)), least), row_width);
+}
+
+/// Shares a block between `g.across` of the columns, in packs of `width`, and `g.along` threads on each, which take
+/// `depth` rows at a time.
+void divide_block(const Call& call, Program& program, int width, int depth, int lanes) {
+  Geometry& g = program.geometry();
+  const std::int64_t columns = g.lines / width, row_width = g.inner.value / width;
   const bool plenty = columns >= (g.length <= 32 ? 64 : 2 * block_threads) * card(call).multiprocessors;
-  const std::int64_t across = plenty ? block_threads : row_width <= larger(64, lanes) ? row_width : lanes;
+  std::int64_t across = plenty ? block_threads : row_width <= larger(64, lanes) ? row_width : lanes;
+  const std::int64_t narrow = plenty ? 0 : narrow_tile(call, g, columns, row_width, program.element_bytes() * width);
+  if (narrow > 0) across = std::min(across, narrow);
   g.along = static_cast<int>(smaller(block_threads / across, ceil_div(g.length, depth)));
   g.across = g.along == block_threads / across ? static_cast<int>(across) : block_threads / g.along;
 }
@@ -92,7 +128,7 @@ void run_column_reduction(const Call& call, const Pass& pass) {
   const int depth = program.depth();
   // Reads that straddle cache lines want wider tiles.
   const int lanes = g.packed != 0 ? call.tuning().fused.column_lanes : block_threads;
-  divide_block(call, g, g.lines / program.width(), g.inner.value / program.width(), depth, lanes);
+  divide_block(call, program, program.width(), depth, lanes);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
   const std::size_t total_bytes = program.accumulator_bytes();
@@ -133,7 +169,7 @@ void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
   Program program(call, pass, traversal);
   Geometry& g = program.geometry();
   const int warp = card(call).warp_size, value_bytes = static_cast<int>(size_of(pass.code[pass.stores[0].value].type));
-  const std::int64_t threads = ceil_div(g.length, softmax_items);
+  const std::int64_t threads = ceil_div(g.length, program.variant().depth * program.width());
   if (threads > max_softmax_threads(value_bytes)) return run_long_softmax(call, program, value_bytes);
   if (threads > warp) {
     g.along = static_cast<int>(round_up(threads, warp));
@@ -169,7 +205,7 @@ void run_cumsum(const Call& call, const Pass& pass) {
   Geometry& g = program.geometry();
   const int warp = card(call).warp_size, scan_items = map_items(program.variant().pack_size);
   if (across_memory) {
-    divide_block(call, g, g.lines, g.inner.value, scan_items, 64);
+    divide_block(call, program, 1, scan_items, 64);
   } else {
     // With lines to spare, a warp on each needs no barrier.
     const bool plenty = g.lines >= 16 * card(call).multiprocessors;
@@ -178,9 +214,10 @@ void run_cumsum(const Call& call, const Pass& pass) {
   }
   const std::int64_t groups = ceil_div(g.lines, g.across);
   const Kernel kernel = program.kernel("cumsum");
-  // Segments cost a second read, so they must at least treble the blocks.
-  const int segments = segments_for(kernel, 0, groups, g.length / (g.along * scan_items));
-  g.segments = segments >= 3 ? segments : 1;
+  // Segments cost a second read and two launches, so they must at least treble the blocks, and spare many rounds.
+  const std::int64_t rounds = g.length / (g.along * scan_items);
+  const int segments = segments_for(kernel, 0, groups, rounds);
+  g.segments = segments >= 3 && rounds >= call.tuning().fused.segmented_rounds ? segments : 1;
   const Buffer totals = call.scratch(g.segments > 1 ? g.lines * g.segments * sizeof(Piece<double>) : 0);
   g.partials = totals.data();
   const Grid grid{smaller(groups * g.segments, max_blocks), block_threads};

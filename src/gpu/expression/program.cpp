@@ -32,10 +32,11 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
     }
   }
   for (const Store& store : pass.stores) largest = larger(largest, size_of(store.type));
-  variant_.pack_size = 16 / (largest < 2 ? 4 : largest);
+  element_bytes_ = largest < 2 ? 4 : static_cast<int>(largest);
+  variant_.pack_size = 16 / element_bytes_;
   const FusedTuning& tuned = call.tuning().fused;
   const bool is_heavy = pass.inputs.size() - std::popcount(variant_.uniform) > 2 || largest == 2;
-  variant_.reduce_depth = is_heavy ? tuned.heavy_reduce_depth : tuned.reduce_depth;
+  variant_.depth = is_heavy ? tuned.heavy_reduce_depth : tuned.reduce_depth;
   variant_.float_sums = !pass.reductions.empty() && tuned.float_sums.value_or(!card(call).has_fast_fp64());
   variant_.one_axis = std::popcount(pass.reduced) <= 1;
 
@@ -69,6 +70,11 @@ Program::Program(const Call& call, const Pass& pass, Traversal traversal)
   // Kernels that hold much in registers are compiled for one width.
   if (variant_.crossing != 0 ? !has_packed_tiles() : traversal > Traversal::columns && g.packed == 0)
     variant_.pack_size = 1;
+  if (traversal == Traversal::softmax || traversal == Traversal::log_softmax) {
+    // A thread pays for each place that it could fill, and a warp's threads need no more than these for such a line.
+    const bool is_short = g.packed == 0 && g.length <= 32 * most_softmax_items / 2;
+    variant_.depth = most_softmax_items / (is_short ? 2 : 1) / variant_.pack_size;
+  }
   if (variant_.crossing != 0) {
     g.packed = 0;
     if (variant_.pack_size > 1 && staged_bytes_ <= 4) variant_.tile_items = tuned.packed_tile_bytes / 4;

@@ -11,6 +11,7 @@ enum class Traversal : std::uint8_t {
   map,
   lines,
   columns,
+  short_lines,
   softmax,
   log_softmax,
   column_softmax,
@@ -27,9 +28,9 @@ struct Variant {
   std::uint8_t pack_size = 1;  ///< elements in one access
   bool float_sums = false;     ///< whether floats add up in pairs of floats, and not in doubles
   Traversal traversal;
-  bool wide = false;              ///< whether offsets need 64 bits
-  std::uint8_t reduce_depth = 1;  ///< packs that a reducing thread has in flight
-  bool one_axis = false;          ///< whether no more than one axis is reduced
+  bool wide = false;       ///< whether offsets need 64 bits
+  std::uint8_t depth = 1;  ///< packs that a reducing thread has in flight, or that a thread of a softmax holds
+  bool one_axis = false;   ///< whether no more than one axis is reduced
 };
 static_assert(std::has_unique_object_representations_v<Variant>);
 
@@ -44,8 +45,11 @@ class Program {
   /// Elements in each access.
   int width() const { return arguments_.geometry.packed != 0 ? variant_.pack_size : 1; }
 
+  /// Of the widest array, as far as accesses go.
+  int element_bytes() const { return element_bytes_; }
+
   /// Accesses that a reducing thread has in flight.
-  int depth() const { return variant_.reduce_depth * variant_.pack_size / width(); }
+  int depth() const { return variant_.depth * variant_.pack_size / width(); }
 
   std::size_t accumulator_bytes() const;
 
@@ -61,7 +65,7 @@ class Program {
   const Call& call_;
   const Pass& pass_;
   Variant variant_;
-  int crossing_axis_ = 1;
+  int element_bytes_, crossing_axis_ = 1;
   std::size_t staged_bytes_ = 0;
   DType input_types_[decltype(Pass::inputs)::capacity];
   int word_count_ = 0;

@@ -39,7 +39,10 @@ struct RowsPlan : BlockPlan {
   RowsPlan(const Call& call, DType type, std::int64_t n, std::int64_t cols)
       : BlockPlan(call, type, n, (n + 1) * pitch_of(type, n, cols)),
         n(static_cast<int>(n)),
-        pitch(pitch_of(type, n, cols)) {}
+        pitch(pitch_of(type, n, cols)) {
+    const std::int64_t for_sides = std::min<std::int64_t>(n * cols / call.tuning().items.thread_sides, 512);
+    threads = std::max(threads, static_cast<int>(round_up(for_sides, card(call).warp_size)));
+  }
 
   static int pitch_of(DType type, std::int64_t n, std::int64_t cols) {
     const auto bytes = static_cast<int>(size_of(type));
@@ -103,9 +106,11 @@ void solve(const Call& call, DType type, const Systems& systems) {
               [&](void* work) { return BlockSolveArguments{plan.rows(work), systems, static_cast<int>(width)}; });
 }
 
-// Triangles that do not fit in shared memory go faster by halves, and one matrix's very many columns by BLAS.
+// Halves are faster for triangles that do not fit in shared memory, and for many columns of items that fill the card.
+// BLAS is for one matrix's very many columns.
 bool takes_substitution(const Call& call, const Operand& x) {
   if (x.rows() > largest_order || x.empty() || (x.count() == 1 && x.cols() > 8 * largest_order)) return false;
+  if (x.cols() >= call.tuning().items.halved_cols && x.count() >= 2 * card(call).multiprocessors) return false;
   return RowsPlan(call, x.type, x.rows(), chunk_of(call, x)).resident;
 }
 

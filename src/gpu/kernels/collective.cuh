@@ -26,7 +26,9 @@ __device__ inline T reduce_threads(T value, Combine combine = {}) {
     return reduce_lanes<Group>(value, combine);
   } else {
     constexpr int warps = Group / warp_size;
-    __shared__ T of_warp[Threads / warp_size];
+    // Bytes, since AMD's compiler refuses a shared array of a type with initializers.
+    alignas(alignof(T)) __shared__ char room[Threads / warp_size * sizeof(T)];
+    T* const of_warp = reinterpret_cast<T*>(room);
     value = reduce_lanes(value, combine);
     __syncthreads();  // an earlier call may still be reading
     if (lane_id() == 0) of_warp[warp_id()] = value;

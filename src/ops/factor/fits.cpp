@@ -24,9 +24,9 @@ class ItemFits {
         status_(status),
         least_(clear_rank_floor(epsilon(a.type), std::min(a.rows(), a.cols()))) {}
 
-  /// Waits. It is false for an item that is ill-conditioned enough to gain from refinement.
-  bool solves_with_ease() {
-    least_ = std::max(least_, 1 / (64 * static_cast<double>(std::min(a_.rows(), a_.cols()))));
+  /// Waits. It is false unless each smallest singular value, with columns of length 1, seems to be above `least` too.
+  bool try_solve(double least = 0) {
+    least_ = std::max(least_, least);
     solve_and_screen();
     return !has_doubts();
   }
@@ -124,16 +124,33 @@ auto with_fits(const Call& call, const Operand& a, const Operand& b, const Solut
       ItemFits(call, items(plain_a.operand), items(plain_b.operand), items(result.x.operand), result.status.operand));
 }
 
+/// One matrix as a batch of one. False if its rank is in doubt. A small one that is ill-conditioned gets a step of
+/// refinement, which factors it again.
+bool try_quick_fit(const Call& call, const Operand& a, const Operand& b, Solution& result) {
+  constexpr std::int64_t widest_refined = 128;
+  const std::int64_t order = std::min(a.rows(), a.cols());
+  const double at_ease = order <= widest_refined ? 1 / (64 * static_cast<double>(order)) : 0;
+  result.status = one_for_each_item(a, DType::int32);
+  if (with_fits(call, a, b, result, [&](ItemFits fits) { return fits.try_solve(at_ease); })) return true;
+  if (at_ease == 0) return false;
+
+  const Operand& x = result.x.operand;
+  const Storage residual = scratch_copy(b);
+  const Solution change{allocate_scratch(x, x.device), {result.status.operand}};
+  const PrecisionScope exact(Precision::exact);
+  gemm({-1}, a, as_matrix(x), {1}, as_matrix(residual.operand));
+  if (!with_fits(call, a, residual.operand, change, [](ItemFits fits) { return fits.try_solve(); })) return false;
+  assign(x, where(is_finite(leaf(change.x.operand)), apply(Op::add, leaf(x), leaf(change.x.operand)), leaf(x)));
+  return true;
+}
+
 Storage fit_one(const Operand& a, const Operand& b, std::optional<double> cutoff) {
   Solution result{solution_for("least_squares", a, b, a.cols())};
   const Call call("least_squares", a.device, a.bytes() + b.bytes());
   if (try_long_fit(call, a, as_matrix(b), cutoff, as_matrix(result.x.operand))) return std::move(result.x);
   // On a GPU, the many steps of `fit_matrix` cost more than the arithmetic of most matrices.
-  if (a.device.is_gpu() && !cutoff && !a.empty() && !b.empty()) {
-    result.status = one_for_each_item(a, DType::int32);
-    if (with_fits(call, a, b, result, [](ItemFits fits) { return fits.solves_with_ease(); }))
-      return std::move(result.x);
-  }
+  if (a.device.is_gpu() && !cutoff && !a.empty() && !b.empty() && try_quick_fit(call, a, b, result))
+    return std::move(result.x);
   result = {};
   return fit_matrix(a, b, cutoff);
 }

@@ -7,6 +7,22 @@
 namespace gable::detail {
 namespace {
 
+/// The most columns that a GPU's kernels write as well to a C that lies by columns.
+constexpr std::int64_t narrow_product = 16;
+
+/// For many columns. The kernels give a row of C to neighbouring threads, and move 16 bytes at a time where they can.
+void multiply_by_rows(const Call& call, const Multiplier& alpha, const SparseRows& a, const Operand& b,
+                      const Multiplier& beta, const Operand& c) {
+  const std::int64_t cols = round_up(b.cols(), 16 / b.element_size);
+  const Storage padded = allocate_scratch(describe(b.type, 2, 1, b.rows(), cols), b.device);
+  const Storage product = allocate_scratch(describe(b.type, 2, 1, c.rows(), cols), b.device);
+  assign(block(padded.operand, 0, 0, b.rows(), b.cols()), leaf(b));
+  assign(block(padded.operand, 0, b.cols(), b.rows(), cols - b.cols()), number(b.type, 0));
+  call.routines<SparseRoutines>().multiply(call,
+                                           {*a.pattern, a.values.operand, padded.operand, product.operand, {1}, {0}});
+  combine(alpha, block(product.operand, 0, 0, c.rows(), c.cols()), beta, c);
+}
+
 /// C = alpha A B + beta C, for matrices whose shapes fit.
 void multiply_sparse(const char* operation, const Multiplier& alpha, const SparseOperand& a, const Operand& b,
                      const Multiplier& beta, const Operand& c) {
@@ -22,6 +38,8 @@ void multiply_sparse(const char* operation, const Multiplier& alpha, const Spars
   if (a.entries() == 0 || ready_alpha.is(0)) return scale_output(beta, c);
 
   const SparseRows rows = in_rows(call, a);
+  if (device.is_gpu() && c.cols() > narrow_product && c.col_stride() != 1)
+    return multiply_by_rows(call, alpha, rows, b, beta, c);
   const Storage values = apart_from(rows.values.operand, c);
   // Each row of B is fetched many times, so one that is scattered is worth gathering once.
   const bool scattered = (b.cols() == 1 ? b.row_stride() : b.col_stride()) != 1;

@@ -45,7 +45,7 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int segmen
   const Position p = position_of(g, start);
   const auto place = [&](Index r) { return one_axis ? Position{p.i, r, p.k} : position_of(g, start + r * inner); };
 
-  constexpr int depth = reduce_depth * pack_size / Width;
+  constexpr int depth = packs_at_once * pack_size / Width;
   Accumulators totals[Width];
 #pragma unroll 1
   for (Index r = segment * g.along * depth + row; active && r < length; r += g.segments * g.along * depth) {

@@ -13,7 +13,7 @@ namespace gable::detail::gpu::fused {
 using Total = sum_t<Value>;
 constexpr int scan_items = map_items(pack_size);
 /// Rounds whose loads are in flight together.
-constexpr int scan_depth = across_memory ? 2 : larger<int>(2, reduce_depth * 8 / sizeof(Value) / scan_items);
+constexpr int scan_depth = across_memory ? 2 : larger<int>(2, packs_at_once * 8 / sizeof(Value) / scan_items);
 
 /// Each thread's `own` as a piece of the sum of its `group` of lanes, a power of two. That sum goes to `all`.
 __device__ inline Piece<Total> scan_in_warp(Total own, int group, Total& all) {

@@ -6,7 +6,8 @@ namespace gable::detail::gpu::fused {
 
 constexpr int block_threads = 256;
 constexpr int max_tile_height = 128;
-constexpr int softmax_items = 16;  ///< of a line that a thread keeps in registers
+constexpr int short_lines_each = 3;     ///< for a thread of short_lines.cuh
+constexpr int most_softmax_items = 16;  ///< of a line that a thread keeps in registers
 constexpr int long_softmax_threads = 512;
 constexpr int shifted_sum_bytes = 32;   ///< that each block of a long line hands to the others
 constexpr int counter_pitch = 32;       ///< which gives each counter that blocks wait on a cache line

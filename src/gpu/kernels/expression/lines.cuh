@@ -35,7 +35,7 @@ __device__ inline void finish_line(const Arguments& args, Accumulators totals, i
 template <int Width>
 __device__ inline void reduce_run(const Arguments& args, Accumulators& totals, Index line, int segment, Index from,
                                   Index to) {
-  constexpr int depth = reduce_depth * pack_size / Width;
+  constexpr int depth = packs_at_once * pack_size / Width;
   const Geometry& g = args.geometry;
   const Index start = line * static_cast<Index>(g.length);
   const Position p = position_of(g, start);

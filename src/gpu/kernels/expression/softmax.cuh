@@ -42,7 +42,12 @@ class LinePart {
     Inputs<pack_size> inputs[depth] = {};
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
-      if (has(d)) inputs[d].load(args, place(d));
+      // Single elements are so many that a condition on each costs more than reading the last one again.
+      if (pack_size == 1) {
+        inputs[d].load(args, {first.i, first.j, larger<Index>(smaller<Index>(place(d).k, length - 1), 0)});
+      } else if (has(d)) {
+        inputs[d].load(args, place(d));
+      }
     }
     Accumulators none;
 #pragma unroll
@@ -97,9 +102,9 @@ class LinePart {
 
 __device__ inline void softmax_in_registers(const Arguments& args, Index line, int rank) {
   const Geometry& g = args.geometry;
-  const Index i = quotient<Index>(line, g.middle);
-  const Position first{i, line - i * static_cast<Index>(g.middle.value), rank * pack_size};
-  LinePart<softmax_items> part(args, first, g.along, line < g.lines ? static_cast<Index>(g.length) : 0);
+  const Index read = smaller<Index>(line, static_cast<Index>(g.lines) - 1), i = quotient<Index>(read, g.middle);
+  const Position first{i, read - i * static_cast<Index>(g.middle.value), rank * pack_size};
+  LinePart<packs_at_once * pack_size> part(args, first, g.along, line < g.lines ? static_cast<Index>(g.length) : 0);
 
   const Value shift = shift_for(line_max(g, part.largest(op::lowest<Value>())));
   Exponentials<Value> total = {};

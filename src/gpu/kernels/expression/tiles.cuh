@@ -8,7 +8,7 @@ namespace gable::detail::gpu::fused {
 
 __device__ inline void run_tile(const Arguments& args, Staged& staged, Position corner, Accumulators& totals) {
   constexpr int per_thread = tile_items / block_threads / pack_size;
-  constexpr int depth = smaller(per_thread, pack_size > 1 ? 2 * reduce_depth : reduce_depth);
+  constexpr int depth = smaller(per_thread, pack_size > 1 ? 2 * packs_at_once : packs_at_once);
   const Geometry& g = args.geometry;
   const int height = 1 << g.across;
   const int width = 1 << g.along;

@@ -14,7 +14,7 @@
 
 namespace gable::detail::gpu {
 
-constexpr int pack = 16 / sizeof(T), pitch = strip + pack;
+constexpr int pack = 16 / sizeof(T), pitch = strip + pack, half_packs = strip / pack / 2;
 constexpr int words = candidate_words(strip, sizeof(T), sizeof(real_t<T>));
 
 using Posted = unsigned long long;
@@ -64,6 +64,7 @@ __device__ __forceinline__ int eliminate_row(const LuPanelArguments& args, T* ow
   bool waiting = place < args.n;
 #pragma unroll 1
   for (int done = 0; done < args.width; done += pack) {
+    const bool needs_all = args.width - done > strip / 2;
 #pragma unroll
     for (int e = 0; e < pack; ++e) {
       const int k = args.first + done + e;
@@ -72,7 +73,10 @@ __device__ __forceinline__ int eliminate_row(const LuPanelArguments& args, T* ow
       if (lane_id() == lane_of_largest(size)) {
         Candidate& best = candidates[k % 2][warp_id()];
 #pragma unroll
-        for (int p = 0; p < strip / pack; ++p) store_pack(best.row + p * pack, x[p]);
+        for (int p = 0; p < strip / pack; ++p) {
+          if (p == half_packs && !needs_all) break;
+          store_pack(best.row + p * pack, x[p]);
+        }
         best.size = size;
         best.place = place;
       }
@@ -86,6 +90,7 @@ __device__ __forceinline__ int eliminate_row(const LuPanelArguments& args, T* ow
       const T multiplier = x[0][e] = x[0][e] / (top.row[e] == T{} ? T(1) : top.row[e]);
 #pragma unroll
       for (int p = 0; p < strip / pack; ++p) {
+        if (p == half_packs && !needs_all) break;
         const Pack<T, pack> above = load_pack<pack>(top.row + p * pack);
 #pragma unroll
         for (int j = 0; j < pack; ++j) {
