@@ -2,7 +2,7 @@
 """Write gable-bench's results into the tables of docs/performance.md, and draw the README's chart.
 
 A table's row names its case in its first cell. Each of its cells that is not empty and whose heading is known gets the
-median over the runs. Nothing is written unless the results hold every case that is named.
+median over the runs. A table comes from one machine, so the results must hold all of its cases, or none.
 """
 
 import argparse
@@ -23,14 +23,16 @@ DOCS = Path(__file__).resolve().parents[1] / "docs"
 # For each bar, the case that times the vendor's library and the start of the row that times PyTorch and CuPy. The
 # lesser speedup counts. Those two hand a job with no row to the vendor's library.
 CHARTED: dict[str, tuple[str | None, str | None]] = {
-    "Batched 3×3 SVD": ("gpu/items/svd3", "`svd` of 262,144"),
-    "Batched 32×32 SVD": ("gpu/items/svd32", "`svd` of 8,192"),
-    "Batched 32×32 eigh": ("gpu/items/eigh32", "`eigh` of 8,192"),
+    "Batched 3×3 SVD": ("gpu/items/svd3", None),
+    "QR of 2²²×40": ("gpu/tall/qr40", None),
+    "Batched 32×32 SVD": ("gpu/items/svd32", None),
+    "Batched 32×32 eigh": ("gpu/items/eigh32", None),
     "Batched 32×32 Cholesky": ("gpu/batched/cholesky32", None),
     "Batched 128×128 LU": ("gpu/items/lu128", None),
     "Conjugate gradients, 32³": ("gpu/cg/small", "Conjugate gradients to 1e-8, 7-point stencil of 32³"),
     "AᵀA of 2²²×40": ("gpu/syrk/tall40", "AᵀA"),
     "Sparse stencil × 8 columns": ("gpu/spmm/stencil7_k8", "7-point stencil of 160³ times 8"),
+    "SVD of 4096×4096": ("gpu/large/svd4096", None),
     "Sparse graph × vector": ("gpu/csrmv/graph", None),
     "Batched 4×4 products": (None, "4,194,304 products"),
     "A fused expression": (None, "`tanh(a * b + bias) * a - 0.5 * b`, 8192²"),
@@ -70,19 +72,24 @@ def read_medians(paths: list[Path]) -> dict[str, Figures]:
     return {case: {name: statistics.median(v) for name, v in runs.items()} for case, runs in samples.items()}
 
 
+def cells_of(line: str) -> list[str]:
+    return [cell.strip() for cell in line.split("|")[1:-1]]
+
+
+def table_with_figures(table: str, results: dict[str, Figures]) -> str:
+    head, rule, *rows = table.splitlines()
+    if not any(cells_of(row)[0].strip("`") in results for row in rows):
+        return table
+    lines = [head, rule]
+    for cells in map(cells_of, rows):
+        case = results[cells[0].strip("`")]
+        filled = [COLUMNS[h](case) if c and h in COLUMNS else c for h, c in zip(cells_of(head), cells, strict=True)]
+        lines.append("|" + "".join(f" {cell} |" if cell else " |" for cell in filled))
+    return "\n".join(lines) + "\n"
+
+
 def with_figures(page: str, results: dict[str, Figures]) -> str:
-    lines = []
-    headings: list[str] = []
-    for line in page.splitlines():
-        cells = [cell.strip() for cell in line.split("|")[1:-1]]
-        if line.startswith("| Case |"):
-            headings = cells
-        elif re.match(r"\| `(near/)?[cg]pu/", line):
-            case = results[cells[0].strip("`")]
-            cells = [COLUMNS[h](case) if c and h in COLUMNS else c for h, c in zip(headings, cells, strict=True)]
-            line = "|" + "".join(f" {cell} |" if cell else " |" for cell in cells)
-        lines.append(line + "\n")
-    return "".join(lines)
+    return re.sub(r"(?m)^\| Case \|.*\n(\|.*\n)+", lambda table: table_with_figures(table[0], results), page)
 
 
 def over_best_peer(case: str | None, job: str | None, results: dict[str, Figures], page: str) -> float:

@@ -52,14 +52,15 @@ struct OneMatrix {
         });
   }
 
-  Comparison comparison(Job gable, std::vector<Baseline> baselines, int passes, std::function<double()> error) {
-    return {.gable = std::move(gable),
-            .baselines = std::move(baselines),
+  Comparison comparison(const Job& gable, const std::vector<Baseline>& baselines, int passes,
+                        const std::function<double()>& error) {
+    return {.gable = gable,
+            .baselines = baselines,
             .bytes = 1.0 * passes * sizeof(T) * a.size(),
             .clock = Clock::host,
             .reset = [this] { copy.copy_from(a); },
             .prepare = [this] { a *= -1; },
-            .error = std::move(error),
+            .error = error,
             .tolerance = factor_tolerance<T>(n)};
   }
 

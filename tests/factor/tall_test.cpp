@@ -107,6 +107,7 @@ void expect_hard_kinds(T, ItemShape shape, Arrangement how) {
     SCOPED_TRACE(k);
     expect_qr(all[k]);
     expect_qr(all[k].t());
+    if (!on_emulator()) expect_svd(units, all[k].t());
     const Vector<double> s = expect_svd(units, all[k]);
     // These are the matrices of all ones, and with equal and zero columns.
     EXPECT_TRUE(k != 6 || s[1] <= cutoff * s[0]);

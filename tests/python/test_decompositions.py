@@ -69,7 +69,7 @@ def test_det(put, sample, stack):
     assert_close(host(gable.det(put(a))), np.asarray(np.linalg.det(a)))
 
 
-@pytest.mark.parametrize("name", ["eigh", "eigvalsh", "svd", "svdvals", "least_squares"])
+@pytest.mark.parametrize("name", ["qr", "eigh", "eigvalsh", "svd", "svdvals", "least_squares"])
 def test_a_bad_item_is_named_or_marked(put, sample, name):
     a = sample((2, 3, 3, 3))
     a[1, 1, 2, 0] = np.nan

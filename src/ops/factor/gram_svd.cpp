@@ -55,8 +55,10 @@ Spectrum svd_by_eigh(const Call& call, const Operand& a, Vectors vectors) {
 std::optional<Spectrum> svd_by_gram(const Call& call, const Operand& a, Vectors vectors) {
   if (vectors != Vectors::complete && a.rows() > a.cols() && CholeskyQr::suits(call, a))
     return svd_of_tall(call, a, vectors);
+  constexpr std::int64_t largest_eigh = 23000;  // cuSOLVER counts its workspace in 32 bits
   const auto above = call.tuning().large.svd_by_eigh;
-  if (a.rank != 2 || real_type(a.type) != DType::float32 || !above || a.cols() <= *above) return {};
+  if (a.rank != 2 || real_type(a.type) != DType::float32 || !above || a.cols() <= *above || a.cols() > largest_eigh)
+    return {};
   return svd_by_eigh(call, a, vectors);
 }
 
