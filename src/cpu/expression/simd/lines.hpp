@@ -100,7 +100,7 @@ struct Softmax {
     }
     if constexpr (Logarithm) {
       std::fill_n(terms, width, T{-1});
-      fold_rows<T>(terms, {to, nullptr, block.depth, width, block.ahead},
+      fold_rows<T>(terms, {to, nullptr, block.depth, width},
                    [](T ones, T x, int64_t) { return ones + (x == 0 ? 1 : 0); });
       each_lane(width, [=](int64_t j) { sums[j] += terms[j]; });
       transform<double, Wide::log1p>(sums, sums, width);

@@ -12,11 +12,12 @@ template <class T, class State, class Step>
 HWY_INLINE void fold_rows(State* state, const Columns& block, Step step) {
   const int64_t width = block.width;
   const T* x = static_cast<const T*>(block.values);
+  // Wide blocks are not followed in memory by the next one.
+  const bool fetches = width <= 128 && block.ahead[0] != nullptr;
   int64_t left = block.depth;
   for (; left >= 4; left -= 4, x += 4 * width) {
     const int64_t row_bytes = width * sizeof(T), done = (block.depth - left) * row_bytes;
-    // Wide blocks are not followed in memory by the next one.
-    for (int64_t at = done; width <= 128 && at < done + 4 * row_bytes; at += 64) fetch(block.ahead, at);
+    for (int64_t at = done; fetches && at < done + 4 * row_bytes; at += 64) fetch(block.ahead, at);
 #pragma omp simd
     for (int64_t j = 0; j < width; ++j) {
       state[j] = step(step(step(step(state[j], x[j], j), x[width + j], j), x[2 * width + j], j), x[3 * width + j], j);
