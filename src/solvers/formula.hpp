@@ -58,7 +58,10 @@ class Formula {
   }
   friend Formula squared(const Formula& a) { return real_inner(a, a); }
   friend Formula sign(const Formula& a) { return apply(Op::sign, a); }
-  friend Formula either(const Formula& condition, const Formula& a, const Formula& b) { return where(condition, a, b); }
+  /// A condition that is `settled` and holds costs the CPU no pass over the elements.
+  friend Formula either(const Formula& condition, const Formula& a, const Formula& b) {
+    return condition.term_->is_constant() && condition.value() != 0 ? a : Formula(where(condition, a, b));
+  }
   /// a / b, or 0 where b is 0.
   friend Formula ratio(const Formula& a, const Formula& b) { return either(abs(b) > 0, a / b, a.like(0)); }
 
