@@ -103,7 +103,7 @@ def over_best_peer(case: str | None, job: str | None, results: dict[str, Figures
 
 
 def chart(results: dict[str, Figures], page: str) -> str:
-    left, decade, top, pitch = 260, 150, 56, 24
+    left, decade, top, pitch = 260, 125, 56, 24
     bottom = top + pitch * len(CHARTED)
 
     def text(x: float, y: float, words: str, anchor: str) -> str:
@@ -117,9 +117,11 @@ def chart(results: dict[str, Figures], page: str) -> str:
     for power in range(4):
         x = left + power * decade
         parts += [f'<path d="M{x} 50V{bottom}" stroke="#a3a9b1"/>', text(x, 45, f"{10**power}×", "middle")]
-    for row, (label, sources) in enumerate(CHARTED.items()):
-        y, speedup = top + row * pitch, over_best_peer(*sources, results, page)
-        length = decade * math.log10(speedup)
+    bars = sorted(
+        ((over_best_peer(*sources, results, page), label) for label, sources in CHARTED.items()), reverse=True
+    )
+    for row, (speedup, label) in enumerate(bars):
+        y, length = top + row * pitch, decade * math.log10(speedup)
         parts += [
             text(left - 30, y + 12, label, "end"),
             f'<rect x="{left + min(length, 0):.1f}" y="{y}" width="{abs(length):.1f}" height="14" fill="#0b62c4"/>',
