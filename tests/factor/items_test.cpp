@@ -203,10 +203,12 @@ const auto on_hard_squares = [](auto zero, ItemShape shape, Arrangement how) {
   check_square_factors(zero, shape, how);
 };
 
+// The inverse of doubles of order 116 fills an H100's shared memory.
 TEST(Items, LuAndCholeskyAboveTheRegisters) {
-  for_each_shape({{f32, 33}, {c128, 36}},
-                 {{f32, 48}, {f64, 64}, {f32, 65}, {c64, 97}, {f32, 128}, {f32, 129}, {f64, 200}, {f32, 512}},
-                 on_hard_squares);
+  for_each_shape(
+      {{f32, 33}, {c128, 36}},
+      {{f32, 48}, {f64, 64}, {f32, 65}, {c64, 97}, {f64, 116}, {f32, 128}, {f32, 129}, {f64, 200}, {f32, 512}},
+      on_hard_squares);
 }
 
 TEST(Items, LuAndCholeskyThatSharedMemoryDoesNotHold) {

@@ -90,9 +90,8 @@ void lu(const Call& call, const Operand& a, const Operand& factors, std::int32_t
   });
 }
 
-// Beyond this order, a `CarefulSolve` of one doubtful item would hold up the batch.
 bool takes_solve(const Call& call, const Operand& x) {
-  return x.rows() <= call.tuning().items.largest_solve && x.cols() <= largest_order &&
+  return x.rows() <= std::min(call.tuning().items.largest_solve, largest_block_solve) && x.cols() <= largest_order &&
          takes_lu(call, describe(x.type, 3, x.count(), x.rows(), x.rows())) &&
          RowsPlan(call, x.type, x.rows(), width_with_probes(x.cols())).resident;
 }

@@ -141,6 +141,9 @@ struct BlockLuArguments {
   int64_t count;
 };
 
+/// Beyond this order, a `CarefulSolve` of one doubtful item would hold up the batch.
+constexpr int largest_block_solve = 128;
+
 struct BlockSolveArguments {
   WorkRows work;
   Systems systems;

@@ -27,7 +27,7 @@ __device__ __forceinline__ void equilibrate(const Rows& rows, Real* col_scales, 
     along_row<false>(own, 0, n, [&](T x, int) { row_peak = fmax(row_peak, taxicab(x)); });
   }
   const int excess = reduce_threads<threads>(exponent_of(col_peak) - exponent_of(row_peak));
-  col_scales[i] = scales_columns(excess, n) ? scale_for(col_peak) : 1;
+  if (i < largest_block_solve) col_scales[i] = scales_columns(excess, n) ? scale_for(col_peak) : 1;
   __syncthreads();
   if (i < n) {
     Real sum = 0;
@@ -40,7 +40,7 @@ __device__ __forceinline__ void equilibrate(const Rows& rows, Real* col_scales, 
 
 GABLE_KERNEL(solve, BlockSolveArguments, threads) {
   alignas(16) __shared__ int list[Rows::list_length];
-  alignas(16) __shared__ Real col_scales[threads], row_scales[threads];
+  alignas(16) __shared__ Real col_scales[largest_block_solve], row_scales[largest_block_solve];
   const Systems& s = args.systems;
   const bool inverts = s.b.data == nullptr;
   const int i = threadIdx.x, cols = static_cast<int>(s.cols);
