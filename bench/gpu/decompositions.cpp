@@ -220,8 +220,8 @@ void add_cases(const std::string& folder, const std::string& suffix, std::initia
 
 const bool decompositions_added = [] {
   add_cases<float>("gpu/items/", "", {3, 8, 32, 64, 256}, {3, 8, 32, 128}, {8, 32, 128});
-  add_cases<float>("near/gpu/items/", "", {10, 11, 16, 33, 128, 512}, {9, 10, 16, 64, 256}, {3, 12, 16, 33, 512});
-  add_cases<double>("near/gpu/items/", "_f64", {3, 8, 32, 128}, {3, 8, 32}, {8, 32, 128});
+  add_cases<float>("near/gpu/items/", "", {10, 11, 16, 33, 128, 512}, {9, 10, 12, 16, 64, 256}, {3, 12, 16, 33, 512});
+  add_cases<double>("near/gpu/items/", "_f64", {3, 8, 32, 128}, {3, 8, 12, 16, 32}, {8, 32, 128});
   Register("gpu/items/least_squares", [](Case& c) { batched_fit<float>(c, 32, 8, 1 << 18); });
   Register("near/gpu/items/least_squares_64x24", [](Case& c) { batched_fit<float>(c, 64, 24, 1 << 15); });
   for (const int n : {64, 128, 256, 384, 512}) {

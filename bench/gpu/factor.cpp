@@ -208,6 +208,11 @@ const Register factor_cases[] = {{"gpu/batched/cholesky8", [](Case& c) { batched
                                  {"near/gpu/batched/solve32_k32", [](Case& c) { batched_solve<float>(c, 32, 32); }},
                                  {"near/gpu/cholesky/odd", [](Case& c) { large_cholesky<float>(c, 8191); }},
                                  {"near/gpu/cholesky/2000", [](Case& c) { large_cholesky<float>(c, 2000); }},
+                                 {"near/gpu/cholesky/4096", [](Case& c) { large_cholesky<float>(c, 4096); }},
+                                 {"near/gpu/cholesky/4096_f64", [](Case& c) { large_cholesky<double>(c, 4096); }},
+                                 {"near/gpu/cholesky/16384_f64", [](Case& c) { large_cholesky<double>(c, 16384); }},
+                                 {"near/gpu/items/inverse20", [](Case& c) { batched_inverse<float>(c, 20); }},
+                                 {"near/gpu/items/inverse48_f64", [](Case& c) { batched_inverse<double>(c, 48); }},
                                  {"gpu/large/cholesky_f64", [](Case& c) { large_cholesky<double>(c, 8192); }}};
 
 const bool single_squares_added = [] {

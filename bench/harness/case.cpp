@@ -80,7 +80,7 @@ void Case::sweep(const Comparison& comparison, std::size_t depth, const std::str
   }
   try {
     const double error = checked_error(comparison);
-    const Timer timer{device_, comparison.clock, comparison.reset};
+    const Timer timer{device_, comparison.clock, comparison.reset, burst_};
     seconds_ = timer.medians({comparison.gable}, settings_.seconds / 20)[0] / comparison.operations;
     report(label, comparison, error);
   } catch (const std::exception& failure) {
@@ -99,7 +99,7 @@ void Case::measure(const Comparison& comparison) {
   Timer timer{device_, comparison.clock, comparison.reset};
   // Two events take 4 µs between them, which is more than many drawn calls do.
   if (name_.starts_with("random/") && !comparison.reset && timer.sample(comparison.gable, 3).back() < 30e-6)
-    timer.burst = 16;
+    timer.burst = burst_ = 16;
   const std::vector<Baseline> baselines =
       settings_.alone ? std::vector<Baseline>() : contenders(comparison.baselines, timer);
   std::vector<Job> jobs = {comparison.gable};

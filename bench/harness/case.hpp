@@ -82,6 +82,7 @@ class Case {
   std::string name_;
   Device device_;
   const Settings& settings_;
+  int burst_ = 1;
   double seconds_ = 0;
   double baseline_seconds_ = 0;
   std::string baseline_name_;

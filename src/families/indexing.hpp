@@ -12,8 +12,8 @@ struct IndexingRoutines : Routines {
   /// Fills `listed`.
   virtual void gather(const Call& call, DType type, const Indexed& job) const = 0;
   virtual void find_keys(const Call& call, const Indexed& job, const Operand& keys) const = 0;
-  /// Adds `listed` to `array`. `keys` are sorted, and `entries` says whose each is. Both have one type, but that
-  /// float32 may be added to 16 bits.
+  /// Adds `listed` to `array`. `keys` are sorted, and `entries` says whose each is, or has no data if `listed`
+  /// is sorted with them. Both arrays have one type, but that float32 may be added to 16 bits.
   virtual void add_runs(const Call& call, DType type, DType listed_type, const Indexed& job, const Operand& keys,
                         const Operand& entries) const = 0;
 

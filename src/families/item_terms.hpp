@@ -66,7 +66,7 @@ inline Term is_finite(const Term& a) {
 /// The triangle, with zeros around it.
 Term triangle_of(const TriangularOperand& a);
 /// The same for the lower triangle of a Hermitian matrix, whose diagonal counts as real.
-Term hermitian_half(const Operand& a);
+GABLE_API Term hermitian_half(const Operand& a);
 
 /// For each item the first column, counted from 1, in which `sound` is ever false; or else the largest int32.
 Term first_unsound(const Term& sound);

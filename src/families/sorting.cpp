@@ -33,7 +33,7 @@ SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& 
   const Call call("sort", keys.device, 2 * (keys.bytes() + first.bytes() + second.bytes()));
   const auto& routines = call.routines<OrderingRoutines>();
   const int bits = std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 2) - 1));
-  const int passes = ceil_div(bits, routines.radix_bits());
+  const int passes = ceil_div(bits, routines.radix_bits(call, keys.size()));
   const Operand* const inputs[] = {&keys, &first, &second};
 
   Storage sides[2][3];

@@ -101,18 +101,17 @@ std::vector<std::int64_t> items_with_rounding(const Operand& a, const Operand& v
 
 }  // namespace
 
-Factors start_cholesky(const Operand& a) {
+Factors padded_room_for_cholesky(const Operand& a) {
   const std::int64_t stride = a.count() == 1 ? round_up(a.rows(), cholesky_padding) : 0;
-  Factors f{FactorKind::cholesky,
-            allocate(a, {.device = a.device, .layout = Layout::col_major, .stride = stride}),
-            {},
-            one_for_each_item(a, DType::int32)};
-  assign(with_rank(f.matrix.operand, 3), hermitian_half(a));
-  return f;
+  return {FactorKind::cholesky,
+          allocate(a, {.device = a.device, .layout = Layout::col_major, .stride = stride}),
+          {},
+          one_for_each_item(a, DType::int32)};
 }
 
 Factors cholesky(const Call& call, const Operand& a) {
-  Factors f = start_cholesky(a);
+  Factors f = padded_room_for_cholesky(a);
+  assign(with_rank(f.matrix.operand, 3), hermitian_half(a));
   call.routines<VendorLapack>().potrf(call, f.matrix.operand, integers_of(f.status));
   find_bad_pivots(f, leaf(elements_as_items(f.status.operand)));
   return f;

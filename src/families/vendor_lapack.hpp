@@ -42,8 +42,8 @@ namespace by_vendor {
 
 /// In elements. It starts each column of one matrix on a line of the cache.
 inline constexpr int cholesky_padding = 32;
-/// The lower triangle of `a` with zeros above it, as `potrf` takes it.
-GABLE_API Factors start_cholesky(const Operand& a);
+/// By columns, as `potrf` takes it.
+GABLE_API Factors padded_room_for_cholesky(const Operand& a);
 GABLE_API Factors cholesky(const Call& call, const Operand& a);
 GABLE_API Factors lu(const Call& call, const Operand& a);
 GABLE_API void lu_in_place(const Call& call, const Operand& a, std::int32_t* permutation);

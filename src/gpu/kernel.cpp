@@ -20,15 +20,15 @@ struct LoadedModule {
   bool may_start_early = false;
 };
 
-/// What the process has loaded. A module's key starts with its device, and a function's adds its name to that.
+/// What the process has loaded. A module's key ends with its device, and a function's adds its name to that.
 class LoadedKernels {
  public:
   template <class Generate>
-  LoadedFunction find(const Call& call, fmt::memory_buffer& key, const char* entry, const Generate& generate) {
-    const std::size_t module_key = key.size();
-    key.push_back('\0');
-    key.append(std::string_view(entry));
-    const std::string_view function_key(key.data(), key.size());
+  LoadedFunction find(const Call& call, KernelKey& key, const char* entry, const Generate& generate) {
+    const std::size_t module_key = key.text().size();
+    key.add("", 1);
+    key.add(std::string_view(entry));
+    const std::string_view function_key = key.text();
     {
       const std::shared_lock lock(mutex_);
       if (const auto found = functions_.find(function_key); found != functions_.end()) return found->second;
@@ -65,9 +65,9 @@ LoadedKernels& loaded_kernels() {
   return *kernels;
 }
 
-void start_key(fmt::memory_buffer& key, const Call& call, std::string_view name) {
-  key.push_back(static_cast<char>(call.device().index()));
-  key.append(name);
+void add_device(KernelKey& key, const Call& call) {
+  const auto index = static_cast<std::uint8_t>(call.device().index());
+  key.add(&index);
 }
 
 std::string specialised(const char* file, std::initializer_list<Parameter> parameters) {
@@ -90,20 +90,20 @@ const char* kernel_type(DType type) {
 
 Kernel::Kernel(const Call& call, const char* file, const char* entry, std::initializer_list<Parameter> parameters)
     : call_(call) {
-  fmt::memory_buffer key;
-  start_key(key, call, file);
+  KernelKey key;
+  key.add(std::string_view(file));
   for (const Parameter& parameter : parameters) {
-    key.append(std::string_view(parameter.name));
-    key.append(std::string_view(reinterpret_cast<const char*>(&parameter.value), sizeof parameter.value));
+    key.add(std::string_view(parameter.name));
+    key.add(&parameter.value);
   }
+  add_device(key, call);
   function_ = loaded_kernels().find(call, key, entry,
                                     [&] { return Source{whole_source(card(call), specialised(file, parameters))}; });
 }
 
-Kernel::Kernel(const Call& call, std::string_view name, const char* entry, const std::function<std::string()>& generate)
+Kernel::Kernel(const Call& call, KernelKey& key, const char* entry, const std::function<std::string()>& generate)
     : call_(call) {
-  fmt::memory_buffer key;
-  start_key(key, call, name);
+  add_device(key, call);
   function_ =
       loaded_kernels().find(call, key, entry, [&] { return Source{whole_source(card(call), generate()), false}; });
 }
@@ -115,7 +115,16 @@ void Kernel::launch_bytes(Grid grid, std::span<const std::byte> arguments) const
 }
 
 std::int64_t Kernel::resident_blocks(int threads, std::size_t shared_bytes) const {
-  return std::int64_t{card(call_).multiprocessors} * backend(call_).occupancy(function_.handle, threads, shared_bytes);
+  // Asking the driver takes time, and a loop of calls asks the same again.
+  struct Answer {
+    Function function;
+    int threads, blocks;
+    std::size_t shared_bytes;
+  };
+  thread_local Answer last{};
+  if (last.function != function_.handle || last.threads != threads || last.shared_bytes != shared_bytes)
+    last = {function_.handle, threads, backend(call_).occupancy(function_.handle, threads, shared_bytes), shared_bytes};
+  return std::int64_t{card(call_).multiprocessors} * last.blocks;
 }
 
 }  // namespace gable::detail::gpu

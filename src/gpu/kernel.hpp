@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "gpu/backend.hpp"
+#include "gpu/kernel_key.hpp"
 
 namespace gable::detail::gpu {
 
@@ -32,8 +33,8 @@ class Kernel {
   /// The function `entry` of `file`, a path under src/gpu/kernels. One compilation serves all of a file's functions.
   Kernel(const Call& call, const char* file, const char* entry, std::initializer_list<Parameter> parameters = {});
   /// The function `entry` of generated source, which may include kernel files and rounds each operation by itself.
-  /// `name` stands for the source, so `generate` is called only the first time.
-  Kernel(const Call& call, std::string_view name, const char* entry, const std::function<std::string()>& generate);
+  /// `key`, which it adds to, stands for the source, so `generate` is called only the first time.
+  Kernel(const Call& call, KernelKey& key, const char* entry, const std::function<std::string()>& generate);
 
   template <class Arguments>
   void launch(const Grid& grid, const Arguments& arguments) const {

@@ -30,6 +30,7 @@ TuningTable hopper_table() {
       .launches = 13, .bytes_per_us = 2.8e6, .tile = 4, .terms_per_us = 55, .exact_launch = 6, .exact_per_us = 1.9e5};
   table.split_precision.cluster = 2;
   table.factor.own_float_cholesky = true;
+  table.factor.own_double_cholesky = 4096;
   table.factor.few_items = 1024;
   table.items.cholesky_alone = 256;
   table.items.lu_alone = table.items.qr_alone = 384;

@@ -40,12 +40,13 @@ struct NamedField {
 // clang-format off
 #define GABLE_FIELD(path) {#path, [](TuningTable& table, std::int64_t value) { set_field(table.path, value); }}
 constexpr NamedField named_fields[] = {
-    GABLE_FIELD(fused.tile_items), GABLE_FIELD(fused.heavy_tile_items), GABLE_FIELD(fused.reduce_depth),
+    GABLE_FIELD(fused.tile_bytes), GABLE_FIELD(fused.mixed_tile_bytes), GABLE_FIELD(fused.reduce_depth),
     GABLE_FIELD(fused.heavy_reduce_depth), GABLE_FIELD(fused.column_lanes), GABLE_FIELD(fused.softmax_accesses),
     GABLE_FIELD(fused.softmax_cache_percent), GABLE_FIELD(fused.float_sums), GABLE_FIELD(fused.wide),
     GABLE_FIELD(fused.merged_segments), GABLE_FIELD(fused.packed_tile_bytes), GABLE_FIELD(fused.tile_height), GABLE_FIELD(fused.packed_tile_height),
     GABLE_FIELD(fused.many_lines), GABLE_FIELD(fused.sector_tiles_bytes), GABLE_FIELD(fused.narrow_tiles_bytes),
-    GABLE_FIELD(fused.segmented_rounds),
+    GABLE_FIELD(fused.segmented_rounds), GABLE_FIELD(fused.narrow_packs_size), GABLE_FIELD(fused.unpacked_column_lanes),
+    GABLE_FIELD(fused.whole_line_rounds), GABLE_FIELD(fused.staged_length), GABLE_FIELD(fused.whole_columns),
     GABLE_FIELD(dense.method), GABLE_FIELD(dense.small.kib), GABLE_FIELD(dense.small.heavy_kib),
     GABLE_FIELD(dense.small.tile_m), GABLE_FIELD(dense.small.heavy_tile_m), GABLE_FIELD(dense.small.tile_n),
     GABLE_FIELD(dense.small.most_blocks), GABLE_FIELD(dense.inner.threads), GABLE_FIELD(dense.inner.kib),
@@ -69,12 +70,14 @@ constexpr NamedField named_fields[] = {
     GABLE_FIELD(items.lane_packs), GABLE_FIELD(items.qr_threads),
     GABLE_FIELD(items.reflect_threads), GABLE_FIELD(items.part_rows), GABLE_FIELD(items.doubled_team),
     GABLE_FIELD(items.chunk_bytes), GABLE_FIELD(items.least_solve), GABLE_FIELD(items.thread_sides),
-    GABLE_FIELD(items.halved_cols),
+    GABLE_FIELD(items.halved_cols), GABLE_FIELD(items.held_side_bytes), GABLE_FIELD(items.held_sides),
+    GABLE_FIELD(items.held_items), GABLE_FIELD(items.jacobi_cols),
     GABLE_FIELD(tall.aspect), GABLE_FIELD(tall.least_elements), GABLE_FIELD(tall.widest_float),
     GABLE_FIELD(tall.band_elements), GABLE_FIELD(tall.largest_gram), GABLE_FIELD(tall.transform.widest),
     GABLE_FIELD(tall.transform.threads), GABLE_FIELD(tall.transform.kib), GABLE_FIELD(tall.transform.stages),
     GABLE_FIELD(large.svd_by_eigh), GABLE_FIELD(large.polar_svd), GABLE_FIELD(large.own_lu),
-    GABLE_FIELD(large.lu_block), GABLE_FIELD(large.panel_threads), GABLE_FIELD(large.crew_threads),
+    GABLE_FIELD(large.lu_ahead), GABLE_FIELD(large.cholesky_ahead), GABLE_FIELD(large.cholesky_blocks),
+    GABLE_FIELD(factor.own_double_cholesky), GABLE_FIELD(large.lu_block), GABLE_FIELD(large.panel_threads), GABLE_FIELD(large.crew_threads),
     GABLE_FIELD(packed.small), GABLE_FIELD(packed.small_depth), GABLE_FIELD(packed.update_depth),
     GABLE_FIELD(packed.band),
     GABLE_FIELD(sparse.narrow_limit), GABLE_FIELD(sparse.band_terms), GABLE_FIELD(sparse.large_rows),
@@ -93,10 +96,11 @@ constexpr NamedField named_fields[] = {
     GABLE_FIELD(sparse.long_rows.lanes),
     GABLE_FIELD(cg.resident), GABLE_FIELD(cg.threads),
     GABLE_FIELD(sort.threads), GABLE_FIELD(sort.large_threads), GABLE_FIELD(sort.bytes), GABLE_FIELD(sort.few_tiles),
+    GABLE_FIELD(sort.most_ranked), GABLE_FIELD(sparse.relay.least_entries), GABLE_FIELD(sparse.staged.spread_threads),
     GABLE_FIELD(sort.short_items), GABLE_FIELD(sparse.ahead_kib), GABLE_FIELD(sparse.streamed.even_bytes),
     GABLE_FIELD(sparse.staged.ahead_kib), GABLE_FIELD(sparse.staged.longest_ahead),
     GABLE_FIELD(indexing.gather_depth), GABLE_FIELD(indexing.scatter_depth), GABLE_FIELD(indexing.scatter_stretch),
-    GABLE_FIELD(indexing.gather_elements),
+    GABLE_FIELD(indexing.gather_elements), GABLE_FIELD(indexing.run_depth), GABLE_FIELD(indexing.narrow_gather_bytes),
 };
 #undef GABLE_FIELD
 // clang-format on

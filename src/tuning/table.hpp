@@ -13,17 +13,20 @@ namespace gable::detail {
 
 /// Expressions. Chosen on gpu/fused and gpu/lost/softmax.
 struct FusedTuning {
-  int tile_items = 4096;  ///< of a transposing tile whose positions stage up to 4 bytes, or half as many of 8
-  int packed_tile_bytes = 32 << 10;  ///< and of one whose accesses are packs
+  /// Of the inputs of a transposing tile: for one of single elements, for one of packs, and for several.
+  int tile_bytes = 16 << 10, packed_tile_bytes = 32 << 10, mixed_tile_bytes = 16 << 10;
   int tile_height = 64, packed_tile_height = 128;
-  int heavy_tile_items = 1024;        ///< and of one that stages more
-  int reduce_depth = 4;               ///< loads that a thread of a reduction has in flight
-  int heavy_reduce_depth = 2;         ///< the same with more than two inputs
-  int column_lanes = 32;              ///< across the columns of a column reduction
-  int merged_segments = 24;           ///< for each thread of the block that ends a column reduction
-  int softmax_accesses = 8;           ///< of each thread on a short line
-  int softmax_cache_percent = 40;     ///< of L2 that the long lines under way may fill
-  std::int64_t many_lines = 1 << 16;  ///< from which short lines have a kernel of their own
+  std::int64_t narrow_packs_size = 1 << 20;  ///< the elements from which packs of under 16 bytes are used
+  int whole_line_rounds = 12;                ///< the most that a block takes alone, among enough lines
+  int staged_length = 32;                    ///< the longest line of staged_lines.cuh
+  int whole_columns = 128;     ///< for each multiprocessor, from which a thread takes a column's running sum
+  int reduce_depth = 4;        ///< loads that a thread of a reduction has in flight
+  int heavy_reduce_depth = 2;  ///< the same with more than two inputs
+  int column_lanes = 32, unpacked_column_lanes = 64;  ///< across the columns of a column reduction
+  int merged_segments = 24;                           ///< for each thread of the block that ends a column reduction
+  int softmax_accesses = 8;                           ///< of each thread on a short line
+  int softmax_cache_percent = 40;                     ///< of L2 that the long lines under way may fill
+  std::int64_t many_lines = 1 << 16;                  ///< from which short lines have a kernel of their own
   /// The largest arrays whose columns go in tiles of a sector, and of a cache line.
   std::int64_t sector_tiles_bytes = 12 << 20, narrow_tiles_bytes = 128 << 20;
   int segmented_rounds = 12;  ///< the fewest of a running sum that is cut into segments
@@ -94,7 +97,8 @@ struct FactorTuning {
   int cholesky_lane_words = 128, square_lane_words = 64;
   int warps = 4, few_items = 0;
   std::int64_t most_blocks = 1 << 30;
-  bool own_float_cholesky = false;  ///< whether Gable's beats the vendor's for one large matrix
+  bool own_float_cholesky = false;                  ///< whether Gable's beats the vendor's for one large matrix
+  std::optional<std::int64_t> own_double_cholesky;  ///< the order from which it does for doubles
   int panel = 128, widest_square = 512;
 };
 
@@ -107,12 +111,15 @@ struct ItemTuning {
   int least_solve = 17, largest_solve = 128;  ///< the orders that a block solves for many columns, in one pass
   std::int64_t shared_bytes = 1 << 20;        ///< the most that a block takes
 
-  int jacobi_words = 170;  ///< of an item and its vectors, which one thread holds
+  int jacobi_words = 170;  ///< of an item and its vectors, which one lane holds
+  int jacobi_cols = 16;    ///< the most of an SVD whose rows are dealt round some lanes
   int thin_cols = 12, thin_lane_words = 72;
 
   int thread_bytes = 640;  ///< of shared memory that LU or Cholesky works in, for each thread
   int thread_sides = 16;   ///< the most elements of right-hand sides for each thread
-  int halved_cols = 32;    ///< from which many items' triangles go by halves, down to those that registers hold
+  /// The longest right-hand side that a thread holds, and the fewest sides and items for which it does.
+  int held_side_bytes = 512, held_sides = 16, held_items = 256;
+  int halved_cols = 32;  ///< from which many items' triangles go by halves, down to those that registers hold
   int strip = 16, global_strip = 32;
   int wide_cholesky = 200;  ///< the order from which Cholesky's strips have 32 columns
 
@@ -138,7 +145,9 @@ struct TallTuning {
 /// One large square matrix. Chosen on gpu/large. Each method is taken above an order, or with none is not taken.
 struct LargeTuning {
   std::optional<std::int64_t> svd_by_eigh, polar_svd, own_lu;
-  std::int64_t lu_block = 1024;                  ///< the columns that LU takes panel by panel, with no recursion
+  /// The orders from which a factorization goes by blocks with look-ahead, the columns of LU's, and the number of
+  /// Cholesky's.
+  std::int64_t lu_ahead = 1536, lu_block = 256, cholesky_ahead = 3072, cholesky_blocks = 16;
   int panel_threads = 1024, crew_threads = 512;  ///< the most in a block that has a whole panel, or a part of one
 };
 
@@ -155,7 +164,7 @@ struct SparseTuning {
   std::int64_t band_terms = 1 << 25;                  ///< partial products that SpGEMM holds at once
   std::int64_t large_rows = 1 << 16;                  ///< from which rows are reordered and merged
   std::int64_t scattered_cols = 1 << 18;
-  int scattered_percent = 50;
+  int scattered_percent = 50, spread_percent = 10;
   int ahead_kib = 2048;       ///< of traffic, from a block to the one that it prefetches for
   std::int64_t strip = 8192;  ///< rows
   int cluster = 64;           ///< rows
@@ -163,6 +172,7 @@ struct SparseTuning {
 
   struct {
     int lanes = 4, threads = 256, bytes = 168, unroll = 9, packed_unroll = 4, ahead_kib = 8192;
+    int spread_threads = 1024;  ///< for short rows whose columns are spread, so that more rows share what L1 holds
     int longest_ahead = 12;  ///< entries of a row, above which the blocks have enough loads in flight with no prefetch
   } staged;
   struct {
@@ -172,6 +182,7 @@ struct SparseTuning {
   } streamed;
   struct {
     bool pays = false;
+    std::int64_t least_entries = 1 << 23;
     int panel = 1 << 16, hot_kib = 256;
   } relay;
   struct {
@@ -207,9 +218,11 @@ struct TuningTable {
   struct {
     int threads = 512, large_threads = 1024, bytes = 64;
     std::int64_t few_tiles = 128, short_items = 4;
+    std::int64_t most_ranked = 4096;  ///< keys that are sorted in one launch, by counting the smaller ones
   } sort;
   struct {
-    int gather_depth = 4;
+    int gather_depth = 4, run_depth = 2;
+    int narrow_gather_bytes = 8;             ///< of an access, below which lines are gathered as one run
     std::int64_t gather_elements = 1 << 30;  ///< of one launch, which counts in 32 bits
     int scatter_depth = 4,
         scatter_stretch = 64;  ///< sorted entries that a thread has in flight, and the most that it takes

@@ -90,6 +90,7 @@ class Emulator final : public gpu::GpuBackend {
 
   StreamHandle create_stream() override { return new char; }
   void destroy_stream(StreamHandle stream) noexcept override { delete static_cast<char*>(stream); }
+  StreamHandle priority_stream() override { return this; }
   StreamHandle per_thread_stream() const override {
     static char name;
     return &name;

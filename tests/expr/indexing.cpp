@@ -52,7 +52,7 @@ TEST(Scatter, AddsRowsAndColumnsWithRepeatedIndices) {
   for (const Arrangement how : arrangements) {
     // Runs of equal indices are single, short, and longer than several chunks.
     for (const auto& [count, targets, width] :
-         {std::array{30, 900, 515}, std::array{700, 40, 5}, std::array{3000, 2, 3}}) {
+         {std::array{30, 900, 515}, std::array{700, 40, 5}, std::array{3000, 2, 3}, std::array{3000, 4, 1}}) {
       SCOPED_TRACE(testing::Message() << how << ", " << count << " rows to " << targets);
       const SampleMatrix<float> values(count, width, how);
       const SampleVector<int64_t> indices(count, how, {.low = -1, .high = double(targets)});

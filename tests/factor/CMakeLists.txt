@@ -1,6 +1,6 @@
 gable_add_suite(factor)
 # Each test runs on one emulated card. Only the one with warps of 32 has tensor cores, and launches a crew.
-set(on_narrow "LargeLu.*:Tall.QrAndSvd*:Tall.Dependent*")
+set(on_narrow "LargeLu.*:LargeCholesky.*:Tall.QrAndSvd*:Tall.Dependent*")
 gable_add_emulated_run(factor emulated 32 "--gtest_filter=${on_narrow}")
 gable_add_emulated_run(factor wide 64 "--gtest_filter=-${on_narrow}:Certified.*")
 

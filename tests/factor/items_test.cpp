@@ -83,14 +83,24 @@ TEST(Items, EighOfLargerOnes) {
 }
 
 TEST(Items, SvdOfSmallOnes) {
+  const Tuning as_if_many("factor.few_items", 0);
   for_each_shape(
       {{f32, 3, 3}, {f64, 7, 5}, {c64, 2, 5}},
       {{f32, 1, 1}, {f32, 2, 2}, {f32, 8, 8}, {f32, 9, 9}, {f32, 16, 3}, {f64, 6, 6}, {c128, 4, 4}, {f64, 1, 9}},
       ON_HARD_ITEMS(check_svd, Basis::thin));
 }
 
+TEST(Items, SvdOfThoseThatSomeLanesHold) {
+  for (const int few_items : {0, 1000}) {
+    const Tuning tuned("factor.few_items", few_items);
+    for_each_shape({{few_items == 0 ? f32 : c64, 12, 10}},
+                   {{f32, 5, 5}, {c128, 8, 8}, {f64, 12, 12}, {f32, 16, 16}, {f32, 70, 9}, {f64, 3, 200}},
+                   ON_HARD_ITEMS(check_svd, Basis::thin));
+  }
+}
+
 TEST(Items, SvdOfLargerOnes) {
-  for_each_shape({{f32, 12, 10}, {c128, 5, 5}, {f64, 35, 43}, {f32, 70, 9}},
+  for_each_shape({{f32, 19, 17}, {c128, 9, 9}, {f64, 35, 43}, {f32, 70, 17}},
                  {{f32, 32, 32},
                   {f32, 33, 33},
                   {c64, 17, 32},
@@ -127,7 +137,7 @@ TEST(Items, BasesComeCompleteOnRequest) {
 }
 
 TEST(Items, TallOnesAreCutIntoParts) {
-  const Tuning short_parts{{"items.part_rows", 32}};
+  const Tuning short_parts{{"items.part_rows", 32}, {"items.jacobi_cols", 0}};
   for_each_shape({{f32, 150, 13}}, {}, ON_HARD_ITEMS(check_qr, Basis::thin));
   for_each_shape({{f32, 150, 13}}, {}, ON_HARD_ITEMS(check_svd, Basis::thin));
   for_each_shape({}, {{f64, 70, 3}}, ON_HARD_ITEMS(check_svd, Basis::complete));
@@ -209,6 +219,12 @@ TEST(Items, LuAndCholeskyAboveTheRegisters) {
       {{f32, 33}, {c128, 36}},
       {{f32, 48}, {f64, 64}, {f32, 65}, {c64, 97}, {f64, 116}, {f32, 128}, {f32, 129}, {f64, 200}, {f32, 512}},
       on_hard_squares);
+}
+
+TEST(Items, AThreadSolvesForEachSideOfManyItems) {
+  const Tuning as_if_many("items.held_items", 1);
+  for_each_shape({{f32, 35}}, {{f32, 17}, {f64, 24}, {c128, 31}, {c64, 45}, {f64, 64}, {f32, 65}, {f32, 128}},
+                 on_hard_squares);
 }
 
 TEST(Items, LuAndCholeskyThatSharedMemoryDoesNotHold) {

@@ -57,13 +57,43 @@ const auto on_random_matrices = [](auto zero, ItemShape shape, Arrangement how) 
 
 TEST(LargeLu, PivotsAcrossACrewOfBlocks) {
   if (!on_gpu()) GTEST_SKIP() << "it needs a GPU";
-  const Tuning small{{"large.own_lu", 0}, {"items.lu_alone", 0}, {"large.lu_block", 64}, {"large.panel_threads", 64}};
+  const Tuning small{{"large.own_lu", 0},
+                     {"items.lu_alone", 0},
+                     {"large.lu_ahead", 0},
+                     {"large.lu_block", 64},
+                     {"large.panel_threads", 64}};
   for_each_shape({{f32, 150}, {c128, 67}}, {{f64, 333}, {c64, 129}, {f32, 33}, {f32, 2047}}, on_random_matrices);
 }
 
 TEST(LargeLu, FactorsAsTheCardsTableSays) {
   if (!on_real_gpu()) GTEST_SKIP() << "it needs a card";
-  for_each_shape({{f32, 1024}, {f64, 513}, {f32, 1571}, {c128, 700}}, {}, on_random_matrices);
+  for_each_shape({{f32, 1024}, {f64, 513}, {f32, 1571}, {c128, 700}, {f64, 2100}}, {}, on_random_matrices);
+}
+
+template <class T>
+void expect_cholesky(T, ItemShape shape, Arrangement how) {
+  const int64_t n = shape.rows;
+  Matrix<Exact> given = normal_matrix(shape.type, n, n);
+  given += given.t();
+  given.diagonal() += Exact(4 * std::sqrt(n));
+  const detail::Storage stored = typed_on_device(shape.type, given, how);
+  MatrixView<T> a(stored.operand);
+  const Cholesky<T> factors = cholesky(a);
+  const Matrix<Exact> l = exact_matrix(factors.l());
+  EXPECT_TRUE(is_within(30, shape.type, matmul(l, l.t()) - exact_matrix(a), norm(given, Per::col)));
+  EXPECT_TRUE(same_bits(cholesky(a).l(), factors.l()));
+  a(n - 9, n - 9) = T(-1);
+  EXPECT_EQ(try_cholesky(a).status().value(), n - 8);
+}
+
+TEST(LargeCholesky, LooksAheadByBlocks) {
+  if (!on_gpu()) GTEST_SKIP() << "it needs a GPU";
+  const Tuning small{{"large.cholesky_ahead", 0},
+                     {"large.cholesky_blocks", 3},
+                     {"factor.own_double_cholesky", 0},
+                     {"factor.panel", 64}};
+  for_each_shape({{f64, 261}}, {{f32, 384}, {f32, 1501}, {f64, 1100}},
+                 [](auto zero, ItemShape shape, Arrangement how) { expect_cholesky(zero, shape, how); });
 }
 
 }  // namespace

@@ -100,6 +100,18 @@ Operations array_operations() {
          t.run([&] { return Vector<float>(sum(a, Per::row)); });
        },
        {{"fused.many_lines", 1}}},
+      {"ShortSoftmax",
+       [](Trial& t) {
+         const auto a = t.matrix(1501, 3);
+         t.run([&] { a.view() = softmax(a, Per::row); });
+       },
+       {{"fused.many_lines", 1}}},
+      {"ColumnCumsum",
+       [](Trial& t) {
+         const auto a = t.matrix(19, 135);
+         t.run([&] { a.view() = cumsum(a, Per::col); });
+       },
+       {{"fused.whole_columns", 0}}},
       {"Overlap",
        [](Trial& t) {
          const auto a = t.matrix(67, 67);
@@ -195,6 +207,12 @@ Operations array_operations() {
          const auto a = t.matrix(37, 21);
          const auto i = t.indices(37, 37);
          t.run([&] { gather_rows(a, i, a); });
+       }},
+      {"GatherColumns",
+       [](Trial& t) {
+         const auto a = t.matrix(37, 21);
+         const auto i = t.indices(9, 21);
+         t.run([&] { return gather_cols(a, i); });
        }},
       {"ScatterRows",
        [](Trial& t) {

@@ -62,7 +62,12 @@ void batched_fits(Trial& t) {
 Operations factor_operations() {
   return {
       {"Cholesky", cholesky_solve<float, 135>},
-      {"CholeskyInPanels", cholesky_solve<double, 261>, {{"factor.panel", 64}}},
+      {"CholeskyInPanels",
+       cholesky_solve<double, 261>,
+       {{"factor.panel", 64},
+        {"factor.own_double_cholesky", 0},
+        {"large.cholesky_ahead", 0},
+        {"large.cholesky_blocks", 3}}},
       {"ComplexCholesky", cholesky_solve<std::complex<float>, 67>},
       {"Lu", lu_solve<float, 135>},
       {"ComplexLu", lu_solve<std::complex<float>, 35>},
@@ -79,7 +84,13 @@ Operations factor_operations() {
          t.run([&] { return qr(a).q(); });
        },
        {{"items.qr_alone", 0}}},
-      {"LuByACrew", lu_solve<float, 135>, {{"items.lu_alone", 0}, {"large.own_lu", 0}, {"large.panel_threads", 64}}},
+      {"LuByACrew",
+       lu_solve<float, 135>,
+       {{"items.lu_alone", 0},
+        {"large.own_lu", 0},
+        {"large.panel_threads", 64},
+        {"large.lu_ahead", 0},
+        {"large.lu_block", 64}}},
       {"SvdByCholeskyQr",
        [](Trial& t) {
          const auto a = t.matrix<double>(301, 9);
@@ -97,7 +108,8 @@ Operations factor_operations() {
        [](Trial& t) {
          const auto a = t.dominant(35);
          t.run([&] { return inverse(a); });
-       }},
+       },
+       {{"items.held_items", 1}}},
       {"Solve",
        [](Trial& t) {
          const auto a = t.dominant(135), b = t.matrix(135, 2);

@@ -96,6 +96,7 @@ Operations sparse_operations() {
       {"RelayedColumns",
        sparse_times_dense<skewed_rows, 1>,
        {{"sparse.scattered_cols", 0},
+        {"sparse.relay.least_entries", 0},
         {"sparse.scattered_percent", 0},
         {"sparse.relay.panel", 700},
         {"sparse.relay.hot_kib", 0}}},

@@ -104,7 +104,8 @@ TEST(SparseProduct, RowsTakenInClustersAndMerged) {
 }
 
 TEST(SparseProduct, ScatteredColumnsOfWhichSomeArePopular) {
-  const Tuning any_size("sparse.scattered_cols", 0), any_pattern("sparse.scattered_percent", 0);
+  const Tuning any_size("sparse.scattered_cols", 0), any_pattern("sparse.scattered_percent", 0),
+      few_entries("sparse.relay.least_entries", 0);
   const Tuning panels("sparse.relay.panel", 700);
   for (const int64_t hot_kib : {0, 4, 64}) {
     detail::override_tuning("sparse.relay.hot_kib", hot_kib);

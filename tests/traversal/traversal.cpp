@@ -16,7 +16,7 @@ struct Shape {
 
 constexpr Shape shapes[] = {{1, 1, 1},    {1, 3, 5},    {1, 1, 1027}, {1, 700, 3},   {1, 3, 700},
                             {1, 530, 40}, {1, 67, 260}, {1, 130, 17}, {1, 2, 17412}, {5, 7, 12},
-                            {3, 70, 36},  {40, 2, 65},  {3, 301, 8}};
+                            {3, 70, 36},  {40, 2, 65},  {3, 301, 8},  {1, 1503, 6},  {1, 94, 66}};
 
 /// Calls `visit` with the row-by-row indices of each line's elements.
 void for_each_line(const Reference& a, Per per, const std::function<void(const std::vector<int64_t>&)>& visit) {
@@ -36,8 +36,10 @@ class Traversal : public testing::TestWithParam<bool> {
     if (GetParam() && !on_gpu()) GTEST_SKIP() << "the CPU has one width of offset";
     detail::override_tuning("fused.wide", GetParam() ? 1 : 0);
     detail::override_tuning("fused.many_lines", 500);
-    // One of the two runs gives columns the wide tiles of a large array.
-    if (GetParam()) detail::override_tuning("fused.narrow_tiles_bytes", 0);
+    if (!GetParam()) return;
+    // This run also has the tiles, packs and running sums of large arrays.
+    for (const char* name : {"fused.narrow_tiles_bytes", "fused.narrow_packs_size", "fused.whole_columns"})
+      detail::override_tuning(name, 0);
   }
   void TearDown() override { detail::reset_tuning(); }
 

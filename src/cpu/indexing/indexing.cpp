@@ -75,7 +75,8 @@ void add_sorted_runs(const Indexed& job, steps::Indices keys, steps::Indices ent
       Sum sums[indexed_block];
       std::fill_n(sums, end - begin, Sum{0});
       for (int64_t n = head; n < job.count && keys[n] == key; ++n) {
-        const Listed* line = static_cast<const Listed*>(job.listed) + entries[n] * job.listed_pitch;
+        const Listed* line =
+            static_cast<const Listed*>(job.listed) + (entries.data != nullptr ? entries[n] : n) * job.listed_pitch;
         for (int64_t c = begin; c < end; ++c) sums[c - begin] += static_cast<Sum>(line[c * job.listed_stride]);
       }
       T* out = static_cast<T*>(job.array) + job.offset_of_key(key);

@@ -66,7 +66,7 @@ struct CpuOrdering final : OrderingRoutines {
     scan_in_parts(static_cast<std::int64_t*>(counts.data), counts.size());
   }
 
-  int radix_bits() const override { return 11; }
+  int radix_bits(const Call& /*call*/, std::int64_t /*count*/) const override { return 11; }
 
   void sort_pass(const Call& /*call*/, const RadixPass& pass) const override {
     if (pass.arrays[0].element_size == 4) return sort_by_digit<std::int32_t>(pass);

@@ -88,17 +88,8 @@ class CudaBackend final : public RuntimeBackend {
 
   void launch(Function function, const Grid& grid, std::span<const std::byte> arguments, StreamHandle stream) override {
     void* parameters[] = {const_cast<std::byte*>(arguments.data())};
-    if (grid.starts_early && card().compute_capability >= 90) {
-      cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
-      early.val.programmaticStreamSerializationAllowed = 1;
-      const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(grid.blocks)),
-                                      dim3(grid.threads),
-                                      grid.shared_bytes,
-                                      cuda_stream(stream),
-                                      &early,
-                                      1};
-      return check(cudaLaunchKernelExC(&config, function, parameters), "launch");
-    }
+    if (grid.starts_early && card().compute_capability >= 90 && launch_early(function, grid, parameters, stream))
+      return;
     const auto launcher = grid.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
     check(launcher(function, dim3(static_cast<unsigned>(grid.blocks)), dim3(grid.threads), parameters,
                    grid.shared_bytes, cuda_stream(stream)),

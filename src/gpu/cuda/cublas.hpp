@@ -6,6 +6,7 @@
 
 #include "gpu/cuda/handle.hpp"
 #include "gpu/cuda/status.hpp"
+#include "runtime/streams/look_ahead.hpp"
 
 namespace gable::detail::gpu {
 
@@ -33,11 +34,14 @@ struct CublasState {
 /// The thread's handle, on the call's stream, for routines on `type`. Factors are on the host, and it uses no atomics,
 /// nor TF32 unasked.
 inline cublasHandle_t cublas(const Call& call, DType type = DType::float32) {
-  CublasState& state = *ThreadHandles<CublasState*>::get(call, [&] {
+  const auto create = [&] {
     cublasHandle_t made = nullptr;
     check(cublasCreate(&made), call.operation());
     return new CublasState{made};
-  });
+  };
+  // A handle that two streams use at once may pick other kernels from run to run.
+  CublasState& state = *(is_looking_ahead() ? ThreadHandles<CublasState*, 1>::get(call, create)
+                                            : ThreadHandles<CublasState*>::get(call, create));
   if (state.stream != call.stream()) {
     check(cublasSetStream(state.handle, cuda_stream(call.stream())), call.operation());
     state.stream = call.stream();

@@ -47,6 +47,16 @@ bool write_through_stream(void* to, const void* value, std::size_t bytes, Stream
                     : bytes == 8 && write_word_with<cuuint64_t>(write64, to, value, stream);
 }
 
+bool launch_early(Function function, const Grid& grid, void** parameters, StreamHandle stream) {
+  static const auto launch = reinterpret_cast<decltype(&cuLaunchKernelEx)>(driver_function("cuLaunchKernelEx"));
+  CUlaunchAttribute early{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  early.value.programmaticStreamSerializationAllowed = 1;
+  const auto blocks = static_cast<unsigned>(grid.blocks), threads = static_cast<unsigned>(grid.threads);
+  const CUlaunchConfig config{
+      blocks, 1, 1, threads, 1, 1, static_cast<unsigned>(grid.shared_bytes), cuda_stream(stream), &early, 1};
+  return launch(&config, static_cast<CUfunction>(function), parameters, nullptr) == CUDA_SUCCESS;
+}
+
 bool has_context(int device) noexcept try {
   static const auto get_state =
       reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(driver_function("cuDevicePrimaryCtxGetState"));

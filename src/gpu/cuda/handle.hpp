@@ -12,9 +12,9 @@
 
 namespace gable::detail::gpu {
 
-/// The handles of one vendor library, one for each thread and device. A thread that ends leaves its handles to later
-/// threads. None is ever destroyed: that would wait for the device, and at exit the runtime may be gone already.
-template <class Handle>
+/// The handles of one vendor library, one for each thread, device and `Set`. A thread that ends leaves its handles to
+/// later threads. None is ever destroyed: that would wait for the device, and at exit the runtime may be gone already.
+template <class Handle, int Set = 0>
 class ThreadHandles {
  public:
   /// The calling thread's handle for the call's device. `create()` makes one if none is spare.

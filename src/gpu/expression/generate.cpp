@@ -37,10 +37,9 @@ class Writer {
     write_outputs();
     write_accumulators();
     write_compute();
-    static constexpr const char* files[] = {"map",     "lines",          "columns",        "short_lines", "softmax",
-                                            "softmax", "column_softmax", "column_softmax", "cumsum",      "cumsum"};
+    static constexpr const char* files[] = {"map",          "lines",   "tiles",          "columns", "short_lines",
+                                            "staged_lines", "softmax", "column_softmax", "cumsum",  "column_cumsum"};
     line("}}\n#include \"gpu/kernels/expression/{}.cuh\"", files[static_cast<int>(variant_.traversal)]);
-    if (variant_.crossing != 0) line("#include \"gpu/kernels/expression/tiles.cuh\"");
     return std::move(text_);
   }
 
@@ -58,15 +57,14 @@ class Writer {
     line("using Index = {};", variant_.wide ? "int64_t" : "int32_t");
     line("constexpr int pack_size = {}, packs_at_once = {}, tile_items = {}, reduction_count = {};", variant_.pack_size,
          variant_.depth, variant_.tile_items, pass_.reductions.size());
-    line("constexpr bool one_axis = {};", variant_.one_axis);
-    line("constexpr bool logarithmic = {}, across_memory = {};",
-         variant_.traversal == Traversal::log_softmax || variant_.traversal == Traversal::column_log_softmax,
-         variant_.traversal == Traversal::cumsum_across);
+    line("constexpr bool one_axis = {}, across_memory = {};", variant_.one_axis, variant_.across_memory);
+    line("constexpr bool logarithmic = {}, running = {};", variant_.line_op == LineOp::log_softmax,
+         variant_.line_op == LineOp::cumsum);
     if (!pass_.stores.empty()) line("using Value = {};", type_of(pass_.stores[0].value));
   }
 
   void write_inputs() {
-    std::string members, staged, load, load_crossing, stage, load_staged;
+    std::string members, staged, load, load_direct, load_crossing, stage, unstage;
     for (const Instruction& input : pass_.code) {
       if (input.op != Op::input) continue;
       members +=
@@ -74,22 +72,21 @@ class Writer {
       const std::string read = fmt::format("read(x{0}, args.arrays[{0}], p); ", input.a);
       load += read;
       if ((variant_.crossing >> input.a & 1) == 0) {
-        load_staged += read;
+        load_direct += read;
         continue;
       }
       staged += fmt::format("{} x{}[tile_items + max_tile_height]; ", kernel_type(input.type), input.a);
       load_crossing += read;
       stage += fmt::format("staged.x{0}[slot] = x{0}[v]; ", input.a);
-      load_staged += fmt::format("for (int v = 0; v < Width; ++v) x{0}[v] = staged.x{0}[slot + v]; ", input.a);
+      unstage += fmt::format("for (int v = 0; v < Width; ++v) x{0}[v] = staged.x{0}[slot + v]; ", input.a);
     }
     line("struct Staged {{ {}}};", staged);
     line("template <int Width> struct Inputs {{\n  {}", members);
     line("  __device__ void load(const Arguments& args, Position p) {{ {}}}", load);
     line("  __device__ void load_crossing(const Arguments& args, Position p) {{ {}}}", load_crossing);
     line("  __device__ void stage(Staged& staged, int slot, int v) const {{ {}}}", stage);
-    line(
-        "  __device__ void load_staged(const Arguments& args, Position p, const Staged& staged, int slot) {{ {}}}\n}};",
-        load_staged);
+    line("  __device__ void load_direct(const Arguments& args, Position p) {{ {}}}", load_direct);
+    line("  __device__ void unstage(const Staged& staged, int slot) {{ {}}}\n}};", unstage);
   }
 
   void write_outputs() {

@@ -33,18 +33,17 @@ void launch_in_segments(const Call& call, Program& program, const Kernel& kernel
   program.launch(kernel, {smaller(groups * g.segments, max_blocks), block_threads, shared_bytes});
 }
 
-/// Where rows are short or matrices small, a block's crossing reads meet in L1 with no help.
-bool wants_tiles(Program& program) {
-  const Geometry& g = program.geometry();
-  return program.variant().crossing != 0 && g.inner.value > 16 && g.inner.value * g.middle.value >= 2048;
-}
-
 void run_tiles(const Call& call, const Pass& pass, Program& program) {
   Geometry& g = program.geometry();
   const int items = program.variant().tile_items;
   const FusedTuning& tuned = call.tuning().fused;
-  const int square = items > 4096 ? tuned.packed_tile_height : items == 4096 ? tuned.tile_height : 32;
-  const int height = group_of(g.middle.value, g.inner.value <= 32 ? smaller(items / 32, max_tile_height) : square);
+  int square = items > 4096 ? tuned.packed_tile_height : items == 4096 ? tuned.tile_height : 32;
+  while (square > 32 && g.middle.value > square / 2 && 7 * round_up(g.middle.value, square) > 8 * g.middle.value)
+    square /= 2;
+  // A thread stays in one row or column of the tile.
+  const int least = items / (block_threads * program.width());
+  const int height =
+      std::max(least, group_of(g.middle.value, g.inner.value <= 32 ? smaller(items / 32, max_tile_height) : square));
   g.across = std::countr_zero(static_cast<unsigned>(height));
   g.along = std::countr_zero(static_cast<unsigned>(items / height));
   const std::int64_t tiles = g.size / g.inner.value / g.middle.value * ceil_div(g.middle.value, height) *
@@ -58,7 +57,7 @@ void run_tiles(const Call& call, const Pass& pass, Program& program) {
 
 void run_map(const Call& call, const Pass& pass) {
   Program program(call, pass, Traversal::map);
-  if (wants_tiles(program)) return run_tiles(call, pass, program);
+  if (program.variant().traversal == Traversal::tiles) return run_tiles(call, pass, program);
   const std::int64_t blocks = ceil_div(pass.size(), block_threads * map_items(program.variant().pack_size));
   program.launch(program.kernel("map"), {smaller(blocks, max_blocks), block_threads});
 }
@@ -81,7 +80,7 @@ void run_short_lines(const Call& call, const Pass& pass) {
 void run_line_reduction(const Call& call, const Pass& pass) {
   if (has_short_lines(call, pass)) return run_short_lines(call, pass);
   Program program(call, pass, Traversal::lines);
-  if (wants_tiles(program)) return run_tiles(call, pass, program);
+  if (program.variant().traversal == Traversal::tiles) return run_tiles(call, pass, program);
   Geometry& g = program.geometry();
   const std::int64_t steps = ceil_div(g.length, program.width() * program.depth());
   // With lines to spare, a warp on each saves merging through shared memory.
@@ -90,7 +89,9 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
   const std::size_t shared_bytes = program.accumulator_bytes() * block_threads / card(call).warp_size;
-  if (g.across == 1) g.segments = segments_for(kernel, shared_bytes, g.lines, steps / block_threads);
+  const std::int64_t rounds = steps / block_threads;
+  const bool ends_soon = rounds <= call.tuning().fused.whole_line_rounds && 2 * g.lines >= card(call).multiprocessors;
+  if (g.across == 1 && !ends_soon) g.segments = segments_for(kernel, shared_bytes, g.lines, rounds);
   launch_in_segments(call, program, kernel, ceil_div(g.lines, g.across), shared_bytes, program.accumulator_bytes());
 }
 
@@ -127,7 +128,7 @@ void run_column_reduction(const Call& call, const Pass& pass) {
   Geometry& g = program.geometry();
   const int depth = program.depth();
   // Reads that straddle cache lines want wider tiles.
-  const int lanes = g.packed != 0 ? call.tuning().fused.column_lanes : block_threads;
+  const int lanes = g.packed != 0 ? call.tuning().fused.column_lanes : call.tuning().fused.unpacked_column_lanes;
   divide_block(call, program, program.width(), depth, lanes);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
@@ -165,8 +166,8 @@ void run_long_softmax(const Call& call, Program& program, std::int64_t value_byt
   program.launch(kernel, {.blocks = used_teams * g.segments, .threads = g.along, .cooperative = true});
 }
 
-void run_softmax(const Call& call, const Pass& pass, Traversal traversal) {
-  Program program(call, pass, traversal);
+void run_softmax(const Call& call, const Pass& pass, LineOp op) {
+  Program program(call, pass, Traversal::softmax, op);
   Geometry& g = program.geometry();
   const int warp = card(call).warp_size, value_bytes = static_cast<int>(size_of(pass.code[pass.stores[0].value].type));
   const std::int64_t threads = ceil_div(g.length, program.variant().depth * program.width());
@@ -187,8 +188,8 @@ int longest_softmax_column(const Pass& pass) {
   return block_threads / (pass.size() <= 1 << 21 ? 2 : 8) * column_softmax_rows;
 }
 
-void run_column_softmax(const Call& call, const Pass& pass, Traversal traversal) {
-  Program program(call, pass, traversal);
+void run_column_softmax(const Call& call, const Pass& pass, LineOp op) {
+  Program program(call, pass, Traversal::column_softmax, op);
   Geometry& g = program.geometry();
   g.along = static_cast<int>(ceil_div(g.length, column_softmax_rows));
   g.across = block_threads / g.along;
@@ -199,9 +200,47 @@ void run_column_softmax(const Call& call, const Pass& pass, Traversal traversal)
                  {smaller(ceil_div(g.lines, g.across * program.width()), max_blocks), block_threads, shared_bytes});
 }
 
+bool suits_staging(const Call& call, const Pass& pass) {
+  const FusedTuning& tuned = call.tuning().fused;
+  return pass.reduced == 0b100 && pass.shape[2] <= tuned.staged_length &&
+         pass.shape[2] * size_of(pass.stores[0].type) % 16 != 0 && pass.shape[0] * pass.shape[1] >= tuned.many_lines;
+}
+
+/// The pass as one run, if in each array every line follows the one before.
+Pass flattened(const Pass& pass) {
+  Pass flat = pass;
+  bool runs_on = true;
+  const auto flatten = [&](std::int64_t(&strides)[3]) {
+    runs_on = runs_on && pass.shape[0] == 1 && strides[1] == strides[2] * pass.shape[2];
+    strides[1] = 0;
+  };
+  for (Access& input : flat.inputs) flatten(input.strides);
+  for (Index& index : flat.indices) flatten(index.strides);
+  flatten(flat.stores[0].to.strides);
+  flat.shape[1] = 1;
+  flat.shape[2] = pass.size();
+  return runs_on ? flat : pass;
+}
+
+void run_staged_lines(const Call& call, const Pass& pass, LineOp op) {
+  const Pass flat = flattened(pass);
+  Program program(call, flat, Traversal::staged_lines, op);
+  Geometry& g = program.geometry();
+  g.length = pass.shape[2];
+  g.lines = g.size / g.length;
+  g.across = static_cast<int>(staged_line_bytes / size_of(pass.code[pass.stores[0].value].type) / g.length / 8 * 8);
+  program.launch(program.kernel("staged_lines"), {smaller(ceil_div(g.lines, g.across), max_blocks), block_threads});
+}
+
 void run_cumsum(const Call& call, const Pass& pass) {
   const bool across_memory = pass.reduced != 0b100;
-  Program program(call, pass, across_memory ? Traversal::cumsum_across : Traversal::cumsum_along);
+  const std::int64_t columns = pass.shape[0] * pass.shape[2] / card(call).multiprocessors;
+  if (across_memory && columns >= std::min<std::int64_t>(pass.shape[1], call.tuning().fused.whole_columns)) {
+    Program program(call, pass, Traversal::column_cumsum, LineOp::cumsum, columns >= 2048);
+    const std::int64_t blocks = ceil_div(program.geometry().lines, column_cumsum_threads * program.width());
+    return program.launch(program.kernel("column_cumsum"), {smaller(blocks, max_blocks), column_cumsum_threads});
+  }
+  Program program(call, pass, Traversal::cumsum, LineOp::cumsum, !across_memory);
   Geometry& g = program.geometry();
   const int warp = card(call).warp_size, scan_items = map_items(program.variant().pack_size);
   if (across_memory) {
@@ -243,10 +282,9 @@ struct GpuExpressions final : ExpressionRoutines {
   }
 
   void run_lines(const Call& call, LineOp op, const Pass& pass) const override {
+    if (suits_staging(call, pass)) return run_staged_lines(call, pass, op);
     if (op == LineOp::cumsum) return run_cumsum(call, pass);
-    const bool plain = op == LineOp::softmax;
-    if (pass.reduced == 0b100) return run_softmax(call, pass, plain ? Traversal::softmax : Traversal::log_softmax);
-    run_column_softmax(call, pass, plain ? Traversal::column_softmax : Traversal::column_log_softmax);
+    pass.reduced == 0b100 ? run_softmax(call, pass, op) : run_column_softmax(call, pass, op);
   }
 };
 

@@ -10,46 +10,49 @@ namespace gable::detail::gpu::fused {
 enum class Traversal : std::uint8_t {
   map,
   lines,
+  tiles,  ///< which a Program takes in place of those two, where layouts are mixed
   columns,
   short_lines,
+  staged_lines,
   softmax,
-  log_softmax,
   column_softmax,
-  column_log_softmax,
-  cumsum_along,
-  cumsum_across
+  cumsum,
+  column_cumsum
 };
 
 /// All that a kernel's source depends on, besides the pass's code. It has no padding, since its bytes are a key.
 struct Variant {
   std::uint64_t uniform = 0;   ///< bit i: input i is the same all along the last axis
-  std::uint64_t crossing = 0;  ///< bit i: input i lies along the middle axis, so the source also has `tiles`
-  std::uint16_t tile_items = 0;
-  std::uint8_t pack_size = 1;  ///< elements in one access
-  bool float_sums = false;     ///< whether floats add up in pairs of floats, and not in doubles
+  std::uint64_t crossing = 0;  ///< bit i: input i lies along the middle axis of tiles
+  int tile_items = 0;
+  int depth = 1;                ///< packs that a thread has in flight, or that a thread of a softmax holds
+  std::uint16_t pack_size = 1;  ///< elements in one access
   Traversal traversal;
-  bool wide = false;       ///< whether offsets need 64 bits
-  std::uint8_t depth = 1;  ///< packs that a reducing thread has in flight, or that a thread of a softmax holds
-  bool one_axis = false;   ///< whether no more than one axis is reduced
+  LineOp line_op = {};
+  bool float_sums = false;     ///< whether floats add up in pairs of floats, and not in doubles
+  bool wide = false;           ///< whether offsets need 64 bits
+  bool one_axis = false;       ///< whether no more than one axis is reduced
+  bool across_memory = false;  ///< whether that is the middle one
 };
 static_assert(std::has_unique_object_representations_v<Variant>);
 
 /// A pass as the kernels of one generated source.
 class Program {
  public:
-  Program(const Call& call, const Pass& pass, Traversal traversal);
+  /// It has single elements for its accesses unless `packs` are wanted.
+  Program(const Call& call, const Pass& pass, Traversal traversal, LineOp line_op = {}, bool packs = true);
 
   const Variant& variant() const { return variant_; }
   /// With the shape, and the lines that the reduced axes make, filled in.
   Geometry& geometry() { return arguments_.geometry; }
   /// Elements in each access.
-  int width() const { return arguments_.geometry.packed != 0 ? variant_.pack_size : 1; }
+  int width() const { return variant_.pack_size; }
 
   /// Of the widest array, as far as accesses go.
   int element_bytes() const { return element_bytes_; }
 
   /// Accesses that a reducing thread has in flight.
-  int depth() const { return variant_.depth * variant_.pack_size / width(); }
+  int depth() const { return variant_.depth; }
 
   std::size_t accumulator_bytes() const;
 
@@ -58,7 +61,8 @@ class Program {
 
  private:
   void find_crossing_inputs();
-  bool has_packed_tiles() const;
+  void add_arguments();
+  void choose_accesses(bool is_heavy);
   /// Its packs, if it has any, lie along `packed_axis`.
   void add_array(const void* data, const std::int64_t (&strides)[3], DType type, int packed_axis);
 
@@ -66,7 +70,8 @@ class Program {
   const Pass& pass_;
   Variant variant_;
   int element_bytes_, crossing_axis_ = 1;
-  std::size_t staged_bytes_ = 0;
+  int widest_pack_;      ///< that the arrays so far allow
+  int input_bytes_ = 0;  ///< at each position
   DType input_types_[decltype(Pass::inputs)::capacity];
   int word_count_ = 0;
   /// The generated `Arguments` is as much of this as the pass uses.

@@ -23,7 +23,9 @@ bool waiting_pays(const Call& call, const Operand& a, Checking checked, std::int
 struct GpuLapack final : Lapack {
   Factors cholesky(const Call& call, const Operand& a) const override {
     if (auto f = small_cholesky(call, a)) return std::move(*f);
-    const bool beats_vendor = a.type == DType::float32 && call.tuning().factor.own_float_cholesky;
+    const FactorTuning& tuned = call.tuning().factor;
+    const bool beats_vendor =
+        a.type == DType::float32 ? tuned.own_float_cholesky : a.rows() >= tuned.own_double_cholesky.value_or(INT64_MAX);
     const bool own = a.count() == 1 && !is_complex(a.type) && (beats_vendor || !has_vendor_lapack(call));
     if (own && a.rows() > call.tuning().items.spread_cholesky) return large_cholesky(call, a);
     const bool by_team = a.rows() <= items::largest_order && !items::are_few(a, call.tuning().items.cholesky_alone);

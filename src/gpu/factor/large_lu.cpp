@@ -1,5 +1,5 @@
-// Recursive LU (Toledo, 1997), by rows, so that exchanging two is a run of memory. Columns are halved down to a block,
-// which goes panel by panel with three launches for each.
+// Right-looking LU with look-ahead (Strazdins, 1998), by rows, so that exchanging two is a run of memory. A block of
+// columns goes panel by panel, with three launches for each, while the block before it is taken out of the rest.
 #include "gpu/factor/large_lu.hpp"
 
 #include <gable/precision.hpp>
@@ -9,6 +9,7 @@
 #include "families/item_terms.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/factor/arguments.hpp"
+#include "runtime/streams/look_ahead.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -40,9 +41,7 @@ class LargeLu {
         plan_(plan),
         a_(a),
         permutation_(permutation),
-        moves_(call.scratch(std::size_t{2} * plan.strip * sizeof(std::int32_t))),
-        panel_(kernel("factor_panel")),
-        exchange_(kernel("exchange_and_solve")) {
+        moves_(call.scratch(2 * round_up(a.rows(), plan.strip) * sizeof(std::int32_t))) {
     if (a.rows() <= plan.most_threads) return;
     const std::size_t bytes = sizeof(std::uint64_t) * 2 * largest_lu_crew *
                               candidate_words(plan.strip, plan.bytes, static_cast<int>(size_of(real_type(a.type))));
@@ -50,53 +49,72 @@ class LargeLu {
     call.zero(board_.data(), bytes);
   }
 
-  // Columns before `first` have been taken out of these.
-  void factor_columns(std::int64_t first, std::int64_t last) const {
-    const std::int64_t width = round_up(call_.tuning().large.lu_block, plan_.strip);
-    if (last - first <= width) {
-      for (; first < last; first += plan_.strip) factor_panel(first, last);
-      return;
+  void run() const {
+    const auto& tuned = call_.tuning().large;
+    const std::int64_t n = a_.rows(), width = n < tuned.lu_ahead ? n : round_up(tuned.lu_block, plan_.strip);
+    factor_block(call_, {0, std::min(width, n)});
+    for (std::int64_t first = 0; first < n && width < n; first += width) {
+      const Columns done{first, std::min(first + width, n)}, next{done.last, std::min(done.last + width, n)};
+      kernel(call_, "exchange_outside").launch(thread_for_each_column(n), arguments(done, first));
+      if (done.last == n) return;
+      solve_and_take_out(done, next);
+      look_ahead(
+          call_, [&](const Call& call) { factor_block(call, next); },
+          [&](const Call& /*call*/) { solve_and_take_out(done, {next.last, n}); });
     }
-    const std::int64_t middle = first + ceil_div(last - first, 2 * width) * width;
-    factor_columns(first, middle);
-    trsm({1}, {piece(first, middle, first, middle), Triangle::lower, true}, piece(first, middle, middle, last));
-    take_out(first, middle, last);
-    factor_columns(middle, last);
   }
 
  private:
-  Kernel kernel(const char* entry) const {
-    return {call_,
+  struct Columns {
+    std::int64_t first, last;
+  };
+
+  Kernel kernel(const Call& call, const char* entry) const {
+    return {call,
             "factor/lu_panel.cu",
             entry,
             {{"T", a_.type}, {"strip", plan_.strip}, {"most_threads", plan_.most_threads}}};
   }
-
-  Operand piece(std::int64_t top, std::int64_t bottom, std::int64_t left, std::int64_t right) const {
-    return block(a_, top, left, bottom - top, right - left);
+  static Grid thread_for_each_column(std::int64_t cols) {
+    return {ceil_div(cols, lu_exchange_threads), lu_exchange_threads};
   }
 
-  /// Takes the columns from `first` out of those from `middle` to `last`, whose rows of U are known.
-  void take_out(std::int64_t first, std::int64_t middle, std::int64_t last) const {
-    const std::int64_t n = a_.rows();
-    gemm({-1}, piece(middle, n, first, middle), piece(first, middle, middle, last), {1},
-         piece(middle, n, middle, last));
+  /// For the panel of a block that starts at `first`.
+  LuPanelArguments arguments(Columns block, std::int64_t first) const {
+    return {a_.data,
+            a_.row_stride(),
+            static_cast<int>(a_.rows()),
+            static_cast<int>(first),
+            static_cast<int>(std::min<std::int64_t>(plan_.strip, block.last - first)),
+            static_cast<int>(block.first),
+            static_cast<int>(block.last),
+            permutation_,
+            static_cast<std::int32_t*>(moves_.data()) + 2 * first,
+            board_.data()};
   }
 
-  void factor_panel(std::int64_t first, std::int64_t last) const {
-    const std::int64_t n = a_.rows(), end = std::min(first + plan_.strip, n);
-    const LuPanelArguments arguments{a_.data,
-                                     a_.row_stride(),
-                                     static_cast<int>(n),
-                                     static_cast<int>(first),
-                                     static_cast<int>(end - first),
-                                     static_cast<int>(last),
-                                     permutation_,
-                                     static_cast<std::int32_t*>(moves_.data()),
-                                     board_.data()};
-    panel_.launch(plan_.grid(call_, n - first), arguments);
-    exchange_.launch({ceil_div(n, lu_exchange_threads), lu_exchange_threads}, arguments);
-    if (end < last) take_out(first, end, last);
+  Operand piece(Columns rows, Columns cols) const {
+    return block(a_, rows.first, cols.first, rows.last - rows.first, cols.last - cols.first);
+  }
+
+  /// Takes the columns that are `done` out of later ones, whose rows of U are known.
+  void take_out(Columns done, Columns to) const {
+    const Columns below{done.last, a_.rows()};
+    gemm({-1}, piece(below, done), piece(done, to), {1}, piece(below, to));
+  }
+  void solve_and_take_out(Columns done, Columns to) const {
+    trsm({1}, {piece(done, done), Triangle::lower, true}, piece(done, to));
+    take_out(done, to);
+  }
+
+  /// Earlier columns have been taken out of these. Rows move only within them.
+  void factor_block(const Call& call, Columns block) const {
+    const Kernel panel = kernel(call, "factor_panel"), exchange = kernel(call, "exchange_and_solve");
+    for (std::int64_t first = block.first; first < block.last; first += plan_.strip) {
+      panel.launch(plan_.grid(call, a_.rows() - first), arguments(block, first));
+      exchange.launch(thread_for_each_column(block.last - block.first), arguments(block, first));
+      if (const std::int64_t end = first + plan_.strip; end < block.last) take_out({first, end}, {end, block.last});
+    }
   }
 
   const Call& call_;
@@ -104,7 +122,6 @@ class LargeLu {
   Operand a_;
   std::int32_t* permutation_;
   Buffer moves_, board_;
-  Kernel panel_, exchange_;
 };
 
 }  // namespace
@@ -124,7 +141,7 @@ std::optional<Factors> large_lu(const Call& call, const Operand& a) {
   assign(with_rank(f.matrix.operand, 3), items_of(a));
   assign(f.extra.operand, cast(flat_index(leaf(f.extra.operand)), DType::int32));
   const PrecisionScope exact(Precision::exact);
-  LargeLu(call, plan, with_rank(f.matrix.operand, 2), integers_of(f.extra)).factor_columns(0, a.cols());
+  LargeLu(call, plan, with_rank(f.matrix.operand, 2), integers_of(f.extra)).run();
   return f;
 }
 

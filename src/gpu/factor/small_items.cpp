@@ -27,6 +27,22 @@ std::optional<ItemPlan> thin_plan(const Call& call, const Operand& a, std::int64
   return ItemPlan(call, a, lanes);
 }
 
+/// For the SVD of an item with `left_cols` columns in registers, or 0 if it is too large. Items that leave most of the
+/// card idle get a lane for each row.
+int jacobi_lanes(const Call& call, const Operand& a, std::int64_t left_cols) {
+  const auto& tuned = call.tuning().items;
+  const auto words = [&](int lanes) {
+    return words_of(a, ceil_div(a.rows(), lanes) * left_cols + ceil_div(a.cols(), lanes) * a.cols());
+  };
+  const bool few = a.rows() > 4 && a.count() <= call.tuning().factor.few_items;
+  int lanes = 1;
+  while (lanes < 32 && lanes < a.rows() && (few || words(lanes) > tuned.jacobi_words)) lanes *= 2;
+  if (words(lanes) > tuned.jacobi_words) return 0;
+  // Each lane works out every rotation, which pays only if it has some rows to turn.
+  const std::int64_t most_cols = a.type == DType::complex128 ? tuned.jacobi_cols / 2 : tuned.jacobi_cols;
+  return lanes == 1 || (left_cols <= most_cols && (few || a.rows() > 2 * lanes)) ? lanes : 0;
+}
+
 SmallDecompositionArguments decomposing(const Operand& a, const Storage& left, const Storage& right,
                                         const Storage& values, const Storage& status) {
   return {{},
@@ -97,17 +113,21 @@ std::optional<Spectrum> small_eigh(const Call& call, const Operand& a, Vectors v
 
 std::optional<Spectrum> small_svd(const Call& call, const Operand& a, Vectors vectors) {
   const std::int64_t n = a.cols(), left_cols = basis_cols(a, vectors);
-  if (words_of(a, a.rows() * std::max(n, left_cols) + n * n) > call.tuning().items.jacobi_words) return {};
+  const int lanes = jacobi_lanes(call, a, std::max(n, left_cols));
+  if (lanes == 0) return {};
   Spectrum found = room_for_svd(a, vectors);
-  ItemPlan plan(call, a, 1);
+  ItemPlan plan(call, a, lanes);
   plan.hold(a.rows(), left_cols);
   plan.hold(n, n);
   plan.hold(1, n + padding_of_values);
-  plan.launch(
-      Kernel(
-          call, "factor/jacobi_svd.cu", "jacobi_svd",
-          {{"T", a.type}, {"n", a.rows()}, {"cols", n}, {"lanes", 1}, {"width", plan.width}, {"left_cols", left_cols}}),
-      decomposing(a, found.left, found.right, found.values, found.status), a.count());
+  plan.launch(Kernel(call, "factor/jacobi_svd.cu", "jacobi_svd",
+                     {{"T", a.type},
+                      {"n", a.rows()},
+                      {"cols", n},
+                      {"lanes", lanes},
+                      {"width", plan.width},
+                      {"left_cols", left_cols}}),
+              decomposing(a, found.left, found.right, found.values, found.status), a.count());
   return found;
 }
 

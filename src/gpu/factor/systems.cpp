@@ -26,11 +26,12 @@ struct GpuSystemKernels final : SystemKernels {
 
   void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
                    const Systems& systems) const override {
-    // A block has a thread for each column, where the small kernel takes one after another.
-    const bool by_columns = x.rows() >= call.tuning().items.least_solve && x.cols() >= 8 && items::takes_solve(call, x);
-    if (by_columns || !suits_small_kernels(x)) return items::solve(call, a.type, systems);
+    if (!suits_small_kernels(x)) return items::solve(call, a.type, systems);
     const int chunk = x.cols() == 1 ? 1 : static_cast<int>(a.rows());
     const auto plan = ItemPlan::square(call, a, call.tuning().factor.square_lane_words, chunk);
+    // A block has a thread for each column, where the small kernel takes one after another for a few items at once.
+    if (x.rows() >= call.tuning().items.least_solve && plan.lanes >= 16 && x.cols() >= 8 && items::takes_solve(call, x))
+      return items::solve(call, a.type, systems);
     const Kernel kernel(call, "factor/solve.cu", "solve_items",
                         {{"T", a.type}, {"n", plan.n}, {"lanes", plan.lanes}, {"width", plan.width}, {"chunk", chunk}});
     plan.launch(kernel,

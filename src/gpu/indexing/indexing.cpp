@@ -33,42 +33,61 @@ Indexed part_of(Indexed job, int64_t element_size, int64_t entry, int64_t count,
   return job;
 }
 
-Kernel scatter_kernel(const Call& call, const char* entry, DType type, DType listed_type, DType key_type, bool packed) {
+/// The elements of a line that one thread sums.
+int scatter_span(DType type, int64_t width) {
+  return width == 1 ? 1 : std::min(4, 16 / static_cast<int>(size_of(type)));
+}
+
+Kernel scatter_kernel(const Call& call, const char* entry, DType type, DType listed_type, DType key_type, int span,
+                      bool packed) {
   return {call,
           "indexing/scatter.cu",
           entry,
           {{"T", type},
            {"Listed", listed_type},
            {"Key", key_type},
+           {"span", span},
            {"packed", packed},
            {"depth", call.tuning().indexing.scatter_depth}}};
 }
 
+/// Whether gather_run.cu can fill the output.
+bool is_one_run(const Call& call, const Indexed& job, int64_t element_size) {
+  return job.array_stride == 1 && job.listed_stride == 1 && job.listed_pitch == job.width &&
+         job.width * element_size > 16 && job.second.data == nullptr &&
+         reinterpret_cast<std::uintptr_t>(job.listed) % 16 == 0 &&
+         job.count * job.width <= call.tuning().indexing.gather_elements;
+}
+
 struct GpuIndexing final : IndexingRoutines {
   void gather(const Call& call, DType type, const Indexed& job) const override {
+    const auto bytes = static_cast<int64_t>(size_of(type));
     const bool across_entries = job.listed_pitch == 1 && job.width > 1;
-    const int64_t width = across_entries ? 1 : gather_width(job, size_of(type));
+    const int64_t width = across_entries ? 1 : gather_width(job, bytes), size = job.count * job.width;
     const auto& tuned = call.tuning().indexing;
-    // Long lines that cannot move in wide accesses make up for it in number.
-    const int64_t run = 16 / larger<int64_t>(width * size_of(type), 4), span = 32 * run * width;
-    const int64_t repeats = !across_entries && 8 * round_up(job.width, span) <= 9 * job.width ? run : 1;
-    // Small jobs want threads more than loads in flight.
-    const int64_t depth = job.count * job.width / (width * repeats) < 2 * busy_tasks(call) ? 2 : tuned.gather_depth;
     // One kernel serves all types of a size.
     constexpr DType words[] = {DType::boolean, DType::float16, DType::int32, DType::int64, DType::complex128};
+    const DType word = words[std::countr_zero(size_of(type))];
+    if (width * bytes < tuned.narrow_gather_bytes && is_one_run(call, job, bytes)) {
+      return Kernel(call, "indexing/gather_run.cu", "gather_run",
+                    {{"T", word}, {"depth", tuned.run_depth}, {"wide_indices", job.first.wide}})
+          .launch({ceil_div(size * bytes, 16 * tuned.run_depth * indexing_threads), indexing_threads},
+                  GatherArguments{job, call.fault_report(), fast_divisor(job.width, false), static_cast<int>(size)});
+    }
+    // Small jobs want threads more than loads in flight.
+    const int64_t depth = size / width < 2 * busy_tasks(call) ? 2 : tuned.gather_depth;
     const Kernel kernel(call, "indexing/gather.cu", "gather",
-                        {{"T", words[std::countr_zero(size_of(type))]},
+                        {{"T", word},
                          {"width", width},
                          {"depth", depth},
-                         {"repeats", repeats},
                          {"across_entries", across_entries},
                          {"two_lists", job.second.data != nullptr},
                          {"wide_indices", job.first.wide}});
     for_each_range(job.width, tuned.gather_elements, [&](int64_t element, int64_t length) {
       for_each_range(job.count, tuned.gather_elements / length, [&](int64_t entry, int64_t count) {
-        const int64_t along = repeats > 1 ? ceil_div(length, span) * 32 : length / width, accesses = count * along;
+        const int64_t along = length / width, accesses = count * along;
         kernel.launch({ceil_div(accesses, depth * indexing_threads), indexing_threads},
-                      GatherArguments{part_of(job, size_of(type), entry, count, element, length), call.fault_report(),
+                      GatherArguments{part_of(job, bytes, entry, count, element, length), call.fault_report(),
                                       fast_divisor(across_entries ? count : along, false), static_cast<int>(accesses)});
       });
     });
@@ -76,7 +95,7 @@ struct GpuIndexing final : IndexingRoutines {
 
   void find_keys(const Call& call, const Indexed& job, const Operand& keys) const override {
     // This kernel is the same for every element type.
-    scatter_kernel(call, "find_keys", DType::float32, DType::float32, keys.type, true)
+    scatter_kernel(call, "find_keys", DType::float32, DType::float32, keys.type, 4, true)
         .launch(a_thread_each(job.count), ScatterArguments{job, call.fault_report(), keys.data});
   }
 
@@ -85,8 +104,8 @@ struct GpuIndexing final : IndexingRoutines {
     const int64_t chunk_sums = job.count < 8 * scatter_chunk ? 0 : job.count / scatter_chunk * job.width;
     const Buffer sums = call.scratch(chunk_sums * (is_complex(type) ? 16 : 8));
     const auto& tuned = call.tuning().indexing;
-    const int span = scatter_span(static_cast<int>(size_of(type)));
-    const bool packed = type == listed_type && gather_width(job, size_of(type)) >= span;
+    const int span = scatter_span(type, job.width);
+    const bool packed = span > 1 && type == listed_type && gather_width(job, size_of(type)) >= span;
     const int64_t lanes = packed ? job.width / span : ceil_div(job.width, span);
     // Longer stretches only while there are threads to spare. Short lines would then no longer read keys side by side.
     int stretch = tuned.scatter_depth;
@@ -95,7 +114,7 @@ struct GpuIndexing final : IndexingRoutines {
     const ScatterArguments args{
         job, {}, keys.data, entries.data, chunk_sums > 0 ? sums.data() : nullptr, fast_divisor(lanes, true), stretch};
     const auto kernel = [&](const char* entry) {
-      return scatter_kernel(call, entry, type, listed_type, keys.type, packed);
+      return scatter_kernel(call, entry, type, listed_type, keys.type, span, packed);
     };
     if (chunk_sums > 0) kernel("sum_chunks").launch(a_thread_each(chunk_sums), args);
     kernel("add_runs").launch(a_thread_each(ceil_div(job.count, stretch) * lanes), args);

@@ -19,7 +19,7 @@ struct BlockPlan {
   template <class Make>
   void launch(const char* file, const char* entry, std::int64_t tasks, const Make& make) const {
     const Kernel kernel(call, file, entry,
-                        {{"T", type}, {"threads", threads}, {"strip", strip}, {"resident", resident}});
+                        {{"T", type}, {"threads", threads}, {"strip", strip}, {"resident", resident}, {"held", held}});
     const std::int64_t blocks =
         std::min({tasks, most_blocks(call), resident ? max_blocks : kernel.resident_blocks(threads)});
     const Buffer work = resident ? Buffer() : call.scratch(blocks * bytes);
@@ -31,7 +31,7 @@ struct BlockPlan {
   DType type;
   std::int64_t bytes;
   bool resident;
-  int threads, strip;
+  int threads, strip, held = 0;
 };
 
 /// For the array of rows.cuh, with `cols` right-hand sides.
@@ -99,8 +99,14 @@ bool takes_solve(const Call& call, const Operand& x) {
 void solve(const Call& call, DType type, const Systems& systems) {
   const std::int64_t width =
       systems.b.data == nullptr ? round_up(systems.n, 16 / size_of(type)) : width_with_probes(systems.cols);
-  RowsPlan plan(call, type, systems.n, width);
-  plan.threads = power_of_two(plan.threads);
+  const auto& tuned = call.tuning().items;
+  const std::int64_t length = round_up(systems.n, 16 / size_of(type));
+  // A thread for each right-hand side has much to do in turn, so it takes many items to fill the card.
+  const bool held = length * static_cast<std::int64_t>(size_of(type)) <= tuned.held_side_bytes &&
+                    systems.cols >= tuned.held_sides && systems.count >= tuned.held_items;
+  RowsPlan plan(call, type, systems.n, held ? 0 : width);
+  plan.threads = power_of_two(held ? std::max<std::int64_t>(systems.n, card(call).warp_size) : plan.threads);
+  plan.held = held ? static_cast<int>(length) : 0;
   plan.launch("items/solve.cu", "solve", systems.count,
               [&](void* work) { return BlockSolveArguments{plan.rows(work), systems, static_cast<int>(width)}; });
 }

@@ -37,6 +37,24 @@ __device__ inline T reduce_threads(T value, Combine combine = {}) {
   }
 }
 
+/// The first lane with the largest `size`, which is not NaN, and is -1 in a lane that has none.
+template <class Real>
+__device__ inline int lane_of_largest(Real size) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  int words[sizeof size / 4];
+  memcpy(words, &size, sizeof size);
+  bool largest = words[sizeof size / 4 - 1] == __reduce_max_sync(~0U, words[sizeof size / 4 - 1]);
+  if constexpr (sizeof size == 8) {
+    const unsigned low = largest ? words[0] : 0;
+    largest &= low == __reduce_max_sync(~0U, low);
+  }
+#else
+  const bool largest = size == reduce_lanes(size, [](Real a, Real b) { return fmax(a, b); });
+#endif
+  const uint64_t votes = ballot(largest);
+  return (warp_size == 32 ? __ffs(static_cast<int>(votes)) : __ffsll(static_cast<long long>(votes))) - 1;
+}
+
 /// The sum of this lane's value and those before it in the warp.
 template <class T>
 __device__ inline T scan_lanes(T value) {

@@ -25,12 +25,18 @@ struct GpuOrdering final : OrderingRoutines {
     scan_numbers(call, counts.data, counts.type, counts.size());
   }
 
-  int radix_bits() const override { return most_radix_bits; }
+  int radix_bits(const Call& call, std::int64_t count) const override {
+    return count <= call.tuning().sort.most_ranked ? 64 : most_radix_bits;
+  }
 
   void sort_pass(const Call& call, const RadixPass& pass) const override {
     const auto word = [&](int array) { return pass.arrays[array].element_size == 8 ? DType::int64 : DType::int32; };
     const std::size_t widest = std::max({size_of(word(0)), size_of(word(1)), size_of(word(2))});
     const auto& tuned = call.tuning().sort;
+    if (pass.count <= tuned.most_ranked) {
+      return Kernel(call, "ordering/rank.cu", "rank_keys", {{"Key", word(0)}})
+          .launch({ceil_div(pass.count * card(call).warp_size, ranking_threads), ranking_threads}, pass);
+    }
     const bool large = pass.count >= 1 << 22 && card(call).shared_bytes >= 128 << 10;
     const int threads = large ? tuned.large_threads : tuned.threads;
     // Short tiles end sooner, while there are multiprocessors to spare.
@@ -51,7 +57,7 @@ struct GpuOrdering final : OrderingRoutines {
     };
     const Buffer places = call.scratch((tiles << pass.bits) * size_of(place));
     const SortArguments arguments{pass, places.data(), tiles};
-    if (tiles > 1 || !few_tiles) kernel("count_digits").launch({tiles, threads}, arguments);
+    kernel("count_digits").launch({tiles, threads}, arguments);
     if (!few_tiles) scan_numbers(call, places.data(), place, tiles << pass.bits);
     kernel("distribute").launch({tiles, threads, threads * items * widest}, arguments);
   }

@@ -28,13 +28,14 @@ PatternAnalysis::PatternAnalysis(const Call& call, const SparsePattern& pattern)
   const SparseTuning& tuned = call.tuning().sparse;
   const bool may_be_scattered =
       pattern.index_type() == DType::int32 && std::min(pattern.cols, pattern.entries() / 8) >= tuned.scattered_cols;
-  if (may_be_scattered) {
+  if (may_be_scattered || (pattern.index_type() == DType::int32 && pattern.rows >= tuned.large_rows)) {
     kernel(call, "survey_lines").launch({samples, analysis_threads}, with_pattern({.result = found.data()}));
   }
   call.download(&survey_, found.data(), sizeof survey_);
   const std::int64_t sampled = samples * std::min<std::int64_t>(sample_entries, pattern.entries());
-  scattered_ =
-      may_be_scattered && 100 * static_cast<std::int64_t>(survey_.new_lines) >= tuned.scattered_percent * sampled;
+  const std::int64_t new_lines = 100 * static_cast<std::int64_t>(survey_.new_lines);
+  scattered_ = may_be_scattered && new_lines >= tuned.scattered_percent * sampled;
+  spread_ = new_lines >= tuned.spread_percent * sampled;
 }
 
 Kernel PatternAnalysis::kernel(const Call& call, const char* entry) const {

@@ -72,6 +72,8 @@ class PatternAnalysis final : public SparseAnalysis {
   /// Whether the pattern is large, and few entries have a column near that of another one in the rows around. The
   /// parts below that code columns by popularity exist only then.
   bool is_scattered() const { return scattered_; }
+  /// Whether it is large, and neighbouring rows use many more lines of x than those of a mesh do.
+  bool is_spread() const { return spread_; }
 
   /// Null unless the rows are even, and every column is near enough to its row.
   const void* relative_codes(const Call& call) const;
@@ -100,7 +102,7 @@ class PatternAnalysis final : public SparseAnalysis {
 
   const SparsePattern& pattern_;
   RowSurvey survey_{};
-  bool scattered_;
+  bool scattered_, spread_;
   Cached<Buffer> relative_;
   Cached<ListSurvey> merged_lists_;
   CachedBySizes<Buffer> merged_;

@@ -190,10 +190,11 @@ class SparseLaunch {
 
   void staged() {
     const std::int64_t lanes = power_of_two_from(args_.cols / width_);
-    const std::int64_t threads = tuned_.staged.threads;
     const std::int64_t longest = analysis_.longest_row();
     const auto entry_bytes =
         static_cast<std::int64_t>(element_size_ + (coding_ == relative_columns ? 2 : size_of(pattern_.index_type())));
+    const bool spread = analysis_.is_spread() && lanes == 1 && longest * entry_bytes < 48;
+    const std::int64_t threads = spread ? tuned_.staged.spread_threads : tuned_.staged.threads;
     // Rows whose length is a multiple of 8 would all start in a few banks of shared memory.
     std::int64_t entry_lanes = longest % 8 == 0 ? std::max<std::int64_t>(1, 4 / lanes) : 1;
     const std::int64_t bytes_per_thread = tuned_.staged.bytes;
@@ -229,8 +230,10 @@ class SparseLaunch {
                                    ? tuned_.streamed.even_bytes / std::min<std::int64_t>(element_size_, 8)
                                    : tuned_.streamed.items;
     // Relaying doubles costs more bytes than it saves.
-    const Buffer relayed =
-        tuned_.relay.pays && analysis_.is_scattered() && type_ == DType::float32 ? relay_scattered() : Buffer();
+    const Buffer relayed = tuned_.relay.pays && pattern_.entries() >= tuned_.relay.least_entries &&
+                                   analysis_.is_scattered() && type_ == DType::float32
+                               ? relay_scattered()
+                               : Buffer();
     with_list(analysis_.bundles(call_, threads * items), [&] {
       launch(Kernel(call_, "sparse/streamed.cu", "multiply_streamed",
                     {{"T", type_},

@@ -118,11 +118,17 @@ void scatter_add(const Operand& values, const Selection& selection, const Operan
   const IndexedCall checked(operation, a, selection, values, IndexedCall::Writes::array);
   if (selection.indices.empty()) return;
   const Call call(operation, a.device, 3 * values.bytes() + selection.indices.bytes());
-  const Indexed job = checked.job();
+  Indexed job = checked.job();
   const Storage keys = keys_of(call, job);
   if (values.empty()) return;
-  const Ordering sorted = sort_keys(keys.operand, job.no_key() + 1);
-  call.routines<IndexingRoutines>().add_runs(call, a.type, values.type, job, sorted.keys.operand, sorted.order.operand);
+  // Single numbers travel with their keys, and so need not be fetched from all over.
+  const bool travel = job.width == 1 && job.listed_pitch == 1 && (values.element_size == 4 || values.element_size == 8);
+  Operand beside = describe(travel ? values.type : keys.operand.type, 1, 1, 1, job.count);
+  beside.data = travel ? job.listed : nullptr;
+  const SortedByKey sorted = sort_by_key(keys.operand, job.no_key() + 1, beside);
+  if (travel) job.listed = sorted.first.operand.data;
+  call.routines<IndexingRoutines>().add_runs(call, a.type, values.type, job, sorted.keys.operand,
+                                             travel ? Operand{} : sorted.first.operand);
 }
 
 }  // namespace gable::detail

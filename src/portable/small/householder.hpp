@@ -3,7 +3,8 @@
 #include "portable/small/lane_math.hpp"
 
 // Householder QR (Householder, 1958) of a small item. Its rows may be dealt round a few lanes: a `Deal` has their
-// number in `lanes`, the `row_of` a slot in this lane, and the `sum`, `peak` and value `of_row` across them.
+// number in `lanes`, the `row_of` a slot in this lane, and the `sum`, `peak` and value `of_row` across them. `any`
+// tells whether a condition holds in some lane of those that run in step.
 namespace gable::detail {
 
 /// H = I - tau v vᴴ, with v = (1, scale x₁, scale x₂, …), takes x to Hᴴ x = (beta, 0, 0, …), as in LAPACK.
@@ -39,6 +40,7 @@ struct WholeItem {
   template <class T> static GABLE_PORTABLE T sum(T x) { return x; }
   template <class T> static GABLE_PORTABLE T peak(T x) { return x; }
   template <class T> static GABLE_PORTABLE T of_row(T x, int /*row*/) { return x; }
+  template <class Mask> static GABLE_PORTABLE bool any(Mask holds) { return any_lane(holds); }
   // clang-format on
 };
 
@@ -72,12 +74,14 @@ struct SmallQr {
       const int holder = k / Deal::lanes;
       Real tail(0);
       GABLE_UNROLL
-      for (int s = holder; s < slots(); ++s) tail = tail + (is_below(s, k) ? squared_magnitude(a[s][k]) : Real(0));
+      for (int s = start(k); s < slots(); ++s) {
+        if (s >= holder) tail = tail + (is_below(s, k) ? squared_magnitude(a[s][k]) : Real(0));
+      }
       const Reflector<T> h = reflector(Deal::of_row(a[holder][k], k), Deal::sum(tail));
       tau[k] = h.tau;
       GABLE_UNROLL
-      for (int s = holder; s < slots(); ++s) {
-        a[s][k] = is_below(s, k) ? a[s][k] * h.scale : Deal::row_of(s) == k ? T(h.beta) : a[s][k];
+      for (int s = start(k); s < slots(); ++s) {
+        if (s >= holder) a[s][k] = is_below(s, k) ? a[s][k] * h.scale : Deal::row_of(s) == k ? T(h.beta) : a[s][k];
       }
       reflect(k, conj(h.tau), size.cols + beside);
     }
@@ -86,7 +90,8 @@ struct SmallQr {
   /// Overwrites the factors with the first `cols` columns of Q.
   GABLE_INLINED void form_q(int cols) {
     GABLE_UNROLL
-    for (int k = cols - 1; k >= 0; --k) {
+    for (int done = 0; done < cols; ++done) {
+      const int k = cols - 1 - done;
       const bool reflects = k < steps();
       if (reflects) reflect(k, tau[k], cols);
       GABLE_UNROLL
@@ -98,6 +103,8 @@ struct SmallQr {
   }
 
  private:
+  /// Of a loop over the slots from row `k` on. NVRTC does not always unroll one that starts at a quotient.
+  static GABLE_INLINED int start(int k) { return Deal::lanes == 1 ? k : 0; }
   static GABLE_INLINED bool is_below(int s, int k) { return s > k / Deal::lanes || Deal::row_of(s) > k; }
   GABLE_INLINED T vector(int s, int k) const {
     return is_below(s, k) ? a[s][k] : T(Real(Deal::row_of(s) == k ? 1 : 0));
@@ -110,10 +117,14 @@ struct SmallQr {
     for (int j = k + 1; j < end; ++j) {
       T dot = conj(vector(holder, k)) * a[holder][j];
       GABLE_UNROLL
-      for (int s = holder + 1; s < slots(); ++s) accumulate(dot, conj(a[s][k]), a[s][j]);
+      for (int s = start(k); s < slots(); ++s) {
+        if (s > holder) accumulate(dot, conj(a[s][k]), a[s][j]);
+      }
       dot = -factor * Deal::sum(dot);
       GABLE_UNROLL
-      for (int s = holder; s < slots(); ++s) accumulate(a[s][j], vector(s, k), dot);
+      for (int s = start(k); s < slots(); ++s) {
+        if (s >= holder) accumulate(a[s][j], vector(s, k), dot);
+      }
     }
   }
 };

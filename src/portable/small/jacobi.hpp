@@ -73,12 +73,12 @@ GABLE_INLINED void exchange_if(Mask wanted, T& x, T& y) {
   x = first;
 }
 
-template <class T, int Most>
-GABLE_INLINED void set_identity(T (&v)[Most][Most], int n) {
+template <class Deal = WholeItem, class T, int Slots, int Most>
+GABLE_INLINED void set_identity(T (&v)[Slots][Most], int n) {
   GABLE_UNROLL
-  for (int i = 0; i < n; ++i) {
+  for (int s = 0; s < ceil_div(n, Deal::lanes); ++s) {
     GABLE_UNROLL
-    for (int j = 0; j < n; ++j) v[i][j] = T(real_t<T>(i == j ? 1 : 0));
+    for (int j = 0; j < n; ++j) v[s][j] = T(real_t<T>(Deal::row_of(s) == j ? 1 : 0));
   }
 }
 
@@ -174,13 +174,13 @@ struct SmallEigh {
 };
 
 /// For an item with no more columns than rows. The columns of A V are made orthogonal, and U is the Q of their QR,
-/// which is orthonormal at any rank.
-template <class T, int Rows, int LeftCols, int Cols, class Size>
+/// which is orthonormal at any rank. The rows of A and of V are dealt as in householder.hpp.
+template <class T, int Slots, int LeftCols, int Cols, class Size, class Deal = WholeItem>
 struct SmallSvd {
   using Real = real_t<T>;
 
-  SmallQr<T, Rows, LeftCols, Size> left;  ///< the caller fills its `a` and `size`, and finds U there
-  T right[Cols][Cols];
+  SmallQr<T, Slots, LeftCols, Size, Deal> left;  ///< the caller fills its `a` and `size`, and finds U there
+  T right[ceil_div(Cols, Deal::lanes)][Cols];
   Real values[Cols];
 
   /// Finds `left_cols` columns of U, and with them V. Gives the status.
@@ -189,22 +189,24 @@ struct SmallSvd {
     const bool with_vectors = left_cols > 0;
     Real peak(0);
     for_each_element([&](T x) { peak = greatest(peak, largest_part(x)); });
+    peak = Deal::peak(peak);
     // A rotation squares the squares of the columns, so that those of small ones need room below.
     const Real scale = scale_for(peak), raise = scale_for(greatest(peak * scale, Real(0x1p-60))) * Real(0x1p20);
     for_each_element([&](T& x) { x = x * scale * raise; });
-    if (with_vectors) set_identity(right, n);
+    if (with_vectors) set_identity<Deal>(right, n);
 
     constexpr lane_t<T> squared_epsilon = epsilon_of<lane_t<T>> * epsilon_of<lane_t<T>>;
     const Real squares = measure_columns();
     const Real noise = squares * Real(squared_epsilon / 4);
     auto unsettled = Real(0) < noise;
     GABLE_KEEP_LOOP
-    for (int sweep = 0; sweep < most_sweeps && any_lane(unsettled); ++sweep) {
+    for (int sweep = 0; sweep < most_sweeps && Deal::any(unsettled); ++sweep) {
       Real cosines(0), tangents(0);  // the largest squares
       sweep_pairs(left.size, [&](int p, int q) {
         T dot(Real(0));
         GABLE_UNROLL
-        for (int i = 0; i < m; ++i) accumulate(dot, conj(left.a[i][p]), left.a[i][q]);
+        for (int i = 0; i < left.slots(); ++i) accumulate(dot, conj(left.a[i][p]), left.a[i][q]);
+        dot = Deal::sum(dot);
         const Real lengths = (absolute(values[p]) + noise) * (absolute(values[q]) + noise);
         const Rotation<T> rotation(values[p], values[q], dot, unsettled);
         cosines = greatest(cosines, squared_magnitude(dot) * quick_reciprocal(lengths));
@@ -221,9 +223,9 @@ struct SmallSvd {
       const auto ascends = values[p] < values[q];
       exchange_if(ascends, values[p], values[q]);
       GABLE_UNROLL
-      for (int i = 0; i < (with_vectors ? m : 0); ++i) {
+      for (int i = 0; i < (with_vectors ? left.slots() : 0); ++i) {
         exchange_if(ascends, left.a[i][p], left.a[i][q]);
-        if (i < n) exchange_if(ascends, right[i][p], right[i][q]);
+        if (i < right_slots()) exchange_if(ascends, right[i][p], right[i][q]);
       }
     });
     const Real unscale = scale_for(scale) + nan_unless_finite(squares);
@@ -234,10 +236,12 @@ struct SmallSvd {
   }
 
  private:
+  GABLE_INLINED int right_slots() const { return ceil_div(left.size.cols, Deal::lanes); }
+
   template <class Visit>
   GABLE_INLINED void for_each_element(const Visit& visit) {
     GABLE_UNROLL
-    for (int i = 0; i < left.size.rows; ++i) {
+    for (int i = 0; i < left.slots(); ++i) {
       GABLE_UNROLL
       for (int j = 0; j < left.size.cols; ++j) visit(left.a[i][j]);
     }
@@ -250,7 +254,8 @@ struct SmallSvd {
     for (int j = 0; j < left.size.cols; ++j) {
       values[j] = Real(0);
       GABLE_UNROLL
-      for (int i = 0; i < left.size.rows; ++i) values[j] = values[j] + squared_magnitude(left.a[i][j]);
+      for (int i = 0; i < left.slots(); ++i) values[j] = values[j] + squared_magnitude(left.a[i][j]);
+      values[j] = Deal::sum(values[j]);
       sum = sum + values[j];
     }
     return sum;
@@ -260,9 +265,9 @@ struct SmallSvd {
     constexpr bool exchanges = Size::neighbours_only;
     rotation.template turn_diagonal<exchanges>(values[p], values[q]);
     GABLE_UNROLL
-    for (int i = 0; i < left.size.rows; ++i) {
+    for (int i = 0; i < left.slots(); ++i) {
       rotation.template turn<exchanges>(left.a[i][p], left.a[i][q]);
-      if (with_vectors && i < left.size.cols) rotation.template turn<exchanges>(right[i][p], right[i][q]);
+      if (with_vectors && i < right_slots()) rotation.template turn<exchanges>(right[i][p], right[i][q]);
     }
   }
 
@@ -271,9 +276,9 @@ struct SmallSvd {
     left.factor();
     GABLE_UNROLL
     for (int j = 0; j < left.size.cols; ++j) {
-      const Real sign = with_sign_of(real_part(left.a[j][j]), Real(1));
+      const Real sign = with_sign_of(Deal::of_row(real_part(left.a[j / Deal::lanes][j]), j), Real(1));
       GABLE_UNROLL
-      for (int i = 0; i < left.size.cols; ++i) right[i][j] = right[i][j] * sign;
+      for (int i = 0; i < right_slots(); ++i) right[i][j] = right[i][j] * sign;
     }
     left.form_q(cols);
   }

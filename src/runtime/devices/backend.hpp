@@ -69,6 +69,8 @@ class GABLE_API Backend {
 
   virtual StreamHandle create_stream() { return nullptr; }
   virtual void destroy_stream(StreamHandle /*stream*/) noexcept {}
+  /// The device's one stream whose blocks start before those that other streams have waiting.
+  virtual StreamHandle priority_stream() { return nullptr; }
   /// One handle that means a different stream to each thread. The legacy stream is ordered with all of them.
   virtual StreamHandle per_thread_stream() const { return nullptr; }
   /// What is queued on `later` from now on waits for what has been queued on `earlier`.

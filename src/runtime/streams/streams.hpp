@@ -96,7 +96,7 @@ struct ActiveScope : StreamUser {
   Stream stream;
   ActiveScope* outer = nullptr;
   Recording* recording = nullptr;  ///< what the stream's work goes into, if it does not run
-  bool suspended = false;
+  bool suspended = false, looks_ahead = false;
   Buffer zeros;  ///< of `stream_zeros`
 };
 

@@ -13,7 +13,7 @@ namespace gable::detail::gpu::fused {
 using Total = sum_t<Value>;
 constexpr int scan_items = map_items(pack_size);
 /// Rounds whose loads are in flight together.
-constexpr int scan_depth = across_memory ? 2 : larger<int>(2, packs_at_once * 8 / sizeof(Value) / scan_items);
+constexpr int scan_depth = 2;
 
 /// Each thread's `own` as a piece of the sum of its `group` of lanes, a power of two. That sum goes to `all`.
 __device__ inline Piece<Total> scan_in_warp(Total own, int group, Total& all) {
@@ -144,12 +144,29 @@ class SegmentWalk {
     Piece<Total> run = next_piece(rounds_, all).holding(in_round);
     if (!Stores) return;
     if (g_.segments > 1) run = segment_.holding(run);
+    Pack<Value, scan_items> results;
+#pragma unroll
+    for (int e = 0; e < scan_items; ++e) results[e] = static_cast<Value>(run(sums[e]));
+    Index spacing = Width;
+    if constexpr (!across_memory && packs > 1) {
+      // A warp exchanges its runs, so that each store fills whole sectors.
+      __shared__ Pack<Value, scan_items> runs[block_threads];
+      const int lanes = smaller(g_.along, warp_size), lane = rank_ & (lanes - 1);
+      sync_warp();
+      runs[threadIdx.x] = results;
+      sync_warp();
+      spacing = lanes * Width;
+      first += lane * (Width - scan_items);
+      const Value* const from = reinterpret_cast<const Value*>(runs + (threadIdx.x - lane)) + lane * Width;
+#pragma unroll
+      for (int e = 0; e < scan_items; ++e) results[e] = from[e / Width * spacing + e % Width];
+    }
 #pragma unroll
     for (int n = 0; n < packs; ++n) {
-      Outputs<Width> results;
+      Outputs<Width> outputs;
 #pragma unroll
-      for (int v = 0; v < Width; ++v) results.y0[v] = static_cast<Value>(run(sums[n * Width + v]));
-      if (first + n * Width < length_) results.store(args_, place(first + n * Width));
+      for (int v = 0; v < Width; ++v) outputs.y0[v] = results[n * Width + v];
+      if (first + n * spacing < length_) outputs.store(args_, place(first + n * spacing));
     }
   }
 
@@ -167,7 +184,7 @@ template <bool Stores>
 __device__ inline void walk_segments(const Arguments& args) {
   const Geometry& g = args.geometry;
   for (int64_t group = blockIdx.x / g.segments; group * g.across < g.lines; group += gridDim.x) {
-    SegmentWalk<across_memory ? 1 : pack_size, Stores>(args, group).run();
+    SegmentWalk<pack_size, Stores>(args, group).run();
   }
 }
 

@@ -9,9 +9,11 @@ constexpr int max_tile_height = 128;
 constexpr int short_lines_each = 3;     ///< for a thread of short_lines.cuh
 constexpr int most_softmax_items = 16;  ///< of a line that a thread keeps in registers
 constexpr int long_softmax_threads = 512;
-constexpr int shifted_sum_bytes = 32;   ///< that each block of a long line hands to the others
-constexpr int counter_pitch = 32;       ///< which gives each counter that blocks wait on a cache line
-constexpr int column_softmax_rows = 8;  ///< of a pack of columns that a thread keeps in registers
+constexpr int shifted_sum_bytes = 32;        ///< that each block of a long line hands to the others
+constexpr int counter_pitch = 32;            ///< which gives each counter that blocks wait on a cache line
+constexpr int column_softmax_rows = 8;       ///< of a pack of columns that a thread keeps in registers
+constexpr int staged_line_bytes = 16 << 10;  ///< of a block of staged_lines.cuh
+constexpr int column_cumsum_threads = 128;
 
 GABLE_PORTABLE constexpr int max_softmax_threads(int value_bytes) { return 4096 / value_bytes; }
 
@@ -35,7 +37,7 @@ struct Geometry {
   int64_t size;
   int64_t lines;     ///< that are reduced or scanned
   int64_t length;    ///< of each
-  int32_t packed;    ///< whether every array allows accesses of `pack_size` elements
+  int32_t packed;    ///< for a map, whether every array allows accesses of `pack_size` elements
   int32_t along;     ///< threads of a block that share a line; for tiles, log2 of their width
   int32_t across;    ///< lines, or packs of them, side by side in a block; for tiles, log2 of their height
   int32_t segments;  ///< blocks that share a line

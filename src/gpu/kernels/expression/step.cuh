@@ -4,21 +4,22 @@
 // Accumulators and compute.
 namespace gable::detail::gpu::fused {
 
-/// Items `first`, `first + spacing` and so on, up to `Depth` of them and short of `end`. Item t is the pack of `Width`
-/// elements at `place(t)`. Every load is under way before the first is used. Element v of each pack goes to
-/// `totals[v]` if `Apart`, and otherwise all go to `totals[0]`.
-template <int Width, int Depth, bool Apart = false, class Place>
+/// Items `first`, `first + spacing` and so on, up to `Depth` of them and short of `end`, which none reaches in a
+/// `Whole` step. Item t is the pack of `Width` elements at `place(t)`. Every load is under way before the first is
+/// used. Element v of each pack goes to `totals[v]` if `Apart`, and otherwise all go to `totals[0]`.
+template <int Width, int Depth, bool Apart = false, bool Whole = false, class Place>
 __device__ inline void step(const Arguments& args, Accumulators* totals, Index first, Index spacing, Index end,
                             const Place& place) {
+  const auto exists = [&](int d) { return Whole || first + d * spacing < end; };
   Inputs<Width> inputs[Depth];
 #pragma unroll
   for (int d = 0; d < Depth; ++d) {
-    if (d % 4 == 0 && first + d * spacing >= end) break;
-    if (first + d * spacing < end) inputs[d].load(args, place(first + d * spacing));
+    if (d % 4 == 0 && !exists(d)) break;
+    if (exists(d)) inputs[d].load(args, place(first + d * spacing));
   }
 #pragma unroll
   for (int d = 0; d < Depth; ++d) {
-    if (first + d * spacing >= end) break;
+    if (!exists(d)) break;
     const Position p = place(first + d * spacing);
     Outputs<Width> outputs;
 #pragma unroll
@@ -27,6 +28,19 @@ __device__ inline void step(const Arguments& args, Accumulators* totals, Index f
   }
 #pragma unroll
   for (int v = 0; v < (Apart ? Width : 1); ++v) totals[v].fold();
+}
+
+/// With no such bound, the assembler saves registers by using a step's first loads before it starts the last.
+constexpr int least_blocks = 2;
+
+/// A reducing thread's steps, which start `stride` apart. Only the last pays for a condition on each item.
+template <bool Apart, class Place>
+__device__ inline void steps(const Arguments& args, Accumulators* totals, Index first, Index spacing, Index stride,
+                             Index end, const Place& place) {
+#pragma unroll 1
+  for (; first < end - (packs_at_once - 1) * spacing; first += stride)
+    step<pack_size, packs_at_once, Apart, true>(args, totals, first, spacing, end, place);
+  if (first < end) step<pack_size, larger(packs_at_once - 1, 1), Apart>(args, totals, first, spacing, end, place);
 }
 
 /// Merges the values of each `group` of neighbouring threads, a power of two, into its first. With a commutative

@@ -1,14 +1,14 @@
 #pragma once
 
 // Mixed layouts. A block takes a tile of the last two axes: the inputs that lie across the pass are read down the
-// tile's columns into shared memory, and then everything runs along its rows. Each element moves once.
-#include "gpu/kernels/expression/lines.cuh"
+// tile's columns into shared memory, and then everything runs along its rows. All of a tile's loads are in flight
+// together, and each element moves once.
+#include "gpu/kernels/expression/line_totals.cuh"
 
 namespace gable::detail::gpu::fused {
 
 __device__ inline void run_tile(const Arguments& args, Staged& staged, Position corner, Accumulators& totals) {
   constexpr int per_thread = tile_items / block_threads / pack_size;
-  constexpr int depth = smaller(per_thread, pack_size > 1 ? 2 * packs_at_once : packs_at_once);
   const Geometry& g = args.geometry;
   const int height = 1 << g.across;
   const int width = 1 << g.along;
@@ -16,48 +16,44 @@ __device__ inline void run_tile(const Arguments& args, Staged& staged, Position 
   const int rows = smaller<Index>(height, static_cast<Index>(g.middle.value) - corner.j);
   const int cols = smaller<Index>(width, static_cast<Index>(g.inner.value) - corner.k);
 
-  Inputs<pack_size> crossing[per_thread];
+  Inputs<pack_size> inputs[per_thread];
   const int down = threadIdx.x * pack_size & (height - 1);
   const int first_col = threadIdx.x * pack_size >> g.across;
   const int col_step = block_threads * pack_size >> g.across;
 #pragma unroll
   for (int n = 0; n < per_thread; ++n) {
     const int col = first_col + n * col_step;
-    if (down < rows && col < cols) crossing[n].load_crossing(args, {corner.i, corner.j + down, corner.k + col});
+    if (down < rows && col < cols) inputs[n].load_crossing(args, {corner.i, corner.j + down, corner.k + col});
+  }
+  const int over = threadIdx.x * pack_size & (width - 1);
+  const int first_row = threadIdx.x * pack_size >> g.along;
+  const int row_step = block_threads * pack_size >> g.along;
+  const int own_rows = over < cols ? rows - first_row : 0;
+  const auto place = [&](int n) { return Position{corner.i, corner.j + first_row + n * row_step, corner.k + over}; };
+#pragma unroll
+  for (int n = 0; n < per_thread; ++n) {
+    if (n * row_step < own_rows) inputs[n].load_direct(args, place(n));
   }
 #pragma unroll
   for (int n = 0; n < per_thread; ++n) {
 #pragma unroll
-    for (int v = 0; v < pack_size; ++v) crossing[n].stage(staged, (down + v) * pitch + first_col + n * col_step, v);
+    for (int v = 0; v < pack_size; ++v) inputs[n].stage(staged, (down + v) * pitch + first_col + n * col_step, v);
   }
   __syncthreads();
 
-  constexpr int span = block_threads * pack_size;
-#pragma unroll 1
-  for (int first = threadIdx.x * pack_size; first < tile_items; first += depth * span) {
-    Inputs<pack_size> inputs[depth];
 #pragma unroll
-    for (int d = 0; d < depth; ++d) {
-      const int row = (first + d * span) >> g.along;
-      const int col = (first + d * span) & (width - 1);
-      if (row >= rows || col >= cols) continue;
-      inputs[d].load_staged(args, {corner.i, corner.j + row, corner.k + col}, staged, row * pitch + col);
-    }
+  for (int n = 0; n < per_thread; ++n) inputs[n].unstage(staged, (first_row + n * row_step) * pitch + over);
 #pragma unroll
-    for (int d = 0; d < depth; ++d) {
-      const int row = (first + d * span) >> g.along;
-      const int col = (first + d * span) & (width - 1);
-      if (row >= rows || col >= cols) continue;
-      const Position p{corner.i, corner.j + row, corner.k + col};
-      Outputs<pack_size> outputs;
+  for (int n = 0; n < per_thread; ++n) {
+    if (n * row_step >= own_rows) continue;
+    Outputs<pack_size> outputs;
 #pragma unroll
-      for (int v = 0; v < pack_size; ++v) compute(args, inputs[d], p, v, outputs, totals);
-      outputs.store(args, p);
-    }
+    for (int v = 0; v < pack_size; ++v) compute(args, inputs[n], place(n), v, outputs, totals);
+    outputs.store(args, place(n));
   }
 }
 
-GABLE_KERNEL(tiles, Arguments, block_threads) {
+GABLE_KERNEL(tiles, Arguments, block_threads, least_blocks) {
   __shared__ Staged staged;
   const Geometry& g = args.geometry;
   const Index down = ((static_cast<Index>(g.middle.value) - 1) >> g.across) + 1;
@@ -69,6 +65,7 @@ GABLE_KERNEL(tiles, Arguments, block_threads) {
     const Index strip = tile / over;
     run_tile(args, staged, {strip / down, strip % down << g.across, tile % over << g.along}, totals);
     totals.fold();
+    if constexpr (sizeof(Index) == 4 && reduction_count == 0) break;  // the grid covers it all
   }
   if constexpr (reduction_count > 0) finish_line(args, totals, block_threads, 0, blockIdx.x);
 }

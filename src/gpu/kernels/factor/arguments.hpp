@@ -69,10 +69,11 @@ struct LuPanelArguments {
   void* a;  ///< by rows
   int64_t lead;
   int n, first, width;
-  int solved_end;  ///< the end of the columns that get their rows of U
+  int left, right;  ///< the columns of the panel's block
   int32_t* permutation;
-  int32_t* moves;  ///< where each of the panel's pivots came from, and then where each of its first rows went
-  void* board;     ///< zeros before the first panel
+  /// Where each of the panel's pivots came from, and then where each of its first rows went. Later panels' follow.
+  int32_t* moves;
+  void* board;  ///< zeros before the first panel
 };
 
 constexpr int largest_lu_crew = 32, lu_exchange_threads = 64;

@@ -28,6 +28,7 @@ struct DealtRows {
   __device__ static Value of_row(Value x, int row) {
     return from_member(x, row % lanes);
   }
+  __device__ static bool any(bool holds) { return lanes == 1 ? holds : ballot(holds) != 0; }
 };
 
 /// Reads this lane's rows of `array` into the columns of `a` from `first` on. Spare slots and items get zeros.

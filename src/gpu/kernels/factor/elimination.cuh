@@ -29,6 +29,8 @@ __device__ inline PivotRow find_pivot(const T (&a)[slots][n], const int (&positi
   }
   if constexpr (lanes == 1) {
     return {0, slot};
+  } else if constexpr (lanes == warp_size) {
+    return {lane_of_largest(best), slot};
   } else {
     const Real largest = reduce_lanes<lanes>(best, [](Real x, Real y) { return fmax(x, y); });
     const int first = __ffs(static_cast<int>(ballot(best == largest) >> (lane_id() - member())));

@@ -134,12 +134,35 @@ GABLE_KERNEL(factor_panel, LuPanelArguments, most_threads) {
   }
 }
 
-// Moves the rows of all other columns as the panel's moved, with a thread for each column. Those from the panel up to
-// `solved_end` are also multiplied by the inverse of its L.
+/// Moves the rows of a column that a panel's pivots displace, and gives the elements that take their places.
+__device__ __forceinline__ void lift_pivots(T* column, int64_t lead, int first, int width, const int* sources,
+                                            const int* targets, T (&pivots)[strip]) {
+  T displaced[strip];
+#pragma unroll
+  for (int k = 0; k < strip; ++k) {
+    pivots[k] = k < width ? column[sources[k] * lead] : T{};
+    displaced[k] = k < width && targets[k] >= first + width ? column[(first + k) * lead] : T{};
+  }
+#pragma unroll
+  for (int k = 0; k < strip; ++k) {
+    if (k < width && targets[k] >= first + width) column[targets[k] * lead] = displaced[k];
+  }
+}
+
+__device__ __forceinline__ void store_pivots(T* column, int64_t lead, int first, int width, const T (&pivots)[strip]) {
+#pragma unroll
+  for (int k = 0; k < strip; ++k) {
+    if (k < width) column[(first + k) * lead] = pivots[k];
+  }
+}
+
+// Moves the rows of the block's other columns as the panel's moved, with a thread for each column. Those after the
+// panel are also multiplied by the inverse of its L.
 GABLE_KERNEL(exchange_and_solve, LuPanelArguments, lu_exchange_threads) {
   __shared__ int sources[strip], targets[strip];
   alignas(16) __shared__ T l[strip][strip];
-  const int first = args.first, end = first + args.width, j = blockIdx.x * lu_exchange_threads + threadIdx.x;
+  const int first = args.first, end = first + args.width,
+            j = args.left + blockIdx.x * lu_exchange_threads + threadIdx.x;
   const bool has_move = threadIdx.x < args.width;
   T* const a = static_cast<T*>(args.a);
   if (has_move) sources[threadIdx.x] = args.moves[threadIdx.x], targets[threadIdx.x] = args.moves[strip + threadIdx.x];
@@ -156,28 +179,36 @@ GABLE_KERNEL(exchange_and_solve, LuPanelArguments, lu_exchange_threads) {
   __syncthreads();
   if (permutes) args.permutation[first + threadIdx.x] = rising;
   if (permutes && targets[threadIdx.x] >= end) args.permutation[targets[threadIdx.x]] = sinking;
-  if (j >= args.n || (j >= first && j < end)) return;
+  if (j >= args.right || (j >= first && j < end)) return;
 
-  T pivots[strip], displaced[strip];
-#pragma unroll
-  for (int k = 0; k < strip; ++k) {
-    pivots[k] = k < args.width ? a[sources[k] * args.lead + j] : T{};
-    displaced[k] = k < args.width && targets[k] >= end ? a[(first + k) * args.lead + j] : T{};
-  }
-#pragma unroll
-  for (int k = 0; k < strip; ++k) {
-    if (k < args.width && targets[k] >= end) a[targets[k] * args.lead + j] = displaced[k];
-  }
-  if (j >= end && j < args.solved_end) {
+  T pivots[strip];
+  lift_pivots(a + j, args.lead, first, args.width, sources, targets, pivots);
+  if (j >= end) {
 #pragma unroll
     for (int k = 1; k < strip; ++k) {
 #pragma unroll
       for (int earlier = 0; earlier < k; ++earlier) accumulate(pivots[k], -l[k][earlier], pivots[earlier]);
     }
   }
-#pragma unroll
-  for (int k = 0; k < strip; ++k) {
-    if (k < args.width) a[(first + k) * args.lead + j] = pivots[k];
+  store_pivots(a + j, args.lead, first, args.width, pivots);
+}
+
+// Moves the rows of the columns outside a block, as all of its panels did.
+GABLE_KERNEL(exchange_outside, LuPanelArguments, lu_exchange_threads) {
+  __shared__ int moves[2 * strip];
+  const int j = blockIdx.x * lu_exchange_threads + threadIdx.x;
+  T* const column = static_cast<T*>(args.a) + j;
+#pragma unroll 1
+  for (int first = args.left; first < args.right; first += strip) {
+    const int width = smaller(strip, args.right - first);
+    __syncthreads();
+    if (threadIdx.x < 2 * strip && threadIdx.x % strip < width)
+      moves[threadIdx.x] = args.moves[2 * (first - args.left) + threadIdx.x];
+    __syncthreads();
+    if (j >= args.n || (j >= args.left && j < args.right)) continue;
+    T pivots[strip];
+    lift_pivots(column, args.lead, first, width, moves, moves + strip, pivots);
+    store_pivots(column, args.lead, first, width, pivots);
   }
 }
 

@@ -9,6 +9,26 @@ namespace gable::detail::gpu {
 
 using Matrices = Tile<n, width>;
 
+/// The largest of some magnitudes, to 20 bits or more: doubles are compared by their high words, which is much quicker.
+class Peak {
+ public:
+  __device__ void add(T x) {
+    const Real size = is_complex_number<T> ? taxicab(x) : real_part(x);
+    if constexpr (sizeof size == 4) {
+      single_ = fmax(single_, fabs(size));
+    } else {
+      high_ = larger(high_, static_cast<int>(__double_as_longlong(size) >> 32) & 0x7fffffff);
+    }
+  }
+  __device__ Real value() const {
+    return sizeof(Real) == 4 ? single_ : __longlong_as_double(static_cast<long long>(high_) << 32);
+  }
+
+ private:
+  Real single_ = 0;
+  int high_ = 0;
+};
+
 /// Each lane finds the scales of the columns that have the numbers of its rows. False if a row is too faint.
 __device__ __forceinline__ bool read_scaled(const Matrices& tile, T (&a)[slots][n], Real (&col_scales)[slots],
                                             Real (&row_scales)[slots]) {
@@ -18,14 +38,14 @@ __device__ __forceinline__ bool read_scaled(const Matrices& tile, T (&a)[slots][
   for (int s = 0; s < slots; ++s) {
     const int own = smaller(row_of(s), n - 1);
     tile.read_row(own, a[s]);
-    Real col_peak = 0, row_peak = 0;
+    Peak col_peak, row_peak;
 #pragma unroll
     for (int k = 0; k < n; ++k) {
-      col_peak = fmax(col_peak, taxicab(tile.row(k)[own]));
-      row_peak = fmax(row_peak, taxicab(a[s][k]));
+      col_peak.add(tile.row(k)[own]);
+      row_peak.add(a[s][k]);
     }
-    col_scales[s] = scale_for(col_peak);
-    if (row_of(s) < n) excess += exponent_of(col_peak) - exponent_of(row_peak);
+    col_scales[s] = scale_for(col_peak.value());
+    if (row_of(s) < n) excess += exponent_of(col_peak.value()) - exponent_of(row_peak.value());
   }
   excess = reduce_lanes<lanes>(excess);
 #pragma unroll
@@ -72,7 +92,8 @@ __device__ __forceinline__ bool passes_screen(const T (&a)[slots][n], const Divi
       if (s >= k / lanes && row_of(s) > k) accumulate(probe[s], -a[s][k], known);
     }
   }
-  Real size = 0, peak = 0;
+  Real size = 0;
+  Peak peak;
 #pragma unroll
   for (int k = n - 1; k >= 0; --k) {
     const int holder = k / lanes;
@@ -82,14 +103,14 @@ __device__ __forceinline__ bool passes_screen(const T (&a)[slots][n], const Divi
     for (int s = 0; s < slots; ++s) {
       if (s > holder || row_of(s) > k) continue;
       accumulate(rest[s], -a[s][k], known);
-      peak = fmax(peak, taxicab(a[s][k]));
+      peak.add(a[s][k]);
     }
   }
   Real least = row_scales[0], most = least;
 #pragma unroll
   for (int s = 1; s < slots; ++s) least = fmin(least, row_scales[s]), most = fmax(most, row_scales[s]);
   least = reduce_lanes<lanes>(least, [](Real x, Real y) { return fmin(x, y); });
-  return size < largest_inverse(1 / (greedy_margin * epsilon_of<Real>), least, most, n) && peak <= most_growth;
+  return size < largest_inverse(1 / (greedy_margin * epsilon_of<Real>), least, most, n) && peak.value() <= most_growth;
 }
 
 // Left to itself, the compiler gives these orders just over 128 registers, which costs a quarter of the warps.

@@ -12,22 +12,20 @@ struct GatherArguments {
   Indexed job;
   FaultReport report;
   FastDivisor inner;  ///< the accesses along the axis that is contiguous in the output
-  int accesses;
+  int accesses;       ///< or the elements of a run
 };
 
 /// Sorted entries whose sum is made ahead of time, if they all go to one place.
 constexpr int scatter_chunk = 256;
-/// The elements of a line that one thread sums.
-GABLE_PORTABLE constexpr int scatter_span(int element_size) { return smaller(4, 16 / element_size); }
 
 struct ScatterArguments {
   Indexed job;
   FaultReport report;
   void* keys;
-  const void* entries;
-  void* chunk_sums;   ///< a line for each whole chunk, or null
-  FastDivisor lanes;  ///< the threads that share a line
-  int stretch;        ///< of sorted entries: a multiple of those that a thread has in flight
+  const void* entries;  ///< null if the lines are in the order of the keys
+  void* chunk_sums;     ///< a line for each whole chunk, or null
+  FastDivisor lanes;    ///< the threads that share a line
+  int stretch;          ///< of sorted entries: a multiple of those that a thread has in flight
 };
 
 struct RangeArguments {

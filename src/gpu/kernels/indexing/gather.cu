@@ -1,10 +1,10 @@
 // Gathers lines of T. Neighbouring threads write neighbouring memory: `width` elements each along a line, or with
-// `across_entries` the same element of neighbouring entries. A thread has loads in flight for `depth` places, and
-// `repeats` for each, 32 accesses apart along its line. The output's bytes are read once and written once.
+// `across_entries` the same element of neighbouring entries. A thread has loads in flight for `depth` places. The
+// output's bytes are read once and written once.
 //
 // Further parameters: two_lists, and wide_indices for the first list.
 #include "gpu/kernels/indexing/arguments.hpp"
-#include "gpu/kernels/read_only.cuh"
+#include "gpu/kernels/memory.cuh"
 
 namespace gable::detail::gpu {
 
@@ -23,33 +23,23 @@ GABLE_KERNEL(gather, GatherArguments, indexing_threads) {
     const int access = smaller(first + d * indexing_threads, args.accesses - 1);
     const int outer = quotient(access, args.inner), inner = access - outer * static_cast<int>(args.inner.value);
     entries[d] = across_entries ? inner : outer;
-    elements[d] = across_entries ? outer : (inner / 32 * 32 * repeats + inner % 32) * width;
+    elements[d] = across_entries ? outer : inner * width;
     i[d] = job.first[entries[d]];
     j[d] = job.second[entries[d]];
   }
-  const auto inside = [&](int d, int r) {
-    return repeats == 1 || elements[d] + 32 * r * width < static_cast<int>(job.width);
-  };
-  Pack<T, width> values[depth][repeats] = {};
+  Pack<T, width> values[depth] = {};
   bool all_pick = true;
 #pragma unroll
   for (int d = 0; d < depth; ++d) {
     const bool picks = job.first.holds(i[d]) && job.second.holds(j[d]);
     const T* const from = static_cast<const T*>(job.array) + job.offset(i[d], j[d]) + elements[d] * job.array_stride;
-#pragma unroll
-    for (int r = 0; r < repeats; ++r) {
-      if (picks && inside(d, r)) values[d][r] = load_pack_read_only<width>(from + 32 * r * width * job.array_stride);
-    }
+    if (picks) values[d] = load_pack<width>(from);
     all_pick &= picks;
   }
 #pragma unroll
   for (int d = 0; d < depth; ++d) {
     T* const to = static_cast<T*>(job.listed) + entries[d] * job.listed_pitch + elements[d] * job.listed_stride;
-#pragma unroll
-    for (int r = 0; r < repeats; ++r) {
-      if (first + d * indexing_threads < args.accesses && inside(d, r))
-        store_pack(to + 32 * r * width * job.listed_stride, values[d][r]);
-    }
+    if (first + d * indexing_threads < args.accesses) store_pack(to, values[d]);
   }
   if (all_pick) return;
 #pragma unroll

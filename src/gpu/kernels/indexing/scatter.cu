@@ -1,7 +1,7 @@
-// Scatter-add of Listed to T over sorted keys, with no atomics. A thread takes some elements of the lines in a stretch
-// of the sorted entries, `depth` lines at a time, and sums each run of equal keys that starts there. Whole chunks
-// inside a run are summed beforehand, so a long run is walked in long steps. Each value is read once, and each element
-// that they reach is read and written once. Keys and entries are of type Key.
+// Scatter-add of Listed to T over sorted keys, with no atomics. A thread takes `span` elements of the lines in a
+// stretch of the sorted entries, `depth` lines at a time, and sums each run of equal keys that starts there. Whole
+// chunks inside a run are summed beforehand, so a long run is walked in long steps. Each value is read once, and each
+// element that they reach is read and written once. Keys and entries are of type Key.
 #include "gpu/kernels/indexing/arguments.hpp"
 #include "gpu/kernels/memory.cuh"
 
@@ -16,7 +16,9 @@ __device__ inline void for_each_index(int64_t count, Body body) {
 }
 
 __device__ inline Key* keys_of(const ScatterArguments& args) { return static_cast<Key*>(args.keys); }
-__device__ inline const Key* entries_of(const ScatterArguments& args) { return static_cast<const Key*>(args.entries); }
+__device__ inline Key entry_at(const ScatterArguments& args, Key place) {
+  return args.entries == nullptr ? place : static_cast<const Key*>(args.entries)[place];
+}
 __device__ inline const Listed* line_of(const ScatterArguments& args, Key entry) {
   return static_cast<const Listed*>(args.job.listed) + entry * args.job.listed_pitch;
 }
@@ -37,12 +39,10 @@ GABLE_KERNEL(sum_chunks, ScatterArguments, indexing_threads) {
     Sum sum = 0;
 #pragma unroll 16
     for (int n = 0; n < scatter_chunk; ++n)
-      sum += Sum(line_of(args, entries_of(args)[first + n])[element * job.listed_stride]);
+      sum += Sum(line_of(args, entry_at(args, first + n))[element * job.listed_stride]);
     static_cast<Sum*>(args.chunk_sums)[at] = sum;
   });
 }
-
-constexpr int span = scatter_span(sizeof(T));
 
 /// One thread's elements of each line: a pack if lines are `packed`, and otherwise elements `lanes` apart.
 struct LineShare {
@@ -90,7 +90,7 @@ struct Batch {
 #pragma unroll
     for (int d = 0; d <= depth; ++d) {
       keys[d] = n + d < count ? keys_of(args)[n + d] : static_cast<Key>(args.job.no_key());
-      if (d < depth) entries[d] = n + d < count ? entries_of(args)[n + d] : 0;
+      if (d < depth) entries[d] = n + d < count ? entry_at(args, n + d) : 0;
     }
   }
 

@@ -13,7 +13,7 @@ struct ScanArguments {
   int64_t count;
 };
 
-constexpr int most_radix_bits = 8;
+constexpr int most_radix_bits = 8, ranking_threads = 512;
 
 struct SortArguments {
   RadixPass pass;
