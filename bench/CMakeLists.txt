@@ -4,6 +4,9 @@ gable_sources(sources harness cpu)
 add_executable(gable-bench ${sources})
 target_include_directories(gable-bench PRIVATE .)
 target_link_libraries(gable-bench PRIVATE Gable::gable benchmark::benchmark fmt::fmt PkgConfig::OpenBLAS)
+# A peer under the GPL, which only this program links.
+find_library(GABLE_CHOLMOD_LIBRARY cholmod REQUIRED)
+target_link_libraries(gable-bench PRIVATE ${GABLE_CHOLMOD_LIBRARY} gable_orderings)
 
 if(GABLE_HAS_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS gpu/*.cpp gpu/*.cu)

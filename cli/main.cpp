@@ -137,7 +137,10 @@ void add_commands(CLI::App& app, Request& request, Command& chosen) {
   add_input(solve_line, request, "B", "One right-hand side in each column; by default, A times ones");
   solve_line.add_option("-o,--output", request.output, "X: a file, or - for standard output");
   solve_line.add_option("--method", request.method, "By default auto, which chooses and says why")
-      ->check(CLI::IsMember({"auto", "cg", "bicgstab", "gmres", "cholesky", "lu", "qr"}));
+      ->check(CLI::IsMember({"auto", "cg", "minres", "bicgstab", "gmres", "cholesky", "lu", "qr", "lsmr"}));
+  solve_line
+      .add_option("--preconditioner", request.preconditioner, "By default auto: multigrid where it pays, else jacobi")
+      ->check(CLI::IsMember({"auto", "none", "jacobi", "multigrid", "ilu", "ic"}));
   solve_line.add_option("--tolerance", request.tolerance, "The |b - Ax| / |b| to reach; by default 1e-8");
   solve_line.add_option("--max-iterations", request.max_iterations, "By default 10 for each unknown");
   add_reading_options(solve_line, request);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "common/direct.hpp"
 #include "common/files.hpp"
 #include "system.hpp"
@@ -9,34 +11,40 @@
 namespace gable::cli {
 namespace {
 
-/// Up to here a dense factorization takes seconds, and unlike an iteration it is sure to end with an answer.
-constexpr std::int64_t rows_to_factor_first = 10000;
-
-/// A dense A, its factors, and as much again for the work.
-bool fits_densely(const System& system) {
-  const double elements = static_cast<double>(system.rows()) * static_cast<double>(system.cols());
-  return 4 * elements * static_cast<double>(size_of(system.type())) <=
-         static_cast<double>(default_device().total_memory());
-}
-
 Plan choose_methods(const System& system) {
-  if (system.rows() != system.cols()) return rectangular_plan(system.rows(), system.cols());
-  const bool definite = system.may_be_definite();
-  std::vector<std::string> direct = {"lu", "qr"};
-  if (definite) direct.insert(direct.begin(), "cholesky");
-  if (!system.is_sparse()) return {direct, definite ? definite_reason(false, system.type()) : "A is dense"};
-
-  const bool fits = fits_densely(system);
-  if (!definite && fits && system.rows() <= rows_to_factor_first)
-    return {direct, "A is small enough to factor, and not positive definite"};
-  Plan plan = definite ? Plan{{"cg"}, definite_reason(true, system.type())}
-                       : Plan{{}, "A is sparse, large, and not positive definite"};
-  if (!definite || !fits) plan.methods.insert(plan.methods.end(), {"bicgstab", "gmres"});
-  if (fits) plan.methods.insert(plan.methods.end(), direct.begin(), direct.end());
-  return plan;
+  if (system.rows() != system.cols()) {
+    Plan plan = rectangular_plan(system.rows(), system.cols());
+    if (!system.is_sparse() || is_fitted_densely(system.sparse())) return plan;
+    // A dense copy of up to 256 MiB is the last resort.
+    const bool is_small = static_cast<double>(system.rows()) * static_cast<double>(system.cols()) <= 1 << 25;
+    plan.methods.resize(is_small ? 1 : 0);
+    plan.methods.emplace(plan.methods.begin(), "lsmr");
+    return plan;
+  }
+  if (system.is_sparse()) return {{"auto"}};
+  if (system.may_be_definite()) return {{"cholesky", "lu", "qr"}, definite_reason(false, system.type())};
+  return {{"lu", "qr"}, "A is dense"};
 }
 
-/// `method` is cholesky, lu or qr, on a dense copy of a sparse A.
+Attempt fit_by_lsmr(const System& system, const Request& request) {
+  if (!system.is_sparse()) throw UsageError("lsmr is for a sparse A; qr fits a dense one");
+  Attempt attempt{.method = "lsmr"};
+  const std::int64_t most = request.max_iterations.value_or(1000 + 10 * std::min(system.rows(), system.cols()));
+  try {
+    attempt.x = least_squares(system.sparse(), system.b(), {.max_iterations = most}, &attempt.iterations);
+  } catch (const NumericalError& error) {
+    return {
+        "lsmr", {}, most, std::numeric_limits<double>::quiet_NaN(), error.what(), request.max_iterations.has_value()};
+  }
+  const detail::Storage r = allocate_copy(system.b(), system.b().device);
+  gemm({-1}, system.sparse(), attempt.x.operand, {1}, r.operand);
+  for (std::int64_t j = 0; j < r.operand.cols(); ++j)
+    attempt.residual = worse_residual(attempt.residual, norm_of(column(r.operand, j)), norm_of(column(system.b(), j)));
+  judge_residual(attempt, system.rows() == system.cols(), request);
+  return attempt;
+}
+
+/// `method` is cholesky, lu or qr. The last takes a dense copy of a sparse A.
 Attempt factor(const System& system, const std::string& method, const Request& request) {
   if (method == "cholesky" && !system.may_be_definite()) {
     throw NumericalError(
@@ -51,13 +59,13 @@ Attempt factor(const System& system, const std::string& method, const Request& r
 }
 
 Attempt try_method(const System& system, const std::string& method, const Request& request) {
+  if (method == "lsmr") return fit_by_lsmr(system, request);
+  if (system.is_sparse() && method != "qr") return solve_sparse(system.sparse(), system.b(), request);
   if (!is_iterative(method)) return factor(system, method, request);
-  return iterate(
-      method, allocate_zeros(system.b(), {}), request,
-      [&](detail::IterativeMethod chosen, std::int64_t j, const detail::Operand& x, const SolveOptions& options) {
-        return system.with_matrix(
-            [&](const auto& a) { return detail::iterate(chosen, a, column(system.b(), j), x, options); });
-      });
+  return iterate(method, allocate_zeros(system.b(), {}), request,
+                 [&](detail::IterativeMethod chosen, const detail::Operand& x, const SolveOptions& options) {
+                   return detail::iterate(chosen, *operator_of(system.as_dense().operand), system.b(), x, options);
+                 });
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ System::System(const Request& request) {
   }
   const detail::Storage ones = allocate(describe(type, 2, 1, cols(), 1), {});
   fill_with_ones(ones.operand);
-  b_ = with_matrix([&](const auto& matrix) { return matmul(matrix, ones.operand); });
+  b_ = is_sparse_ ? matmul(sparse(), ones.operand) : matmul(dense_.operand, ones.operand);
   check_default_right_side(is_finite(b_.operand));
 }
 
@@ -71,7 +71,6 @@ detail::Storage System::as_dense() const {
 bool System::may_be_definite() const {
   using detail::Op;
   if (rows() != cols()) return false;
-  if (is_sparse_) return is_hermitian(sparse_) && is_positive(diagonal(sparse_).operand);
   const detail::Operand& a = dense_.operand;
   if (!is_positive(diagonal(a))) return false;
   const detail::Storage root = evaluate(apply(Op::sqrt, apply(Op::real, leaf(diagonal(a)))), 1);

@@ -16,18 +16,14 @@ class System {
   detail::DType type() const { return b().type; }
   bool is_sparse() const { return is_sparse_; }
 
-  /// Calls `use` with A.
-  template <class Use>
-  auto with_matrix(const Use& use) const {
-    return is_sparse_ ? use(sparse_.operand()) : use(dense_.operand);
-  }
+  detail::SparseOperand sparse() const { return sparse_; }
   /// A itself, or a copy if it is sparse.
   detail::Storage as_dense() const;
   const detail::Operand& b() const { return b_.operand; }
   /// Whether B came as a vector or not at all, so that X goes back as a vector.
   bool has_vector() const { return has_vector_; }
 
-  /// Whether A is Hermitian with a positive diagonal, as a positive definite matrix is.
+  /// Whether a dense A is Hermitian with a positive diagonal, as a positive definite matrix is.
   bool may_be_definite() const;
 
  private:

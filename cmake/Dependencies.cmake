@@ -4,6 +4,16 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+pkg_check_modules(SuperLU REQUIRED IMPORTED_TARGET superlu)
+
+# The orderings, which have no pkg-config files in Debian 12.
+add_library(gable_orderings INTERFACE IMPORTED)
+foreach(name amd colamd metis)
+  find_path(GABLE_${name}_INCLUDE_DIR ${name}.h PATH_SUFFIXES suitesparse REQUIRED)
+  find_library(GABLE_${name}_LIBRARY ${name} REQUIRED)
+  target_include_directories(gable_orderings INTERFACE ${GABLE_${name}_INCLUDE_DIR})
+  target_link_libraries(gable_orderings INTERFACE ${GABLE_${name}_LIBRARY})
+endforeach()
 
 set(GABLE_HAS_MPI OFF)
 if(GABLE_MPI)

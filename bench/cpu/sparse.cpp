@@ -4,6 +4,7 @@
 
 #include "harness/case.hpp"
 #include "harness/patterns.hpp"
+#include "harness/sparse_checks.hpp"
 
 namespace gable::bench {
 namespace {
@@ -63,6 +64,20 @@ void cpu_cg_case(Case& c) {
              .tolerance = 1e-9});
 }
 
+Register::Body cpu_spgemm_case(const PatternSource& pattern) {
+  return [=](Case& c) {
+    const auto a = random_sparse<double>(pattern(), c.device());
+    const auto peer = [&] {
+      return eigen::square(static_cast<int>(a.rows()), a.offsets().data(), a.col_indices().data(), a.values().data());
+    };
+    CsrMatrix<double> product;
+    c.measure({.gable = [&] { product = matmul(a, a); },
+               .baselines = {{"Eigen", peer}},
+               .error = [&] { return product_error(a, a, product, peer()); },
+               .tolerance = 1e-13});
+  };
+}
+
 const Pattern& cpu_stencil() { return stencil(100, Stencil::faces); }
 const Pattern& cpu_graph() { return power_law(1 << 18); }
 
@@ -70,6 +85,8 @@ const Register cpu_sparse_cases[] = {
     {"cpu/spmm/stencil7_k8", cpu_spmm_case(cpu_stencil, 8)},
     {"cpu/lost/csrmv", cpu_csrmv_case(cpu_stencil)},
     {"cpu/lost/cg", cpu_cg_case},
+    {"cpu/spgemm/stencil", cpu_spgemm_case([]() -> const Pattern& { return stencil(64, Stencil::faces); })},
+    {"near/cpu/spgemm/graph", cpu_spgemm_case(made_by([] { return kronecker(12); }))},
     {"near/cpu/csrmv/graph", cpu_csrmv_case(cpu_graph)},
     {"near/cpu/spmm/stencil7_k7", cpu_spmm_case(cpu_stencil, 7)},
     {"near/cpu/spmm/stencil7_k64", cpu_spmm_case(cpu_stencil, 64)},

@@ -23,6 +23,11 @@ void spmv(int rows, const int* offsets, const int* columns, const double* values
   Eigen::Map<Eigen::VectorXd>(y, rows).noalias() = a * Eigen::Map<const Eigen::VectorXd>(x, rows);
 }
 
+long square(int rows, const int* offsets, const int* columns, const double* values) {
+  const Eigen::Map<const Sparse> a(rows, rows, offsets[rows], offsets, columns, values);
+  return Sparse(a * a).nonZeros();
+}
+
 void cg(int rows, const int* offsets, const int* columns, const double* values, const double* b, double* x,
         int iterations, int threads) {
   Eigen::setNbThreads(threads);

@@ -10,6 +10,9 @@ void spmm(int rows, const int* offsets, const int* columns, const float* values,
 void spmv(int rows, const int* offsets, const int* columns, const double* values, const double* x, double* y,
           int threads);
 
+/// Makes A A, with its rows in order, and gives its entries.
+long square(int rows, const int* offsets, const int* columns, const double* values);
+
 /// So many iterations of ConjugateGradient from x = 0, with its default, Jacobi's preconditioner.
 void cg(int rows, const int* offsets, const int* columns, const double* values, const double* b, double* x,
         int iterations, int threads);

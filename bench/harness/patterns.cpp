@@ -181,4 +181,39 @@ Pattern scattered(int rows, int cols, int length, int reach, int long_rows) {
 const Pattern& stencil(int side, Stencil points) { return remembered<make_stencil>(side, points); }
 const Pattern& power_law(int n) { return remembered<make_power_law>(n); }
 
+PatternSource made_by(std::function<Pattern()> make) {
+  return [make = std::move(make)]() -> const Pattern& {
+    static Pattern latest;
+    return latest = make();
+  };
+}
+
+PatternSource draw_pattern(Draw& draw, std::int64_t entries) {
+  const auto number = [&](std::int64_t least, std::int64_t most) { return static_cast<int>(draw.size(least, most)); };
+  const int kind = draw.one_of({0, 1, 2, 3, 4});
+  if (kind == 0) {
+    const Stencil points = draw.one_of({Stencil::faces, Stencil::corners, Stencil::upwind});
+    const auto side = static_cast<int>(std::cbrt(entries / (points == Stencil::faces ? 7 : 27)));
+    draw.note("stencil{}_{}", points == Stencil::faces ? 7 : points == Stencil::corners ? 27 : 24, side);
+    return [=]() -> const Pattern& { return stencil(side, points); };
+  }
+  if (kind == 1) {
+    const int unknowns = draw.one_of({1, 2, 3, 4, 6}), neighbours = number(6, 24);
+    const auto points =
+        static_cast<int>(std::min<std::int64_t>(entries / (unknowns * unknowns * (neighbours + 3)), 1 << 19));
+    draw.note("mesh{}_near{}_block{}", points, neighbours, unknowns);
+    return made_by([=] { return mesh(points, neighbours, unknowns); });
+  }
+  if (kind == 2) {
+    const int edges = number(4, 32), scale = std::ilogb(entries / edges / 2);
+    draw.note("kronecker{}_edges{}", scale, edges);
+    return made_by([=] { return kronecker(scale, edges); });
+  }
+  const int length = number(3, 200), rows = static_cast<int>(entries / length),
+            cols = draw.chance(0.5) ? rows : number(rows / 8, 8L * rows);
+  const int reach = kind == 3 ? cols : number(4L * length, 30'000), long_rows = draw.chance(0.4) ? number(1, 20) : 0;
+  draw.note("{}x{}_length{}_reach{}_long{}", rows, cols, length, reach, long_rows);
+  return made_by([=] { return scattered(rows, cols, length, reach, long_rows); });
+}
+
 }  // namespace gable::bench

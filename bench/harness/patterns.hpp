@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/data.hpp"
+#include "harness/random.hpp"
 
 // The sparse cases' matrices. Those that are given by reference are made once in a process.
 namespace gable::bench {
@@ -32,6 +33,17 @@ Pattern mesh(int points, int neighbours, int unknowns);
 Pattern kronecker(int scale, int edges = 16);
 /// Rows of about `length` random columns within `reach` of the diagonal. `long_rows` of them have 200 times as many.
 Pattern scattered(int rows, int cols, int length, int reach, int long_rows);
+
+using PatternSource = std::function<const Pattern&()>;
+/// A pattern that is made when its case runs, and kept until the next one is.
+PatternSource made_by(std::function<Pattern()> make);
+/// Of about `entries`.
+PatternSource draw_pattern(Draw& draw, std::int64_t entries);
+
+template <class T>
+double sparse_bytes(const CsrMatrix<T>& a) {
+  return (4.0 + sizeof(T)) * static_cast<double>(a.entries()) + 4.0 * static_cast<double>(a.rows());
+}
 
 template <class T>
 CsrMatrix<T> random_sparse(const Pattern& pattern, Device device) {

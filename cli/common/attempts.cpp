@@ -13,17 +13,42 @@
 namespace gable::cli {
 namespace {
 
-const char* explanation(StopReason reason) {
-  switch (reason) {
-    case StopReason::max_iterations:
-      return "it reached the limit on iterations";
-    case StopReason::breakdown:
-      return "the method broke down on this matrix";
-    case StopReason::not_finite:
-      return "its numbers overflowed";
-    default:
-      return "it stopped gaining";
+using detail::IterativeMethod;
+
+std::optional<IterativeMethod> iteration_named(const std::string& name) {
+  using enum IterativeMethod;
+  for (const IterativeMethod method : {cg, minres, bicgstab, gmres}) {
+    if (name == name_of(method)) return method;
   }
+  return {};
+}
+
+std::vector<std::pair<std::string, Preconditioner>> preconditioners() {
+  return {{"none", Preconditioner::none()},
+          {"jacobi", Preconditioner::jacobi()},
+          {"multigrid", Preconditioner::multigrid()},
+          {"ilu", Preconditioner::incomplete_lu()},
+          {"ic", Preconditioner::incomplete_cholesky()}};
+}
+
+std::string name_of(detail::PreconditionerChoice::Kind kind) {
+  for (const auto& [name, preconditioner] : preconditioners()) {
+    if (choice_of(preconditioner).kind == kind) return name;
+  }
+  return "jacobi";
+}
+
+SolveOptions options_for(const Request& request, ProgressLine& progress) {
+  SolveOptions options{.tolerance = request.tolerance, .max_iterations = request.max_iterations};
+  for (const auto& [name, preconditioner] : preconditioners()) {
+    if (name == request.preconditioner) options.preconditioner = preconditioner;
+  }
+  if (progress.is_visible()) {
+    options.callback = [&](const SolveProgress& now) {
+      if (progress.is_due()) progress.draw(fmt::format("iteration {}, residual {:.2e}", now.iterations, now.residual));
+    };
+  }
+  return options;
 }
 
 }  // namespace
@@ -32,6 +57,8 @@ void check_solve_options(const Request& request) {
   if (!(request.tolerance > 0) || std::isinf(request.tolerance))
     throw UsageError("--tolerance takes a positive number");
   if (request.max_iterations.value_or(0) < 0) throw UsageError("--max-iterations cannot be negative");
+  if (request.preconditioner != "auto" && request.method != "auto" && !is_iterative(request.method))
+    throw UsageError(request.method + " takes no --preconditioner");
 }
 
 void check_right_side(std::int64_t rows, std::int64_t cols, std::int64_t b_rows, const detail::Operand& b) {
@@ -41,7 +68,7 @@ void check_right_side(std::int64_t rows, std::int64_t cols, std::int64_t b_rows,
 }
 
 void check_method_fits(const Request& request, std::int64_t rows, std::int64_t cols) {
-  if (rows == cols || request.method == "auto" || request.method == "qr") return;
+  if (rows == cols || request.method == "auto" || request.method == "qr" || request.method == "lsmr") return;
   throw ShapeError(
       fmt::format("solve: {} needs a square matrix, and A is {}x{}; qr takes any", request.method, rows, cols));
 }
@@ -60,34 +87,41 @@ std::string definite_reason(bool sparse, detail::DType type) {
                      is_complex(type) ? "Hermitian" : "symmetric");
 }
 
-bool is_iterative(const std::string& method) { return method == "cg" || method == "bicgstab" || method == "gmres"; }
+bool is_iterative(const std::string& method) { return iteration_named(method).has_value(); }
 
-Attempt iterate(const std::string& method, detail::Storage x, const Request& request, const SolveColumn& solve_column) {
-  using enum detail::IterativeMethod;
-  const detail::IterativeMethod chosen = method == "cg" ? cg : method == "gmres" ? gmres : bicgstab;
+Attempt iterate(const std::string& method, detail::Storage x, const Request& request, const Iterate& solve) {
+  const IterativeMethod chosen = iteration_named(method).value_or(IterativeMethod::gmres);
   ProgressLine progress(method);
-  SolveOptions options{.tolerance = request.tolerance, .max_iterations = request.max_iterations};
-  if (progress.is_visible()) {
-    options.callback = [&](const SolveProgress& now) {
-      if (progress.is_due()) progress.draw(fmt::format("iteration {}, residual {:.2e}", now.iterations, now.residual));
-    };
-  }
+  const SolveOptions options = options_for(request, progress);
+  const SolveReport report = solve(chosen, x.operand, options);
+  // A limit that the user set bounds the work, which a factorization would go far beyond.
+  return {.method = method,
+          .x = std::move(x),
+          .iterations = report.iterations,
+          .residual = report.residual,
+          .shortfall = report.converged ? "" : shortfall_of(chosen, report, request.tolerance),
+          .conclusive = request.max_iterations && report.reason == StopReason::max_iterations,
+          .preconditioner = name_of(choice_of(options.preconditioner).kind)};
+}
 
-  Attempt attempt{method, std::move(x)};
-  const std::int64_t columns = attempt.x.operand.cols();
-  for (std::int64_t j = 0; j < columns && attempt.shortfall.empty(); ++j) {
-    const SolveReport report = solve_column(chosen, j, column(attempt.x.operand, j), options);
-    attempt.iterations = std::max(attempt.iterations, report.iterations);
-    attempt.residual = report.converged ? std::max(attempt.residual, report.residual) : report.residual;
-    if (report.converged) continue;
-    // A limit that the user set bounds the work, which a factorization would go far beyond.
-    attempt.conclusive = request.max_iterations && report.reason == StopReason::max_iterations;
-    attempt.shortfall = fmt::format(
-        "{} did not converge{}: after {} iterations the residual is {:.3g}, above the tolerance of {:g}; {}", method,
-        columns > 1 ? fmt::format(" for column {}", j + 1) : "", report.iterations, report.residual, request.tolerance,
-        explanation(report.reason));
-  }
-  return attempt;
+Attempt solve_sparse(const detail::SparseOperand& a, const detail::Operand& b, const Request& request) {
+  ProgressLine progress("solve");
+  detail::SparseSolveRequest wanted{.options = options_for(request, progress)};
+  if (request.method != "auto")
+    wanted.method = {.iteration = iteration_named(request.method), .is_lu = request.method == "lu"};
+  detail::SparseSolution found = try_solve(a, b, wanted);
+  const auto& [iteration, preconditioner, is_lu] = found.method;
+  return {iteration ? name_of(*iteration)
+          : is_lu   ? "lu"
+                    : "cholesky",
+          std::move(found.x),
+          found.iterations,
+          found.residual,
+          found.shortfall,
+          true,
+          found.rcond,
+          iteration ? name_of(preconditioner) : "",
+          found.reason};
 }
 
 void judge_residual(Attempt& attempt, bool square, const Request& request) {
@@ -114,6 +148,8 @@ Attempt follow(Plan plan, const Request& request, bool square,
   }
   report["rhs"] = request.inputs.size() > 1 ? input_name(request.inputs[1]) : "A times ones, since no B was given";
   report["method"] = attempt.method;
+  if (!attempt.preconditioner.empty()) report["preconditioner"] = attempt.preconditioner;
+  if (!attempt.reason.empty()) plan.reason = attempt.reason;
   if (!plan.reason.empty()) report["reason"] = plan.reason;
   if (request.json) report["converged"] = attempt.shortfall.empty();
   report["iterations"] = attempt.iterations;
@@ -124,7 +160,7 @@ Attempt follow(Plan plan, const Request& request, bool square,
     if (request.json) print(request, report);
     throw NumericalError("solve: " + attempt.shortfall);
   }
-  if (!square && !(attempt.rcond >= 4 * std::numeric_limits<double>::epsilon())) {
+  if (!square && attempt.method == "qr" && !(attempt.rcond >= 4 * std::numeric_limits<double>::epsilon())) {
     warn("A lacks full rank to working precision, so X is the shortest of many solutions");
   }
   return attempt;

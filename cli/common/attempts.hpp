@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gable/detail/iterative.hpp>
+#include <gable/detail/sparse_solvers.hpp>
 
 #include <functional>
 
@@ -21,6 +21,10 @@ struct Attempt {
   /// Whether no other method is to be tried after a shortfall.
   bool conclusive = false;
   std::optional<double> rcond = {};
+  /// Of an iteration.
+  std::string preconditioner = {};
+  /// For a method that the library chose.
+  std::string reason = {};
 };
 
 /// The methods to try, in order, and the reason for the first.
@@ -42,11 +46,11 @@ Plan rectangular_plan(std::int64_t rows, std::int64_t cols);
 std::string definite_reason(bool sparse, detail::DType type);
 
 bool is_iterative(const std::string& method);
-/// Solves for column j of X.
-using SolveColumn =
-    std::function<SolveReport(detail::IterativeMethod, std::int64_t j, const detail::Operand& x, const SolveOptions&)>;
+using Iterate = std::function<SolveReport(detail::IterativeMethod, const detail::Operand& x, const SolveOptions&)>;
 /// `x` is zeros.
-Attempt iterate(const std::string& method, detail::Storage x, const Request& request, const SolveColumn& solve_column);
+Attempt iterate(const std::string& method, detail::Storage x, const Request& request, const Iterate& solve);
+/// By the library's own choice of methods, or by the one that is asked for.
+Attempt solve_sparse(const detail::SparseOperand& a, const detail::Operand& b, const Request& request);
 
 /// Gives a factorization's attempt a shortfall if its residual is above the tolerance.
 void judge_residual(Attempt& attempt, bool square, const Request& request);

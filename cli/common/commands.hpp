@@ -27,6 +27,7 @@ struct Request {
   bool conjugate_b = false;
 
   std::string method = "auto";
+  std::string preconditioner = "auto";
   double tolerance = 1e-8;
   std::optional<std::int64_t> max_iterations;
 };

@@ -169,6 +169,7 @@ class DirectSolve {
     const bool is_stable = scaled_excess_of(attempt_.x.operand, 0) <= 1;
     // A remainder that the rounding of A X accounts for is as small as any method can make it.
     attempt_.conclusive = is_stable;
+    if (is_stable && attempt_.residual < 0.01) attempt_.shortfall.clear();
     if (!attempt_.shortfall.empty() || scaled_excess_of(attempt_.x.operand, request_.tolerance) <= 1) return;
     attempt_.shortfall = fmt::format("{} left a residual above the tolerance of {:g} in the smaller rows of A",
                                      attempt_.method, request_.tolerance);

@@ -50,12 +50,11 @@ class SplitSystem {
 
   Attempt try_method(const std::string& method) const {
     if (!is_iterative(method)) return solve_by_qr();
-    const auto solve_column = [&](detail::IterativeMethod chosen, std::int64_t j, const Operand& x,
-                                  const SolveOptions& options) {
-      const split::Dense b{b_->rows, column(b_->local.operand, j)};
+    const auto solve = [&](detail::IterativeMethod chosen, const Operand& x, const SolveOptions& options) {
+      const split::Dense b = *b_;
       return std::visit([&](const auto& a) { return split::iterate(chosen, a, b, {b.rows, x}, options); }, *a_);
     };
-    Attempt attempt = iterate(method, allocate_zeros(b_->local.operand, {}), request_, solve_column);
+    Attempt attempt = iterate(method, allocate_zeros(b_->local.operand, {}), request_, solve);
     if (!attempt.shortfall.empty() && method == "gmres" && request_.method == "auto" && !is_small()) {
       attempt.shortfall += "; --method qr factors A, and each rank then holds all of it";
     }
@@ -162,9 +161,9 @@ class SplitSystem {
 
 void solve_on_ranks(const Request& request, const Communicator& world) {
   check_solve_options(request);
-  if (request.method == "cholesky" || request.method == "lu") {
+  if (request.method == "cholesky" || request.method == "lu" || request.method == "lsmr") {
     throw UsageError(request.method +
-                     " needs all of A in one process; under an MPI launcher, take cg, bicgstab, gmres or qr");
+                     " needs all of A in one process; under an MPI launcher, take cg, minres, bicgstab, gmres or qr");
   }
   const std::unique_ptr<split::RowsWriter> writer(request.output.empty() ? nullptr
                                                                          : new auto(open_split_output(request, world)));

@@ -18,11 +18,14 @@
 #include <gable/memory.hpp>
 #include <gable/packed.hpp>
 #include <gable/precision.hpp>
+#include <gable/preconditioners.hpp>
 #include <gable/random.hpp>
 #include <gable/reductions.hpp>
 #include <gable/scalar.hpp>
 #include <gable/span.hpp>
 #include <gable/sparse.hpp>
+#include <gable/sparse/editing.hpp>
+#include <gable/sparse_solvers.hpp>
 #include <gable/spectral.hpp>
 #include <gable/stream.hpp>
 #include <gable/structure.hpp>

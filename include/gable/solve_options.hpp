@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gable/view.hpp>
+#include <gable/linear_operator.hpp>
 
 #include <functional>
 #include <optional>
@@ -10,25 +10,24 @@ namespace gable {
 
 namespace detail {
 
-/// Writes a linear function of the first vector into the second.
-using LinearMap = std::function<void(const Operand&, const Operand&)>;
-
-template <class F, class T>
-concept MapsVectors = std::is_invocable_v<F&, VectorView<const T>, VectorView<T>>;
-
-template <class T, class F>
-LinearMap linear_map(F f) {
-  return
-      [f = std::move(f)](const Operand& x, const Operand& y) mutable { f(VectorView<const T>(x), VectorView<T>(y)); };
-}
-
 struct PreconditionerChoice {
-  enum class Kind : std::uint8_t { automatic, none, block_jacobi, custom };
+  enum class Kind : std::uint8_t {
+    automatic,
+    none,
+    block_jacobi,
+    multigrid,
+    incomplete_lu,
+    incomplete_cholesky,
+    custom,
+    given
+  };
 
   Kind kind = Kind::automatic;
   std::int64_t block_size = 1;
-  DType type = DType::opaque;
+  MultigridOptions multigrid = {};
+  DType type = DType::opaque;  ///< that `apply` takes
   LinearMap apply;
+  SharedOperator given;
 };
 
 }  // namespace detail
@@ -39,6 +38,9 @@ class Preconditioner {
 
  public:
   Preconditioner() = default;
+  /// One that is set up already, and which this shares.
+  template <class T>
+  Preconditioner(const LinearOperator<T>& m) : choice_{.kind = Kind::given, .given = state_of(m)} {}
 
   static Preconditioner none() { return Preconditioner({.kind = Kind::none}); }
   /// The inverse of the diagonal, in which a zero counts as 1.
@@ -48,6 +50,12 @@ class Preconditioner {
   static Preconditioner block_jacobi(std::int64_t size) {
     return Preconditioner({.kind = Kind::block_jacobi, .block_size = size});
   }
+  /// As the functions of these names make them from a sparse A, for this solve alone.
+  static Preconditioner multigrid(const MultigridOptions& options = {}) {
+    return Preconditioner({.kind = Kind::multigrid, .multigrid = options});
+  }
+  static Preconditioner incomplete_lu() { return Preconditioner({.kind = Kind::incomplete_lu}); }
+  static Preconditioner incomplete_cholesky() { return Preconditioner({.kind = Kind::incomplete_cholesky}); }
   /// A copy of `apply(VectorView<const T> r, VectorView<T> z)`, which writes z ≈ A⁻¹ r as a linear function of r.
   template <detail::Inexact T, detail::MapsVectors<T> F>
   static Preconditioner custom(F apply) {
@@ -99,7 +107,7 @@ struct SolveOptions {
   SolveCallback callback = {};
   /// Iterations from one such look to the next. By default the solver chooses, so that looking costs little.
   std::optional<std::int64_t> check_every = {};
-  /// Whether `cg` refuses a matrix that is not symmetric within rounding.
+  /// Whether `cg` or `minres` refuses a matrix that is not symmetric within rounding.
   bool check_symmetry = true;
 };
 
@@ -116,7 +124,8 @@ enum class StopReason : std::uint8_t {
 /// The enumerator's name.
 GABLE_API const char* to_string(StopReason reason);
 
-/// How a solve ended.
+/// How a solve ended. With several right-hand sides, it has the most iterations and the largest residual of any, and
+/// the reason of the first that did not converge.
 struct SolveReport {
   bool converged = false;  ///< whether the tolerance is reached
   StopReason reason = StopReason::max_iterations;

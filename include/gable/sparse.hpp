@@ -2,6 +2,7 @@
 
 #include <gable/detail/blas.hpp>
 #include <gable/sparse/csr_matrix.hpp>
+#include <gable/structure.hpp>
 
 // Algebra on sparse matrices of real or complex numbers, under the rules of blas.hpp. A sparse operand is a CsrMatrix,
 // its `t()` or its `adjoint()`. On a GPU, the first product with a pattern analyses it, and waits; later ones do
@@ -60,6 +61,14 @@ auto matmul(const A& a, const B& b) {
   return CsrMatrix<detail::value_t<A>>(detail::matmul(operand_of(a), operand_of(b)));
 }
 
+/// The values of A B, into the pattern that C has: usually that of an earlier product. Throws ArgumentError, with C
+/// unchanged, if it lacks an entry. It waits only if the patterns are not those of its last product.
+template <detail::SparseLike A, detail::SparseLike B, class T>
+void matmul(const A& a, const B& b, CsrMatrix<T>& c) {
+  detail::require_sparse_numbers<A, B, T>();
+  detail::matmul(operand_of(a), operand_of(b), csr_of(c));
+}
+
 /// alpha A + beta B as a new CsrMatrix, with an entry wherever either has one.
 template <detail::SparseLike A, detail::SparseLike B>
 auto add(const detail::MultiplierFor<A>& alpha, const A& a, const detail::MultiplierFor<A>& beta, const B& b) {
@@ -73,6 +82,31 @@ auto operator+(const A& a, const B& b) {
 template <detail::SparseLike A, detail::SparseLike B>
 auto operator-(const A& a, const B& b) {
   return add(1, a, -1, b);
+}
+
+/// One triangle of a square sparse matrix, as an operand. It owns nothing.
+template <class T>
+struct SparseTriangularView {
+  detail::SparseTriangle operand;
+};
+
+/// The diagonal of a sparse matrix and what lies below it; `upper` likewise.
+template <detail::SparseLike A>
+SparseTriangularView<detail::value_t<A>> lower(const A& a, Diagonal diagonal = Diagonal::stored) {
+  return {{operand_of(a), detail::Triangle::lower, diagonal == Diagonal::unit}};
+}
+template <detail::SparseLike A>
+SparseTriangularView<detail::value_t<A>> upper(const A& a, Diagonal diagonal = Diagonal::stored) {
+  return {{operand_of(a), detail::Triangle::upper, diagonal == Diagonal::unit}};
+}
+
+/// X with A X = B, for a vector or a matrix B. Unless the diagonal is `unit`, it waits, and throws NumericalError if an
+/// entry there is missing, zero or not finite.
+template <class T, class B>
+  requires detail::SparsePartner<B> || detail::VectorLike<B>
+auto solve(const SparseTriangularView<T>& a, const B& b) {
+  detail::require_sparse_numbers<T, B>();
+  return detail::OwnerOf<T, B::rank>(detail::solve(a.operand, operand_of(b)));
 }
 
 /// Y += alpha X, for a dense Y.
@@ -93,12 +127,7 @@ void scal(const detail::MultiplierFor<T>& alpha, CsrMatrix<T>& x) {
 /// on the host. It waits, and throws IndexError for any other index outside the matrix.
 template <class T, detail::IndexList I = std::initializer_list<std::int64_t>>
 CsrMatrix<T> gather_rows(const CsrMatrix<T>& a, const I& indices) {
-  if constexpr (detail::Stored<I>) {
-    return CsrMatrix<T>(detail::gather_rows(csr_of(a), operand_of(indices)));
-  } else {
-    const detail::Storage moved = detail::allocate_copy(detail::list_operand(indices), a.device());
-    return CsrMatrix<T>(detail::gather_rows(csr_of(a), moved.operand));
-  }
+  return CsrMatrix<T>(detail::gather_rows(csr_of(a), detail::list_on(a.device(), indices).operand));
 }
 
 /// Aᵀ as a new CsrMatrix, for any element type. Complex values are not conjugated.

@@ -9,6 +9,7 @@ from ._array import asarray, empty, full, zeros
 from ._core import Array
 from ._decompositions import det, eigh, eigvalsh, least_squares, qr, svd, svdvals
 from ._devices import default_device, devices, precision, set_default_device, synchronize, trim_memory
+from ._eigensolvers import eigsh, svds
 from ._elementwise import (
     angle,
     ceil,
@@ -40,6 +41,7 @@ from ._elementwise import (
 from ._files import load, load_archive, save
 from ._fuse import fuse
 from ._linalg import Cholesky, Lu, cholesky, inv, lu, matmul, solve
+from ._operators import IncompleteFactors, LinearOperator, Multigrid, SparseFactors, incomplete_cholesky, incomplete_lu, multigrid
 from ._packed import SymmetricPacked, TriangularPacked
 from ._reductions import (
     all,
@@ -59,18 +61,22 @@ from ._reductions import (
     sum_ranges,
     var,
 )  # fmt: skip
-from ._solvers import SolveReport, bicgstab, cg, gmres
+from ._solvers import SolveReport, bicgstab, cg, gmres, minres
 from ._sparse import CsrMatrix
+from ._sparse_editing import Assembly, constrain, kron, pruned, sampled_matmul, submatrix
 
 __version__ = _core.version
 __all__ = [
-    "Array", "Cholesky", "CsrMatrix", "Lu", "SolveReport", "SymmetricPacked", "TriangularPacked", "all", "angle", "any",
-    "argmax", "argmin", "asarray", "bicgstab", "ceil", "cg", "cholesky", "conj", "cos", "cumsum", "default_device",
-    "det", "devices", "eigh", "eigvalsh", "empty", "erf", "exp", "expm1", "floor", "full", "fuse", "gmres", "imag",
-    "inv", "isinf", "isnan", "least_squares", "load", "load_archive", "log", "log1p", "log_softmax", "logsumexp", "lu",
-    "matmul", "max", "maximum", "mean", "mean_and_variance", "min", "minimum", "norm", "precision", "qr", "real",
-    "relu", "round", "rsqrt", "save", "set_default_device", "sigmoid", "sign", "sin", "softmax", "softplus", "solve",
-    "sqrt", "sum", "sum_ranges", "svd", "svdvals", "synchronize", "tanh", "trim_memory", "var", "where", "zeros",
+    "Array", "Assembly", "Cholesky", "CsrMatrix", "IncompleteFactors", "LinearOperator", "Lu", "Multigrid",
+    "SolveReport", "SparseFactors", "SymmetricPacked", "TriangularPacked", "all", "angle", "any", "argmax", "argmin",
+    "asarray", "bicgstab", "ceil", "cg", "cholesky", "conj", "constrain", "cos", "cumsum", "default_device", "det",
+    "devices", "eigh", "eigsh", "eigvalsh", "empty", "erf", "exp", "expm1", "floor", "full", "fuse", "gmres", "imag",
+    "incomplete_cholesky", "incomplete_lu", "inv", "isinf", "isnan", "kron", "least_squares", "load", "load_archive",
+    "log", "log1p", "log_softmax", "logsumexp", "lu", "matmul", "max", "maximum", "mean", "mean_and_variance", "min",
+    "minimum", "minres", "multigrid", "norm", "precision", "pruned", "qr", "real", "relu", "round", "rsqrt",
+    "sampled_matmul", "save", "set_default_device", "sigmoid", "sign", "sin", "softmax", "softplus", "solve", "sqrt",
+    "submatrix", "sum", "sum_ranges", "svd", "svds", "svdvals", "synchronize", "tanh", "trim_memory", "var", "where",
+    "zeros",
 ]  # fmt: skip
 
 # Help and pickles name the public module, so the private ones are free to change.

@@ -4,11 +4,12 @@ Those with `check` wait, to raise LinAlgError for the first item that holds a Na
 do neither, and their last result is a status for each item, which is 0 unless it failed.
 """
 
+import operator
 from typing import Any, Literal, TypeAlias, overload
 
 from . import _core
 from ._core import Array
-from ._linalg import _dense
+from ._linalg import SparseLike, _dense, _dense_or_sparse
 from ._packed import Packed
 from ._types import ArrayLike
 
@@ -18,17 +19,37 @@ Three: TypeAlias = tuple[Array, Array, Array]
 
 
 @overload
+def least_squares(
+    a: SparseLike, b: ArrayLike, *, tolerance: float | None = None, max_iterations: int | None = None
+) -> Array: ...
+@overload
 def least_squares(a: Matrices, b: ArrayLike, *, cutoff: float | None = None, check: Literal[True] = True) -> Array: ...
 @overload
 def least_squares(a: Matrices, b: ArrayLike, *, cutoff: float | None = None, check: Literal[False]) -> Two: ...
-def least_squares(a: Matrices, b: ArrayLike, *, cutoff: float | None = None, check: bool = True) -> Any:
+def least_squares(
+    a: Matrices | SparseLike,
+    b: ArrayLike,
+    *,
+    cutoff: float | None = None,
+    check: bool = True,
+    tolerance: float | None = None,
+    max_iterations: int | None = None,
+) -> Any:
     """The X of least norm among those that minimise ‖A X - B‖, for A of any shape and rank. B is as for `solve`.
 
     The rank is judged with the columns scaled to one length, so the fit does not depend on their units. With a
-    `cutoff`, the singular values of A itself up to that share of the largest count as 0.
+    `cutoff`, the singular values of A itself up to that share of the largest count as 0. A sparse A takes LSMR, with
+    a `tolerance` and `max_iterations`, and raises LinAlgError if that does not converge.
     """
-    limit = None if cutoff is None else float(cutoff)
-    return _core.least_squares(_dense("least_squares", a), _core.array("least_squares", b), limit, bool(check))
+    matrix, sides = _dense_or_sparse("least_squares", a, check), _core.array("least_squares", b)
+    if not isinstance(matrix, _core.Sparse):
+        if tolerance is not None or max_iterations is not None:
+            raise TypeError("least_squares: tolerance and max_iterations are for a sparse matrix")
+        return _core.least_squares(matrix, sides, None if cutoff is None else float(cutoff), bool(check))
+    if cutoff is not None:
+        raise TypeError("least_squares: a cutoff is for a dense matrix")
+    most = None if max_iterations is None else operator.index(max_iterations)
+    return matrix.least_squares(sides, None if tolerance is None else float(tolerance), most)
 
 
 @overload

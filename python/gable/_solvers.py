@@ -16,7 +16,7 @@ StopReason: TypeAlias = Literal["converged", "max_iterations", "stagnated", "bre
 class SolveOptions(TypedDict, total=False):
     tolerance: float | None
     max_iterations: int | None
-    preconditioner: Literal["auto", "none", "jacobi"] | LinearMap
+    preconditioner: Literal["auto", "none", "jacobi", "multigrid", "ilu", "ic"] | LinearMap
     block_size: int
     callback: Callable[[int, float], bool | None] | None
 
@@ -39,21 +39,29 @@ def cg(
 ) -> tuple[Array, SolveReport]:
     """`x, report` by conjugate gradients, for a symmetric or Hermitian definite A. Not converging raises nothing.
 
-    `a` is a sparse, dense or packed matrix, or a function that gives A x for a vector x. `x0` is the first guess, by
-    default zeros. Ctrl-C stops the solve. The options are:
+    `a` is a sparse, dense or packed matrix, or a function that gives A x for a vector x. `b` is a vector, or has a
+    right-hand side in each column. `x0` is the first guess, by default zeros. Ctrl-C stops the solve. The options are:
 
     tolerance
         The ‖b - Ax‖ / ‖b‖ to reach: by default 1e-8, or 1e-5 in single precision.
     max_iterations
         By default, 10 for each unknown.
     preconditioner
-        "none", "jacobi", or a linear function that gives about A⁻¹ r. "auto" is Jacobi for a matrix, and else none.
+        An object such as `multigrid` gives, or any linear function that gives about A⁻¹ r. "none", "jacobi",
+        "multigrid", "ilu" and "ic" are set up for this call alone. "auto" is Jacobi for a matrix, and else none.
     block_size
-        Makes Jacobi invert diagonal blocks of up to 32 rows.
+        The unknowns of a node, up to 32, for "jacobi" and "multigrid".
     callback
         Gets `(iterations, residual)` each time that the host looks at the residual. It may return False to stop.
     """
     return _iterate("cg", a, b, x0, 1, options)
+
+
+def minres(
+    a: MatrixLike | LinearMap, b: ArrayLike, x0: ArrayLike | None = None, **options: Unpack[SolveOptions]
+) -> tuple[Array, SolveReport]:
+    """As `cg`, by the minimum residual method, for an A that need not be definite. The preconditioner must be."""
+    return _iterate("minres", a, b, x0, 1, options)
 
 
 def bicgstab(
@@ -83,9 +91,9 @@ def _iterate(
             f"{method}: there is no option {min(unknown)!r}, only {', '.join(SolveOptions.__annotations__)}"
         )
     preconditioner, block_size = options.get("preconditioner", "auto"), options.get("block_size", 1)
-    if block_size != 1:
+    if block_size != 1 and preconditioner != "multigrid":
         if preconditioner not in ("auto", "jacobi"):
-            raise ValueError(f"{method}: block_size is only for the preconditioner 'jacobi'")
+            raise ValueError(f"{method}: block_size is only for the preconditioners 'jacobi' and 'multigrid'")
         preconditioner = "jacobi"
     rhs, guess = _core.array(method, b), None if x0 is None else _core.array(method, x0)
     tolerance, most = options.get("tolerance"), options.get("max_iterations")

@@ -1,12 +1,17 @@
 """Sparse matrices."""
 
+import operator
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core
-from ._array import as_indices, asarray
+from ._array import as_indices, asarray, full
 from ._core import Array
+from ._elementwise import conj, where
+from ._reductions import any as any_of
 from ._types import ArrayLike, DeviceLike, DTypeLike, MatrixLike, Structured, dtype_named
 
 
@@ -103,7 +108,10 @@ class CsrMatrix(Structured):
 
     def astype(self, dtype: DTypeLike) -> Self:
         """The same pattern, with the values converted."""
-        return self.from_csr(self.shape, self.indptr, self.indices, self.data.astype(dtype))
+        return self._with(self.data.astype(dtype))
+
+    def _with(self, values: Array) -> Self:
+        return self.from_csr(self.shape, self.indptr, self.indices, values)
 
     def to(self, device: DeviceLike) -> Self:
         """The matrix itself if it is on `device`, and otherwise a copy there."""
@@ -124,6 +132,100 @@ class CsrMatrix(Structured):
         host = self._of(self._native.copy("cpu"))
         return np.array(host.indptr), np.array(host.indices), np.asarray(host.data)
 
+    def copy(self) -> Self:
+        """A copy on the same device."""
+        return self._of(self._native.copy(self.device))
+
+    def conj(self) -> Self:
+        """The complex conjugate."""
+        return self._with(conj(self.data))
+
+    def diagonal(self) -> Array:
+        """A copy of the diagonal, with 0 where there is no entry."""
+        return self._native.diagonal()
+
+    def sum(self, axis: int | None = None) -> Array:
+        """Of all entries, or along an axis. Masks and integers sum as int64."""
+        if axis is None:
+            return _core.reduce("sum", self.data, None, False)
+        lines = self if normalize_axis_index(axis, 2) == 1 else self.T
+        ones = full(lines.shape[1], 1, "int64" if self.dtype.kind in "bi" else self.dtype, device=self.device)
+        sums: Array = lines @ ones
+        return sums
+
+    def mean(self, axis: int | None = None) -> Array:
+        """Of all elements, or along an axis, with the zeros."""
+        return self.sum(axis) / (self.shape[0] * self.shape[1] if axis is None else self.shape[axis])
+
+    def _combined(self, sign: int, other: Any, other_sign: int) -> Any:
+        if np.isscalar(other):
+            if other != 0:
+                raise TypeError("adding a number would fill a sparse matrix; use to_dense()")
+            return self * sign
+        matrix = _core.matrix("add", other)
+        if not isinstance(matrix, _core.Sparse):
+            return sign * self.to_dense() + other_sign * _core.array("add", other)
+        return exactly(self._native.add(sign, matrix, other_sign), self, self._of(matrix))
+
+    def __add__(self, other: MatrixLike) -> Any:
+        return self._combined(1, other, 1)
+
+    def __sub__(self, other: MatrixLike) -> Any:
+        return self._combined(1, other, -1)
+
+    def __rsub__(self, other: MatrixLike) -> Any:
+        return self._combined(-1, other, 1)
+
+    def __neg__(self) -> Self:
+        return self._with(-self.data)
+
+    def __abs__(self) -> Self:
+        return self._with(abs(self.data))
+
+    def _at_entries(self, other: Any) -> Any:
+        """A number as it is, or the elements of a matrix or a line, broadcast, where this has its entries."""
+        if np.isscalar(other):
+            return other
+        matrix = _core.matrix("multiply", other)
+        if isinstance(matrix, _core.Sparse):
+            raise TypeError("a sparse matrix is divided by a number or by a dense array")
+        dense = _core.array("multiply", other)
+        if dense.ndim > 2 or np.broadcast_shapes(dense.shape, self.shape) != self.shape:
+            raise ValueError(f"the shape {dense.shape} does not broadcast to that of the sparse matrix, {self.shape}")
+        return dense if dense.ndim == 0 else self._native.elements_of(dense)
+
+    def multiply(self, other: MatrixLike) -> "CsrMatrix":
+        """Element by element, as `*` is: with a number, a dense array that broadcasts, or another sparse matrix."""
+        matrix = None if np.isscalar(other) else _core.matrix("multiply", other)
+        if not isinstance(matrix, _core.Sparse):
+            return self._with(self.data * self._at_entries(other))
+        ours, theirs = (self._of(self._native.add(own, matrix, 1 - own)) for own in (1, 0))
+        return exactly(ours._with(ours.data * theirs.data)._native.pruned(0), self, self._of(matrix))
+
+    __radd__ = __add__
+    __mul__ = __rmul__ = multiply
+
+    def __truediv__(self, other: ArrayLike) -> Self:
+        return self._with(self.data / self._at_entries(other))
+
+    def __pow__(self, exponent: float) -> Self:
+        if not exponent > 0:
+            raise ValueError("a power that is not positive would fill a sparse matrix")
+        return self._with(self.data**exponent)
+
+    def __getitem__(self, key: Any) -> Any:
+        """Rows, or rows and columns, each by a number, a slice, a list or a mask. Two numbers give the element."""
+        rows, cols = key if isinstance(key, tuple) and len(key) == 2 else (key, slice(None))
+        if _dimensions(rows) == _dimensions(cols) == 1:
+            raise IndexError("two lists would pair up in SciPy; for their block, use numpy.ix_ or gable.submatrix")
+        all_cols = isinstance(cols, slice) and cols == slice(None)
+        lists = _positions(rows, 0, self), None if all_cols else _positions(cols, 1, self)
+        part = self._of(self._native.part(*lists))
+        return part.to_dense()[0, 0] if _dimensions(rows) == _dimensions(cols) == 0 else part
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[i] for i in range(self.shape[0]))
+
     def __matmul__(self, other: MatrixLike) -> Any:
         return wrapped_product(_core.matmul(self._native, other, None, 1, 0))
 
@@ -133,8 +235,7 @@ class CsrMatrix(Structured):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         raise TypeError("a CsrMatrix does not turn dense unasked; use to_dense() or to_scipy()")
 
-    def __copy__(self) -> Self:
-        return self._of(self._native.copy(self.device))
+    __copy__ = copy
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_csr, (self.shape, self.indptr, self.indices, self.data)
@@ -145,6 +246,38 @@ class CsrMatrix(Structured):
 
 def wrapped_product(result: Any) -> Any:
     return CsrMatrix._of(result) if type(result) is _core.Sparse else result
+
+
+def exactly(result: _core.Sparse, a: CsrMatrix, b: CsrMatrix) -> CsrMatrix:
+    """The library computes on integers in float64. This gives the result NumPy's type, if no digit was lost."""
+    matrix, kind = CsrMatrix._of(result), np.result_type(a.dtype, b.dtype)
+    if kind.kind not in "bi":
+        return matrix
+    if any(any_of(abs(each.data.astype("float64")) >= 2.0**53) for each in (a, b, matrix)):
+        raise OverflowError("sparse arithmetic on integers is exact only below 2^53")
+    return matrix.astype(kind) if kind.kind == "b" else matrix._with(matrix.data.astype("int64").astype(kind))
+
+
+def _dimensions(key: Any) -> int | None:
+    return None if isinstance(key, slice) else getattr(key, "ndim", 1 if isinstance(key, (list, range)) else 0)
+
+
+def _positions(key: Any, axis: int, a: CsrMatrix) -> Array:
+    """The lines that a key names, counted from the first."""
+    extent = a.shape[axis]
+    if isinstance(key, slice):
+        return asarray(np.arange(*key.indices(extent)), device=a.device)
+    given = as_indices([operator.index(key)] if _dimensions(key) == 0 else key, a.device).to(a.device)
+    if given.ndim > 2 or (given.ndim == 2 and given.shape[1 - axis] != 1):
+        raise IndexError(f"an index of the shape {given.shape} names no list of lines")
+    given = given.reshape(-1)
+    if given.dtype.kind == "b":
+        if given.size != extent:
+            raise IndexError(f"a mask of {given.size} elements does not fit an axis of {extent}")
+        return asarray(np.flatnonzero(np.asarray(given)), device=a.device)
+    if given.dtype.kind != "i" or any_of((given < -extent) | (given >= extent)):
+        raise IndexError(f"indices must be integers within an axis of {extent}")
+    return asarray(where(given < 0, given + extent, given))
 
 
 def _lists(outer: ArrayLike, inner: ArrayLike, values: ArrayLike) -> tuple[Array, Array, Array]:

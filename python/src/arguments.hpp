@@ -28,6 +28,7 @@ struct Sparse {
   /// The values of `csr`, once they are asked for. All who ask must get one region.
   std::shared_ptr<std::optional<Array>> values = std::make_shared<std::optional<Array>>();
 
+  static Sparse owning(Csr csr) { return {std::make_shared<Csr>(std::move(csr))}; }
   SparseOperand operand() const { return {csr->operand().state, transposed}; }
 };
 
@@ -60,6 +61,9 @@ Matrix as_matrix(const char* operation, nb::handle object);
 Array as_array(const char* operation, nb::handle object);
 /// Takes only what shares its memory with the array, so that writes reach it.
 Array as_output(const char* operation, nb::handle object);
+
+/// Makes the values ready to be written, and adds the arrays that a Work on them needs.
+void open_for_writing(const char* operation, const Sparse& a, std::vector<Array>& arrays);
 
 /// NumPy's `axis` of an array of `ndim` dimensions, counted from the first. Raises AxisError if there is none.
 int axis_from(const char* operation, nb::handle axis, int ndim);

@@ -10,7 +10,7 @@ using Terms = Composition::Terms;
 /// The library's operations of two values, and those of Python that are made from them.
 enum class Binary : std::uint8_t { plain, swapped, floor_divide, floor_modulo };
 
-struct Operator {
+struct PythonOperator {
   const char* name;
   Op op;
   Binary form = Binary::plain;
@@ -54,7 +54,7 @@ bool anywhere(Op test, const Input& b) {
 }
 
 /// Integers have no infinity or NaN to show that a result is undefined, so this tells, as NumPy does.
-void check_integer_operand(const Operator& how, const Input& b) {
+void check_integer_operand(const PythonOperator& how, const Input& b) {
   if (how.op == Op::pow && anywhere(Op::less, b)) {
     throw ArgumentError("pow: an integer to a negative integer power is no integer; make either a float");
   }
@@ -63,7 +63,7 @@ void check_integer_operand(const Operator& how, const Input& b) {
 
 /// `finish(composition, build, operations)` for an operation of two values.
 template <class Finish>
-auto binary(const Operator& how, Input a, Input b, Composition::Use use, const Finish& finish) {
+auto binary(const PythonOperator& how, Input a, Input b, Composition::Use use, const Finish& finish) {
   Op op = how.op;
   DType type = gives_mask(op) ? comparison_type(a, b) : common_type(a, b);
   if (op == Op::divide) type = inexact_type(type);
@@ -83,13 +83,13 @@ auto binary(const Operator& how, Input a, Input b, Composition::Use use, const F
   return finish(Composition(how.name, {{a, type}, {b, type}}, use), build, floors ? 16 : 1);
 }
 
-Array binary(const Operator& how, Input a, Input b) {
+Array binary(const PythonOperator& how, Input a, Input b) {
   return binary(
       how, std::move(a), std::move(b), Composition::Use::as_array,
       [](Composition&& of, const auto& build, int operations) { return std::move(of).result(build, operations); });
 }
 
-void update(const Operator& how, const Array& target, Input other) {
+void update(const PythonOperator& how, const Array& target, Input other) {
   target.open_for_writing(how.name);
   const Formula formula = binary(
       how, Input::of(target), std::move(other), Composition::Use::at_once,
@@ -129,22 +129,22 @@ constexpr Named<Op> unary_functions[] = {
     {"erf", Op::erf}, {"softplus", Op::softplus}, {"isnan", Op::isnan}, {"isinf", Op::isinf}, {"conj", Op::conj},
     {"real", Op::real}, {"imag", Op::imag}, {"angle", Op::arg}};
 
-constexpr Operator arithmetic[] = {
+constexpr PythonOperator arithmetic[] = {
     {"add", Op::add}, {"sub", Op::subtract}, {"mul", Op::multiply}, {"truediv", Op::divide}, {"pow", Op::pow},
     {"floordiv", Op::modulo, Binary::floor_divide}, {"mod", Op::modulo, Binary::floor_modulo},
     {"and", Op::bit_and}, {"or", Op::bit_or}, {"xor", Op::bit_xor}};
 
-constexpr Operator comparisons[] = {
+constexpr PythonOperator comparisons[] = {
     {"lt", Op::less}, {"le", Op::less_equal}, {"eq", Op::equal}, {"ne", Op::not_equal},
     {"gt", Op::less, Binary::swapped}, {"ge", Op::less_equal, Binary::swapped}};
 
-constexpr Operator signs[] = {{"neg", Op::negate}, {"abs", Op::abs}, {"invert", Op::bit_not}};
+constexpr PythonOperator signs[] = {{"neg", Op::negate}, {"abs", Op::abs}, {"invert", Op::bit_not}};
 // clang-format on
 
 /// Which side of an operator the array is on, and whether it is also the output.
 enum class Role : std::uint8_t { left, right, updated };
 
-nb::object operate(const Operator& how, Role role, nb::handle self, nb::handle other) {
+nb::object operate(const PythonOperator& how, Role role, nb::handle self, nb::handle other) {
   std::optional<Input> given = find_input(other);
   if (!given) return nb::not_implemented();
   const auto& array = nb::cast<const Array&>(self);
@@ -154,7 +154,7 @@ nb::object operate(const Operator& how, Role role, nb::handle self, nb::handle o
   return nb::borrow(self);
 }
 
-void bind_operator(nb::class_<Array>& array, const char* prefix, const Operator& how, Role role) {
+void bind_operator(nb::class_<Array>& array, const char* prefix, const PythonOperator& how, Role role) {
   const std::string name = std::string("__") + prefix + how.name + "__";
   array.def(
       name.c_str(), [&how, role](nb::handle self, nb::handle other) { return operate(how, role, self, other); },
@@ -162,7 +162,7 @@ void bind_operator(nb::class_<Array>& array, const char* prefix, const Operator&
 }
 
 Array extreme(bool larger, nb::handle a, nb::handle b) {
-  const Operator how{larger ? "maximum" : "minimum", larger ? Op::maximum : Op::minimum};
+  const PythonOperator how{larger ? "maximum" : "minimum", larger ? Op::maximum : Op::minimum};
   Input first = as_input(how.name, a), second = as_input(how.name, b);
   if (!first.array && !second.array) {
     const DType type = common_type(first, second);
@@ -187,13 +187,13 @@ Array cast_to(const Array& a, std::string_view type) {
 }  // namespace
 
 void bind_elementwise(nb::module_& module, nb::class_<Array>& array) {
-  for (const Operator& how : arithmetic) {
+  for (const PythonOperator& how : arithmetic) {
     bind_operator(array, "", how, Role::left);
     bind_operator(array, "r", how, Role::right);
     bind_operator(array, "i", how, Role::updated);
   }
-  for (const Operator& how : comparisons) bind_operator(array, "", how, Role::left);
-  for (const Operator& how : signs) {
+  for (const PythonOperator& how : comparisons) bind_operator(array, "", how, Role::left);
+  for (const PythonOperator& how : signs) {
     array.def((std::string("__") + how.name + "__").c_str(),
               [&how](const Array& a) { return unary(how.name, how.op, Input::of(a)); });
   }

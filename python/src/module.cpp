@@ -113,6 +113,16 @@ void bind_array(nb::module_& module, nb::class_<Array>& array) {
       .def("_compute", [](const Array& a) { a.computed(); })
       .def("_copy", [](const Array& a, std::string_view device) { return a.copy(Device::parse(device)); });
   module.def("array", array_object, nb::arg("operation"), any("object"));
+  module.def(
+      "matrix",
+      [](const char* operation, nb::handle object) {
+        return nb::isinstance<Array>(object)
+                   ? nb::borrow(object)
+                   : std::visit([](const auto& a) { return nb::cast(a); },
+                                static_cast<const Matrix::variant&>(as_matrix(operation, object)));
+      },
+      nb::arg("operation"), any("object"));
+  module.def("output", as_output, nb::arg("operation"), any("object"));
   module.def("allocate", new_array, nb::arg("shape"), nb::arg("type"), any("device"), nb::arg("zeroed"));
 }
 
@@ -137,7 +147,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_packed(module);
   bind_products(module, array);
   bind_factorizations(module);
+  bind_operators(module);
   bind_solvers(module);
+  bind_eigensolvers(module);
   bind_files(module);
   bind_devices(module);
 }

@@ -106,12 +106,19 @@ void multiply(const Multiplier& alpha, const Matrix& a, const Matrix& b, const M
   multiply_dense(alpha, dense(a, false), dense(b, true), beta, c);
 }
 
-Sparse multiply_sparse(const Matrix& a, const Matrix& b) {
+nb::object multiply_sparse(const Matrix& a, const Matrix& b, nb::handle out) {
   std::vector<Array> arrays;
   a.list_arrays(arrays);
   b.list_arrays(arrays);
-  const Work scope(arrays);
-  return {std::make_shared<Csr>(matmul(std::get<Sparse>(a).operand(), std::get<Sparse>(b).operand()))};
+  const SparseOperand left = std::get<Sparse>(a).operand(), right = std::get<Sparse>(b).operand();
+  if (out.is_none()) return nb::cast(Sparse::owning(work(arrays, [&] { return matmul(left, right); })));
+  if (!nb::isinstance<Sparse>(out)) fail_type(product, "a product of two sparse matrices takes a CsrMatrix as out");
+  const auto& c = nb::cast<const Sparse&>(out);
+  require_alike(product, a.shape(), Matrix(c).shape());
+  open_for_writing(product, c, arrays);
+  work(arrays,
+       [&] { c.transposed ? matmul(transposed(right), transposed(left), *c.csr) : matmul(left, right, *c.csr); });
+  return nb::borrow(out);
 }
 
 void require_fit(const Array& out, Operand like, const Extents& shape) {
@@ -131,10 +138,8 @@ nb::object product_of_alike(const Matrix& a, const Matrix& b, nb::handle out, st
     if (std::holds_alternative<Packed>(a) || std::holds_alternative<Packed>(b)) {
       fail_type(product, "beside a packed matrix, the other must be dense");
     }
-    if (!out.is_none() || alpha != 1.0 || beta != 0.0) {
-      fail_type(product, "a product of two sparse matrices takes no out, alpha or beta");
-    }
-    return nb::cast(multiply_sparse(a, b));
+    if (alpha != 1.0 || beta != 0.0) fail_type(product, "a product of two sparse matrices takes no alpha or beta");
+    return multiply_sparse(a, b, out);
   }
 
   const Multiplier scale = multiplier_of(alpha, first.type), keep = multiplier_of(beta, first.type);
@@ -158,7 +163,7 @@ nb::object product_of_sparse_integers(const Matrix& a, const Matrix& b, nb::hand
       product_of_alike(converted(product, a, DType::float64), converted(product, b, DType::float64), nb::none(), 1, 0);
   const Matrix c = converted(product, converted(product, as_matrix(product, wide), DType::int64), type);
   if (const auto* sparse = std::get_if<Sparse>(&c)) {
-    if (!out.is_none()) fail_type(product, "a product of two sparse matrices takes no out");
+    if (!out.is_none()) fail_type(product, "a product of two sparse matrices of integers takes no out");
     return nb::cast(*sparse);
   }
   if (out.is_none()) return nb::cast(std::get<Array>(c));

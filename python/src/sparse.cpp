@@ -1,7 +1,6 @@
 // What `gable.CsrMatrix` holds.
 #include <nanobind/stl/pair.h>
 
-#include "arguments.hpp"
 #include "bind.hpp"
 
 namespace gable::python {
@@ -9,8 +8,6 @@ namespace {
 
 using Shape = std::pair<std::int64_t, std::int64_t>;
 constexpr const char* sparse_name = "CsrMatrix";
-
-Sparse owning(Csr csr) { return {std::make_shared<Csr>(std::move(csr))}; }
 
 void require_entry_type(DType type) {
   if (is_half(type)) fail_type(sparse_name, std::string("holds no ") + name_of(type) + "; use astype");
@@ -48,7 +45,7 @@ Sparse from_object(nb::handle object) {
   const auto& a = std::get<Array>(given);
   require_ndim(sparse_name, "a dense matrix", a, 2, 2);
   require_entry_type(a.type());
-  return owning(work({a}, [&] { return from_dense(a.operand()); }));
+  return Sparse::owning(work({a}, [&] { return from_dense(a.operand()); }));
 }
 
 /// The offsets (0), columns (1) or values (2). Those of a transpose are worked out, so writing them would be lost.
@@ -57,7 +54,7 @@ Array list_of(const Sparse& a, int which) {
     const Array& list = a.borrowed.at(which);
     return which == 2 ? list : list.read_only_view();
   }
-  const auto csr = a.transposed ? work(a.borrowed, [&] { return owning(transpose(*a.csr)).csr; }) : a.csr;
+  const auto csr = a.transposed ? work(a.borrowed, [&] { return Sparse::owning(transpose(*a.csr)).csr; }) : a.csr;
   const std::int64_t bytes = csr->offsets().bytes() + csr->columns().bytes() + csr->values().bytes();
   if (which != 2 || a.transposed) {
     const Operand list = which == 0 ? csr->offsets() : which == 1 ? csr->columns() : csr->values();
@@ -70,8 +67,9 @@ Array list_of(const Sparse& a, int which) {
 }  // namespace
 
 void bind_sparse(nb::module_& module) {
-  nb::class_<Sparse>(module, "Sparse")
-      .def_static("from_lists", from_lists)
+  nb::class_<Sparse> sparse(module, "Sparse");
+  bind_sparse_algebra(module, sparse);
+  sparse.def_static("from_lists", from_lists)
       .def_static("of", from_object, any("matrix"))
       .def("shape", [](const Sparse& a) { return Shape(a.operand().rows(), a.operand().cols()); })
       .def("entries", [](const Sparse& a) { return a.csr->entries(); })
@@ -81,7 +79,7 @@ void bind_sparse(nb::module_& module) {
       .def("transposed", [](const Sparse& a) { return Sparse{a.csr, a.borrowed, !a.transposed, a.values}; })
       .def("to_dense", [](const Sparse& a) { return Array(work(a.borrowed, [&] { return to_dense(a.operand()); })); })
       .def("copy", [](const Sparse& a, std::string_view device) {
-        return owning(work(a.borrowed, [&] { return copy_csr(a.operand(), Device::parse(device)); }));
+        return Sparse::owning(work(a.borrowed, [&] { return copy_csr(a.operand(), Device::parse(device)); }));
       });
 }
 

@@ -94,10 +94,6 @@ class RankPeers final : public Peers {
   std::function<bool()> symmetry_;
 };
 
-const char* name_of_method(IterativeMethod method) {
-  return method == IterativeMethod::cg ? "cg" : method == IterativeMethod::bicgstab ? "bicgstab" : "gmres";
-}
-
 void require_system(const char* name, const Partition& rows, std::int64_t cols, const Dense& b, const Dense& x) {
   if (rows.rows() != cols) fail<ShapeError>("{}: needs a square matrix, not {}x{}", name, rows.rows(), cols);
   if (b.rows.rows() != cols || x.rows.rows() != cols) {
@@ -141,9 +137,9 @@ bool is_hermitian(const Dense& a) {
 
 SolveReport iterate(IterativeMethod method, const Sparse& a, const Dense& b, const Dense& x,
                     const SolveOptions& options) {
-  return group_of(a.rows()).together(name_of_method(method), [&] {
-    require_system(name_of_method(method), a.rows(), a.cols().rows(), b, x);
-    require_same_split(name_of_method(method), a.rows(), a.cols());
+  return group_of(a.rows()).together(name_of(method), [&] {
+    require_system(name_of(method), a.rows(), a.cols().rows(), b, x);
+    require_same_split(name_of(method), a.rows(), a.cols());
     group_of(a.rows()).agree(a.state().claim());
     const RankPeers peers(
         a.rows(), [&](const Operand& in, const Operand& out) { multiply_with_ghosts({1}, a.state(), in, {0}, out); },
@@ -155,8 +151,8 @@ SolveReport iterate(IterativeMethod method, const Sparse& a, const Dense& b, con
 
 SolveReport iterate(IterativeMethod method, const Dense& a, const Dense& b, const Dense& x,
                     const SolveOptions& options) {
-  return group_of(a.rows).together(name_of_method(method), [&] {
-    require_system(name_of_method(method), a.rows, a.cols(), b, x);
+  return group_of(a.rows).together(name_of(method), [&] {
+    require_system(name_of(method), a.rows, a.cols(), b, x);
     const RankPeers peers(
         a.rows, [&](const Operand& in, const Operand& out) { multiply({1}, a, Dense{a.rows, in}, {0}, {a.rows, out}); },
         [&] { return is_hermitian(a); });
@@ -164,15 +160,15 @@ SolveReport iterate(IterativeMethod method, const Dense& a, const Dense& b, cons
     const Magnitudes magnitudes = magnitudes_of(a.local, [&](const Operand& v) { return gathered({a.rows, v}); });
     const SolveReport report =
         iterate_with_peers(method, peers, diagonal_block(a), magnitudes, b.local, draft.operand, options);
-    transfer(name_of_method(method), x.local, draft.operand);
+    transfer(name_of(method), x.local, draft.operand);
     return report;
   });
 }
 
 SolveReport iterate(IterativeMethod method, const LinearMap& a, const Dense& b, const Dense& x,
                     const SolveOptions& options) {
-  return group_of(b.rows).together(name_of_method(method), [&] {
-    require_system(name_of_method(method), b.rows, b.rows.rows(), b, x);
+  return group_of(b.rows).together(name_of(method), [&] {
+    require_system(name_of(method), b.rows, b.rows.rows(), b, x);
     return iterate_with_peers(method, RankPeers(b.rows, a, {}), {}, {}, b.local, x.local, options);
   });
 }

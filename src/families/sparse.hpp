@@ -17,6 +17,9 @@ struct SparseProduct {
   Coefficient beta;
   /// For a square A and a vector x: a back end that can do so at no cost leaves here numbers whose sum is xᴴAx.
   Storage* quadratic_parts = nullptr;
+  /// Arrays that lie as C does, or null. Beta multiplies the first in place of C, and gamma times the second is added.
+  const void *addend = nullptr, *second_addend = nullptr;
+  double gamma = 0;
 };
 
 struct SparseRoutines : Routines {

@@ -55,8 +55,25 @@ struct Transposition {
   Storage order;
 };
 
+/// The rows of a triangle by levels, each of which depends only on earlier ones.
+struct LevelSchedule {
+  Storage order;
+  std::int64_t levels;
+};
+
+/// The last two patterns whose product was found to fit in another.
+class KnownFactors {
+ public:
+  inline bool are(const SparsePattern& a, const SparsePattern& b) const;
+  inline void set(const SparsePattern& a, const SparsePattern& b) const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::weak_ptr<const SparsePattern> a_, b_;
+};
+
 /// Where a CSR matrix has entries. It never changes, so matrices share it, and with it all that is kept here.
-struct SparsePattern {
+struct SparsePattern : std::enable_shared_from_this<SparsePattern> {
   SparsePattern(std::int64_t rows, std::int64_t cols, Storage offsets, Storage columns)
       : rows(rows), cols(cols), offsets(std::move(offsets)), columns(std::move(columns)) {}
 
@@ -72,7 +89,20 @@ struct SparsePattern {
   bool borrowed = false;
   Cached<std::unique_ptr<SparseAnalysis>> analysis;
   Cached<Transposition> transposition;
+  Cached<LevelSchedule> schedules[2];  ///< of the lower triangle and the upper one
+  KnownFactors factors;
 };
+
+bool KnownFactors::are(const SparsePattern& a, const SparsePattern& b) const {
+  const std::lock_guard lock(mutex_);
+  return a_.lock().get() == &a && b_.lock().get() == &b;
+}
+
+void KnownFactors::set(const SparsePattern& a, const SparsePattern& b) const {
+  const std::lock_guard lock(mutex_);
+  a_ = a.weak_from_this();
+  b_ = b.weak_from_this();
+}
 
 struct CsrState {
   CsrState(SharedPattern pattern, Storage values) : pattern(std::move(pattern)), values(std::move(values)) {}

@@ -16,8 +16,8 @@ namespace gable::detail {
 /// The GPU's side. The CPU runs steps in line.
 struct StepRoutines : Routines {
   static constexpr const char* name = "steps";
-  /// `loop` is the `steps::Loop` of the step of that name.
-  virtual void launch(const Call& call, const char* step, std::span<const std::byte> loop,
+  /// `loop` is the `steps::Loop` of the step of that name in a kernel `file`.
+  virtual void launch(const Call& call, const char* file, const char* step, std::span<const std::byte> loop,
                       std::int64_t turns) const = 0;
 };
 
@@ -27,7 +27,8 @@ void run_step(const Call& call, std::int64_t turns, const Step& step) {
   if (turns <= 0) return;
   if (call.device().is_gpu()) {
     const steps::Loop<Step> loop{step, turns};
-    return call.routines<StepRoutines>().launch(call, Step::name, std::as_bytes(std::span(&loop, 1)), turns);
+    return call.routines<StepRoutines>().launch(call, steps::file_of<Step>(), Step::name,
+                                                std::as_bytes(std::span(&loop, 1)), turns);
   }
   parallel_ranges(turns, 8192, [&](std::int64_t first, std::int64_t last) {
     const Step own = step;  // which no store can change

@@ -22,10 +22,18 @@ class Cg final : public GuardedMethod {
     first_curvature_.reset();
   }
 
+  void finish() override {
+    if (const auto last = std::exchange(unfinished_, {})) assign(system_.x, moved_x(*last));
+  }
+
   bool survives_breakdown() const override { return false; }
   bool needs_symmetry() const override { return true; }
 
  private:
+  struct Step {
+    Formula go, alpha;
+  };
+
   /// M⁻¹ r, in q if it takes a pass of its own.
   Formula preconditioned_r() const {
     return system_.precondition ? system_.preconditioned(cycle_.r, q_) : system_.scaled(cycle_.r);
@@ -45,7 +53,8 @@ class Cg final : public GuardedMethod {
   }
 
   Formula iterate() override {
-    const Formula x = system_.x, r = cycle_.r, p = p_, q = q_;
+    const Formula r = cycle_.r, q = q_;
+    if (const auto last = std::exchange(unfinished_, {})) end_iteration(*last, {});
     divisor_ = multiply_and_measure();
     if (!first_curvature_) first_curvature_ = divisor_;
     const Formula go = ((squared_norm_ > cycle_.target * cycle_.target) & (divisor_ * sign(*first_curvature_) > 0) &
@@ -63,18 +72,32 @@ class Cg final : public GuardedMethod {
     } else {
       new_rz = squared_norm_ = system_.sums({{cycle_.r, new_r}}, squared(new_r))[0];
     }
-    const Formula z = preconditioned_r();
-    if (system_.precondition) new_rz = system_.sums({}, real_inner(r, z))[0];
-
-    const Formula step = (alpha * x.like(cycle_.scale)).settled();
-    fused({{system_.x, either(go, x + step * p, x)}, {p_.operand, either(go, z + (new_rz / rz_).settled() * p, p)}});
-    rz_ = new_rz;
+    // The last iteration needs no new direction, and so no preconditioner.
+    if (system_.precondition) {
+      unfinished_ = {go, alpha};
+    } else {
+      end_iteration({go, alpha}, new_rz);
+    }
     return go;
+  }
+
+  Formula moved_x(const Step& step) const {
+    const Formula x = system_.x;
+    return either(step.go, x + (step.alpha * x.like(cycle_.scale)).settled() * p_, x);
+  }
+
+  /// Moves x, and finds the next direction. `new_rz` is known if the preconditioner takes no pass of its own.
+  void end_iteration(const Step& step, Formula new_rz) {
+    const Formula z = preconditioned_r(), p = p_;
+    if (system_.precondition) new_rz = system_.sums({}, real_inner(Formula(cycle_.r), z))[0];
+    fused({{system_.x, moved_x(step)}, {p_.operand, either(step.go, z + (new_rz / rz_).settled() * p, p)}});
+    rz_ = new_rz;
   }
 
   Storage p_, q_;
   Formula rz_, first_rz_;
   std::optional<Formula> first_curvature_;
+  std::optional<Step> unfinished_;
 };
 
 /// All the iterations between two looks in one launch.

@@ -115,10 +115,12 @@ class Cycles {
     if (options_.check_every) return *options_.check_every;
     if (b_.device.is_cpu()) return 1;
     if (method_.stops_by_itself()) return options_.callback ? 64 : 4096;
-    const auto most = static_cast<double>(std::clamp<std::int64_t>(done, 8, 64));
+    // A preconditioner that takes a pass of its own makes an iteration in vain dearer than a look.
+    const double least = system_.precondition ? 1 : 4;
+    const double most = std::clamp<double>(static_cast<double>(done), system_.precondition ? 4 : 8, 64);
     if (estimate >= 1) return static_cast<std::int64_t>(most);
     const double left = static_cast<double>(done) * std::log(target / estimate) / std::log(estimate);
-    return static_cast<std::int64_t>(std::clamp(left / 2, 4.0, most));
+    return static_cast<std::int64_t>(std::clamp(left / 2, least, most));
   }
 
   Method& method_;

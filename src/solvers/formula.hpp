@@ -57,6 +57,7 @@ class Formula {
     return real(a) * real(b) + Formula(apply(Op::imag, a)) * apply(Op::imag, b);
   }
   friend Formula squared(const Formula& a) { return real_inner(a, a); }
+  friend Formula sqrt(const Formula& a) { return apply(Op::sqrt, a); }
   friend Formula sign(const Formula& a) { return apply(Op::sign, a); }
   /// A condition that is `settled` and holds costs the CPU no pass over the elements.
   friend Formula either(const Formula& condition, const Formula& a, const Formula& b) {
@@ -68,6 +69,12 @@ class Formula {
  private:
   Term term_;
 };
+
+/// One that is yet to be written, through `stored`.
+inline Formula allocated_scalar(DType type, Device device) {
+  const Form form{.type = type};
+  return Term(make_leaf(form, allocate(natural_shape(form), device)));
+}
 
 inline Formula reduced(Reducer reducer, const Formula& x) { return reduce(reducer, x, all_axes); }
 

@@ -7,6 +7,7 @@
 
 #include "ops/sparse/common.hpp"
 #include "solvers/formula.hpp"
+#include "solvers/operator.hpp"
 #include "solvers/peers.hpp"
 
 // A solve goes in cycles. Each starts from the true residual, scaled to a norm of 1 so that no square overflows, and
@@ -112,6 +113,7 @@ class GuardedMethod : public Method {
 Advance conclude(const Cycle& cycle, std::int64_t asked, std::int64_t iterations, double squared_norm, double divisor);
 
 std::unique_ptr<Method> make_cg(const System& system);
+std::unique_ptr<Method> make_minres(const System& system);
 std::unique_ptr<Method> make_bicgstab(const System& system);
 std::unique_ptr<Method> make_gmres(const System& system, std::int64_t restart);
 

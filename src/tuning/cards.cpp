@@ -6,10 +6,12 @@ namespace {
 
 TuningTable cpu_table() {
   TuningTable table;
-  table.sparse.band_terms = 1 << 22;
   table.tall.aspect = 8;
   table.tall.widest_float = INT64_MAX;
   table.tall.band_elements = 1 << 18;
+  table.direct.spare_zeros = 16;
+  table.direct.dissection_flops = 1 << 15;
+  table.direct.step_flops = 0;
   return table;
 }
 

@@ -161,10 +161,11 @@ struct PackedTuning {
 /// SpMV and SpMM. Chosen on gpu/csrmv, gpu/spmm, gpu/lost and random/.
 struct SparseTuning {
   std::int64_t narrow_limit = INT32_MAX - (1 << 25);  ///< of 32-bit indices. Kernels look some way past an index
-  std::int64_t band_terms = 1 << 25;                  ///< partial products that SpGEMM holds at once
   std::int64_t large_rows = 1 << 16;                  ///< from which rows are reordered and merged
   std::int64_t scattered_cols = 1 << 18;
   int scattered_percent = 50, spread_percent = 10;
+  int lane_entries = 8;       ///< the most of a mean row, for each lane of a step over rows
+  int solve_levels = 4;       ///< of a triangle, whose rows are under way at once
   int ahead_kib = 2048;       ///< of traffic, from a block to the one that it prefetches for
   std::int64_t strip = 8192;  ///< rows
   int cluster = 64;           ///< rows
@@ -199,6 +200,35 @@ struct SparseTuning {
   } long_rows;
 };
 
+/// SpGEMM. Chosen on gpu/spgemm and gpu/multigrid.
+struct SpgemmTuning {
+  int lane_percent = 80;                        ///< of B's mean row, for the lanes that take one
+  int spare_percent = 125;                      ///< of C's mean row, for the entries that a team holds
+  int hashed_entries = 16, summed_entries = 8;  ///< of those, for each lane
+  int small_table = 512, large_table = 1024, bitmap_columns = 1 << 18;
+  int part_entries = 512, part_lanes = 16;  ///< of a long row
+};
+
+/// Chosen on gpu/multigrid, and on the problems of bench/python/multigrid.py.
+struct MultigridTuning {
+  int strength = 30, block_strength = 40;  ///< in percent, as are the damping and the ends of the smoother's interval
+  int damping = 140, lanczos_steps = 8, radius_percent = 110;
+  int degree = 2, coarse_degree = 2, low_percent = 25, higher_low_percent = 15;
+  std::int64_t coarsest_rows = 128;
+  std::int64_t band_entries = 1 << 18, most_bands = 4;
+};
+
+/// Chosen on gpu/direct and cpu/direct.
+struct DirectTuning {
+  std::int64_t spare_zeros = 512;  ///< that a supernode may store, however small it is
+  /// What nested dissection takes for each entry, and a column on the tree's longest path, in flops of factoring.
+  std::int64_t dissection_flops = 1 << 20, step_flops = 1 << 20;
+  int refinement_passes = 10;  ///< of each separator
+  /// A system is factored at once if it has few rows, or a fair number and few flops for each entry.
+  std::int64_t few_rows = 2000, most_analysed_rows = 50'000, cheap_flops = 4000;
+  std::int64_t iteration_flops = 100;  ///< of factoring, that an iteration with multigrid takes for each entry
+};
+
 struct TuningTable {
   FusedTuning fused;
   DenseTuning dense;
@@ -210,6 +240,9 @@ struct TuningTable {
   LargeTuning large;
   PackedTuning packed;
   SparseTuning sparse;
+  SpgemmTuning spgemm;
+  MultigridTuning multigrid;
+  DirectTuning direct;
   struct {
     bool resident = true;
     int threads = 256;

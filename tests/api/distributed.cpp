@@ -119,6 +119,7 @@ TEST_F(DistributedApi, Solvers) {
     EXPECT((method == 0 ? gb::cg(m, b, x) : method == 1 ? gb::bicgstab(m, b, x) : gb::gmres(m, b, x)).converged);
     EXPECT_HOLDS(x, 1, 2);
   }
+  EXPECT(gb::minres(m, b, x).iterations == 0);
 }
 
 TEST_F(DistributedApi, Files) {

@@ -72,6 +72,84 @@ TEST(Api, SparseAlgebra) {
   EXPECT(gb::is_symmetric(a + a.t()) && !gb::is_hermitian(a));
 }
 
+TEST(Api, SparseRefillsAndTriangles) {
+  const Csr a = upper_corner();
+  Csr c = a.clone();
+  gb::matmul(a, a, c);
+  EXPECT_HOLDS(c, 1, 10, 0, 16);
+  const gb::SparseTriangularView<double> top = gb::upper(a);
+  EXPECT(top.operand.matrix.rows() == 2);
+  EXPECT_HOLDS(gb::solve(top, Vec::from({5, 8})), 1, 2);
+  EXPECT_HOLDS(gb::solve(gb::lower(a.t(), gb::Diagonal::unit), one_two()), 1, 0);
+}
+
+TEST(Api, OperatorsAndPreconditioners) {
+  const auto a = Csr::from_dense(definite());
+  const auto b = Vec::from({8, 12});
+  auto x = Vec::zeros(2);
+  const gb::LinearOperator<double> product = gb::linear_operator(a);
+  static_assert(same<gb::LinearOperator<double>::value_type, double>);
+  EXPECT(product.rows() == 2 && product.cols() == 2 && product.device() == a.device());
+  gb::linear_operator<double>(2, [](auto in, auto out) { out = 2 * in; }).apply(b, x);
+  EXPECT_HOLDS(x, 16, 24);
+
+  gb::Multigrid<double> m = gb::multigrid(a, gb::MultigridOptions{.block_size = 1, .near_null_space = b});
+  m.update(a);
+  const gb::MultigridLevel finest = m.levels()[0];
+  EXPECT(finest.rows == 2 && finest.entries == 4 && m.bytes() > 0);
+  EXPECT((std::ostringstream() << m).str().find("multigrid") != std::string::npos);
+  gb::IncompleteFactors<double> p = gb::incomplete_lu(a);
+  p.update(a);
+  EXPECT(p.shift() == 0);
+  EXPECT_ALIKE(p.factors(), gb::incomplete_cholesky(a).factors());
+
+  using M = gb::Preconditioner;
+  for (const M& each : {M(m), M::multigrid(), M::incomplete_lu(), M::incomplete_cholesky()}) {
+    x = 0;
+    EXPECT(gb::minres(a, b, x, {.tolerance = 1e-14, .preconditioner = each}).converged);
+    EXPECT_HOLDS(x, 1, 2);
+  }
+}
+
+TEST(Api, SparseEditing) {
+  const gb::Assembly plan(2, 2, {0, 0, 1, 1}, {0, 1, 1, 1}, gb::IndexBase::zero);
+  Csr a = plan.assemble(Vec::zeros(4));
+  plan.assemble(counting(), a);
+  EXPECT_HOLDS(a, 1, 2, 0, 7);
+  EXPECT_HOLDS(gb::sum(a, gb::Per::col), 1, 9);
+  EXPECT_HOLDS(gb::submatrix(a, {1, 0}, {1}), 7, 2);
+  EXPECT_HOLDS(gb::pruned(a, 1), 0, 2, 0, 7);
+  EXPECT_HOLDS(gb::kron(Csr::identity(1), a), 1, 2, 0, 7);
+  EXPECT_HOLDS(gb::sampled_matmul(a, counting(), counting()), 7, 10, 0, 22);
+  auto b = one_two();
+  gb::constrain(a, {1}, 3, b);
+  EXPECT_HOLDS(b, -5, 3);
+}
+
+TEST(Api, SparseSolvers) {
+  const auto a = Csr::from_dense(definite());
+  auto b = Vec::from({8, 12});
+  gb::SparseCholesky<double> c = gb::cholesky(a);
+  const gb::SparseLu<double> f = gb::lu(a);
+  c.refactor(a);
+  EXPECT(c.entries() > 0 && c.determinant_sign().value() == 1);
+  EXPECT_ALIKE(c.log_determinant(), f.log_determinant());
+  EXPECT_HOLDS(f.solve(b), 1, 2);
+  EXPECT_HOLDS(gb::solve(a, b), 1, 2);
+  EXPECT_HOLDS(gb::least_squares(a, b, gb::LeastSquaresOptions{.tolerance = 1e-14, .max_iterations = 9}), 1, 2);
+  c.solve_in_place(b);
+  EXPECT_HOLDS(b, 1, 2);
+
+  const auto steps = Csr::from_triplets(3, 3, {{0, 0, 1}, {1, 1, 2}, {2, 2, 4}}), mass = Csr::identity(3);
+  EXPECT_HOLDS(gb::eigsh(steps, 2, gb::EigshOptions{.which = gb::Which::smallest, .mass = &mass}).values(), 1, 2);
+  EXPECT_HOLDS(
+      gb::eigsh(steps, 1, {.which = gb::Which::nearest, .shift = 1.9, .mass = nullptr, .tolerance = 0}).values(), 2);
+  EXPECT_HOLDS(gb::eigsh(steps, 1, {.which = gb::Which::largest, .max_iterations = 9}).values(), 4);
+  const auto product = [&](auto x, auto y) { gb::gemv(1, steps, x, 0, y); };
+  const gb::SvdsOptions options{.tolerance = 1e-9, .max_iterations = 9};
+  EXPECT_HOLDS(gb::svds(gb::linear_operator<double>(3, 3, product, product), 2, options).s(), 4, 2);
+}
+
 TEST(Api, DefaultsOfSolveOptions) {
   const gb::SolveOptions options;
   static_assert(same<decltype(options.preconditioner), gb::Preconditioner>);

@@ -42,7 +42,7 @@ TEST_F(Complex, AWideSystemGetsTheShortestSolution) {
 }
 
 TEST_F(Complex, SolvesPublicMatrices) {
-  for (const auto& [name, method] : {std::pair("mtx/young1c.mtx", "lu"), {"mtx/mhd1280b.mtx.gz", "cg"}}) {
+  for (const auto& [name, method] : {std::pair("mtx/young1c.mtx", "lu"), {"mtx/mhd1280b.mtx.gz", "cholesky"}}) {
     DATA_OR_SKIP(path, name);
     const Ran ran = gable({"solve", path, "-o", at("x.npy"), "--json"});
     ASSERT_TRUE(succeeded(ran));

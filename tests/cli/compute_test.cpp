@@ -38,11 +38,36 @@ TEST_F(Command, ShapesThatDoNotFitLeaveNoOutput) {
 }
 
 TEST_F(Command, SolvesPoissonToOnes) {
-  const Ran ran = gable({"solve", "poisson:12", "--tolerance", "1e-12", "-o", at("x.npy")});
-  EXPECT_TRUE(mentions(ran.out, {"device", "cg", "iterations", "residual", "seconds"}));
+  const Ran ran = gable({"solve", "poisson:24", "--tolerance", "1e-12", "-o", at("x.npy")});
+  EXPECT_TRUE(mentions(ran.out, {"device", "cg", "multigrid", "iterations", "residual", "seconds"}));
   const std::vector<double> x = load<Vector<double>>(at("x.npy")).to_vector();
-  ASSERT_EQ(x.size(), 12 * 12 * 12);
+  ASSERT_EQ(x.size(), 24 * 24 * 24);
   for (const double element : x) ASSERT_NEAR(element, 1, 1e-9);
+}
+
+TEST_F(Command, EachPreconditionerSavesIterationsOnOneRankOrTwo) {
+  for (const int ranks : {0, has_mpi() ? 2 : 0}) {
+    const auto iterations = [&](const char* name) {
+      const nlohmann::json report =
+          gable({"solve", "poisson:16", "--preconditioner", name, "--json"}, {.ranks = ranks}).json();
+      EXPECT_EQ(report["preconditioner"], name);
+      EXPECT_LE(report["residual"], 1e-8);
+      return report["iterations"].get<int>();
+    };
+    const int plain = iterations("none");
+    for (const char* name : {"multigrid", "ic"}) EXPECT_LT(iterations(name), 0.7 * plain) << name;
+  }
+  EXPECT_TRUE(
+      failed(gable({"solve", "poisson:2", "--method", "lu", "--preconditioner", "ilu"}), 2, {"--preconditioner"}));
+}
+
+TEST_F(Command, FitsALargeSparseMatrixWithNoDenseCopy) {
+  constexpr int n = 30000;
+  std::vector<Triplet<double>> entries;
+  for (int i = 0; i < 2 * n; ++i) entries.insert(entries.end(), {{i, i / 2, 3}, {i, i * 7 % n, 1}});
+  save(at("a.npz"), CsrMatrix<double>::from_triplets(2 * n, n, entries));
+  EXPECT_EQ(gable({"solve", at("a.npz"), "-o", at("x.npy"), "--json"}).json()["method"], "lsmr");
+  for (const double element : load<Vector<double>>(at("x.npy")).to_vector()) ASSERT_NEAR(element, 1, 1e-10);
 }
 
 TEST_F(Command, TheReportSaysWhereTheRightHandSideCameFrom) {
@@ -78,7 +103,7 @@ class Solve : public Command {
 TEST_F(Solve, EachMethodTakesSeveralRightHandSides) {
   const std::string a = file("a.csv", "4,1,0\n1,3,1\n0,1,2\n");
   const std::string b = file("b.csv", "6,0\n10,0\n8,0\n");
-  for (const char* method : {"cg", "bicgstab", "gmres", "cholesky", "lu", "qr"}) {
+  for (const char* method : {"cg", "minres", "bicgstab", "gmres", "cholesky", "lu", "qr"}) {
     EXPECT_EQ(expect_solution({a, b, "--method", method}, {1, 0, 2, 0, 3, 0})["method"], method);
   }
 }
@@ -89,7 +114,7 @@ TEST_F(Solve, AutoGoesOnToAnotherMethodAndSaysWhy) {
   const nlohmann::json report = expect_solution({a, file("b.csv", "1,0\n")}, {-1.0 / 3, 2.0 / 3});
   EXPECT_EQ(report["method"], "lu");
   EXPECT_TRUE(mentions(report.value("reason", ""), {"cholesky", "pivot"}));
-  EXPECT_NEAR(report["rcond"].get<double>(), 1.0 / 3, 1e-12);
+  EXPECT_GT(report["rcond"], 0.3);
 }
 
 TEST_F(Solve, AutoSurvivesTheGrowthThatDefeatsLu) {

@@ -97,11 +97,11 @@ class RealData : public Command {
   }
 };
 
-TEST_F(RealData, SolvesBcsstk16) { expect_solved("bcsstk16.mtx.gz", "cg"); }
-TEST_F(RealData, SolvesBcsstk13) { expect_solved("bcsstk13.mtx.gz", "cg"); }
-TEST_F(RealData, Solves1138Bus) { expect_solved("1138_bus.mtx", "cg"); }
-TEST_F(RealData, SolvesAni4) { expect_solved("ani4.mtx.gz", "cg"); }
-TEST_F(RealData, SolvesBcsstk01) { expect_solved("bcsstk01.mtx", "cg"); }
+TEST_F(RealData, SolvesBcsstk16) { expect_solved("bcsstk16.mtx.gz", "cholesky"); }
+TEST_F(RealData, SolvesBcsstk13) { expect_solved("bcsstk13.mtx.gz", "cholesky"); }
+TEST_F(RealData, Solves1138Bus) { expect_solved("1138_bus.mtx", "cholesky"); }
+TEST_F(RealData, SolvesAni4) { expect_solved("ani4.mtx.gz", "cholesky"); }
+TEST_F(RealData, SolvesBcsstk01) { expect_solved("bcsstk01.mtx", "cholesky"); }
 TEST_F(RealData, SolvesAdd32) { expect_solved("add32.mtx.gz", "lu"); }
 TEST_F(RealData, SolvesTheWideLpE226) { expect_solved("lp_e226.mtx", "qr"); }
 

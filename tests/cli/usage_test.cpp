@@ -82,7 +82,9 @@ TEST_F(Files, NoCommandTakesMemoryForAShapeThatIsOnlyClaimed) {
   EXPECT_TRUE(failed(gable({"convert", claim("20000 20000"), at("b.npy")}), 1, {"--max-bytes"}));
   for (const int ranks : {0, has_mpi() ? 2 : 0}) {
     for (const char* shape : {"1000000000 1", "1 1000000000", "20000 19000"})
-      EXPECT_TRUE(failed(gable({"solve", claim(shape)}, {.ranks = ranks}), 1, {"a.mtx", "--max-bytes"})) << shape;
+      EXPECT_TRUE(
+          failed(gable({"solve", claim(shape), "--method", "qr"}, {.ranks = ranks}), 1, {"a.mtx", "--max-bytes"}))
+          << shape;
   }
   const std::string wide = claim("1 1000000000");
   EXPECT_TRUE(failed(gable({"multiply", wide, wide, "--transpose-a", "-o", at("b.mtx")}), 1, {"--max-bytes"}));

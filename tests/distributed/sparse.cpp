@@ -122,6 +122,22 @@ TEST_F(Solvers, TakeADenseMatrixAnOperatorAndBlocks) {
   }
 }
 
+TEST_F(Solvers, PreconditionEachRanksOwnBlock) {
+  const auto whole = poisson<double>(9);
+  const SampleMatrix<double> b(729, 2);
+  for (const Partition& rows : splits(729)) {
+    const SplitCsr a(world, own_rows(whole, rows));
+    const auto right = split(b, rows);
+    auto x = zeros_like(right);
+    const int64_t plain = minres(a, right, x).iterations;
+    for (const auto& m : {Preconditioner::multigrid(), Preconditioner::incomplete_cholesky()}) {
+      x = 0;
+      EXPECT_LT(cg(a, right, x, {.preconditioner = m}).iterations, 0.75 * static_cast<double>(plain));
+      EXPECT_TRUE(agrees(matmul(whole, x.gathered()), b, 1e-7));
+    }
+  }
+}
+
 TEST_F(Solvers, AreNotMisledByAPenalty) {
   auto dense = Matrix<double>::zeros(20, 20);
   auto b = Vector<double>::zeros(20);

@@ -56,6 +56,18 @@ Operations sparse_operations() {
          const auto& a = t.sparse(67, {-9, 0, 1});
          t.run([&] { return matmul(a, a); });
        }},
+      {"SparseRefill",
+       [](Trial& t) {
+         const auto& a = t.sparse(67, {-9, 0, 1});
+         auto c = matmul(a, a);
+         t.run([&] { return matmul(a, a, c), c.clone(); });
+       }},
+      {"SparseTriangle",
+       [](Trial& t) {
+         const auto& a = t.sparse(67, {-9, 0, 1});
+         const auto b = t.matrix(67, 2);
+         t.run([&] { return solve(lower(a), b); });
+       }},
       {"SparseGather",
        [](Trial& t) {
          const auto& a = t.sparse(67, {-9, 0, 1});
@@ -103,6 +115,43 @@ Operations sparse_operations() {
       {"Cg", [](Trial& t) { iterate(t, {}, by_cg); }},
       {"CgInLaunches", [](Trial& t) { iterate(t, {}, by_cg); }, {{"cg.resident", 0}}},
       {"BlockJacobi", [](Trial& t) { iterate(t, Preconditioner::block_jacobi(7), by_cg); }},
+      {"IncompleteLu", [](Trial& t) { iterate(t, Preconditioner::incomplete_lu(), by_cg); }},
+      {"Multigrid",
+       [](Trial& t) {
+         const auto a = poisson<float>(3);
+         const auto x = t.vector(27);
+         t.run([&] { multigrid(a).apply(x, x); });
+       },
+       {{"multigrid.coarsest_rows", 12}}},
+      {"SparseCholesky",
+       [](Trial& t) {
+         const auto a = poisson<double>(5);
+         const auto b = t.vector<double>(125);
+         t.run([&] { return cholesky(a).solve(b); });
+       }},
+      {"SparseLu",
+       [](Trial& t) {
+         const auto& a = t.sparse(67, {-9, 0, 1});
+         const auto b = t.matrix(67, 2);
+         t.run([&] { return solve(a, b); });
+       }},
+      {"Assemble",
+       [](Trial& t) {
+         const auto i = t.indices(301, 17), j = t.indices(301, 17);
+         const auto x = t.vector(301), b = t.vector(17);
+         t.run([&] {
+           auto k = Assembly(17, 17, i, j).assemble(x);
+           constrain(k, {3, 4}, 1, b);
+           return k;
+         });
+       }},
+      {"SparseParts",
+       [](Trial& t) {
+         const auto& a = t.sparse(9, {-2, 0, 1});
+         const auto b = t.matrix(9, 9);
+         t.run([&] { return submatrix(pruned(kron(a, sampled_matmul(a, b, b)), 0.1), {5, 80}, {3, 4, 5}); });
+       }},
+      {"Minres", [](Trial& t) { iterate(t, {}, [](const auto&... arguments) { minres(arguments...); }); }},
       {"Bicgstab", [](Trial& t) { iterate(t, {}, [](const auto&... arguments) { bicgstab(arguments...); }); }},
       {"Gmres", [](Trial& t) { iterate(t, {}, [](const auto&... arguments) { gmres(arguments...); }); }},
   };

@@ -50,7 +50,8 @@ struct DrawnSparse {
 void tune_sparse(Scene& s) {
   s.tune("sparse.narrow_limit", {0});
   s.tune("sparse.large_rows", {1});
-  s.tune("sparse.band_terms", {500});
+  s.tune("spgemm.small_table", {16});
+  s.tune("spgemm.part_entries", {16});
 }
 
 /// `a` stores just the entries that `expected` has, each row's in order.

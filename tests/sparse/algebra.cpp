@@ -7,26 +7,10 @@
 namespace gable::test {
 namespace {
 
-SparseReference lumpy(int64_t rows, int64_t cols, int64_t period) {
-  return random_sparse(rows, cols, [=](int64_t i) { return i == period ? cols : i % period; });
-}
-
 Reference identity_reference(int64_t n) {
   Reference identity(n, n);
   for (int64_t i = 0; i < n; ++i) identity(i, i) = 1;
   return identity;
-}
-
-/// Whether `a` has the expected values, in ascending columns, and an entry just where there is a term.
-testing::AssertionResult holds(const CsrMatrix<float>& a, const Expected& expected) {
-  const auto entries = a.to_triplets();
-  const auto out_of_order = [](auto x, auto y) { return x.row == y.row && x.col >= y.col; };
-  if (std::ranges::adjacent_find(entries, out_of_order) != entries.end())
-    return testing::AssertionFailure() << "unsorted";
-  if (a.entries() != std::ranges::count_if(expected.magnitude, [](Wide sum) { return sum != 0; })) {
-    return testing::AssertionFailure() << a.entries() << " entries";
-  }
-  return matches(a.to_dense(), expected);
 }
 
 TEST(SparseAlgebra, AddsMatricesOfAnyPatterns) {
@@ -42,20 +26,6 @@ TEST(SparseAlgebra, AddsMatricesOfAnyPatterns) {
   const auto spoilt = a.with_values(Vector<float>::full(a.entries(), NAN));
   EXPECT_TRUE(equals(add(0, spoilt, 1, a).to_dense(), first.dense()));
   EXPECT_ERROR(ShapeError, a + a.t(), "add", "40x50", "50x40");
-}
-
-TEST(SparseAlgebra, MultipliesMatricesOfAnyPatterns) {
-  const SparseReference left = lumpy(30, 25, 7);
-  const SparseReference right = lumpy(25, 40, 5);
-  const auto a = left.as<float>();
-  const auto b = right.as<float>();
-  const Expected expected = product(1, left, right.dense());
-  EXPECT_TRUE(holds(matmul(a, b), expected));
-  EXPECT_TRUE(holds(matmul(b.t(), a.t()), product(1, right.t(), left.t().dense())));
-  EXPECT_EQ(matmul(a, CsrMatrix<float>::zeros(25, 3)).to_csr<int>().offsets.to_vector(), std::vector<int>(31));
-  EXPECT_EQ(matmul(CsrMatrix<float>::zeros(0, 25), b).cols(), 40);
-  const Tuning bands("sparse.band_terms", 40);
-  EXPECT_TRUE(holds(matmul(a, b), expected));
 }
 
 TEST(SparseAlgebra, AddsIntoAnyDenseView) {

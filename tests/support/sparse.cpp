@@ -69,6 +69,17 @@ Expected product(Wide alpha, const SparseReference& a, const Reference& b, Wide 
   return result;
 }
 
+testing::AssertionResult holds(const CsrMatrix<float>& a, const Expected& expected) {
+  const auto entries = a.to_triplets();
+  const auto out_of_order = [](auto x, auto y) { return x.row == y.row && x.col >= y.col; };
+  if (std::ranges::adjacent_find(entries, out_of_order) != entries.end())
+    return testing::AssertionFailure() << "unsorted";
+  if (a.entries() != std::ranges::count_if(expected.magnitude, [](Wide sum) { return sum != 0; })) {
+    return testing::AssertionFailure() << a.entries() << " entries";
+  }
+  return matches(a.to_dense(), expected);
+}
+
 double residual_of(const SparseReference& a, const Reference& b, const Reference& x) {
   Wide left = 0, all = 0;
   for (const Wide r : product(-1, a, x.t(), 1, b).value) left += r * r;

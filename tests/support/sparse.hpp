@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "support/reference.hpp"
+#include "support/checks.hpp"
 #include "support/tuning.hpp"
 
 namespace gable::test {
@@ -30,11 +30,18 @@ struct SparseReference {
 
 /// Row i has `length(i)` entries, or `cols` if that is fewer, in random columns.
 SparseReference random_sparse(int64_t rows, int64_t cols, const std::function<int64_t(int64_t)>& length);
+/// Row i has i mod `period` entries, but for one that is full.
+inline SparseReference lumpy(int64_t rows, int64_t cols, int64_t period) {
+  return random_sparse(rows, cols, [=](int64_t i) { return i == period ? cols : i % period; });
+}
 /// Row i has entries in those of the columns i + `steps` that exist.
 SparseReference banded_sparse(int64_t n, const std::vector<int64_t>& steps);
 
 /// alpha a b + beta c by a plain loop; `c` is not read when beta is 0.
 Expected product(Wide alpha, const SparseReference& a, const Reference& b, Wide beta = 0, const Reference& c = {});
+
+/// Whether `a` has the expected values, in ascending columns, and an entry just where there is a term.
+testing::AssertionResult holds(const CsrMatrix<float>& a, const Expected& expected);
 
 /// ‖b − a x‖/‖b‖.
 double residual_of(const SparseReference& a, const Reference& b, const Reference& x);

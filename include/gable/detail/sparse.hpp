@@ -1,6 +1,9 @@
 #pragma once
 
+#include <gable/detail/blas.hpp>
 #include <gable/scalar.hpp>
+
+#include <memory>
 
 namespace gable {
 
@@ -30,6 +33,13 @@ struct GABLE_API SparseOperand {
 
 constexpr SparseOperand transposed(const SparseOperand& a) { return {a.state, !a.transposed, a.conjugated}; }
 constexpr SparseOperand adjoint(const SparseOperand& a) { return {a.state, !a.transposed, !a.conjugated}; }
+
+/// One triangle of a square one.
+struct SparseTriangle {
+  SparseOperand matrix;
+  Triangle triangle;
+  bool unit = false;
+};
 
 /// Owns a matrix in compressed sparse rows. Indices count from 0, and each row's columns strictly ascend.
 class GABLE_API Csr {
@@ -121,9 +131,28 @@ GABLE_API void gemm(const Multiplier& alpha, const Operand& a, const SparseOpera
 GABLE_API Storage matmul(const SparseOperand& a, const Operand& b);
 GABLE_API Storage matmul(const Operand& a, const SparseOperand& b);
 GABLE_API Csr matmul(const SparseOperand& a, const SparseOperand& b);
+GABLE_API void matmul(const SparseOperand& a, const SparseOperand& b, Csr& c);
+/// `b` is a matrix or a vector.
+GABLE_API Storage solve(const SparseTriangle& a, const Operand& b);
 GABLE_API Csr add(const Multiplier& alpha, const SparseOperand& a, const Multiplier& beta, const SparseOperand& b);
 GABLE_API void axpy(const Multiplier& alpha, const SparseOperand& x, const Operand& y);
 GABLE_API void scal(const Multiplier& alpha, Csr& x);
+
+GABLE_API Csr submatrix(const SparseOperand& a, const Operand& rows, const Operand& cols);
+GABLE_API Csr sampled_matmul(const SparseOperand& s, const Operand& a, const Operand& b);
+GABLE_API Csr kron(const SparseOperand& a, const SparseOperand& b);
+GABLE_API Csr pruned(const SparseOperand& a, double threshold);
+GABLE_API Storage sum_lines(const SparseOperand& a, Per per);
+/// `values` has one for each index, or one for all. `b` is a vector or a matrix, or has no type.
+GABLE_API void constrain(Csr& a, const Operand& indices, const Operand& values, const Operand& b);
+
+/// The pattern of some triplets, and where each of them goes in it.
+struct AssemblyPlan;
+GABLE_API std::shared_ptr<const AssemblyPlan> plan_assembly(std::int64_t rows, std::int64_t cols,
+                                                            const Operand& row_indices, const Operand& col_indices,
+                                                            IndexBase base);
+GABLE_API Csr assemble(const AssemblyPlan* plan, const Operand& values);
+GABLE_API void assemble(const AssemblyPlan* plan, const Operand& values, Csr& a);
 
 /// `count` elements on the host, `stride` elements apart, as a vector.
 template <class T>

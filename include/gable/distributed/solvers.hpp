@@ -59,7 +59,7 @@ typename B::Owner least_squares(const A& a, const B& b) {
 namespace detail::split {
 
 template <class B, class X>
-concept SplitSystem = SplitArray<B> && SplitOfRank<B, 1> && WritableSplit<X> && SplitOfRank<X, 1>;
+concept SplitSystem = SplitArray<B> && WritableSplit<X> && SplitOfRank<X, B::rank>;
 
 template <class A, class B, class X>
 SolveReport iterate_on(IterativeMethod method, A& a, const B& b, const X& x, const SolveOptions& options) {
@@ -79,14 +79,20 @@ SolveReport iterate_on(IterativeMethod method, A& a, const B& b, const X& x, con
 
 }  // namespace detail::split
 
-// The iterative solvers, for vectors that are split as A's rows and columns are. A is a distributed matrix, sparse or
-// dense, or a callable `a(Distributed<VectorView<const T>> x, Distributed<VectorView<T>> y)`. A preconditioner works
-// on this rank's rows. All ranks get the same report.
+// The iterative solvers, for vectors, or matrices of them, that are split as A's rows and columns are. A is a
+// distributed matrix, sparse or dense, or a callable `a(Distributed<VectorView<const T>> x, Distributed<VectorView<T>>
+// y)`. A preconditioner works on this rank's rows. All ranks get the same report.
 
 template <class A, class B, class X>
   requires detail::split::SplitSystem<B, X>
 SolveReport cg(A&& a, const B& b, X&& x, const SolveOptions& options = {}) {
   return detail::split::iterate_on(detail::IterativeMethod::cg, a, b, x, options);
+}
+
+template <class A, class B, class X>
+  requires detail::split::SplitSystem<B, X>
+SolveReport minres(A&& a, const B& b, X&& x, const SolveOptions& options = {}) {
+  return detail::split::iterate_on(detail::IterativeMethod::minres, a, b, x, options);
 }
 
 template <class A, class B, class X>

@@ -63,6 +63,12 @@ Operand list_operand(const X& x) {
   }
 }
 
+/// A vector as it is, or a range copied to `device`.
+template <List X>
+Storage list_on(Device device, const X& x) {
+  return Stored<X> ? Storage{list_operand(x), {}} : allocate_copy(list_operand(x), device);
+}
+
 /// Stands for a factory's last argument where none is given.
 inline constexpr Placement unplaced{.device = Device::cpu(), .stride = INT64_MIN};
 

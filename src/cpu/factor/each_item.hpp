@@ -2,6 +2,7 @@
 
 #include <gable/detail/parallel.hpp>
 
+#include "cpu/field_type.hpp"
 #include "families/factor.hpp"
 
 namespace gable::detail {
@@ -33,13 +34,6 @@ struct ItemElements {
   std::int64_t row, col;
   bool conjugated;
 };
-
-/// Calls `work(T())` for the C++ type of `type`.
-template <class Work>
-void with_field_type(DType type, const Work& work) {
-  if (is_complex(type)) return type == DType::complex64 ? work(complex64{}) : work(complex128{});
-  type == DType::float32 ? work(0.0F) : work(0.0);
-}
 
 /// Calls `work(T(), item)` for `count` items, on all threads. One item takes about `terms` multiplications.
 template <class Work>

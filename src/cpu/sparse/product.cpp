@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/field_type.hpp"
 #include "families/sparse.hpp"
 
 // SpMV and SpMM. A task has consecutive rows with about the same number of entries as any other. It takes C's
@@ -24,6 +25,9 @@ class RowProducts {
         values_(static_cast<const T*>(p.values.data)),
         b_(static_cast<const T*>(p.b.data)),
         c_(static_cast<T*>(p.c.data)),
+        addend_(p.addend != nullptr ? static_cast<const T*>(p.addend) : c_),
+        second_addend_(static_cast<const T*>(p.second_addend)),
+        gamma_(static_cast<Real>(p.gamma)),
         b_stride_(p.b.row_stride()),
         c_row_stride_(p.c.row_stride()),
         c_col_stride_(p.c.col_stride()),
@@ -112,7 +116,7 @@ class RowProducts {
 
   /// One row of any length, into any C.
   template <int Width>
-  [[gnu::noinline]] void general_row(const T* b, Index first, Index last, T* c) const {
+  [[gnu::noinline]] void general_row(const T* b, Index first, Index last, std::int64_t at) const {
     wide_t<T> totals[Width] = {};
     for (Index k = first; k < last; k += stretch) {
       sum_entries<Width>(b, k, std::min<Index>(last, k + stretch), [&](int j, auto sums) {
@@ -123,10 +127,21 @@ class RowProducts {
         }
       });
     }
-    for (int j = 0; j < Width; ++j, c += c_col_stride_) {
-      const T scaled = alpha_ * static_cast<T>(totals[j]);
-      *c = beta_ == 0 ? scaled : scaled + beta_ * *c;
-    }
+    for (int j = 0; j < Width; ++j, at += c_col_stride_) finish(at, static_cast<T>(totals[j]));
+  }
+
+  /// Makes the elements of C from `at` on out of a sum, or a vector of them.
+  template <class Sums>
+  [[gnu::always_inline]] void finish(std::int64_t at, Sums sums) const {
+    const auto read = [&](const T* array) {
+      Sums elements;
+      std::memcpy(&elements, array + at, sizeof elements);
+      return elements;
+    };
+    sums *= alpha_;
+    if (beta_ != 0) sums += beta_ * read(addend_);
+    if (second_addend_ != nullptr) sums += gamma_ * read(second_addend_);
+    std::memcpy(c_ + at, &sums, sizeof sums);
   }
 
   template <int Width>
@@ -135,20 +150,12 @@ class RowProducts {
     for (std::int64_t row = first_row; row < last_row; ++row) {
       const Index first = p.offsets_[row];
       const Index last = p.offsets_[row + 1];
-      T* const c = p.c_ + row * p.c_row_stride_ + col * p.c_col_stride_;
+      const std::int64_t at = row * p.c_row_stride_ + col * p.c_col_stride_;
       if (last - first > stretch || (Width > 1 && p.c_col_stride_ != 1)) {
-        general_row<Width>(p.b_ + col, first, last, c);
+        general_row<Width>(p.b_ + col, first, last, at);
         continue;
       }
-      p.template sum_entries<Width>(p.b_ + col, first, last, [&](int j, auto sums) {
-        sums *= p.alpha_;
-        if (p.beta_ != 0) {
-          decltype(sums) old;
-          std::memcpy(&old, c + j, sizeof old);
-          sums += p.beta_ * old;
-        }
-        std::memcpy(c + j, &sums, sizeof sums);
-      });
+      p.template sum_entries<Width>(p.b_ + col, first, last, [&](int j, auto sums) { p.finish(at + j, sums); });
     }
   }
 
@@ -157,22 +164,17 @@ class RowProducts {
   const T* values_;
   const T* b_;
   T* c_;
+  const T *addend_, *second_addend_;
+  Real gamma_;
   std::int64_t b_stride_, c_row_stride_, c_col_stride_, rows_, cols_;
   T alpha_, beta_;
   bool conjugated_;
 };
 
 struct CpuSparse final : SparseRoutines {
-  template <class T>
-  static void multiply_as(const SparseProduct& product) {
-    if (product.pattern.index_type() == DType::int32) return RowProducts<T, std::int32_t>(product).run();
-    RowProducts<T, std::int64_t>(product).run();
-  }
-
   void multiply(const Call& /*call*/, const SparseProduct& product) const override {
-    if (product.values.type == DType::float32) return multiply_as<float>(product);
-    if (product.values.type == DType::float64) return multiply_as<double>(product);
-    product.values.type == DType::complex64 ? multiply_as<complex64>(product) : multiply_as<complex128>(product);
+    with_field_and_index_types(product.values.type, product.pattern.index_type(),
+                               [&]<class T, class Index>(T, Index) { RowProducts<T, Index>(product).run(); });
   }
 };
 

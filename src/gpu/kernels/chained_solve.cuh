@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/kernels/board.cuh"
 #include "gpu/kernels/chain.hpp"
 #include "gpu/kernels/read_only.cuh"
 #include "portable/substitution.hpp"
@@ -8,8 +9,7 @@
 //
 // A block solves 64 rows of one column. It multiplies their tiles by the parts of x that the blocks before it publish,
 // loading each tile before it waits, and then one warp substitutes through the diagonal tile. Blocks number themselves
-// by a ticket, so those that one waits for are always running. A published value is its own flag: its slot starts as a
-// bit pattern that no result has.
+// by a ticket, so those that one waits for are always running.
 //
 // Parameter: T.
 namespace gable::detail::gpu {
@@ -19,26 +19,11 @@ constexpr int side = chain_rows, half = side / 2;
 constexpr int square = 16, span = side / square;
 static_assert(square * square == chain_threads && half == 32);
 
-__device__ inline bool is_pending(T value) {
-  int64_t bits = -1;
-  memcpy(&bits, &value, sizeof value);
-  return bits == -1;
-}
-
-/// `board` is null if no block comes after this one.
-__device__ inline void publish(volatile T* board, int i, T value) {
-  const int64_t another_nan = -2;
-  if (is_pending(value)) memcpy(&value, &another_nan, sizeof value);
-  if (board != nullptr) board[i] = value;
-}
-
 __device__ inline T await(const volatile T* board, int i) {
   while (true) {
     const T value = board[i];
     if (!is_pending(value)) return value;
-#ifndef __CUDA_ARCH__
-    __threadfence();
-#endif
+    let_others_run();
   }
 }
 
@@ -133,8 +118,7 @@ __device__ __forceinline__ void solve_in_chain(const Chain& chain, const System&
   if (lane_id() >= half) return;
   upper /= pivots[lane];
   lower /= pivots[half + lane];
-  publish(board, top + lane, upper);
-  publish(board, top + half + lane, lower);
+  if (board != nullptr) publish(board[top + lane], upper), publish(board[top + half + lane], lower);
   if (top + lane < chain.n) system.unknown(top + lane, column) = upper;
   if (top + half + lane < chain.n) system.unknown(top + half + lane, column) = lower;
 }

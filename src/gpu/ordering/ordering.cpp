@@ -64,10 +64,10 @@ struct GpuOrdering final : OrderingRoutines {
 };
 
 struct GpuSteps final : StepRoutines {
-  void launch(const Call& call, const char* step, std::span<const std::byte> loop, std::int64_t turns) const override {
+  void launch(const Call& call, const char* file, const char* step, std::span<const std::byte> loop,
+              std::int64_t turns) const override {
     constexpr int threads = 256;
-    Kernel(call, "ordering/steps.cu", step)
-        .launch_bytes({std::min(ceil_div(turns, threads), max_blocks), threads}, loop);
+    Kernel(call, file, step).launch_bytes({std::min(ceil_div(turns, threads), max_blocks), threads}, loop);
   }
 };
 

@@ -42,9 +42,12 @@ class SparseLaunch {
               .cols = p.c.cols(),
               .alpha = p.alpha,
               .beta = p.beta,
+              .addend = p.addend != nullptr ? p.addend : p.c.data,
+              .second_addend = p.second_addend,
+              .gamma = p.gamma,
               .conjugated = p.values.conjugated} {
     while (width_ > 1 && !has_packs(p.b, width_)) width_ /= 2;
-    args_.packed_c = has_packs(p.c, width_);
+    args_.packed_c = has_packs(p.c, width_) && p.addend == nullptr && p.second_addend == nullptr;
   }
 
   void run() {

@@ -143,6 +143,17 @@ Csr compress(const Call& call, std::int64_t rows, std::int64_t cols, Entries ent
                   std::move(entries.values));
 }
 
+Entries numbered_triplets(const Call& call, const SparseArrays& triplets) {
+  check_sizes(call.operation(), triplets);
+  check_indices(call, triplets);
+  const std::int64_t count = triplets.outer.size();
+  const DType type = index_type_for(triplets.rows, triplets.cols, count);
+  Entries list{own_indices(call, triplets.outer, triplets.base, type),
+               own_indices(call, triplets.inner, triplets.base, type), positions(type, count, call.device())};
+  sort_entries(call, triplets.rows, triplets.cols, list);
+  return list;
+}
+
 Csr build_csr(const char* operation, const SparseArrays& arrays, const Placement* where) {
   const Device device = common_device(operation, {arrays.outer.device, arrays.inner.device, arrays.values.device});
   check_sizes(operation, arrays);

@@ -95,17 +95,23 @@ Storage diagonal_blocks(const SparseOperand& a, std::int64_t size) {
   return blocks;
 }
 
+void require_within(const Call& call, const Operand& indices, std::int64_t limit, const SparseOperand& a,
+                    std::int64_t least) {
+  if (indices.rank != 1 || !is_integer(indices.type))
+    fail<ArgumentError>("{}: needs a vector of integers", call.operation());
+  Findings outside(call);
+  run_step(call, indices.size(), steps::CheckRange{indices_of(indices), limit, outside[0], least});
+  if (const auto i = outside.first()) {
+    fail<IndexError>("{}: index {} is {}, outside a {} matrix", call.operation(), *i, read_index(call, indices, *i),
+                     shape_text(a));
+  }
+}
+
 Csr gather_rows(const Csr& a, const Operand& rows) {
   const Device device = common_device("gather_rows", {a.device(), rows.device});
-  if (rows.rank != 1 || !is_integer(rows.type)) fail<ArgumentError>("gather_rows: needs a vector of integers");
   const Call call("gather_rows", device, rows.bytes());
+  require_within(call, rows, a.rows(), a, -1);
   const std::int64_t count = rows.size();
-  Findings outside(call);
-  run_step(call, count, steps::CheckRange{indices_of(rows), a.rows(), outside[0], -1});
-  if (const auto i = outside.first()) {
-    fail<IndexError>("gather_rows: index {} is {}, outside a {} matrix", *i, read_index(call, rows, *i), shape_text(a));
-  }
-
   Storage offsets = new_counts(count, device);
   run_step(call, count, steps::MeasureRows{indices_of(offsets), indices_of(a.offsets()), indices_of(rows)});
   const std::int64_t entries = scan_counts(call, offsets);

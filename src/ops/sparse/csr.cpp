@@ -82,6 +82,64 @@ Csr make_csr(std::int64_t rows, std::int64_t cols, Storage offsets, Storage colu
   return Csr(new CsrState(std::move(pattern), std::move(values)));
 }
 
+Csr sparse_identity(DType type, std::int64_t n, Device device) {
+  const DType index_type = index_type_for(n, n, n);
+  Storage ones = new_list(type, n, device);
+  assign(ones.operand, number(type, 1));
+  return make_csr(n, n, positions(index_type, n + 1, device), positions(index_type, n, device), std::move(ones));
+}
+
+SharedPattern lasting(const SharedPattern& a) {
+  if (!a->borrowed) return a;
+  return std::make_shared<SparsePattern>(a->rows, a->cols, allocate_copy(a->offsets.operand, a->device()),
+                                         allocate_copy(a->columns.operand, a->device()));
+}
+
+Csr in_plain_rows(const Call& call, const SparseOperand& a) {
+  SparseRows rows = in_rows(call, a);
+  return Csr(new CsrState(rows.pattern,
+                          rows.values.operand.conjugated ? scratch_copy(rows.values.operand) : std::move(rows.values)));
+}
+
+void require_finite(const char* operation, const char* what, const Operand& a) {
+  if (!value_of<bool>(reduce(Reducer::all, is_finite(leaf(a)), all_axes)))
+    fail<NumericalError>("{}: {} holds a NaN or an infinity", operation, what);
+}
+
+bool same_pattern(const SparsePattern& a, const SparsePattern& b) {
+  const auto equal = [](const Storage& x, const Storage& y) {
+    const auto wide = [](const Storage& list) { return cast(leaf(list.operand), DType::int64); };
+    return value_of<bool>(reduce(Reducer::all, apply(Op::equal, wide(x), wide(y)), all_axes));
+  };
+  return &a == &b || (a.rows == b.rows && a.cols == b.cols && a.entries() == b.entries() &&
+                      equal(a.offsets, b.offsets) && equal(a.columns, b.columns));
+}
+
+Csr stacked(const Call& call, std::vector<Csr> bands) {
+  if (bands.size() == 1) return std::move(bands[0]);
+  std::int64_t rows = 0, entries = 0;
+  for (const Csr& band : bands) rows += band.rows(), entries += band.entries();
+  const std::int64_t cols = bands[0].cols();
+  const DType index_type = index_type_for(rows, cols, entries);
+  Storage offsets = new_list(index_type, rows + 1, call.device()),
+          columns = new_list(index_type, entries, call.device());
+  Storage values = new_list(bands[0].type(), entries, call.device());
+  std::int64_t row = 0, entry = 0;
+  for (const Csr& band : bands) {
+    const auto place = [&](const Storage& list, std::int64_t first, const Operand& part, std::int64_t shift) {
+      const Term moved = cast(leaf(part), list.operand.type);
+      assign(slice("stack", list.operand, col_axis, first, part.size()),
+             shift == 0 ? moved : apply(Op::add, moved, cast(constant(shift), index_type)));
+    };
+    place(offsets, row, band.offsets(), entry);
+    place(columns, entry, band.columns(), 0);
+    place(values, entry, band.values(), 0);
+    row += band.rows();
+    entry += band.entries();
+  }
+  return make_csr(rows, cols, std::move(offsets), std::move(columns), std::move(values));
+}
+
 Storage new_counts(std::int64_t count, Device device) {
   return allocate_zeros(describe(DType::int64, 1, 1, 1, count + 1), device);
 }

@@ -1,79 +1,97 @@
-#include <algorithm>
-#include <vector>
-
+// The fronts of sparse times sparse.
+#include "families/spgemm.hpp"
 #include "ops/operands.hpp"
 #include "ops/sparse/common.hpp"
-#include "portable/steps/sparse_algebra.hpp"
 #include "runtime/fail.hpp"
 
-// Sparse times sparse: list every term, sort the terms by position, and sum. That takes the same time whatever the
-// rows' lengths are, and repeats to the bit. It goes by bands of rows, so that the list stays small.
 namespace gable::detail {
 namespace {
 
-steps::Indices from_position(const Storage& list, std::int64_t first) {
-  return indices_of(slice("matmul", list.operand, col_axis, first, list.operand.size() - first));
+CsrArrays arrays_of(const SparsePattern& a, const Operand& values) {
+  return {a.rows, a.cols, a.offsets.operand, a.columns.operand, values};
 }
 
-/// Matrices of one width, one below the other.
-Csr stacked(const Call& call, const std::vector<Csr>& bands, std::int64_t rows, std::int64_t cols, DType type) {
-  std::int64_t entries = 0;
-  for (const Csr& band : bands) entries += band.entries();
-  const DType index_type = index_type_for(rows, cols, entries);
-  Storage offsets = allocate_zeros(describe(index_type, 1, 1, 1, rows + 1), call.device());
-  Storage columns = new_list(index_type, entries, call.device());
-  Storage values = new_list(type, entries, call.device());
-  std::int64_t row = 0;
-  std::int64_t entry = 0;
-  for (const Csr& band : bands) {
-    steps::Indices shifted = from_position(offsets, row);
-    shifted.base = entry;
-    run_step(call, band.rows() + 1, steps::CopyIndices{shifted, indices_of(band.offsets())});
-    run_step(call, band.entries(), steps::CopyIndices{from_position(columns, entry), indices_of(band.columns())});
-    transfer("matmul", slice("matmul", values.operand, col_axis, entry, band.entries()), band.values());
-    row += band.rows();
-    entry += band.entries();
+/// A factor in rows, with the index type of the wider of the two.
+struct ProductFactor {
+  ProductFactor(const Call& call, const SparseOperand& a, const SparseOperand& other) : rows(in_rows(call, a)) {
+    const bool wide = other.state->pattern->index_type() == DType::int64;
+    const DType type = wide ? DType::int64 : rows.pattern->index_type();
+    offsets = with_index_type({rows.pattern->offsets.operand}, type);
+    columns = with_index_type({rows.pattern->columns.operand}, type);
   }
-  return make_csr(rows, cols, std::move(offsets), std::move(columns), std::move(values));
+
+  CsrArrays arrays() const {
+    return {rows.pattern->rows, rows.pattern->cols, offsets.operand, columns.operand, rows.values.operand};
+  }
+
+  SparseRows rows;
+  Storage offsets, columns;
+};
+
+Call start_product(const SparseOperand& a, const SparseOperand& b) {
+  require_one_type("matmul", {a.type(), b.type()});
+  const Device device = common_device("matmul", {a.device(), b.device()});
+  if (a.cols() != b.rows()) fail<ShapeError>("matmul: {} cannot multiply {}", shape_text(a), shape_text(b));
+  return {"matmul", device, (a.entries() + b.entries()) * static_cast<std::int64_t>(4 + size_of(a.type()))};
 }
 
 }  // namespace
 
-Csr matmul(const SparseOperand& a, const SparseOperand& b) {
-  require_one_type("matmul", {a.type(), b.type()});
-  const Device device = common_device("matmul", {a.device(), b.device()});
-  if (a.cols() != b.rows()) fail<ShapeError>("matmul: {} cannot multiply {}", shape_text(a), shape_text(b));
-  const Call call("matmul", device, (a.entries() + b.entries()) * static_cast<std::int64_t>(4 + size_of(a.type())));
-  const SparseRows left = in_rows(call, a);
-  const SparseRows right = in_rows(call, b);
-  const steps::Rows left_rows = rows_of(*left.pattern);
-
-  // Where the terms of each of A's entries start, and on the host those of each of its rows.
-  const Storage first_terms = new_counts(a.entries(), device);
-  run_step(call, a.entries(),
-           steps::MeasureRows{indices_of(first_terms), indices_of(right.pattern->offsets), left_rows.columns});
-  exclusive_scan(first_terms.operand);
-  const Storage row_terms =
-      allocate_copy(permuted(first_terms.operand, left.pattern->offsets.operand).operand, Device::cpu());
-  const steps::Indices before = indices_of(row_terms);
-  const Storage entry_rows = row_indices(call, *left.pattern);
-
-  const std::int64_t band_terms = call.tuning().sparse.band_terms;
-  std::vector<Csr> bands;
-  for (std::int64_t first = 0, last = 0; first < a.rows(); first = last) {
-    last = std::max(first + 1, before.lower_bound(first, a.rows() + 1, before[first] + band_terms + 1) - 1);
-    const std::int64_t count = before[last] - before[first];
-    const DType type = index_type_for(last - first, b.cols(), count);
-    Entries terms{new_list(type, count, device), new_list(type, count, device), new_list(a.type(), count, device)};
-    steps::Indices band_first_terms = indices_of(first_terms);
-    band_first_terms.base = before[first];
-    for_each_entry(call, band_first_terms, a.entries(), count,
-                   steps::ListTerms{indices_of(terms.rows), indices_of(terms.cols), values_of(terms.values),
-                                    band_first_terms, indices_of(entry_rows), left_rows.columns, values_of(left.values),
-                                    rows_of(*right.pattern), values_of(right.values), first});
-    bands.push_back(compress(call, last - first, b.cols(), std::move(terms)));
+std::optional<Csr> matmul_within(const SparseOperand& a, const SparseOperand& b, std::int64_t most_entries) {
+  const Call call = start_product(a, b);
+  const ProductFactor left(call, a, b), right(call, b, a);
+  std::optional<Csr> c;
+  CsrArrays arrays;
+  const auto allocate = [&](Storage counts) -> const CsrArrays* {
+    const std::int64_t entries = scan_counts(call, counts);
+    if (entries > most_entries) return nullptr;
+    const DType type = index_type_for(a.rows(), b.cols(), entries);
+    counts = with_index_type(std::move(counts), type);
+    c = make_csr(a.rows(), b.cols(), std::move(counts), new_list(type, entries, call.device()),
+                 new_list(a.type(), entries, call.device()));
+    const SparsePattern& pattern = *c->operand().state->pattern;
+    pattern.factors.set(*left.rows.pattern, *right.rows.pattern);
+    return &(arrays = arrays_of(pattern, c->values()));
+  };
+  if (a.entries() == 0 || b.entries() == 0) {
+    allocate(new_counts(a.rows(), call.device()));
+  } else {
+    call.routines<SpgemmRoutines>().multiply(call, left.arrays(), right.arrays(), most_entries, allocate);
   }
-  return bands.size() == 1 ? std::move(bands[0]) : stacked(call, bands, a.rows(), b.cols(), a.type());
+  return c;
+}
+
+Csr matmul(const SparseOperand& a, const SparseOperand& b) {
+  return *matmul_within(a, b, INT64_MAX);  // NOLINT(bugprone-unchecked-optional-access): no product has more
+}
+
+void matmul(const SparseOperand& a, const SparseOperand& b, Csr& c) {
+  const Call call = start_product(a, b);
+  require_one_type("matmul", {a.type(), c.type()});
+  common_device("matmul", {a.device(), c.device()});
+  if (c.rows() != a.rows() || c.cols() != b.cols())
+    fail<ShapeError>("matmul: {} times {} does not give {}", shape_text(a), shape_text(b), shape_text(c));
+  if (a.entries() == 0 || b.entries() == 0) return assign(c.change_values(), number(c.type(), 0));
+
+  const ProductFactor left(call, a, b), right(call, b, a);
+  const SparsePattern& pattern = *c.operand().state->pattern;
+  const auto refill = [&](const Call& on, const Operand& values, steps::Finding misfit) {
+    on.routines<SpgemmRoutines>().refill(on, left.arrays(), right.arrays(), arrays_of(pattern, values), misfit);
+  };
+  if (!pattern.factors.are(*left.rows.pattern, *right.rows.pattern)) {
+    const Unrecorded now(call.device());
+    const Call trial("matmul", call.device());
+    Findings misfit(trial);
+    refill(trial, allocate_scratch(c.values(), call.device()).operand, misfit[0]);
+    if (const auto row = misfit.first())
+      fail<ArgumentError>("matmul: row {} of the product has an entry that the pattern of the output lacks", *row);
+    pattern.factors.set(*left.rows.pattern, *right.rows.pattern);
+  }
+  if (!overlaps(c.values(), left.rows.values.operand) && !overlaps(c.values(), right.rows.values.operand))
+    return refill(call, c.change_values(), {});
+  const Storage values = allocate_scratch(c.values(), call.device());
+  refill(call, values.operand, {});
+  assign(c.change_values(), leaf(values.operand));
 }
 
 }  // namespace gable::detail

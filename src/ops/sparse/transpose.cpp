@@ -46,13 +46,6 @@ Storage ones_like(const Operand& values) {
   return ones;
 }
 
-/// A pattern that a new matrix may hold.
-SharedPattern lasting(const SharedPattern& a) {
-  if (!a->borrowed) return a;
-  return std::make_shared<SparsePattern>(a->rows, a->cols, allocate_copy(a->offsets.operand, a->device()),
-                                         allocate_copy(a->columns.operand, a->device()));
-}
-
 }  // namespace
 
 Csr transpose(const SparseOperand& a, bool pattern_only) {

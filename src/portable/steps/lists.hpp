@@ -13,6 +13,16 @@ struct Loop {
   int64_t turns;
 };
 
+/// Steps that few programs take name a `file` of their own, so that the others do not wait for them to compile.
+template <class Step>
+GABLE_PORTABLE constexpr const char* file_of() {
+  if constexpr (requires { Step::file; }) {
+    return Step::file;
+  } else {
+    return "ordering/steps.cu";
+  }
+}
+
 /// int32 or int64 numbers, seen as counting from 0.
 struct Indices {
   void* data;

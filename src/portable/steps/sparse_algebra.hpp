@@ -38,6 +38,14 @@ struct ScaleLines {
   }
 };
 
+/// Each row has an entry there.
+struct SetDiagonal {
+  static constexpr const char* name = "set_diagonal";
+  Rows a;
+  Values values, diagonal;
+  GABLE_PORTABLE void operator()(int64_t row) const { values.copy(a.seek(row, row), diagonal, row); }
+};
+
 /// Finds an entry that differs from its mirror image by more than `tolerance` times the largest of the two and the
 /// geometric mean of their diagonal entries, which is the size of the terms that were rounded to make them.
 struct CheckSymmetry {
@@ -104,24 +112,6 @@ struct AddNewEntries : Summands {
     const int64_t place = a.seek(row, b.columns[k]) + new_before[k];
     sum.columns.set(place, b.columns[k]);
     sum_values.set(place, times(beta, b_values, k));
-  }
-};
-
-/// Lists the terms of a band of rows of A B. It runs over a table in which "row" k holds the terms of A's entry k.
-struct ListTerms {
-  static constexpr const char* name = "list_terms";
-  Indices rows, cols;
-  Values terms;
-  Indices first_terms, a_rows, a_columns;
-  Values a_values;
-  Rows b;
-  Values b_values;
-  int64_t first_row;
-  GABLE_PORTABLE void operator()(int64_t k, int64_t term) const {
-    const int64_t other = b.offsets[a_columns[k]] + term - first_terms[k];
-    rows.set(term, a_rows[k] - first_row);
-    cols.set(term, b.columns[other]);
-    terms.set(term, a_values[k] * b_values[other]);
   }
 };
 

@@ -30,7 +30,7 @@ struct Rows {
 /// in a row take the entries of one stretch alternately, so that a GPU's accesses coalesce.
 template <class Step>
 struct EachEntry {
-  static constexpr const char* name = Step::name;
+  static constexpr const char *name = Step::name, *file = file_of<Step>();
   static constexpr int per_turn = 16;
   Step step;
   Indices offsets;

@@ -1,20 +1,9 @@
+#include "gpu/kernels/step.cuh"
 #include "portable/steps/determinants.hpp"
 #include "portable/steps/row_maxima.hpp"
 
-// A kernel for each step, in which a thread takes a turn.
+// The steps that have no file of their own.
 namespace gable::detail::gpu {
-
-using namespace steps;
-
-template <class Step>
-__device__ inline void take_turns(const Loop<Step>& loop) {
-  const int64_t threads = int64_t{gridDim.x} * blockDim.x;
-  for (int64_t turn = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; turn < loop.turns; turn += threads)
-    loop.step(turn);
-}
-
-#define GABLE_STEP(name, Step) \
-  GABLE_KERNEL(name, Loop<Step>, 256) { take_turns(args); }
 
 GABLE_STEP(count_up, CountUp)
 GABLE_STEP(copy_indices, CopyIndices)
@@ -44,8 +33,8 @@ GABLE_STEP(mark_new_entries, EachEntry<MarkNewEntries>)
 GABLE_STEP(place_sum_rows, PlaceSumRows)
 GABLE_STEP(add_old_entries, EachEntry<AddOldEntries>)
 GABLE_STEP(add_new_entries, EachEntry<AddNewEntries>)
-GABLE_STEP(list_terms, EachEntry<ListTerms>)
 
+GABLE_STEP(set_diagonal, SetDiagonal)
 GABLE_STEP(copy_blocks, CopyBlocks)
 GABLE_STEP(invert_blocks, InvertBlocks)
 GABLE_STEP(multiply_blocks, MultiplyBlocks)

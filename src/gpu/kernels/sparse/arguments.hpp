@@ -58,6 +58,8 @@ struct ProductArguments {
   int64_t b_row_bytes, c_row_stride, c_col_stride;
   int64_t rows, cols;  ///< of C
   Coefficient alpha, beta;
+  const void *addend, *second_addend;  ///< as in SparseProduct; the first is C if there is none
+  double gamma;
   bool conjugated;   ///< whether the values of A read as their conjugates
   bool packed_c;     ///< whether C can be accessed in packs as B is
   int tile_entries;  ///< the most that a block stages

@@ -116,18 +116,24 @@ template <int Width>
 __device__ inline void write_result(const ProductArguments& args, int64_t row, int64_t col, Pack<T, Width> sums) {
   const T alpha = args.alpha.as<T>();
   const T beta = args.beta.as<T>();
-  T* const c = static_cast<T*>(args.c) + row * args.c_row_stride + col * args.c_col_stride;
+  const int64_t first = row * args.c_row_stride + col * args.c_col_stride;
+  T* const c = static_cast<T*>(args.c) + first;
   if (Width > 1 && args.packed_c) {
     const Pack<T, Width> old = beta == 0 ? Pack<T, Width>{} : load_pack<Width, Cache::streaming>(c);
 #pragma unroll
     for (int i = 0; i < Width; ++i) sums[i] = alpha * sums[i] + beta * old[i];
     return store_pack<Cache::streaming>(c, sums);
   }
+  const auto element = [&](const void* array, int i) {
+    return static_cast<const T*>(array)[first + i * args.c_col_stride];
+  };
 #pragma unroll
   for (int i = 0; i < Width; ++i) {
-    T& element = c[i * args.c_col_stride];
-    element = alpha * sums[i] + beta * (beta == 0 ? 0 : element);
+    sums[i] = alpha * sums[i] + beta * (beta == 0 ? 0 : element(args.addend, i));
+    if (args.second_addend != nullptr) sums[i] += static_cast<real_t<T>>(args.gamma) * element(args.second_addend, i);
   }
+#pragma unroll
+  for (int i = 0; i < Width; ++i) c[i * args.c_col_stride] = sums[i];
 }
 
 /// The same for a piece's target.

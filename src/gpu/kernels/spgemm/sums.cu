@@ -1,0 +1,108 @@
+#include "gpu/kernels/spgemm/terms.cuh"
+
+// The values of C, for a known pattern. A team holds a row's columns and sums in shared memory, and finds each term's
+// place by bisection. The terms that are added at once come from one row of B, so they meet in no sum and need no
+// atomics. A row with more than `capacity` entries is cut into parts for the next launch. C's values are written once.
+//
+// Further parameter: T.
+namespace gable::detail::gpu {
+
+using Sum = wide_t<T>;
+
+__device__ inline T value_of(const SpgemmMatrix& a, Index k) {
+  return conj_if(a.conjugated, static_cast<const T*>(a.values)[k]);
+}
+
+/// Sums `count` entries of a row of C, from its entry `first`. `trim` keeps their terms alone.
+template <class Trim>
+__device__ __forceinline__ void sum_entries(const SpgemmArguments& args, const Team& team, int64_t row, Span of_a,
+                                            int64_t first, int count, const Trim& trim) {
+  const int pitch = team_pitch(args.capacity, team.size);
+  Sum* const sums = dynamic_shared<Sum>() + team.index * pitch;
+  Index* const columns = reinterpret_cast<Index*>(dynamic_shared<Sum>() + team.count * pitch) + team.index * pitch;
+  int span = args.capacity;
+  while (span > 1 && !in_any_lane(2 * count > span)) span /= 2;
+  const Offset* const listed = static_cast<const Offset*>(args.c.columns) + first;
+#pragma unroll 4
+  for (int i = team.rank; i < span; i += team.size) {
+    columns[i] = i < count ? static_cast<Index>(listed[i]) : ~(Index{1} << (8 * sizeof(Index) - 1));
+    sums[i] = {};
+  }
+  sync_warp();
+
+  bool fits = true;
+  for_each_term(
+      args, team, of_a, [&](Index k) { return value_of(args.a, k); }, trim, [] { return true; },
+      [&](const T* factors, const Index* places) {
+        Index wanted[depth];
+        T values[depth];
+        const Index* found[depth];
+#pragma unroll
+        for (int d = 0; d < depth; ++d) {
+          wanted[d] = places[d] >= 0 ? static_cast<const Index*>(args.b.columns)[places[d]] : -1;
+          if (places[d] >= 0) values[d] = value_of(args.b, places[d]);
+          found[d] = columns;
+        }
+#pragma unroll 1
+        for (int half = span / 2; half > 0; half /= 2) {
+#pragma unroll
+          for (int d = 0; d < depth; ++d) found[d] += found[d][half] <= wanted[d] ? half : 0;
+        }
+#pragma unroll
+        for (int d = 0; d < depth; ++d) {
+          const bool adds = *found[d] == wanted[d];
+          fits = fits && (adds || wanted[d] < 0);
+#pragma unroll 1
+          for (int group = 0; group < team.groups; ++group) {
+            if (adds && group == team.group) sums[found[d] - columns] += Sum(factors[d]) * Sum(values[d]);
+            sync_warp();
+          }
+        }
+      });
+  if (!fits && args.misfit.first != nullptr) args.misfit.report(row);
+  for (int i = team.rank; i < count; i += team.size)
+    static_cast<T*>(args.c.values)[first + i] = static_cast<T>(sums[i]);
+  sync_warp();
+}
+
+GABLE_KERNEL(sum_rows, SpgemmArguments, spgemm_threads) {
+  const Team team(args);
+  for_each_task(team, args.rows, [&](int64_t task, bool exists) {
+    const int64_t row = exists ? task : 0;
+    const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + row;
+    const Span of_a = Span::of_row(args.a, row);
+    const int64_t first = offsets[0], count = offsets[1] - first;
+    const bool is_short = exists && count <= args.capacity;
+    if (exists && !is_short && team.rank == 0) {
+      const int64_t parts = ceil_div(count, args.part_entries);
+      RowPart* const list =
+          static_cast<RowPart*>(args.left.items) + atomicAdd(args.left.count, static_cast<unsigned long long>(parts));
+      for (int64_t part = 0; part < parts; ++part) list[part] = {row, part};
+    }
+    sum_entries(args, team, row, is_short ? of_a : Span{}, first, is_short ? static_cast<int>(count) : 0,
+                [](Span whole) { return whole; });
+  });
+}
+
+// A team is a warp here. It takes the next part when it is free, since their terms differ much in number.
+GABLE_KERNEL(sum_parts, SpgemmArguments, spgemm_threads) {
+  const Team team(args);
+  const Offset* const listed = static_cast<const Offset*>(args.c.columns);
+  const uint64_t tasks = *args.given.count;
+  for (uint64_t task = blockIdx.x * team.count + team.index; task < tasks;) {
+    const RowPart own = static_cast<const RowPart*>(args.given.items)[task];
+    const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + own.row;
+    const int64_t first = offsets[0] + own.part * args.capacity,
+                  last = smaller<int64_t>(first + args.capacity, offsets[1]);
+    const int64_t left = own.part > 0 ? listed[first] : -1, right = last < offsets[1] ? listed[last] : -1;
+    sum_entries(args, team, own.row, Span::of_row(args.a, own.row), first, static_cast<int>(last - first),
+                [&](Span of_b) {
+                  if (left >= 0) of_b.first = of_b.seek(args.b, left);
+                  if (right >= 0) of_b.last = of_b.seek(args.b, right);
+                  return of_b;
+                });
+    task = shuffle(lane_id() == 0 ? atomicAdd(args.left.count, 1ULL) : 0, 0) + gridDim.x * team.count;
+  }
+}
+
+}  // namespace gable::detail::gpu

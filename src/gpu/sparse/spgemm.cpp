@@ -1,0 +1,150 @@
+// SpGEMM goes through the terms three times: it counts each row's columns, lists them, and sums into them. Nothing is
+// kept for a term, so working memory is a few words for each row.
+#include "families/spgemm.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "families/dense.hpp"
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/spgemm/arguments.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+double mean_row(const CsrArrays& a) { return static_cast<double>(a.columns.size()) / static_cast<double>(a.rows); }
+
+int power_of_two_within(double wanted, int least, int most) {
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(std::clamp<double>(wanted, least, most)))));
+}
+
+SpgemmMatrix matrix_of(const CsrArrays& a) {
+  return {a.offsets.data, a.columns.data, a.values.data, a.values.conjugated};
+}
+
+class Spgemm {
+ public:
+  Spgemm(const Call& call, const CsrArrays& a, const CsrArrays& b)
+      : call_(call), tuned_(call.tuning().spgemm), a_(a), b_(b), warp_(card(call).warp_size) {
+    args_ = {.a = matrix_of(a), .b = matrix_of(b), .rows = a.rows};
+    args_.lanes = power_of_two_within(mean_row(b) * tuned_.lane_percent / 100, 4, warp_);
+  }
+
+  void count(const Storage& counts) {
+    args_.counts = static_cast<std::int64_t*>(counts.operand.data);
+    find_columns(std::min(mean_row(a_) * mean_row(b_), static_cast<double>(b_.cols)), a_.columns.type);
+    args_.counts = nullptr;
+  }
+
+  void list(const CsrArrays& c) {
+    args_.c = matrix_of(c);
+    find_columns(usual_row(c), c.columns.type);
+  }
+
+  void sum(const CsrArrays& c, steps::Finding misfit) {
+    args_.c = matrix_of(c);
+    args_.misfit = misfit;
+    args_.part_entries = tuned_.part_entries;
+    choose_team(power_of_two_within(usual_row(c), 16, args_.part_entries), tuned_.summed_entries);
+    const std::int64_t entries = c.columns.size();
+    const std::int64_t most_parts = std::min(entries / args_.capacity, c.rows) + entries / args_.part_entries;
+    const Buffer parts = call_.scratch((most_parts + 1) * sizeof(RowPart)), counters = new_counters();
+    auto* const counter = static_cast<unsigned long long*>(counters.data());
+    const auto launch = [&](const char* entry, bool all_rows) {
+      const Kernel kernel(call_, "spgemm/sums.cu", entry,
+                          {{"T", c.values.type}, {"Index", a_.columns.type}, {"Offset", c.columns.type}});
+      const std::size_t bytes = size_of(wide_type(c.values.type)) + a_.columns.element_size;
+      launch_teams(kernel, team_pitch(args_.capacity, args_.team) * bytes, all_rows ? c.rows : most_parts, all_rows);
+    };
+    args_.left = {counter, parts.data()};
+    launch("sum_rows", true);
+    if (std::min(entries, c.cols) <= args_.capacity) return;
+    args_.given = std::exchange(args_.left, {counter + 1, nullptr});
+    args_.capacity = args_.part_entries;
+    args_.team = warp_;
+    // The long rows of C are those that meet the long rows of B.
+    args_.lanes = std::min(std::max(args_.lanes, tuned_.part_lanes), warp_);
+    launch("sum_parts", false);
+  }
+
+ private:
+  /// A length that few rows exceed.
+  double usual_row(const CsrArrays& c) const { return mean_row(c) * tuned_.spare_percent / 100; }
+
+  Buffer new_counters() const {
+    Buffer counters = call_.scratch(2 * sizeof(unsigned long long));
+    call_.zero(counters.data(), 2 * sizeof(unsigned long long));
+    return counters;
+  }
+
+  void choose_team(int capacity, int lane_entries) {
+    args_.team = std::clamp(capacity / lane_entries, args_.lanes, warp_);
+    args_.capacity = capacity;
+  }
+
+  /// The host knows only a bound on the `tasks` unless they are `all_rows`.
+  void launch_teams(const Kernel& kernel, std::size_t team_bytes, std::int64_t tasks, bool all_rows) const {
+    const int teams = spgemm_threads / args_.team;
+    const std::int64_t most = all_rows ? max_blocks : kernel.resident_blocks(spgemm_threads, teams * team_bytes);
+    kernel.launch({std::min(ceil_div(tasks, teams), most), spgemm_threads, teams * team_bytes}, args_);
+  }
+
+  /// Small tables, then large ones unless one bitmap covers all the columns, and then bitmaps.
+  void find_columns(double usual_entries, DType offset_type) {
+    const auto kernel = [&](const char* file) {
+      return Kernel(call_, file, "find_columns", {{"Index", a_.columns.type}, {"Offset", offset_type}});
+    };
+    const bool has_large_tables = b_.cols > tuned_.bitmap_columns;
+    const Buffer rows = call_.scratch((has_large_tables ? 2 : 1) * a_.rows * sizeof(std::int64_t));
+    const Buffer counters = new_counters();
+    auto* const counter = static_cast<unsigned long long*>(counters.data());
+    const auto hash = [&](int capacity, bool all_rows) {
+      choose_team(capacity, tuned_.hashed_entries);
+      args_.capacity = std::max(capacity, 4 * args_.team);
+      const int elements = team_pitch((args_.counts != nullptr ? 2 : 3) * args_.capacity, args_.team);
+      launch_teams(kernel("spgemm/hashed.cu"), std::size_t{a_.columns.element_size} * elements, a_.rows, all_rows);
+    };
+    args_.given = {};
+    args_.left = {counter, rows.data()};
+    hash(power_of_two_within(usual_entries, 16, tuned_.small_table), true);
+    if (has_large_tables) {
+      args_.given = std::exchange(args_.left, {counter + 1, static_cast<std::int64_t*>(rows.data()) + a_.rows});
+      hash(tuned_.large_table * 4 / static_cast<int>(a_.columns.element_size), false);
+    }
+    args_.given = args_.left;
+    args_.capacity = static_cast<int>(round_up(std::min<std::int64_t>(b_.cols, tuned_.bitmap_columns), 32));
+    const Kernel bitmap = kernel("spgemm/bitmap.cu");
+    const std::size_t bytes = args_.capacity / 8;
+    bitmap.launch({std::min(a_.rows, 4 * bitmap.resident_blocks(bitmap_threads, bytes)), bitmap_threads, bytes}, args_);
+  }
+
+  const Call& call_;
+  const SpgemmTuning& tuned_;
+  const CsrArrays &a_, &b_;
+  int warp_;
+  SpgemmArguments args_;
+};
+
+struct GpuSpgemm final : SpgemmRoutines {
+  void multiply(const Call& call, const CsrArrays& a, const CsrArrays& b, std::int64_t /*most_entries*/,
+                const Allocate& allocate) const override {
+    Spgemm product(call, a, b);
+    Storage counts = allocate_zeros(describe(DType::int64, 1, 1, 1, a.rows + 1), call.device());
+    product.count(counts);
+    const CsrArrays* c = allocate(std::move(counts));
+    if (c == nullptr || c->columns.empty()) return;
+    product.list(*c);
+    product.sum(*c, {});
+  }
+
+  void refill(const Call& call, const CsrArrays& a, const CsrArrays& b, const CsrArrays& c,
+              steps::Finding misfit) const override {
+    Spgemm(call, a, b).sum(c, misfit);
+  }
+};
+
+const Provide<SpgemmRoutines, GpuSpgemm> provide_gpu_spgemm;
+
+}  // namespace
+}  // namespace gable::detail::gpu
