@@ -67,6 +67,8 @@ void add_writing_options(CLI::App& app, Request& request) {
   add_format(app, "--output-format", request.save.format, "The format of the output, in place of its ending");
   app.add_flag("--compress", request.save.compress, "Compress, as an ending of .gz does; deflate an .npz");
   app.add_flag("--text", request.save.text, "Write Kaldi's text form");
+  app.add_flag("--kaldi-compress", request.save.kaldi_compress,
+               "Write Kaldi's compressed matrices, which keep about two digits");
 }
 
 void add_type(CLI::App& app, Request& request, const std::vector<detail::DType>& types) {

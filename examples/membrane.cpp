@@ -20,11 +20,11 @@ int main() {
 
   // Each triangle adds a 3×3 matrix at its corners' rows and columns.
   auto rows = gb::Batch<int>::uninitialized(triangles, 3, 3), cols = rows.clone();
-  rows = corners;
+  rows = corners.view();
   cols = corners.t();
   const gb::Assembly plan(nodes, nodes, rows.flat(), cols.flat());
   auto elements = gb::Batch<double>::uninitialized(triangles, 3, 3);
-  elements = gb::Matrix<double>::from_rows({{1, -0.5, -0.5}, {-0.5, 0.5, 0}, {-0.5, 0, 0.5}}).view();
+  elements = 0.5 * gb::Matrix<double>::from_rows({{2, -1, -1}, {-1, 1, 0}, {-1, 0, 1}});
   const auto stiffness = plan.assemble(elements);
   elements = h * h / 24 * gb::Matrix<double>::from_rows({{2, 1, 1}, {1, 2, 1}, {1, 1, 2}});
   const auto mass = plan.assemble(elements);

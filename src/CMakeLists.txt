@@ -4,13 +4,13 @@ add_library(Gable::gable ALIAS gable)
 target_compile_features(gable PUBLIC cxx_std_20)
 target_compile_definitions(gable PRIVATE GABLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(gable PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_link_libraries(gable PRIVATE fmt::fmt hwy::hwy PkgConfig::OpenBLAS PkgConfig::LAPACKE PkgConfig::SuperLU
+target_link_libraries(gable PRIVATE fmt::fmt hwy::hwy hwy::hwy_contrib PkgConfig::OpenBLAS PkgConfig::LAPACKE PkgConfig::SuperLU
                                     gable_orderings Threads::Threads ${CMAKE_DL_LIBS})
 
 # Expressions round after each operation, as on the GPU. The other options let their loops vectorise.
 set_source_files_properties(cpu/expression/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "${gable_inner_loop_level};-ffp-contract=off;-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
-set_source_files_properties(cpu/dense/small.cpp cpu/factor/columns.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+set_source_files_properties(cpu/dense/small.cpp cpu/factor/columns.cpp cpu/ordering/nearest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS ${gable_inner_loop_level})
 
 set_source_files_properties(cpu/factor/in_lanes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON

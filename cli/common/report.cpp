@@ -77,7 +77,7 @@ void print(const Request& request, const Report& report) {
     const std::string text = value.is_string() ? printable(value.get<std::string>())
                              : measured        ? fmt::format("{:.3g}", value.get<double>())
                                                : value.dump();
-    out << fmt::format("{:<11} {}\n", key, text);
+    out << fmt::format("{:<14} {}\n", key, text);
   }
 }
 

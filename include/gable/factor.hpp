@@ -150,6 +150,14 @@ Cholesky<detail::value_t<A>, A::rank> cholesky(const A& a, Precision precision =
   return detail::checked(try_cholesky(a, precision));
 }
 
+/// Overwrites A with that L. It works on a copy, so if it throws A is unchanged.
+template <class A>
+  requires detail::Writable<A> && detail::MatrixOrBatch<A>
+void cholesky_in_place(A&& a, Precision precision = current_precision()) {
+  const auto factors = cholesky(a, precision);
+  detail::assign(operand_of(a), detail::leaf(operand_of(factors.l())));
+}
+
 /// A pivot is bad if it is zero or not finite.
 template <detail::MatrixOrBatch A>
 Lu<detail::value_t<A>, A::rank> try_lu(const A& a) {

@@ -73,6 +73,8 @@ struct SaveOptions {
   std::string index = {};
   /// Whether `save` with a key drops the other entries that the archive had.
   bool truncate = false;
+  /// Writes a matrix in Kaldi's compressed form, which keeps about two digits, in a byte for each element.
+  bool kaldi_compress = false;
 };
 
 }  // namespace gable

@@ -3,6 +3,7 @@
 // All of Gable, but for the optional interop headers and complex.hpp.
 #include <gable/assign.hpp>
 #include <gable/blas.hpp>
+#include <gable/blocks.hpp>
 #include <gable/device.hpp>
 #include <gable/error.hpp>
 #include <gable/expression.hpp>
@@ -16,6 +17,7 @@
 #include <gable/iterative.hpp>
 #include <gable/matrix.hpp>
 #include <gable/memory.hpp>
+#include <gable/ordering.hpp>
 #include <gable/packed.hpp>
 #include <gable/precision.hpp>
 #include <gable/preconditioners.hpp>

@@ -25,11 +25,20 @@ GABLE_API void scatter_add(const Operand& values, const Selection& selection, co
 /// `first` and `end` are vectors of indices along the axis that `per` sums over.
 GABLE_API Storage sum_ranges(const Operand& a, const Operand& first, const Operand& end, Per per);
 
+GABLE_API void gather_add_rows(const Multiplier& alpha, const Operand& b, const Operand& indices, const Operand& a);
+GABLE_API Storage gather_items(const Operand& a, const Operand& indices);
+GABLE_API Storage nonzero(const Term& mask);
+/// The same for a vector that must have `size` elements.
+GABLE_API Storage positions_in(const char* operation, const Term& mask, std::int64_t size);
+
 /// A term that has a shape and a device, and may not be read.
 GABLE_API Term shape_only(const char* operation, Operand shape, Device device);
 
 template <class X>
 concept Indices = Shaped<X> && Integer<value_t<X>>;
+
+template <class X>
+concept Mask = Shaped<X> && std::is_same_v<value_t<X>, bool>;
 
 /// An array as it is, or an expression computed.
 template <int Rank, class X>
@@ -105,6 +114,47 @@ Vector<detail::value_t<A>> gather(const A& a, const I& rows, const J& cols) {
   return Vector<detail::value_t<A>>(detail::gather(
       operand_of(detail::in_memory<2>(a)),
       {detail::Picks::elements, operand_of(detail::in_memory<1>(rows)), &operand_of(detail::in_memory<1>(cols))}));
+}
+
+/// Item k of the result is item `indices[k]` of `a`.
+template <detail::BatchLike A, detail::Indices I>
+Batch<detail::value_t<A>> gather_items(const A& a, const I& indices) {
+  return Batch<detail::value_t<A>>(detail::gather_items(operand_of(a), operand_of(detail::in_memory<1>(indices))));
+}
+
+/// Adds alpha times row `indices[k]` of `b` to row k of `a`, in one pass.
+template <detail::MatrixLike B, detail::Indices I, detail::WritableMatrix A>
+void gather_add_rows(const detail::MultiplierFor<A>& alpha, const B& b, const I& indices, A&& a) {
+  detail::require_field<B, A>();
+  detail::gather_add_rows(alpha, operand_of(b), operand_of(detail::in_memory<1>(indices)), operand_of(a));
+}
+
+/// The positions, counted row by row, of the elements that are not zero. It waits, to learn how many there are.
+template <detail::Shaped A>
+Vector<std::int64_t> nonzero(const A& a) {
+  return Vector<std::int64_t>(detail::nonzero(detail::term_of(a)));
+}
+
+// Selection by a mask, which has an element for each element, row, column or item. These wait too.
+
+template <detail::Shaped X, detail::Mask M>
+auto gather(const X& x, const M& mask) {
+  const auto& all = detail::in_memory<1>(x);
+  return gather(all, Vector<std::int64_t>(detail::positions_in("gather", detail::term_of(mask), all.size())));
+}
+template <detail::Shaped A, detail::Mask M>
+auto gather_rows(const A& a, const M& mask) {
+  const auto& all = detail::in_memory<2>(a);
+  return gather_rows(all, Vector<std::int64_t>(detail::positions_in("gather_rows", detail::term_of(mask), all.rows())));
+}
+template <detail::Shaped A, detail::Mask M>
+auto gather_cols(const A& a, const M& mask) {
+  const auto& all = detail::in_memory<2>(a);
+  return gather_cols(all, Vector<std::int64_t>(detail::positions_in("gather_cols", detail::term_of(mask), all.cols())));
+}
+template <detail::BatchLike A, detail::Mask M>
+auto gather_items(const A& a, const M& mask) {
+  return gather_items(a, Vector<std::int64_t>(detail::positions_in("gather_items", detail::term_of(mask), a.count())));
 }
 
 /// With `Per::row`, element (i, k) of the result is the sum of row i from column `first[k]` up to `end[k]`, which is

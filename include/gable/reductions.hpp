@@ -122,6 +122,17 @@ Reduced<detail::SpreadType<A>> norm(A&& a, Per per) {
       detail::reduce(detail::Reducer::norm, detail::term_of(std::forward<A>(a)), detail::reduced_axes(per)));
 }
 
+/// sum(|a|ᵖ) to the power 1/p, likewise, for a p above 0 or infinite.
+template <detail::Shaped A>
+Scalar<detail::SpreadType<A>> p_norm(A&& a, double p) {
+  return Scalar<detail::SpreadType<A>>(detail::p_norm(detail::term_of(std::forward<A>(a)), p, detail::all_axes));
+}
+template <detail::Shaped A>
+Reduced<detail::SpreadType<A>> p_norm(A&& a, double p, Per per) {
+  return Reduced<detail::SpreadType<A>>(
+      detail::p_norm(detail::term_of(std::forward<A>(a)), p, detail::reduced_axes(per)));
+}
+
 /// log(sum(exp(a))), with no overflow.
 template <detail::Shaped A>
 Scalar<detail::SpreadType<A>> logsumexp(A&& a) {

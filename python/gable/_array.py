@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+import sys
 from collections.abc import Iterator
 from typing import Any, SupportsIndex
 
@@ -14,21 +15,29 @@ from ._types import ArrayLike, DeviceLike, DTypeLike, Shape, device_name, dtype_
 from ._ufuncs import array_ufunc
 
 
-def asarray(a: ArrayLike, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
-    """An `Array` over the memory of `a`, which is copied only for another `dtype` or `device`.
+def asarray(a: ArrayLike, dtype: DTypeLike = None, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
+    """An `Array` over the memory of `a`, which is copied only for another `dtype` or `device`, or if `copy` is true.
 
-    Lists and numbers go to the default device. A pending expression is computed.
+    Lists and numbers go to the default device. A pending expression is computed. With `copy=False`, the need for a
+    copy raises ValueError.
     """
     name = None if dtype is None else type_name(dtype)
+    given = a
     if isinstance(a, (list, tuple, range, int, float, complex, np.generic)):
-        return _own_copy(np.array(a, dtype=name and dtype_named(name)), _core.device_named(device_name(device)))
-    if name and isinstance(a, np.ndarray) and (a.dtype.kind == "u" or a.itemsize < 4 or not a.dtype.isnative):
-        a = a.astype(dtype_named(name), copy=False)  # from a type that Gable may lack
-    array = _core.array("asarray", a)
-    if name and name != array._type():
-        array = _core.cast(array, name)
-    array._compute()
-    return array if device is None else array.to(device)
+        array = _own_copy(np.array(a, dtype=name and dtype_named(name)), _core.device_named(device_name(device)))
+        shared = None
+    else:
+        if name and isinstance(a, np.ndarray) and (a.dtype.kind == "u" or a.itemsize < 4 or not a.dtype.isnative):
+            a = a.astype(dtype_named(name), copy=False)  # from a type that Gable may lack
+        array = _core.array("asarray", a)
+        shared = array if a is given else None
+        if name and name != array._type():
+            array = _core.cast(array, name)
+        array._compute()
+        array = array if device is None else array.to(device)
+    if copy is False and array is not shared:
+        raise ValueError("asarray: this needs a copy, but copy is False")
+    return array.copy() if copy and array is shared else array
 
 
 def _own_copy(host: np.ndarray[Any, Any], device: str) -> Array:
@@ -38,16 +47,30 @@ def _own_copy(host: np.ndarray[Any, Any], device: str) -> Array:
 
 def empty(shape: Shape, dtype: DTypeLike = "float64", *, device: DeviceLike = None) -> Array:
     """A new row-major array whose elements are not set."""
-    return _core.allocate(_extents(shape), type_name(dtype), device_name(device), False)
+    return _core.allocate(extents_of(shape), type_name("float64" if dtype is None else dtype), device_name(device), False)
 
 
 def zeros(shape: Shape, dtype: DTypeLike = "float64", *, device: DeviceLike = None) -> Array:
     """A new row-major array of zeros."""
-    return _core.allocate(_extents(shape), type_name(dtype), device_name(device), True)
+    return _core.allocate(extents_of(shape), type_name("float64" if dtype is None else dtype), device_name(device), True)
 
 
-def full(shape: Shape, value: complex, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
-    """A new row-major array with `value` in each element, by default of the type that NumPy would give it."""
+def full(
+    shape: Shape,
+    value: complex | None = None,
+    dtype: DTypeLike = None,
+    *,
+    device: DeviceLike = None,
+    fill_value: complex | None = None,
+) -> Array:
+    """A new row-major array with `value` in each element, by default of the type that NumPy would give it.
+
+    `fill_value` is the array API standard's name for `value`.
+    """
+    if value is None:
+        value, fill_value = fill_value, None
+    if value is None or fill_value is not None:
+        raise TypeError("full: needs one value")
     array = empty(shape, np.asarray(value).dtype if dtype is None else dtype, device=device)
     array[...] = value
     return array
@@ -60,7 +83,7 @@ def as_indices(given: ArrayLike, device: str) -> Array:
     return asarray(given, None if given else "int64", device=device)
 
 
-def _extents(shape: Any) -> list[int]:
+def extents_of(shape: Any) -> list[int]:
     extents = [operator.index(extent) for extent in (shape if np.iterable(shape) else [shape])]
     if any(abs(extent) >= 2**63 for extent in extents):
         raise ValueError(f"the shape {shape} is too large")
@@ -100,6 +123,18 @@ class _Members:
         array: Array = self
         return array if name == array.device else array._copy(name)
 
+    def to_device(self: Any, device: DeviceLike, /, *, stream: None = None) -> Array:
+        """The array API standard's name for `to`."""
+        if stream is not None:
+            raise ValueError("to_device: takes no stream, and uses the current one")
+        array: Array = self
+        return array.to(device)
+
+    def __array_namespace__(self: Any, /, *, api_version: str | None = None) -> Any:
+        if api_version not in (None, "2021.12", "2022.12", "2023.12", "2024.12"):
+            raise ValueError(f"Gable follows the array API standard up to 2024.12, not {api_version!r}")
+        return sys.modules["gable"]
+
     def copy(self: Any) -> Array:
         """A row-major copy on the same device."""
         array: Array = self
@@ -108,7 +143,7 @@ class _Members:
     def reshape(self: Any, *shape: Shape) -> Array:
         """The elements, row by row, under another shape: a view if there is one, else a copy. One extent may be -1."""
         array: Array = self
-        extents = _extents(shape[0] if len(shape) == 1 else shape)
+        extents = extents_of(shape[0] if len(shape) == 1 else shape)
         if extents.count(-1) == 1 and (others := -math.prod(extents)) > 0:
             if array.size % others != 0:
                 raise ValueError(f"reshape: {array.shape} does not have the elements of {tuple(extents)}")
@@ -192,6 +227,11 @@ def _text(a: Array, separator: str, prefix: str) -> str:
     return np.array2string(_corners(a, edge), separator=separator, prefix=prefix, threshold=0, edgeitems=edge)
 
 
-for _name, _member in vars(_Members).items():
-    if _name not in ("__module__", "__dict__", "__weakref__"):
-        setattr(Array, _name, _member)
+def add_members(members: type) -> None:
+    """Gives `Array` the methods and properties of a class."""
+    for name, member in vars(members).items():
+        if name not in ("__module__", "__dict__", "__weakref__") and member is not None:
+            setattr(Array, name, member)
+
+
+add_members(_Members)

@@ -12,12 +12,12 @@ def where(condition: ArrayLike, a: ArrayLike, b: ArrayLike) -> Array:
 
 def minimum(a: ArrayLike, b: ArrayLike) -> Array:
     """The smaller of each pair, or NaN if either is."""
-    return _core.extreme(False, a, b)
+    return _core.binary("minimum", a, b)
 
 
 def maximum(a: ArrayLike, b: ArrayLike) -> Array:
     """The larger of each pair, or NaN if either is."""
-    return _core.extreme(True, a, b)
+    return _core.binary("maximum", a, b)
 
 
 def sign(a: ArrayLike) -> Array:

@@ -35,6 +35,7 @@ class SaveOptions(TypedDict, total=False):
     lossy: bool
     compress: bool
     text: bool
+    kaldi_compress: bool
 
 
 def load(path: Path, *, key: str = "", **options: Unpack[LoadOptions]) -> Any:
@@ -86,6 +87,8 @@ def save(
         Compresses with gzip, as an ending of .gz does. An .npz deflates its members instead.
     text
         Writes Kaldi's text form.
+    kaldi_compress
+        Writes Kaldi's compressed matrices, which keep about two digits.
     """
     if key and isinstance(a, Mapping):
         raise TypeError("save: `key` names one array, and a mapping is a whole archive")

@@ -58,6 +58,19 @@ def lender_of(kind: type) -> Lender:
     return Lender(lambda _: None)
 
 
+def gpu_array_types(device: str) -> list[type]:
+    """Those of the imported libraries that have streams on such a device. One may be in the middle of its import."""
+    torch: Any = sys.modules.get("torch")
+    cupy: Any = sys.modules.get("cupy")
+    is_hip = device.startswith("hip")
+    types = []
+    if hasattr(torch, "compile") and (torch.version.hip if is_hip else torch.version.cuda):
+        types.append(torch.Tensor)
+    if hasattr(cupy, "show_config") and cupy.cuda.runtime.is_hip == is_hip:
+        types.append(cupy.ndarray)
+    return types
+
+
 def _refuse_masked(_: object) -> None:
     raise TypeError("Gable would ignore the mask of a masked array; pass its filled()")
 

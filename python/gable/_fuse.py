@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ._core import call_fused
 
 Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def one_pass(function: Function) -> Function:
+    """`fuse` for Gable's own functions, whose parameters already take any array."""
+    return cast(Function, fuse(function))
 
 
 def fuse(function: Callable[..., Result]) -> Callable[..., Result]:

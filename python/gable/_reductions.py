@@ -1,21 +1,20 @@
 """Operations along axes. A reduction fuses with a pending operand, and its result stays on the device."""
 
 import math
-from typing import TypeAlias
 
 from numpy.lib.array_utils import normalize_axis_index
 
 from . import _core
 from ._array import as_indices
 from ._core import Array
-from ._types import ArrayLike
-
-Axes: TypeAlias = int | tuple[int, ...] | None
+from ._types import ArrayLike, Axes, DTypeLike
 
 
-def sum(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The sum. Masks and integers sum as int64."""
-    return _core.reduce("sum", a, axis, keepdims)
+def sum(a: ArrayLike, axis: Axes = None, *, dtype: DTypeLike = None, keepdims: bool = False) -> Array:
+    """The sum, of the elements converted to `dtype` if there is one. Otherwise masks and integers sum as int64."""
+    if dtype is None:
+        return _core.reduce("sum", a, axis, keepdims)
+    return _core.reduce("sum", _core.array("sum", a).astype(dtype), axis, keepdims).astype(dtype)
 
 
 def mean(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -33,12 +32,12 @@ def max(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return _core.reduce("max", a, axis, keepdims)
 
 
-def norm(a: ArrayLike, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """`sqrt(sum(abs(a) ** 2))`, with no overflow or underflow on the way.
+def norm(a: ArrayLike, *, axis: Axes = None, p: float = 2, keepdims: bool = False) -> Array:
+    """`sum(abs(a) ** p) ** (1 / p)` for a `p` above 0, in one pass, with no overflow or underflow on the way.
 
     `axis` is a keyword, since NumPy's second argument is the order of the norm.
     """
-    return _core.reduce("norm", a, axis, keepdims)
+    return _core.p_norm(a, axis, keepdims, float(p))
 
 
 def logsumexp(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -66,9 +65,28 @@ def argmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> 
     return _core.reduce("argmax", a, axis, keepdims)
 
 
-def var(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
-    """`sum(abs(a - mean(a)) ** 2) / (n - ddof)`, in one pass that a large mean does not spoil."""
-    return _core.reduce("var", a, axis, keepdims, ddof)
+def var(
+    a: ArrayLike, axis: Axes = None, *, ddof: float = 0, correction: float | None = None, keepdims: bool = False
+) -> Array:
+    """`sum(abs(a - mean(a)) ** 2) / (n - ddof)`, in one pass that a large mean does not spoil.
+
+    `correction` is the array API standard's name for `ddof`.
+    """
+    if correction is not None and ddof != 0:
+        raise ValueError("var: give ddof or correction, not both")
+    return _core.reduce("var", a, axis, keepdims, ddof if correction is None else correction)
+
+
+def std(
+    a: ArrayLike, axis: Axes = None, *, ddof: float = 0, correction: float | None = None, keepdims: bool = False
+) -> Array:
+    """The square root of `var`."""
+    return _core.function("sqrt", var(a, axis, ddof=ddof, correction=correction, keepdims=keepdims))
+
+
+def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements are other than zero."""
+    return sum(_core.binary("ne", a, 0), axis, keepdims=keepdims)
 
 
 def mean_and_variance(

@@ -30,6 +30,7 @@ class Structured:
 ArrayLike: TypeAlias = SupportsDLPack | SupportsArray | Sequence[Any] | complex
 MatrixLike: TypeAlias = ArrayLike | Structured | SupportsToCsr
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Axes: TypeAlias = int | tuple[int, ...] | None
 DTypeLike: TypeAlias = object
 """A name such as "float32", or a type of NumPy's or PyTorch's."""
 DeviceLike: TypeAlias = object

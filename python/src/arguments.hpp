@@ -30,6 +30,7 @@ struct Sparse {
 
   static Sparse owning(Csr csr) { return {std::make_shared<Csr>(std::move(csr))}; }
   SparseOperand operand() const { return {csr->operand().state, transposed}; }
+  Touched touched() const { return with_objects(csr->device(), borrowed); }
 };
 
 struct Packed {

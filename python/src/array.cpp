@@ -38,7 +38,8 @@ Array::Array(Storage storage) : Array(std::move(storage), 0) { state_->ndim = op
 
 Array Array::allocated(const Extents& shape, DType type, Device device, bool zeroed) {
   const Operand like = shape_from(type, std::ssize(shape) > operand_ndim ? Extents{element_count(shape)} : shape);
-  Storage storage = work({}, [&] { return zeroed ? allocate_zeros(like, device) : allocate(like, device); });
+  Storage storage =
+      work(Touched{device}, [&] { return zeroed ? allocate_zeros(like, device) : allocate(like, device); });
   return {Strided::dense(storage.operand, shape), std::move(storage.buffer)};
 }
 
@@ -83,7 +84,10 @@ Array Array::read_only_view() const {
 }
 
 Array Array::copy(Device target) const {
-  if (ndim() <= operand_ndim) return {work({*this}, [&] { return allocate_copy(operand(), target); }), ndim()};
+  if (ndim() <= operand_ndim)
+    return {work(Touched{device().is_cpu() ? target : device(), {this, 1}},
+                 [&] { return allocate_copy(operand(), target); }),
+            ndim()};
   if (target != device()) return reshaped({size()}).copy(target).reshaped(extents());
   const Unfolded value = Unfolded::of(strided());
   auto [elements, buffer] = work({*this}, [&] { return value.evaluate(operand(), axes_in_order(ndim())); });

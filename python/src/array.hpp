@@ -52,7 +52,7 @@ struct Formula {
   std::shared_ptr<const Unfolded> unfolded = {};
 
   /// Computes it, as a Work.
-  Array evaluate() const;
+  Array evaluate(bool was_put_off = false) const;
   /// `target` = the value, cast to its type. It is for inside a Work.
   void assign_to(const Array& target) const;
   /// Whether it reads any of `range` late, and has done so since `time` or before.

@@ -10,6 +10,7 @@ void bind_lending(nb::class_<Array>& array);
 void bind_elementwise(nb::module_& module, nb::class_<Array>& array);
 void bind_fusion(nb::module_& module);
 void bind_reductions(nb::module_& module);
+void bind_indexing(nb::module_& module);
 void bind_products(nb::module_& module, nb::class_<Array>& array);
 void bind_sparse(nb::module_& module);
 void bind_sparse_algebra(nb::module_& module, nb::class_<Sparse>& sparse);

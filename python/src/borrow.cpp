@@ -1,6 +1,4 @@
 // Other libraries' memory, through DLPack and the buffer protocol.
-#include <gable/detail/foreign_streams.hpp>
-
 #include <unordered_map>
 
 #include "arguments.hpp"
@@ -63,8 +61,7 @@ Strided elements_of(const dlpack::Tensor& tensor) {
 
 /// Memory that Gable lent is held where it first came from, and not through `tensor`. Otherwise each round trip would
 /// add a link to a chain of loans.
-Array on_loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, const Strided& elements,
-              bool read_only) {
+Array on_loan(const Lender& lender, std::shared_ptr<void> tensor, const Strided& elements, bool read_only) {
   const Operand operand = elements.operand();
   auto region = std::make_shared<Region>(operand);
   region->origin = Claim::origin_of(region->range);
@@ -73,8 +70,9 @@ Array on_loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place 
     holder = std::make_shared<Claim>(origin->shared_from_this());
     if (origin->loan != nullptr) origin->loan->wait_at_end();
   }
-  auto loan = std::make_shared<Loan>(lender, std::move(holder), place, operand.device);
+  auto loan = std::make_shared<Loan>(lender, std::move(holder), operand.device);
   region->loan = loan.get();
+  region->streams = loan->first_streams();
   region->owner = std::move(loan);
   tensor.reset();
   return {elements, std::move(region), read_only};
@@ -105,7 +103,7 @@ Array adopt(const Lender& lender, Managed* managed) {
     read_only = (managed->flags & VersionedTensor::read_only) != 0;
   }
   const Strided elements = elements_of(managed->tensor);
-  return on_loan(lender, std::move(tensor), managed->tensor.place, elements, read_only);
+  return on_loan(lender, std::move(tensor), elements, read_only);
 }
 
 /// Null if the capsule holds something else.
@@ -117,13 +115,13 @@ Managed* take_from(nb::handle capsule) {
   return managed;
 }
 
-/// The lender orders the legacy stream after its own.
-nb::object capsule_of(nb::handle object) {
-  const int place = nb::cast<int>(nb::int_(object.attr("__dlpack_device__")()[0]));
-  const nb::object stream = place == dlpack::cuda || place == dlpack::cuda_managed
-                                ? nb::cast(dlpack::cuda_legacy_stream)
-                            : place == dlpack::rocm ? nb::cast(0)
-                                                    : nb::none();
+/// A lender whose streams are unknown orders the legacy stream after its own.
+nb::object capsule_of(const Lender& lender, nb::handle object) {
+  const nb::object place = object.attr("__dlpack_device__")();
+  const int kind = nb::cast<int>(nb::int_(place[0]));
+  const bool is_cuda = kind == dlpack::cuda || kind == dlpack::cuda_managed;
+  nb::object stream = is_cuda ? nb::cast(dlpack::cuda_legacy_stream) : kind == dlpack::rocm ? nb::cast(0) : nb::none();
+  if (!stream.is_none() && lender.knows_streams()) stream = nb::cast(-1);
   const nb::object method = object.attr("__dlpack__");
   try {
     return method(nb::arg("stream") = stream,
@@ -142,24 +140,52 @@ const dlpack::Exchange* exchange_in(nb::handle capsule) {
   return table;
 }
 
-}  // namespace
-
-const Lender& lender_of(nb::handle object) {
-  static auto* known = new std::unordered_map<PyTypeObject*, Lender>;
-  if (const auto found = known->find(Py_TYPE(object.ptr())); found != known->end()) return found->second;
-  const nb::object parts = nb::module_::import_("gable._foreign").attr("lender_of")(object.type());
+const Lender& lender_for(nb::handle type) {
+  static auto* known = new std::unordered_map<PyObject*, Lender>;
+  if (const auto found = known->find(type.ptr()); found != known->end()) return found->second;
+  const nb::object parts = nb::module_::import_("gable._foreign").attr("lender_of")(type);
   const auto part = [&](const char* name) {
     const nb::object value = parts.attr(name);
     return value.is_none() ? nb::object() : value;
   };
-  Lender lender{nb::borrow(object.type()),
+  Lender lender{nb::borrow(type),
                 part("adapt"),
                 part("current_stream"),
                 exchange_in(part("exchange")),
-                nb::hasattr(object.type(), "__dlpack__"),
+                nb::hasattr(type, "__dlpack__"),
                 nb::cast<bool>(parts.attr("is_numpy")),
                 nb::cast<std::string>(parts.attr("number_type"))};
-  return known->emplace(Py_TYPE(object.ptr()), std::move(lender)).first->second;
+  return known->emplace(type.ptr(), std::move(lender)).first->second;
+}
+
+}  // namespace
+
+const Lender& lender_of(nb::handle object) { return lender_for(object.type()); }
+
+void* callers_stream(Device device) {
+  if (device.is_cpu()) return nullptr;
+  static Py_ssize_t modules = 0;
+  static std::array<const Lender*, 2> libraries = {};
+  if (const Py_ssize_t now = PyDict_Size(PyImport_GetModuleDict()); now != modules) {
+    const nb::object types = nb::module_::import_("gable._foreign").attr("gpu_array_types")(device.name());
+    for (std::size_t i = 0; i < libraries.size(); ++i)
+      libraries[i] = i < nb::len(types) ? &lender_for(types[i]) : nullptr;
+    modules = now;
+  }
+  for (const Lender* library : libraries) {
+    if (void* stream = library != nullptr ? library->stream_on(device) : nullptr) return stream;
+  }
+  return nullptr;
+}
+
+void* Lender::stream_on(Device device) const {
+  void* stream = nullptr;
+  if (exchange == nullptr) {
+    stream = PyLong_AsVoidPtr(current_stream(device.index()).ptr());
+  } else if (exchange->current_stream(dlpack::place_of(device).type, device.index(), &stream) != 0) {
+    throw nb::python_error();
+  }
+  return reinterpret_cast<std::intptr_t>(stream) == dlpack::cuda_legacy_stream ? nullptr : stream;
 }
 
 Array borrow(const Lender& lender, nb::handle object) {
@@ -168,7 +194,7 @@ Array borrow(const Lender& lender, nb::handle object) {
     if (lender.exchange->export_unordered(object.ptr(), &managed) != 0) throw nb::python_error();
     return adopt(lender, managed);
   }
-  const nb::object capsule = capsule_of(object);
+  const nb::object capsule = capsule_of(lender, object);
   if (auto* managed = take_from<VersionedTensor>(capsule)) return adopt(lender, managed);
   if (auto* managed = take_from<LegacyTensor>(capsule)) return adopt(lender, managed);
   throw nb::buffer_error("__dlpack__ gave no unused DLPack capsule");
@@ -188,37 +214,27 @@ std::optional<Array> borrow_buffer(const Lender& lender, nb::handle object) {
     if (buffer.strides[i] % buffer.itemsize != 0) return {};
     if (buffer.shape[i] != 1) a.strides[i] = buffer.strides[i] / buffer.itemsize;
   }
-  return on_loan(lender, std::make_shared<nb::object>(nb::borrow(object)), {dlpack::cpu, 0}, a, buffer.readonly != 0);
+  return on_loan(lender, std::make_shared<nb::object>(nb::borrow(object)), a, buffer.readonly != 0);
 }
 
-Loan::Loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, Device device)
-    : lender_(lender), tensor_(std::move(tensor)), place_(place), device_(device) {
+Loan::Loan(const Lender& lender, std::shared_ptr<void> tensor, Device device)
+    : lender_(lender), tensor_(std::move(tensor)), device_(device) {
   if (device.is_cpu() || !knows_streams()) return;
   first_stream_ = lender_stream();
-  if (lender.exchange != nullptr) order(Stream::wrap(first_stream_, device), current_stream(device));
+  first_streams_ = CallerScope(Stream::wrap(first_stream_, device), 0, false).bit();
 }
 
 Loan::~Loan() {
   if (!must_wait_) return;
-  const nb::gil_scoped_release others_may_run;
-  wait_quietly(device_);
-}
-
-void* Loan::lender_stream() const {
-  void* stream = nullptr;
-  if (lender_.exchange == nullptr) {
-    stream = PyLong_AsVoidPtr(lender_.current_stream(place_.index).ptr());
-  } else if (lender_.exchange->current_stream(place_.type, place_.index, &stream) != 0) {
-    throw nb::python_error();
+  try {
+    const nb::error_scope raised;
+    void* stream = knows_streams() && Py_IsInitialized() != 0 ? lender_stream() : nullptr;
+    const nb::gil_scoped_release others_may_run;
+    // If the stream is being captured, the scope waits in a way that does not break that.
+    const CallerScope all(Stream::wrap(stream, device_), every_stream, false);
+    wait_quietly(device_);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
   }
-  return reinterpret_cast<std::intptr_t>(stream) == dlpack::cuda_legacy_stream ? nullptr : stream;
-}
-
-void* Loan::begin_use() {
-  if (!knows_streams()) return nullptr;
-  void* stream = lender_stream();
-  must_wait_ = must_wait_ || stream != first_stream_;
-  return stream;
 }
 
 }  // namespace gable::python

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gable/detail/dtype.hpp>
+#include <gable/device.hpp>
 
 // The binary layout of DLPack 1.3. Debian 12 and Ubuntu 24.04 have headers from before its versioned tensors.
 namespace gable::python::dlpack {
@@ -11,6 +12,10 @@ struct Place {
   DeviceType type;
   std::int32_t index;
 };
+
+inline Place place_of(Device device) {
+  return {device.is_cpu() ? cpu : device.kind() == Device::Kind::cuda ? cuda : rocm, device.index()};
+}
 
 struct ElementType {
   enum Code : std::uint8_t { integer = 0, natural = 1, real = 2, bfloat = 4, complex = 5, boolean = 6 };

@@ -59,7 +59,8 @@ nb::tuple some_eigenpairs(nb::handle a, nb::handle mass, std::string_view type, 
   Operators operators("eigsh", type);
   const SharedOperator matrix = operators(a);
   if (!mass.is_none()) options.mass.state = operators(mass);
-  Spectrum found = work(operators.arrays, [&] { return eigsh(*matrix, count, options); });
+  Spectrum found =
+      work(with_objects(shape_of(*matrix).device, operators.arrays), [&] { return eigsh(*matrix, count, options); });
   return nb::make_tuple(Array(std::move(found.values)), Array(std::move(found.left)));
 }
 
@@ -67,7 +68,7 @@ nb::tuple some_triplets(nb::handle a, std::string_view type, std::int64_t count,
                         std::int64_t max_iterations) {
   Operators operators("svds", type);
   const SharedOperator matrix = operators(a);
-  Spectrum found = work(operators.arrays, [&] {
+  Spectrum found = work(with_objects(shape_of(*matrix).device, operators.arrays), [&] {
     Spectrum triplets = svds(*matrix, count, {tolerance, max_iterations});
     triplets.right = allocate_copy(adjoint(triplets.right.operand), triplets.right.operand.device);
     return triplets;

@@ -68,7 +68,8 @@ auto binary(const PythonOperator& how, Input a, Input b, Composition::Use use, c
   DType type = gives_mask(op) ? comparison_type(a, b) : common_type(a, b);
   if (op == Op::divide) type = inexact_type(type);
   if (type == DType::boolean) op = op == Op::add ? Op::logical_or : op == Op::multiply ? Op::logical_and : op;
-  if (type == DType::boolean && (op == Op::pow || op == Op::modulo)) type = DType::int32;  // for NumPy's int8
+  if (type == DType::boolean && (op == Op::pow || op == Op::modulo || op == Op::shift_left || op == Op::shift_right))
+    type = DType::int32;  // for NumPy's int8
   if (is_integer(type)) check_integer_operand(how, b);
   const bool squares = op == Op::pow && !b.array && b.number.equal(nb::int_(2));
 
@@ -127,18 +128,23 @@ constexpr Named<Op> unary_functions[] = {
     {"relu", Op::relu}, {"sign", Op::sign}, {"floor", Op::floor}, {"ceil", Op::ceil}, {"round", Op::round},
     {"rsqrt", Op::rsqrt}, {"expm1", Op::expm1}, {"log1p", Op::log1p}, {"sin", Op::sin}, {"cos", Op::cos},
     {"erf", Op::erf}, {"softplus", Op::softplus}, {"isnan", Op::isnan}, {"isinf", Op::isinf}, {"conj", Op::conj},
-    {"real", Op::real}, {"imag", Op::imag}, {"angle", Op::arg}};
+    {"real", Op::real}, {"imag", Op::imag}, {"angle", Op::arg}, {"abs", Op::abs}, {"negative", Op::negate},
+    {"invert", Op::bit_not}};
 
 constexpr PythonOperator arithmetic[] = {
     {"add", Op::add}, {"sub", Op::subtract}, {"mul", Op::multiply}, {"truediv", Op::divide}, {"pow", Op::pow},
     {"floordiv", Op::modulo, Binary::floor_divide}, {"mod", Op::modulo, Binary::floor_modulo},
-    {"and", Op::bit_and}, {"or", Op::bit_or}, {"xor", Op::bit_xor}};
+    {"and", Op::bit_and}, {"or", Op::bit_or}, {"xor", Op::bit_xor}, {"lshift", Op::shift_left},
+    {"rshift", Op::shift_right}};
 
 constexpr PythonOperator comparisons[] = {
     {"lt", Op::less}, {"le", Op::less_equal}, {"eq", Op::equal}, {"ne", Op::not_equal},
     {"gt", Op::less, Binary::swapped}, {"ge", Op::less_equal, Binary::swapped}};
 
 constexpr PythonOperator signs[] = {{"neg", Op::negate}, {"abs", Op::abs}, {"invert", Op::bit_not}};
+
+constexpr PythonOperator other_pairs[] = {
+    {"maximum", Op::maximum}, {"minimum", Op::minimum}, {"complex", Op::make_complex}};
 // clang-format on
 
 /// Which side of an operator the array is on, and whether it is also the output.
@@ -161,8 +167,17 @@ void bind_operator(nb::class_<Array>& array, const char* prefix, const PythonOpe
       any("other"));
 }
 
-Array extreme(bool larger, nb::handle a, nb::handle b) {
-  const PythonOperator how{larger ? "maximum" : "minimum", larger ? Op::maximum : Op::minimum};
+const PythonOperator& operator_named(std::string_view name) {
+  for (const std::span<const PythonOperator> table :
+       {std::span<const PythonOperator>(other_pairs), {arithmetic}, {comparisons}}) {
+    const auto found = std::ranges::find(table, name, &PythonOperator::name);
+    if (found != table.end()) return *found;
+  }
+  throw ArgumentError("there is no operator '" + std::string(name) + "'");
+}
+
+Array of_two(std::string_view name, nb::handle a, nb::handle b) {
+  const PythonOperator& how = operator_named(name);
   Input first = as_input(how.name, a), second = as_input(how.name, b);
   if (!first.array && !second.array) {
     const DType type = common_type(first, second);
@@ -205,7 +220,7 @@ void bind_elementwise(nb::module_& module, nb::class_<Array>& array) {
         return unary(name, choose("the function", name, unary_functions), array_input(name, a));
       },
       nb::arg("name"), any("a"));
-  module.def("extreme", extreme, nb::arg("larger"), any("a"), any("b"));
+  module.def("binary", of_two, nb::arg("name"), any("a"), any("b"));
   module.def("where", choose_each, any("condition"), any("a"), any("b"));
   module.def("cast", cast_to);
 }

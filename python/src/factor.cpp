@@ -33,12 +33,16 @@ struct SharedFactors {
   Extents stack = {};
 
   const Operand& matrix() const { return factored->matrix.operand; }
+  /// All parts were made on one stream, so this stands for them all.
+  Touched touched(std::span<const Array> others = {}) const {
+    return {matrix().device, others, home_stream_of(matrix())};
+  }
   Array part(const Storage& storage, int ndim) const {
     return as_stack(Array(Storage{storage.operand, Buffer::under(storage.operand)}, ndim).read_only_view(), stack);
   }
   /// `ndim` is for a matrix; a batch gives one more.
   Array result(Storage (*front)(const Factors&), int ndim) const {
-    return as_stack({work({}, [&] { return front(*factored); }), ndim + matrix().rank - 2}, stack);
+    return as_stack({work(touched(), [&] { return front(*factored); }), ndim + matrix().rank - 2}, stack);
   }
 };
 
@@ -137,7 +141,7 @@ Array solve_by_factors(const SharedFactors& given, const Array& given_b) {
                      given_b.shape_text());
   }
   const Array b = repeated_for(converted("solve", given_b, solving_type(given.matrix().type, given_b.type())), stack);
-  Storage x = work({b}, [&] {
+  Storage x = work(given.touched({&b, 1}), [&] {
     const Factors& own = *given.factored;
     const SharedFactors f =
         b.type() == given.matrix().type
@@ -186,7 +190,8 @@ nb::object inverse_of(const Array& given, bool check) {
 
 Array lu_part(const SharedFactors& f, bool lower) {
   return as_stack(
-      Array(work({}, [&] { return filled_out({f.matrix(), lower ? Triangle::lower : Triangle::upper, lower}); })),
+      Array(work(f.touched(),
+                 [&] { return filled_out({f.matrix(), lower ? Triangle::lower : Triangle::upper, lower}); })),
       f.stack);
 }
 
@@ -274,7 +279,7 @@ void bind_factorizations(nb::module_& module) {
       .def_static("of", factors_of)
       .def_static("unpickled", unpickled, nb::arg("matrix"), nb::arg("by_columns"), any("permutation"),
                   nb::arg("status"))
-      .def("check", [](const SharedFactors& f) { work({}, [&] { require_pivots(*f.factored); }); })
+      .def("check", [](const SharedFactors& f) { work(f.touched(), [&] { require_pivots(*f.factored); }); })
       .def("status", [](const SharedFactors& f) { return f.part(f.factored->status, f.matrix().rank - 2); })
       .def("matrix", [](const SharedFactors& f) { return f.part(f.factored->matrix, f.matrix().rank); })
       .def("by_columns", [](const SharedFactors& f) { return lies_by_columns(f.matrix()); })

@@ -83,6 +83,7 @@ SaveOptions save_options(const nb::dict& given, const nb::bytes& index) {
       .take("lossy", options.lossy)
       .take("compress", options.compress)
       .take("text", options.text)
+      .take("kaldi_compress", options.kaldi_compress)
       .take("key", options.key)
       .finish();
   return options;
@@ -100,11 +101,11 @@ struct Loader {
     if (structure == Structure::sparse) {
       // Only a CsrMatrix takes memory by its rows, so this is where a file's claim to many is refused.
       contents = conform(std::move(contents), {.rank = 2}, path, false);
-      return nb::cast(
-          Sparse{work({}, [&] { return std::make_shared<Csr>(place_sparse(std::move(contents), device)); })});
+      return nb::cast(Sparse{
+          work(Touched{device}, [&] { return std::make_shared<Csr>(place_sparse(std::move(contents), device)); })});
     }
     const Operand shape = contents.shape;
-    Storage values = work({}, [&] { return place(std::move(contents), device); });
+    Storage values = work(Touched{device}, [&] { return place(std::move(contents), device); });
     values.operand.rank = std::max<std::uint8_t>(values.operand.rank, 1);
     if (structure == Structure::dense) return nb::cast(Array(std::move(values), shape.rank));
     const Packing packing = structure == Structure::symmetric ? Packing::symmetric : Packing::triangular;
@@ -148,7 +149,7 @@ void write_entry(Writer& writer, decltype(&Writer::write) step, const std::strin
   }
   std::vector<Array> arrays;
   a.list_arrays(arrays);
-  const Work scope(arrays);
+  const Work scope(with_objects(a.shape().device, arrays));
   Contents contents =
       std::visit([](const auto& each) { return contents_of(each.operand()); }, static_cast<const Matrix::variant&>(a));
   if (a.ndim() == 0) contents.shape.rank = contents.values.operand.rank = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "loan.hpp"
+
 namespace gable::python {
 namespace {
 
@@ -57,6 +59,14 @@ Term fitting(Term number, DType type) {
 
 Composition::Composition(const char* operation, std::initializer_list<TypedInput> inputs, Use use, int ndim)
     : operation_(operation) {
+  // A captured graph must have all work that is asked for during the capture, and none from before.
+  const auto array = std::ranges::find_if(inputs, [](const TypedInput& each) { return each.input.array.has_value(); });
+  if (array != inputs.end() && is_caller_capturing(array->input.array->device())) {
+    urgent_ = !Fusion::active();
+    for (const auto& [input, type] : inputs) {
+      if (input.array && !input.array->fused()) input.array->computed();
+    }
+  }
   const bool snapshots = use == Use::as_array && snapshots_pay(inputs);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const auto& [input, type] = inputs.begin()[i];

@@ -21,7 +21,7 @@ Operand nth_item(const Operand& a, std::int64_t item) { return slice("matmul", a
 double largest_magnitude(const Matrix& a) {
   std::vector<Array> arrays;
   a.list_arrays(arrays);
-  const Work scope(arrays);
+  const Work scope(with_objects(a.shape().device, arrays));
   const auto* sparse = std::get_if<Sparse>(&a);
   const Operand values = sparse != nullptr ? sparse->csr->values() : a.shape();
   double largest = 0;

@@ -1,6 +1,4 @@
 // DLPack as a producer.
-#include <gable/detail/foreign_streams.hpp>
-
 #include <nanobind/stl/pair.h>
 
 #include "arguments.hpp"
@@ -15,14 +13,7 @@ using Pair = std::pair<int, int>;
 /// The consumer asks for no ordering, so nothing is known of its streams.
 constexpr std::intptr_t unordered = -1;
 
-dlpack::Place place_of(Device device) {
-  return {device.is_cpu()                       ? dlpack::cpu
-          : device.kind() == Device::Kind::cuda ? dlpack::cuda
-                                                : dlpack::rocm,
-          device.index()};
-}
-
-Pair place_pair(const Array& a) { return {place_of(a.device()).type, a.device().index()}; }
+Pair place_pair(const Array& a) { return {dlpack::place_of(a.device()).type, a.device().index()}; }
 
 template <class Managed>
 struct Lent {
@@ -35,7 +26,7 @@ struct Lent {
     if (!nb::is_alive()) return;
     const nb::gil_scoped_acquire gil;
     const std::unique_ptr<Lent> lent(static_cast<Lent*>(managed->context));
-    if (lent->claim->on_other_stream()) Work::release_later(std::move(lent->claim), lent->elements.first.device);
+    if (lent->claim->on_other_stream()) Work::release_later(std::move(lent->claim));
   }
 
   static void drop_if_unused(PyObject* capsule) {
@@ -49,8 +40,8 @@ nb::object capsule_over(const Array& a, std::unique_ptr<Claim> claim, std::uint6
   std::unique_ptr<Lent<Managed>> lent(new Lent<Managed>{std::move(claim), a.strided()});
   Strided& elements = lent->elements;
   Managed& managed = lent->managed;
-  managed.tensor = {elements.first.data,   place_of(a.device()),    a.ndim(), dlpack::element_type_of(a.type()),
-                    elements.shape.data(), elements.strides.data(), 0};
+  managed.tensor = {elements.first.data,   dlpack::place_of(a.device()), a.ndim(), dlpack::element_type_of(a.type()),
+                    elements.shape.data(), elements.strides.data(),      0};
   managed.context = lent.get();
   managed.deleter = Lent<Managed>::take_back;
   if constexpr (std::is_same_v<Managed, dlpack::VersionedTensor>) {
@@ -63,19 +54,23 @@ nb::object capsule_over(const Array& a, std::unique_ptr<Claim> claim, std::uint6
   return nb::steal(capsule);
 }
 
-/// Makes the consumer's stream wait for the array. Gives whether it may be other than Gable's own.
-bool order_consumer(const Array& a, std::optional<std::intptr_t> stream) {
+/// A claim for a consumer on `stream`, as DLPack spells it, which is made to wait for the array.
+std::unique_ptr<Claim> claim_for(const Array& a, std::optional<std::intptr_t> stream) {
   if (stream && (a.device().is_cpu() ? *stream != unordered : *stream < unordered)) {
     throw ArgumentError("__dlpack__: " + std::to_string(*stream) + " names no stream of " + a.device().name());
   }
-  if (a.device().is_cpu()) return false;
+  a.computed();
+  // The claim comes first, so that no new reader is put off. A consumer may ignore the mark on read-only memory.
+  auto claim = std::make_unique<Claim>(a.region());
+  a.compute_readers();
+  if (a.device().is_cpu() || a.size() == 0) return claim;
   const std::intptr_t handle = stream.value_or(0);
-  const Work after_lender({a});
-  if (handle > dlpack::cuda_legacy_stream) {
-    void* native = reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr): as the protocol gives it
-    order(current_stream(a.device()), Stream::wrap(native, a.device()));
-  }
-  return handle == unordered || handle > dlpack::cuda_legacy_stream;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): as the protocol gives it
+  void* native = handle > dlpack::cuda_legacy_stream ? reinterpret_cast<void*>(handle) : nullptr;
+  const Work on_consumers(Touched{a.device(), {&a, 1}}, handle == unordered ? std::nullopt : std::optional(native));
+  const nb::gil_scoped_acquire gil;
+  claim->note_stream(handle == unordered ? nullptr : &on_consumers.scope());
+  return claim;
 }
 
 nb::object lend(const Array& own, std::optional<std::intptr_t> stream, std::optional<Pair> max_version,
@@ -91,11 +86,7 @@ nb::object lend(const Array& own, std::optional<std::intptr_t> stream, std::opti
   if (a.read_only() && !versioned) {
     throw nb::buffer_error("__dlpack__: the array is read-only, which this consumer cannot be told; pass a copy()");
   }
-  a.computed();
-  // The claim comes first, so that no new reader is put off. A consumer may ignore the mark on read-only memory.
-  auto claim = std::make_unique<Claim>(a.region());
-  a.compute_readers();
-  if (order_consumer(a, stream)) claim->set_on_other_stream();
+  std::unique_ptr<Claim> claim = claim_for(a, stream);
   if (!versioned) return capsule_over<dlpack::LegacyTensor>(a, std::move(claim), 0);
   using Versioned = dlpack::VersionedTensor;
   return capsule_over<Versioned>(a, std::move(claim),

@@ -17,35 +17,45 @@ struct Lender {
   bool lends = false;  ///< whether its objects have memory to share
   bool is_numpy = false;
   std::string number_type;  ///< NumPy's name for the type, if its objects are single numbers
+
+  bool knows_streams() const { return exchange != nullptr || current_stream.is_valid(); }
+  /// Its current stream. Null is the legacy one.
+  void* stream_on(Device device) const;
 };
 
 /// Asks `gable._foreign` once for each type.
 const Lender& lender_of(nb::handle object);
 
+/// The current stream of PyTorch, or else of CuPy, if one is imported and has left the legacy stream.
+void* callers_stream(Device device);
+inline bool is_caller_capturing(Device device) {
+  return device.is_gpu() && is_capturing(Stream::wrap(callers_stream(device), device));
+}
+
 /// A borrowed tensor, which goes back at the end.
 ///
-/// A lender may reuse the memory at once, for work on the stream that was current when the loan began. Gable orders its
-/// own work with whichever is current at the time. If that was ever another, the end waits.
+/// A lender may reuse the memory at once, for work on the stream that was current when the loan began. If Gable has
+/// worked on it on any other, the end waits.
 class Loan {
  public:
-  Loan(const Lender& lender, std::shared_ptr<void> tensor, dlpack::Place place, Device device);
+  Loan(const Lender& lender, std::shared_ptr<void> tensor, Device device);
   Loan(const Loan&) = delete;
   ~Loan();
 
-  /// The stream to order work on the memory with. Null is the legacy stream.
-  void* begin_use();
-  bool knows_streams() const { return lender_.exchange != nullptr || lender_.current_stream.is_valid(); }
+  bool knows_streams() const { return lender_.knows_streams(); }
+  void* lender_stream() const { return lender_.stream_on(device_); }
+  /// Stands for the work that the lender had queued when the loan began.
+  StreamSet first_streams() const { return first_streams_; }
+  void note_use(void* stream) { must_wait_ = must_wait_ || (knows_streams() && stream != first_stream_); }
   /// For memory that Gable also works on under another loan.
   void wait_at_end() { must_wait_ = !device_.is_cpu(); }
 
  private:
-  void* lender_stream() const;
-
   const Lender& lender_;
   std::shared_ptr<void> tensor_;
-  dlpack::Place place_;
   Device device_;
   void* first_stream_ = nullptr;
+  StreamSet first_streams_ = legacy_stream_bit;
   bool must_wait_ = false;
 };
 

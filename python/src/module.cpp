@@ -9,6 +9,7 @@
 
 #include "bind.hpp"
 #include "formula.hpp"
+#include "loan.hpp"
 
 namespace gable::python {
 namespace {
@@ -94,7 +95,14 @@ void bind_devices(nb::module_& module) {
   });
   module.def("device_named", [](Name name) { return device_named(name).name(); }, any("name"));
   module.def("set_default_device", [](std::string_view name) { set_default_device(Device::parse(name)); });
-  module.def("synchronize", [](Name name) { synchronize(device_named(name)); }, any("name"), no_gil);
+  module.def(
+      "synchronize",
+      [](Name name) {
+        const Device device = device_named(name);
+        work(with_objects(device), [&] { synchronize(device); });
+      },
+      any("name"));
+  module.def("is_capturing", [](std::string_view name) { return is_caller_capturing(Device::parse(name)); });
   module.def("trim_memory", [](Name name) { trim_memory(device_named(name)); }, any("name"), no_gil);
   nb::class_<HeldPrecision>(module, "Precision").def_static("hold", hold_precision).def("end", [](HeldPrecision& held) {
     held.scope.reset();
@@ -143,6 +151,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_elementwise(module, array);
   bind_fusion(module);
   bind_reductions(module);
+  bind_indexing(module);
   bind_sparse(module);
   bind_packed(module);
   bind_products(module, array);

@@ -20,12 +20,14 @@ Sparse inexact_sparse(const char* operation, const Sparse& a) {
 
 HeldOperator factor_sparse(const Sparse& given, bool cholesky) {
   const Sparse a = inexact_sparse(cholesky ? "cholesky" : "lu", given);
-  return {work(a.borrowed, [&] { return cholesky ? sparse_cholesky(a.operand()) : sparse_lu(a.operand()); })};
+  return {work(a.touched(), [&] { return cholesky ? sparse_cholesky(a.operand()) : sparse_lu(a.operand()); })};
 }
 
 Array determinant_part(HeldOperator& a, bool sign) {
   const OperatorUse use("determinant", a);
-  return Array(work({}, [&] { return sign ? determinant_sign(*a.shared) : log_determinant(*a.shared); })).reshaped({});
+  return Array(work(with_objects(a.shape().device),
+                    [&] { return sign ? determinant_sign(*a.shared) : log_determinant(*a.shared); }))
+      .reshaped({});
 }
 
 HeldOperator set_up_multigrid(const Sparse& given, std::int64_t block_size, const std::optional<Array>& vectors) {
@@ -36,14 +38,14 @@ HeldOperator set_up_multigrid(const Sparse& given, std::int64_t block_size, cons
     require_ndim("multigrid", "the near null space", *vectors, 1, 2);
     arrays.push_back(converted("multigrid", *vectors, a.csr->type()));
   }
-  const Work scope(arrays);
+  const Work scope(with_objects(a.csr->device(), arrays));
   if (vectors) options.near_null_space.term = leaf(arrays.back().operand());
   return {multigrid(a.operand(), options)};
 }
 
 HeldOperator factor_incompletely(const Sparse& given, bool cholesky) {
   const Sparse a = inexact_sparse(cholesky ? "incomplete_cholesky" : "incomplete_lu", given);
-  return {work(a.borrowed, [&] { return incomplete_factors(a.operand(), cholesky); })};
+  return {work(a.touched(), [&] { return incomplete_factors(a.operand(), cholesky); })};
 }
 
 Array apply_to(HeldOperator& a, const Array& given) {
@@ -53,14 +55,14 @@ Array apply_to(HeldOperator& a, const Array& given) {
   shape[0] = a.shape().rows();
   const Array y = Array::allocated(shape, x.type(), x.device());
   const OperatorUse use("apply", a);
-  work({x, y}, [&] { apply_operator(*a.shared, x.operand(), y.operand()); });
+  work(with_objects(x.device(), std::array{x, y}), [&] { apply_operator(*a.shared, x.operand(), y.operand()); });
   return y;
 }
 
 void update_from(HeldOperator& a, const Sparse& given) {
   const Sparse values = std::get<Sparse>(converted("update", given, a.shape().type));
   const OperatorUse use("update", a, true);
-  work(values.borrowed, [&] { update(*a.shared, values.operand()); });
+  work(values.touched(), [&] { update(*a.shared, values.operand()); });
 }
 
 /// A method that gives `read(a)`.
@@ -68,7 +70,7 @@ template <class Read>
 auto reading(const char* name, Read read) {
   return [=](HeldOperator& a) {
     const OperatorUse use(name, a);
-    return work({}, [&] { return read(*a.shared); });
+    return work(with_objects(a.shape().device), [&] { return read(*a.shared); });
   };
 }
 

@@ -119,7 +119,7 @@ const Operand& Array::computed() const {
   while (state_->formula && Work::is_storing(*this)) Work::let_others_run();
   if (!state_->failure.empty()) throw Error(state_->failure);
   if (!state_->formula) return operand();
-  const Array result = Formula(*state_->formula).evaluate();
+  const Array result = Formula(*state_->formula).evaluate(!fused());
   if (!state_->formula) return computed();  // another thread came first
   state_->operand = result.operand();
   state_->strided = result.state_->strided;

@@ -85,7 +85,8 @@ void multiply(const Multiplier& alpha, const Matrix& a, const Matrix& b, const M
   std::vector<Array> arrays{out};
   a.list_arrays(arrays);
   b.list_arrays(arrays);
-  const Work scope(arrays);
+  const bool is_sparse = std::holds_alternative<Sparse>(a) || std::holds_alternative<Sparse>(b);
+  const Work scope(is_sparse ? with_objects(out.device(), arrays) : Touched{out.device(), arrays});
   Strided c = out.strided();
   if (b.ndim() == 1) c = with_new_axis(c, 0);
   if (a.ndim() == 1) c = with_new_axis(c, 1);
@@ -111,12 +112,13 @@ nb::object multiply_sparse(const Matrix& a, const Matrix& b, nb::handle out) {
   a.list_arrays(arrays);
   b.list_arrays(arrays);
   const SparseOperand left = std::get<Sparse>(a).operand(), right = std::get<Sparse>(b).operand();
-  if (out.is_none()) return nb::cast(Sparse::owning(work(arrays, [&] { return matmul(left, right); })));
+  if (out.is_none())
+    return nb::cast(Sparse::owning(work(with_objects(left.device(), arrays), [&] { return matmul(left, right); })));
   if (!nb::isinstance<Sparse>(out)) fail_type(product, "a product of two sparse matrices takes a CsrMatrix as out");
   const auto& c = nb::cast<const Sparse&>(out);
   require_alike(product, a.shape(), Matrix(c).shape());
   open_for_writing(product, c, arrays);
-  work(arrays,
+  work(with_objects(left.device(), arrays),
        [&] { c.transposed ? matmul(transposed(right), transposed(left), *c.csr) : matmul(left, right, *c.csr); });
   return nb::borrow(out);
 }

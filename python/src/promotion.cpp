@@ -195,7 +195,7 @@ Matrix converted(const char* operation, const Matrix& a, DType type) {
     return converted(operation, Array(work({packed->elements}, [&] { return unpack(packed->operand()); })), type);
   }
   const auto& sparse = std::get<Sparse>(a);
-  auto csr = work(sparse.borrowed, [&] {
+  auto csr = work(sparse.touched(), [&] {
     const Storage values = evaluate(cast(leaf(sparse.csr->values()), type), 1);
     return std::make_shared<Csr>(with_values(*sparse.csr, values.operand));
   });

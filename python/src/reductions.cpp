@@ -97,10 +97,19 @@ class FoldedOperand {
 Array reduced(const char* name, nb::handle object, nb::handle axis, bool keepdims, double ddof) {
   const Reducer reducer = choose("the reduction", name, reducers);
   const Array a = as_array(name, object);
+  if (nb::isinstance<nb::tuple>(axis) && nb::len(axis) == 0)
+    return reduced(name, nb::cast(a.reshaped(joined({1}, a.extents()))), nb::int_(0), false, ddof);
   const bool finds_position = reducer == Reducer::argmin || reducer == Reducer::argmax;
   FoldedOperand folded(name, a, a.type(), axes_from(name, axis, a.ndim()), finds_position);
   return folded.array_of(folded.work([&](const Term& value, Axes axes) { return reduce(reducer, value, axes, ddof); }),
                          keepdims);
+}
+
+Array p_norm_of(nb::handle object, nb::handle axis, bool keepdims, double p) {
+  if (!(p > 0)) throw ArgumentError("norm: p must be above 0");
+  const Array a = as_array("norm", object);
+  FoldedOperand folded("norm", a, a.type(), axes_from("norm", axis, a.ndim()), false);
+  return folded.array_of(folded.work([&](const Term& value, Axes axes) { return p_norm(value, p, axes); }), keepdims);
 }
 
 nb::tuple moments(nb::handle object, nb::handle axis, bool keepdims, double ddof) {
@@ -152,6 +161,7 @@ Array along(const char* name, nb::handle object, nb::handle axis) {
 void bind_reductions(nb::module_& module) {
   module.def("reduce", reduced, nb::arg("name"), any("a"), any("axis"), nb::arg("keepdims"), nb::arg("ddof") = 0.0);
   module.def("mean_and_variance", moments, any("a"), any("axis"), nb::arg("keepdims"), nb::arg("ddof"));
+  module.def("p_norm", p_norm_of, any("a"), any("axis"), nb::arg("keepdims"), nb::arg("p"));
   module.def("sum_ranges", range_sums);
   module.def("along", along, nb::arg("name"), any("a"), any("axis"));
 }

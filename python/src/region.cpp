@@ -29,12 +29,17 @@ Claim::Claim(std::shared_ptr<Region> region) : region_(std::move(region)) {
 }
 
 Claim::~Claim() {
-  if (on_other_stream_) --region_->claims_on_other_streams;
-  if (--region_->claims == 0) claimed_regions().erase({region_->range.first, region_.get()});
+  if (--region_->claims != 0) return;
+  claimed_regions().erase({region_->range.first, region_.get()});
+  region_->holders_stream = 0;
 }
 
-void Claim::set_on_other_stream() {
-  if (!std::exchange(on_other_stream_, true)) ++region_->claims_on_other_streams;
+void Claim::note_stream(const detail::CallerScope* scope) {
+  if (scope != nullptr && scope->is_captured()) return;
+  on_other_stream_ = scope == nullptr || region_->streams != scope->bit();
+  const std::uint64_t serial = scope == nullptr ? Region::unknown_stream : scope->serial();
+  std::uint64_t& known = region_->holders_stream;
+  if (serial != 0) known = known == 0 || known == serial ? serial : Region::unknown_stream;
 }
 
 // Only the regions that start nearest are tried. Where borrowed regions overlap that may miss, which costs a link in a

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gable/detail/foreign_streams.hpp>
 #include <gable/detail/storage.hpp>
 
 #include <memory>
@@ -28,10 +29,14 @@ struct AddressRange {
 
 /// One piece of memory, which an array shares with all of its views.
 struct Region : std::enable_shared_from_this<Region> {
-  explicit Region(const detail::Operand& whole) : range(AddressRange::of(whole)), kept_bytes(range.bytes()) {}
+  explicit Region(const detail::Operand& whole)
+      : range(AddressRange::of(whole)),
+        kept_bytes(range.bytes()),
+        streams(detail::home_stream_of(whole)),
+        replayed(streams == detail::captured_stream_bit) {}
 
-  /// Whether another library can write it unseen.
-  bool exposed() const { return loan != nullptr || claims > 0; }
+  /// Whether another library, or its graph, can write it unseen.
+  bool exposed() const { return loan != nullptr || claims > 0 || replayed; }
 
   AddressRange range;
   std::int64_t kept_bytes;  ///< of all that lives for as long as it does
@@ -41,7 +46,11 @@ struct Region : std::enable_shared_from_this<Region> {
   Region* origin = nullptr;           ///< of memory that Gable lent and has borrowed back; `loan` has a claim on it
   int views = 0;                      ///< the arrays over it
   int claims = 0;
-  int claims_on_other_streams = 0;
+  detail::StreamSet streams;         ///< that have worked on it, or may reuse it
+  bool replayed;                     ///< whether a captured graph works on it
+  std::uint64_t holders_stream = 0;  ///< the serial of the one stream, but for the legacy one, that claims work on
+
+  static constexpr std::uint64_t unknown_stream = UINT64_MAX;
 };
 
 /// Another library's hold on a region, which it keeps alive and exposed.
@@ -51,8 +60,10 @@ class Claim {
   Claim(const Claim&) = delete;
   ~Claim();
 
-  /// Notes that the holder works on some stream other than Gable's.
-  void set_on_other_stream();
+  const Region& region() const { return *region_; }
+  /// Notes the stream that the holder works on: that of `scope`, or with none, any.
+  void note_stream(const detail::CallerScope* scope);
+  /// Whether the memory could be reused by a stream that is not ordered after the holder's.
   bool on_other_stream() const { return on_other_stream_; }
 
   /// The region in which claimed memory first came to Gable, or null for other memory.

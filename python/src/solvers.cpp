@@ -69,7 +69,7 @@ SolveReport iterate_on(IterativeMethod method, const Matrix& a, const Array& b, 
                        const SolveOptions& options) {
   std::vector<Array> arrays{b, x};
   a.list_arrays(arrays);
-  const Work scope(arrays);
+  const Work scope(with_objects(b.device(), arrays));
   return std::visit(
       [&](const auto& each) {
         return iterate(method, *operator_of(each.operand()), b.operand(), x.operand(), options);
@@ -79,7 +79,7 @@ SolveReport iterate_on(IterativeMethod method, const Matrix& a, const Array& b, 
 
 /// The first guess, in memory of its own.
 Array first_guess(const char* name, const Array& b, const std::optional<Array>& x0) {
-  if (!x0) return Array(work({}, [&] { return allocate_zeros(b.operand(), b.device()); }));
+  if (!x0) return Array(work(Touched{b.device()}, [&] { return allocate_zeros(b.operand(), b.device()); }));
   require_ndim(name, "x0", *x0, b.ndim(), b.ndim());
   require_one_device(name, b.operand(), x0->operand());
   return x0->type() == b.type() ? x0->copy(b.device()) : converted(name, *x0, b.type());
@@ -107,8 +107,9 @@ nb::tuple solve_iteratively(const char* name, nb::handle a, const Array& given_b
   SolveReport report;
   if (!matrix) {
     const LinearMap map = [&](const Operand& in, const Operand& out) { call_map(name, a, in, out); };
-    report = work(
-        {b, x}, [&] { return iterate(method, *operator_beside(map, b.operand()), b.operand(), x.operand(), options); });
+    report = work(with_objects(b.device(), std::array{b, x}), [&] {
+      return iterate(method, *operator_beside(map, b.operand()), b.operand(), x.operand(), options);
+    });
   } else {
     if (const auto* dense = std::get_if<Array>(&*matrix)) require_ndim(name, "the matrix", *dense, 2, 2);
     require_one_device(name, matrix->shape(), b.operand());

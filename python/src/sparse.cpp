@@ -19,7 +19,7 @@ Sparse from_lists(bool triplets, Shape shape, const Array& outer, const Array& i
   if (!is_integer(outer.type()) || !is_integer(inner.type())) fail_type(sparse_name, "indices are int32 or int64");
   require_entry_type(values.type());
   Sparse result{};
-  const bool borrows = work(lists, [&] {
+  const bool borrows = work(Touched{values.device(), lists}, [&] {
     const SparseArrays arrays{triplets ? SparseFormat::coo : SparseFormat::csr,
                               shape.first,
                               shape.second,
@@ -54,7 +54,7 @@ Array list_of(const Sparse& a, int which) {
     const Array& list = a.borrowed.at(which);
     return which == 2 ? list : list.read_only_view();
   }
-  const auto csr = a.transposed ? work(a.borrowed, [&] { return Sparse::owning(transpose(*a.csr)).csr; }) : a.csr;
+  const auto csr = a.transposed ? work(a.touched(), [&] { return Sparse::owning(transpose(*a.csr)).csr; }) : a.csr;
   const std::int64_t bytes = csr->offsets().bytes() + csr->columns().bytes() + csr->values().bytes();
   if (which != 2 || a.transposed) {
     const Operand list = which == 0 ? csr->offsets() : which == 1 ? csr->columns() : csr->values();
@@ -77,9 +77,18 @@ void bind_sparse(nb::module_& module) {
       .def("device", [](const Sparse& a) { return a.csr->device().name(); })
       .def("list", list_of)
       .def("transposed", [](const Sparse& a) { return Sparse{a.csr, a.borrowed, !a.transposed, a.values}; })
-      .def("to_dense", [](const Sparse& a) { return Array(work(a.borrowed, [&] { return to_dense(a.operand()); })); })
-      .def("copy", [](const Sparse& a, std::string_view device) {
-        return Sparse::owning(work(a.borrowed, [&] { return copy_csr(a.operand(), Device::parse(device)); }));
+      .def("to_dense", [](const Sparse& a) { return Array(work(a.touched(), [&] { return to_dense(a.operand()); })); })
+      .def("copy",
+           [](const Sparse& a, std::string_view device) {
+             const Device target = Device::parse(device);
+             const Work scope(a.csr->device().is_cpu() ? with_objects(target, a.borrowed) : a.touched());
+             return Sparse::owning(copy_csr(a.operand(), target));
+           })
+      .def("with_values", [](const Sparse& a, const Array& values) {
+        std::vector<Array> arrays = a.borrowed;
+        arrays.push_back(values);
+        const Work scope(with_objects(values.device(), arrays));
+        return Sparse{std::make_shared<Csr>(with_values(*a.csr, values.operand())), a.borrowed, a.transposed};
       });
 }
 

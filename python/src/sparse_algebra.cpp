@@ -27,6 +27,8 @@ class Alike {
     return arrays.emplace_back(converted(operation_, given, type_)).computed();
   }
 
+  Touched touched() const { return with_objects(kept_.empty() ? arrays[0].device() : kept_[0].shape().device, arrays); }
+
   std::vector<Array> arrays;
 
  private:
@@ -47,24 +49,25 @@ std::vector<Array> with_indices(const char* operation, std::vector<Array> arrays
 Sparse added(double alpha, const Sparse& a, double beta, const Sparse& b) {
   Alike alike("add", a.csr->type(), b.csr->type());
   const SparseOperand first = alike(a), second = alike(b);
-  return Sparse::owning(work(alike.arrays, [&] { return add({alpha}, first, {beta}, second); }));
+  return Sparse::owning(work(alike.touched(), [&] { return add({alpha}, first, {beta}, second); }));
 }
 
 Sparse kronecker(const Sparse& a, const Sparse& b) {
   Alike alike("kron", a.csr->type(), b.csr->type());
   const SparseOperand first = alike(a), second = alike(b);
-  return Sparse::owning(work(alike.arrays, [&] { return kron(first, second); }));
+  return Sparse::owning(work(alike.touched(), [&] { return kron(first, second); }));
 }
 
 Sparse sampled(const Sparse& s, const Array& a, const Array& b) {
   Alike alike("sampled_matmul", a.type(), b.type());
   const Operand left = alike(a, 2, 2), right = alike(b, 2, 2);
   Matrix(s).list_arrays(alike.arrays);
-  return Sparse::owning(work(alike.arrays, [&] { return sampled_matmul(s.operand(), left, right); }));
+  return Sparse::owning(work(alike.touched(), [&] { return sampled_matmul(s.operand(), left, right); }));
 }
 
 Sparse part_of(const Sparse& a, const Array& rows, const std::optional<Array>& cols) {
-  const Work scope(with_indices("submatrix", a.borrowed, {rows, cols.value_or(rows)}));
+  const std::vector<Array> arrays = with_indices("submatrix", a.borrowed, {rows, cols.value_or(rows)});
+  const Work scope(with_objects(a.csr->device(), arrays));
   if (cols) return Sparse::owning(submatrix(a.operand(), rows.operand(), cols->operand()));
   return Sparse::owning(a.transposed ? gather_rows(transpose(*a.csr), rows.operand())
                                      : gather_rows(*a.csr, rows.operand()));
@@ -77,7 +80,7 @@ Array elements_at(const Sparse& s, const Array& given) {
   std::vector<Array> arrays = s.borrowed;
   arrays.push_back(dense);
   require_one_device("multiply", Matrix(s).shape(), dense.operand());
-  return Array(work(arrays, [&] {
+  return Array(work(with_objects(dense.device(), arrays), [&] {
     const SparseStorage entries =
         export_arrays("multiply", s.operand(), SparseFormat::coo, DType::int64, IndexBase::zero);
     const auto times = [](const Storage& list, std::int64_t step) {
@@ -98,7 +101,7 @@ std::pair<Sparse, Array> constrained(const Sparse& k, const Array& indices, cons
   const Array sides = b.copy(b.device()), given = converted("constrain", values, b.type()).reshaped({values.size()});
   std::vector<Array> arrays = with_indices("constrain", k.borrowed, {indices});
   arrays.insert(arrays.end(), {sides, given});
-  return {Sparse::owning(work(arrays,
+  return {Sparse::owning(work(with_objects(b.device(), arrays),
                               [&] {
                                 Csr copy = copy_csr(k.operand(), k.csr->device());
                                 constrain(copy, indices.operand(), given.operand(), sides.operand());
@@ -113,7 +116,7 @@ Array solved_by(const char* operation, const Sparse& a, const Array& b, const So
   Alike alike(operation, a.csr->type(), b.type());
   const SparseOperand matrix = alike(a);
   const Operand sides = alike(b, 1, 2);
-  return Array(work(alike.arrays, [&] { return solve(matrix, sides); }));
+  return Array(work(alike.touched(), [&] { return solve(matrix, sides); }));
 }
 
 struct HeldAssembly {
@@ -121,7 +124,7 @@ struct HeldAssembly {
 };
 
 HeldAssembly new_assembly(std::pair<std::int64_t, std::int64_t> shape, const Array& rows, const Array& cols) {
-  return {work(with_indices("Assembly", {}, {rows, cols}), [&] {
+  return {work(with_objects(rows.device(), with_indices("Assembly", {}, {rows, cols})), [&] {
     return plan_assembly(shape.first, shape.second, rows.operand(), cols.operand(), IndexBase::zero);
   })};
 }
@@ -129,11 +132,13 @@ HeldAssembly new_assembly(std::pair<std::int64_t, std::int64_t> shape, const Arr
 std::optional<Sparse> assemble_values(const HeldAssembly& held, const Array& given, const std::optional<Sparse>& out) {
   const DType type = out ? out->csr->type() : computing_type(inexact_type(given.type()));
   const Array values = converted("assemble", given, type).reshaped({given.size()});
-  if (!out) return Sparse::owning(work({values}, [&] { return assemble(held.plan.get(), values.operand()); }));
+  if (!out)
+    return Sparse::owning(
+        work(with_objects(values.device(), {&values, 1}), [&] { return assemble(held.plan.get(), values.operand()); }));
   if (out->transposed) throw ArgumentError("assemble: out is a transposed view, which cannot be written");
   std::vector<Array> arrays{values};
   open_for_writing("assemble", *out, arrays);
-  work(arrays, [&] { assemble(held.plan.get(), values.operand(), *out->csr); });
+  work(with_objects(values.device(), arrays), [&] { assemble(held.plan.get(), values.operand(), *out->csr); });
   return {};
 }
 
@@ -157,9 +162,9 @@ void bind_sparse_algebra(nb::module_& module, nb::class_<Sparse>& sparse) {
       .def("constrained", constrained)
       .def("pruned",
            [](const Sparse& a, double threshold) {
-             return Sparse::owning(work(a.borrowed, [&] { return pruned(a.operand(), threshold); }));
+             return Sparse::owning(work(a.touched(), [&] { return pruned(a.operand(), threshold); }));
            })
-      .def("diagonal", [](const Sparse& a) { return Array(work(a.borrowed, [&] { return diagonal(a.operand()); })); })
+      .def("diagonal", [](const Sparse& a) { return Array(work(a.touched(), [&] { return diagonal(a.operand()); })); })
       .def("solve",
            [](const Sparse& a, const Array& b) {
              return solved_by("solve", a, b,

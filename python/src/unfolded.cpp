@@ -51,16 +51,16 @@ std::pair<Strided, Buffer> Unfolded::evaluate(const Operand& like, const std::ve
   return {result, std::move(storage.buffer)};
 }
 
-Array Formula::evaluate() const {
+Array Formula::evaluate(bool was_put_off) const {
   if (unfolded) {
     auto [elements, buffer] = [&] {
-      const Work scope(*this);
+      const Work scope(*this, nullptr, nullptr, was_put_off);
       return unfolded->evaluate(term.shape(), unfolded->memory_order());
     }();
     return {elements, std::move(buffer)};
   }
   Storage storage = [&] {
-    const Work scope(*this);
+    const Work scope(*this, nullptr, nullptr, was_put_off);
     return detail::evaluate(term, std::max(ndim, 1));
   }();
   return {std::move(storage), ndim};

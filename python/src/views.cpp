@@ -55,13 +55,21 @@ class ViewBuilder {
 };
 
 std::int64_t integer_index(nb::handle key) {
-  const Py_ssize_t index = PyBool_Check(key.ptr()) ? 0 : PyNumber_AsSsize_t(key.ptr(), PyExc_IndexError);
-  if (PyErr_Occurred() == nullptr && !PyBool_Check(key.ptr())) return index;
-  if (PyErr_Occurred() != nullptr && PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
-  PyErr_Clear();
-  fail_type("index", std::string("takes integers, slices, None and ..., not ") + nb::inst_name(key).c_str() +
-                         "; for a mask, use gable.where");
+  const Py_ssize_t index = PyNumber_AsSsize_t(key.ptr(), PyExc_IndexError);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return index;
 }
+
+/// Whether it is a mask, a list, or nothing that indexes. `gable._indexing` takes those.
+bool is_advanced(nb::handle key) {
+  if (PyLong_CheckExact(key.ptr()) || PySlice_Check(key.ptr()) || key.is_none() || key.ptr() == Py_Ellipsis)
+    return false;
+  if (PyBool_Check(key.ptr()) || PyIndex_Check(key.ptr()) == 0) return true;
+  if (!nb::hasattr(key, "__dlpack__")) return false;
+  return nb::cast<int>(key.attr("ndim")) != 0 || std::string_view(nb::str(key.attr("dtype")).c_str()).ends_with("bool");
+}
+
+bool any_advanced(const nb::tuple& keys) { return std::any_of(keys.begin(), keys.end(), is_advanced); }
 
 nb::tuple keys_in(nb::handle key) {
   return nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
@@ -87,14 +95,22 @@ Array indexed(const Array& a, const nb::tuple& keys) {
 }
 
 /// One element is a copy, as in NumPy, or `a[0], a[1] = a[1], a[0]` would lose one.
-Array get_item(const Array& a, nb::handle key) {
+nb::object get_item(nb::pointer_and_handle<Array> self, nb::handle key) {
+  const Array& a = *self.p;
   const nb::tuple keys = keys_in(key);
+  if (any_advanced(keys)) return nb::module_::import_("gable._indexing").attr("get_items")(self.h, keys);
   const Array part = indexed(a, keys);
-  return part.ndim() == 0 && std::cmp_equal(keys.size(), a.ndim()) ? part.copy(a.device()) : part;
+  return nb::cast(part.ndim() == 0 && std::cmp_equal(keys.size(), a.ndim()) ? part.copy(a.device()) : part);
 }
 
-void set_item(const Array& a, nb::handle key, nb::handle value) {
-  const Array target = indexed(a, keys_in(key));
+void set_item(nb::pointer_and_handle<Array> self, nb::handle key, nb::handle value) {
+  const Array& a = *self.p;
+  const nb::tuple keys = keys_in(key);
+  if (any_advanced(keys)) {
+    nb::module_::import_("gable._indexing").attr("set_items")(self.h, keys, value);
+    return;
+  }
+  const Array target = indexed(a, keys);
   if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value) && !PyRange_Check(value.ptr())) {
     return store(target, as_input("assign", value));
   }
@@ -134,7 +150,20 @@ Array diagonal_view(const Array& a, std::int64_t offset, nb::handle axis1, nb::h
   return a.view(view);
 }
 
-/// For NumPy's bfloat16, which DLPack carries only as float16.
+Array permuted(const Array& a, const std::vector<int>& axes) {
+  if (!std::ranges::is_permutation(axes, axes_in_order(a.ndim())))
+    throw ArgumentError("permute_dims: the axes must name each of the " + std::to_string(a.ndim()) + " once");
+  return a.view(a.strided().with_axes(axes));
+}
+
+Array broadcast_view(const Array& a, const Extents& shape) {
+  element_count(shape);
+  if (broadcast("broadcast_to", a.extents(), shape) != shape)
+    throw ShapeError("broadcast_to: " + a.shape_text() + " does not broadcast to " + tuple_text(shape));
+  return a.view(a.strided().broadcast_to(shape)).read_only_view();
+}
+
+/// The same bits as another type.
 Array relabelled(const Array& a, std::string_view name) {
   Strided view = a.strided();
   view.first.type = type_named(name);
@@ -151,6 +180,10 @@ void bind_views(nb::class_<Array>& array) {
       .def_prop_ro("mT", swapped, "A matrix, or each item of a batch, transposed, as a view.")
       .def("diagonal", diagonal_view, nb::arg("offset") = 0, nb::arg("axis1") = 0, nb::arg("axis2") = 1,
            "The diagonal of two axes, as in NumPy, but as a writable view. For each item of a batch, give -2 and -1.")
+      .def("_permuted", permuted)
+      .def("_broadcast", broadcast_view)
+      .def("_shares_memory", [](const Array& a, const Array& b) { return a.region() == b.region(); })
+      .def("_has_elements_of", [](const Array& a, const Array& b) { return a.strided().has_elements_of(b.strided()); })
       .def("_reshaped", &Array::reshaped)
       .def("_relabelled", relabelled);
 }

@@ -1,6 +1,5 @@
 #include "work.hpp"
 
-#include <gable/detail/foreign_streams.hpp>
 #include <gable/error.hpp>
 
 #include <pthread.h>
@@ -14,7 +13,7 @@ namespace gable::python {
 
 namespace {
 
-using ReturnedClaims = std::vector<std::pair<Device, std::unique_ptr<Claim>>>;
+using ReturnedClaims = std::vector<std::unique_ptr<Claim>>;
 
 ReturnedClaims& returned_claims() {
   static auto* claims = new ReturnedClaims;
@@ -23,20 +22,21 @@ ReturnedClaims& returned_claims() {
 
 }  // namespace
 
-void Work::release_later(std::unique_ptr<Claim> claim, Device device) {
-  returned_claims().emplace_back(device, std::move(claim));
-}
+void Work::release_later(std::unique_ptr<Claim> claim) { returned_claims().push_back(std::move(claim)); }
 
 void Work::release_returned() {
-  std::optional<Device> ordered;
   // Releasing a claim may give back others.
-  for (auto& [device, claim] : std::exchange(returned_claims(), {})) {
+  for (std::unique_ptr<Claim>& claim : std::exchange(returned_claims(), {})) {
+    const Region& region = claim->region();
     try {
-      if (device != ordered) order_after_all(device);
-      ordered = device;
-    } catch (const DeviceError&) {
-      release_later(std::move(claim), device);
+      if (!is_caller_capturing(region.range.device)) {
+        const CallerScope scope(Stream::wrap(nullptr, region.range.device), region.streams);
+        order_after_all(region.range.device);
+        continue;
+      }
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): it is tried again at the next Work
     }
+    release_later(std::move(claim));
   }
 }
 
@@ -72,42 +72,76 @@ void Work::let_others_run() {
   work({}, [] { std::this_thread::sleep_for(std::chrono::microseconds(50)); });
 }
 
-Work::Work(std::span<const Array> arrays) : notice_(nullptr, nullptr) {
+Work::Work(const Touched& touched, std::optional<void*> stream) : notice_(nullptr, nullptr) {
   release_returned();
-  for (const Array& array : arrays) array.computed();
-  for (const Array& array : arrays) order_after_others(*array.region());
-  thread_ = PyEval_SaveThread();
-}
-
-Work::Work(const Formula& formula, const Array* target, const Array* stored) : notice_(&formula, stored) {
-  release_returned();
-  for (const Source& source : formula.sources) order_after_others(*source.region);
-  if (target != nullptr) order_after_others(*target->region());
-  thread_ = PyEval_SaveThread();
-}
-
-void Work::order_after_others(const Region& region) {
-  const Device device = region.range.device;
-  if (!region.exposed() || region.range.bytes() == 0 || device.is_cpu()) return;
-  const bool unknown = region.claims_on_other_streams > 0 || (region.loan != nullptr && !region.loan->knows_streams());
-  if (unknown && std::ranges::find(unordered_, device) == unordered_.end()) {
-    order_after_all(device);
-    unordered_.push_back(device);
+  for (const Array& array : touched.arrays) array.computed();
+  std::vector<Region*> regions;
+  Device device = touched.device;
+  for (const Array& array : touched.arrays) {
+    if (array.device().is_cpu()) continue;
+    if (device.is_cpu()) device = array.device();
+    regions.push_back(array.region().get());
   }
-  void* native = region.loan != nullptr ? region.loan->begin_use() : nullptr;
-  if (native == nullptr) return;
-  const Stream stream = Stream::wrap(native, device);
-  if (std::ranges::find(streams_, stream) != streams_.end()) return;
-  order(stream, current_stream(device));
-  streams_.push_back(stream);
+  begin(device, regions, touched.streams, stream, true);
+}
+
+Work::Work(const Formula& formula, const Array* target, const Array* stored, bool was_put_off)
+    : notice_(&formula, stored) {
+  release_returned();
+  const Device device = target != nullptr ? target->device() : formula.term.shape().device;
+  std::vector<Region*> regions;
+  if (device.is_gpu()) {
+    for (const Source& source : formula.sources) regions.push_back(source.region.get());
+    if (target != nullptr) regions.push_back(target->region().get());
+  }
+  begin(device, regions, 0, {}, !was_put_off);
+}
+
+void Work::begin(Device device, const std::vector<Region*>& regions, StreamSet shared, std::optional<void*> chosen,
+                 bool repeatable) {
+  std::vector<void*> lenders_streams;
+  for (Region* region : regions) {
+    if (region->range.bytes() == 0) continue;
+    if (region->range.device != device) {
+      // A transfer between cards uses the other card's legacy stream, and the host waits for it.
+      const CallerScope there(Stream::wrap(nullptr, region->range.device), region->streams);
+      order_after_all(region->range.device);
+      continue;
+    }
+    shared |= region->streams | (region->origin != nullptr ? region->origin->streams : 0);
+    if (region->loan != nullptr && region->loan->knows_streams())
+      lenders_streams.push_back(region->loan->lender_stream());
+  }
+  if (!chosen) chosen = lenders_streams.empty() ? callers_stream(device) : lenders_streams.front();
+  const Stream stream = Stream::wrap(*chosen, device);
+  const CallerScope& scope = scope_.emplace(stream, shared, repeatable);
+  for (Region* region : regions) {
+    if (region->range.bytes() == 0 || region->range.device != device) continue;
+    if (scope.is_captured()) {
+      region->replayed = region->replayed || repeatable;
+      continue;
+    }
+    region->streams |= scope.bit();
+    if (region->origin != nullptr) region->origin->streams |= scope.bit();
+    if (region->loan != nullptr) region->loan->note_use(*chosen);
+    const bool is_held_elsewhere = region->holders_stream != 0 && region->holders_stream != scope.serial();
+    if (is_held_elsewhere || (region->loan != nullptr && !region->loan->knows_streams())) waits_for_ = device;
+  }
+  if (waits_for_) order_after_all(device);
+  for (void* other : lenders_streams) {
+    if (other != *chosen && !scope.is_captured())
+      order(other_streams_.emplace_back(Stream::wrap(other, device)), stream);
+  }
+  thread_ = PyEval_SaveThread();
 }
 
 Work::~Work() {
   try {
-    for (const Stream& stream : streams_) order(current_stream(stream.device()), stream);
+    for (const Stream& other : other_streams_) order(current_stream(other.device()), other);
   } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): a device that has failed says so at its next use
   }
-  std::ranges::for_each(unordered_, wait_quietly);
+  if (waits_for_) wait_quietly(*waits_for_);
+  scope_.reset();
   try {
     PyEval_RestoreThread(thread_);
   } catch (...) {

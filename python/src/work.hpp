@@ -1,7 +1,6 @@
 #pragma once
 
-#include <gable/stream.hpp>
-
+#include <optional>
 #include <span>
 #include <thread>
 
@@ -9,22 +8,38 @@
 
 namespace gable::python {
 
-/// While it lives the GIL is released, and the library may work on the given memory. That work comes after all that
-/// other libraries have queued on it, and before all that they queue later.
+/// What a Work touches on one device.
+struct Touched {
+  Device device;
+  std::span<const Array> arrays = {};
+  StreamSet streams = 0;  ///< that have worked on anything else
+};
+
+/// Arrays, and also a sparse matrix or an operator. Nothing tracks which streams those have been on.
+inline Touched with_objects(Device device, std::span<const Array> arrays = {}) {
+  return {device, arrays, every_stream};
+}
+
+/// While it lives the GIL is released, and the library may work on the given memory. That work runs on the current
+/// stream of PyTorch or CuPy. It comes after all that is queued on the memory, and before all that is queued later.
 class Work {
  public:
-  /// It first computes the arrays.
-  explicit Work(std::span<const Array> arrays);
-  Work(std::initializer_list<Array> arrays) : Work(std::span(arrays.begin(), arrays.size())) {}
+  /// It first computes the arrays. `stream` overrides the choice.
+  explicit Work(const Touched& touched, std::optional<void*> stream = {});
+  /// With no arrays, it is for the host alone.
+  Work(std::initializer_list<Array> arrays) : Work(Touched{device_of(arrays), {arrays.begin(), arrays.size()}}) {}
   /// For computing a formula, perhaps into `target`. Other threads wait before they write its sources, or read
-  /// `stored`: a pending array whose sources the work overwrites.
-  explicit Work(const Formula& formula, const Array* target = nullptr, const Array* stored = nullptr);
+  /// `stored`: a pending array whose sources the work overwrites. A formula that `was_put_off` joins no captured graph.
+  explicit Work(const Formula& formula, const Array* target = nullptr, const Array* stored = nullptr,
+                bool was_put_off = false);
   Work(const Work&) = delete;
   ~Work();
 
+  const CallerScope& scope() const { return *scope_; }
+
   /// Keeps a claim whose holder has let go, until the next Work has waited for all of the device's streams. Waiting
   /// now could fail, and would break a graph that the holder is capturing.
-  static void release_later(std::unique_ptr<Claim> claim, Device device);
+  static void release_later(std::unique_ptr<Claim> claim);
 
   // What other threads are doing.
   static bool is_reading(const AddressRange& range, std::uint64_t time);
@@ -46,19 +61,24 @@ class Work {
     std::thread::id thread = std::this_thread::get_id();
   };
 
+  static Device device_of(std::initializer_list<Array> arrays) {
+    return arrays.size() == 0 ? Device::cpu() : arrays.begin()->device();
+  }
   static void release_returned();
-  void order_after_others(const Region& region);
+  void begin(Device device, const std::vector<Region*>& regions, StreamSet shared, std::optional<void*> chosen,
+             bool repeatable);
 
   Notice notice_;
-  std::vector<Stream> streams_;
-  std::vector<Device> unordered_;  ///< where another library's streams are unknown
+  std::optional<CallerScope> scope_;
+  std::vector<Stream> other_streams_;  ///< that other lenders are on
+  std::optional<Device> waits_for_;    ///< where another library's streams are unknown
   PyThreadState* thread_;
 };
 
 /// The result of `job()`, done as a Work.
 template <class Job>
-auto work(std::span<const Array> arrays, const Job& job) {
-  const Work scope(arrays);
+auto work(const Touched& touched, const Job& job) {
+  const Work scope(touched);
   return job();
 }
 template <class Job>

@@ -13,6 +13,13 @@ void with_field_type(DType type, const Work& work) {
   type == DType::float32 ? work(0.0F) : work(0.0);
 }
 
+/// The same for float32, float64, int32 and int64.
+template <class Work>
+void with_ordered_type(DType type, const Work& work) {
+  if (is_integer(type)) return type == DType::int32 ? work(int32_t{}) : work(int64_t{});
+  type == DType::float32 ? work(0.0F) : work(0.0);
+}
+
 /// Calls `work(T(), Index())`, for int32 or int64 indices.
 template <class Work>
 void with_field_and_index_types(DType type, DType index_type, const Work& work) {

@@ -234,6 +234,10 @@ Term apply(Op op, Term a, Term b) {
     if (Term formula = composed(op, a, b)) return formula;
     expose_real_factor(op, a, b);
   }
+  // A square is rounded as its product is, which takes a tenth of the time.
+  if (op == Op::pow && is_real(a->type) && b->is_constant() && !a->is_constant() &&
+      b->bits[0] == number(b->type, 2)->bits[0])
+    return binary(Op::multiply, a->type, a, a);
   const DType type = op >= Op::less && op <= Op::not_equal ? DType::boolean : a->type;
   return binary(op, type, std::move(a), std::move(b));
 }

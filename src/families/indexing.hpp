@@ -1,5 +1,6 @@
 #pragma once
 
+#include "portable/coefficient.hpp"
 #include "portable/indexed.hpp"
 #include "runtime/call.hpp"
 
@@ -9,8 +10,8 @@ namespace gable::detail {
 struct IndexingRoutines : Routines {
   static constexpr const char* name = "indexing";
 
-  /// Fills `listed`.
-  virtual void gather(const Call& call, DType type, const Indexed& job) const = 0;
+  /// Fills `listed`; or with a `factor`, for real and complex numbers, adds that multiple to it.
+  virtual void gather(const Call& call, DType type, const Indexed& job, const Coefficient* factor) const = 0;
   virtual void find_keys(const Call& call, const Indexed& job, const Operand& keys) const = 0;
   /// Adds `listed` to `array`. `keys` are sorted, and `entries` says whose each is, or has no data if `listed`
   /// is sorted with them. Both arrays have one type, but that float32 may be added to 16 bits.

@@ -1,10 +1,12 @@
 #include "families/sorting.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "families/ordering.hpp"
 #include "families/steps.hpp"
+#include "tuning/table.hpp"
 
 namespace gable::detail {
 
@@ -29,29 +31,48 @@ Storage permuted(const Operand& values, const Operand& order) {
   return list;
 }
 
-SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& first, const Operand& second) {
-  const Call call("sort", keys.device, 2 * (keys.bytes() + first.bytes() + second.bytes()));
-  const auto& routines = call.routines<OrderingRoutines>();
-  const int bits = std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 2) - 1));
-  const int passes = ceil_div(bits, routines.radix_bits(call, keys.size()));
-  const Operand* const inputs[] = {&keys, &first, &second};
+namespace {
 
+/// Sorts on the last `bits` bits of the keys. An output that has data is written in place of a new one.
+SortedByKey sort_by_digits(const Call& call, RadixPass pass, int bits, int pass_bits,
+                           const std::array<Operand, 3>& inputs, const Operand& sorted_keys = {}) {
+  const int passes = ceil_div(bits, pass_bits);
+  pass.is_only = passes == 1;
   Storage sides[2][3];
-  RadixPass pass{.count = keys.size(), .shift = 0};
+  sides[1][0].operand = sorted_keys;
   for (int left = passes; left > 0; --left, pass.shift += pass.bits) {
     pass.bits = ceil_div(bits - pass.shift, left);
     for (int i = 0; i < 3; ++i) {
-      const Operand& input = *inputs[i];
+      const Operand& input = inputs[i];
       if (input.element_size == 0) continue;
       Storage& to = sides[left % 2][i];
-      if (passes - left < 2) to = new_list(input.type, input.size(), keys.device);
+      if (to.operand.data == nullptr) to = allocate(input, call.device());
       if (input.empty()) continue;
       pass.arrays[i] = {to.operand.data, left == passes ? input.data : pass.arrays[i].to,
                         static_cast<int>(input.element_size)};
     }
-    if (!keys.empty()) routines.sort_pass(call, pass);
+    if (!inputs[0].empty()) call.routines<OrderingRoutines>().sort_pass(call, inputs[0].type, pass);
   }
   return {std::move(sides[1][0]), std::move(sides[1][1]), std::move(sides[1][2])};
+}
+
+}  // namespace
+
+SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& first, const Operand& second) {
+  const Call call("sort", keys.device, 2 * (keys.bytes() + first.bytes() + second.bytes()));
+  const int bits = std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(limit, 2) - 1));
+  return sort_by_digits(call, {.lines = 1, .length = keys.size()}, bits,
+                        call.routines<OrderingRoutines>().radix_bits(call, keys.size()), {keys, first, second});
+}
+
+Ordering sort_rows(const Call& call, const Operand& rows, bool descending, bool wants_order, const Operand& sorted) {
+  const DType type = rows.cols() > call.tuning().sparse.narrow_limit ? DType::int64 : DType::int32;
+  const Operand order = wants_order ? describe(type, 2, 1, rows.rows(), rows.cols()) : Operand{};
+  SortedByKey found =
+      sort_by_digits(call, {.lines = rows.rows(), .length = rows.cols(), .descending = descending},
+                     static_cast<int>(8 * rows.element_size),
+                     call.routines<OrderingRoutines>().radix_bits(call, INT64_MAX), {rows, order, {}}, sorted);
+  return {std::move(found.keys), std::move(found.first)};
 }
 
 Ordering sort_keys(const Operand& keys, std::int64_t limit) {

@@ -21,7 +21,7 @@ struct SortedByKey {
 };
 
 /// Sorts keys in [0, limit) and keeps equal ones in order. `first` and `second` move with them: each is a contiguous
-/// vector of integers or reals as long as the keys, or else empty.
+/// vector of integers or reals as long as the keys, or else, from the last, has no type.
 GABLE_API SortedByKey sort_by_key(const Operand& keys, std::int64_t limit, const Operand& first,
                                   const Operand& second = {});
 
@@ -32,6 +32,10 @@ struct Ordering {
 
 /// The same, giving the permutation.
 GABLE_API Ordering sort_keys(const Operand& keys, std::int64_t limit);
+
+class Call;
+/// Sorts each row of a contiguous matrix of float32, float64, int32 or int64, into `sorted` if that has data.
+Ordering sort_rows(const Call& call, const Operand& rows, bool descending, bool wants_order, const Operand& sorted);
 
 /// For sorted keys in [0, limit), where the run of each starts, and last their count; in the keys' type.
 GABLE_API Storage offsets_of_sorted(const Operand& keys, std::int64_t limit);

@@ -19,6 +19,7 @@ struct StepRoutines : Routines {
   /// `loop` is the `steps::Loop` of the step of that name in a kernel `file`.
   virtual void launch(const Call& call, const char* file, const char* step, std::span<const std::byte> loop,
                       std::int64_t turns) const = 0;
+  virtual int warp_size(const Call& call) const = 0;
 };
 
 /// Calls `step(i)` for each i in [0, turns), in any order.

@@ -12,6 +12,7 @@ TuningTable cpu_table() {
   table.direct.spare_zeros = 16;
   table.direct.dissection_flops = 1 << 15;
   table.direct.step_flops = 0;
+  table.nearest.scratch_bytes = 1 << 24;
   return table;
 }
 

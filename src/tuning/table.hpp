@@ -252,7 +252,17 @@ struct TuningTable {
     int threads = 512, large_threads = 1024, bytes = 64;
     std::int64_t few_tiles = 128, short_items = 4;
     std::int64_t most_ranked = 4096;  ///< keys that are sorted in one launch, by counting the smaller ones
+    // Chosen on gpu/select.
+    std::int64_t longest_network = 8192, shortest_selected = 65;
+    std::int64_t select_bytes = 128, select_warps = 64;  ///< for each lane, and for each multiprocessor
   } sort;
+  /// Chosen on gpu/select.
+  struct {
+    std::int64_t scratch_bytes = 1 << 29;  ///< for the queries that are scored at a time
+    std::int64_t score_cost = 3;           ///< of a group's score, in coordinates of an exact distance
+    std::int64_t least_streamed = 4096;    ///< queries for one neighbour each, from which no scores are stored
+    int most_plain_dims = 4;               ///< up to which differences cost no more than products
+  } nearest;
   struct {
     int gather_depth = 4, run_depth = 2;
     int narrow_gather_bytes = 8;             ///< of an access, below which lines are gathered as one run

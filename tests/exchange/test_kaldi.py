@@ -67,6 +67,18 @@ def test_decompresses_to_kaldis_own_bits(gable, features, method):
     assert_same(entries(gable, "a.ark"), entries(gable, "plain.ark"))
 
 
+def test_kaldi_reads_compressed_archives_that_are_as_small_and_as_close_as_its_own(gable, features):
+    np.savez("a.npz", **features)
+    gable("convert", "a.npz", "ours.ark", "--kaldi-compress")
+    kaldi("copy-feats", "--compress=true", "ark:-", "ark:theirs.ark", stdin=text_archive(features))
+    assert Path("ours.ark").stat().st_size == Path("theirs.ark").stat().st_size
+    kaldi("copy-feats", "ark:ours.ark", "ark:plain.ark")
+    ours, theirs = entries(gable, "plain.ark"), entries(gable, "theirs.ark")
+    assert_same(entries(gable, "ours.ark"), ours)
+    for key, exact in features.items():
+        assert np.linalg.norm(ours[key] - exact) <= 1.05 * np.linalg.norm(theirs[key] - exact)
+
+
 def test_cuts_ranges_as_kaldi_does(gable, features):
     kaldi("copy-feats", "ark:-", "ark:a.ark", stdin=text_archive(features))
     ranges = ["0:9", "3:3,2:5", ":,12:12", "190:202"]

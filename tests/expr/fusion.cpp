@@ -11,6 +11,37 @@ int64_t events_during(Event event, const std::function<void()>& work) {
   return detail::event_count(event) - before;
 }
 
+TEST(Fusion, AnLstmCellAndItsDerivativeAreOnePassEach) {
+  constexpr int64_t rows = 9, n = 21;
+  const SampleMatrix<double> given(rows, 5 * n), peepholes(3, n), dc(rows, n), dm(rows, n);
+  auto x = given.clone(), d = zeros_like(x), out = Matrix<double>::zeros(rows, 2 * n);
+  const auto part = [&](const auto& a, int64_t k) { return a.block(0, k * n, rows, n); };
+  const auto before = part(x, 4);
+  const auto i = sigmoid(part(x, 0) + peepholes.row(0) * before), f = sigmoid(part(x, 1) + peepholes.row(1) * before);
+  const auto g = tanh(part(x, 2)), c = f * before + i * g;
+  const auto o = sigmoid(part(x, 3) + peepholes.row(2) * c), h = tanh(c);
+  const auto forward = [&] { assign(std::tuple(part(out.view(), 0), part(out.view(), 1)), c, o * h); };
+  EXPECT_EQ(events_during(Event::pass, forward), 1);
+
+  const auto at_o = dm * h * o * (1 - o), at_c = dc + dm * o * (1 - h * h) + at_o * peepholes.row(2);
+  const auto at_i = at_c * g * i * (1 - i), at_f = at_c * before * f * (1 - f);
+  const auto to = [&](int64_t k) { return part(d.view(), k); };
+  EXPECT_EQ(events_during(Event::pass,
+                          [&] {
+                            assign(std::tuple(to(0), to(1), to(2), to(3), to(4)), at_i, at_f, at_c * i * (1 - g * g),
+                                   at_o, at_c * f + at_i * peepholes.row(0) + at_f * peepholes.row(1));
+                          }),
+            1);
+
+  const auto loss_at = [&](int64_t k, double step) {
+    x.copy_from(given);
+    part(x.view(), k) += step;
+    forward();
+    return Matrix<double>(dc * part(out, 0) + dm * part(out, 1));
+  };
+  for (int64_t k = 0; k < 5; ++k) EXPECT_TRUE(allclose((loss_at(k, 1e-5) - loss_at(k, -1e-5)) / 2e-5, to(k), 0, 1e-8));
+}
+
 TEST(Fusion, AStatementIsOnePassWithNoLargeTemporary) {
   const SampleMatrix<float> a(200, 300), b(200, 300), y(200, 300);
   const SampleVector<float> bias(300);

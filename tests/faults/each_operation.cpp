@@ -11,7 +11,8 @@ namespace gable::test {
 const Operations& all_operations() {
   static const Operations all = [] {
     Operations rows;
-    for (const auto part : {array_operations, product_operations, factor_operations, sparse_operations}) {
+    for (const auto part :
+         {array_operations, ordering_operations, product_operations, factor_operations, sparse_operations}) {
       for (Operation& row : part()) rows.push_back(std::move(row));
     }
     return rows;

@@ -29,6 +29,7 @@ struct Operation {
 using Operations = std::vector<Operation>;
 
 Operations array_operations();
+Operations ordering_operations();
 Operations product_operations();
 Operations factor_operations();
 Operations sparse_operations();

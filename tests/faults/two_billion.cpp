@@ -73,6 +73,18 @@ TEST_F(PastTwoBillion, Reductions) {
   EXPECT_EQ(std::pair(i, j), std::pair(a.rows() - 1, int64_t{7}));
 }
 
+TEST_F(PastTwoBillion, OrderAndSelection) {
+  auto a = marked(1);
+  const auto x = a.col(0);
+  const int64_t last = x.size() - 1;
+  a(last, 0) = 300;
+  EXPECT_EQ(top_k(x, 3).indices.to_vector(), (std::vector<int64_t>{last, 250, 501}));
+  EXPECT_EQ(nonzero(x > 250).to_vector(), std::vector<int64_t>{last});
+  const auto sorted = sort(x);
+  EXPECT_TRUE(all(sorted.segment(0, last) <= sorted.segment(1, last)).value());
+  EXPECT_EQ(sum(cast<double>(sorted)).value(), total_of_marks(last) + 300);
+}
+
 TEST_F(PastTwoBillion, Transfers) {
   auto flags = Matrix<bool>::zeros(two_billion / 4096 + 3, 4096);
   const int64_t last = flags.rows() - 1;

@@ -1,3 +1,6 @@
+#include <gable/random.hpp>
+
+#include <cmath>
 #include <filesystem>
 
 #include "files.hpp"
@@ -36,6 +39,17 @@ TEST_F(Kaldi, DecodesEachCompression) {
   const std::string percentiles = raw(Code{0}, Code{128}, Code{640}, Code{703});
   EXPECT_EQ(read("a.mat", binary + "CM " + raw(0.F, 65535.F, 4, 1) + percentiles + "\x20\x40\x41\xc1"),
             (Rows{{64}, {128}, {132}, {641}}));
+}
+
+TEST_F(Kaldi, CompressesToAByteForEachElement) {
+  for (const std::int64_t rows : {5, 200}) {
+    const Matrix<float> a = Generator(1).normal<float>(rows, 13);
+    save(at("a.mat"), a, {.kaldi_compress = true});
+    EXPECT_LT(std::filesystem::file_size(at("a.mat")), 150 + a.size() * (rows > 8 ? 1 : 2));
+    EXPECT_TRUE(allclose(load<Matrix<float>>(at("a.mat")), a, 0, rows > 8 ? 0.04 : 1e-4));
+  }
+  EXPECT_ERROR(FileError, save(at("a.mat"), Matrix<float>::full(2, 2, NAN), {.kaldi_compress = true}), "NaN");
+  EXPECT_EQ(load<Matrix<float>>(at("a.mat")).rows(), 200);
 }
 
 TEST_F(Kaldi, ReadsAndWritesInTheMiddleOfAModel) {

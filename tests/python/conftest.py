@@ -6,6 +6,8 @@ import gable
 import numpy as np
 import pytest
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # for scikit-learn, before SciPy is imported
+
 DEVICES = [gable.default_device()] if os.environ.get("GABLE_DEVICE") else gable.devices()
 
 

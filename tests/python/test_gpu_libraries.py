@@ -30,6 +30,12 @@ class Torch:
         self.is_idle = lambda: torch.cuda.current_stream().query()
         self.full = lambda value: torch.full((N,), float(value), device="cuda")
 
+    def capture(self, work):
+        graph = self.xp.cuda.CUDAGraph()
+        with self.xp.cuda.graph(graph):
+            result = work()
+        return result, graph.replay
+
     def sparse(self, a):
         return self.xp.sparse_csr_tensor(*map(self.put, (a.indptr, a.indices, a.data)), a.shape)
 
@@ -45,6 +51,12 @@ class CuPy:
         self.is_idle = lambda: cupy.cuda.get_current_stream().done
         self.full = lambda value: cupy.full(N, value, "float32")
         self.sparse = importlib.import_module("cupyx.scipy.sparse").csr_matrix
+
+    def capture(self, work):
+        with self.new_stream() as stream:
+            stream.begin_capture()
+            result = work()
+            return result, stream.end_capture().launch
 
 
 class Opaque:
@@ -121,7 +133,7 @@ def test_the_lenders_stream_sees_an_output_and_spoils_no_input(lib, twice):
     for side in twice:
         a, out = lib.full(2), lib.full(0)
         gable.synchronize()
-        lib.stall()  # on the legacy stream, which is Gable's
+        lib.stall()
         with side:
             gable.matmul(a[:, None], a[:1], out=out)
             a[...] = 0
@@ -162,6 +174,92 @@ def test_a_lender_reuses_no_memory_that_gable_still_reads(lib, twice, way):
             others = [lib.full(2) for _ in range(4)]
         assert float(total) == N
         del others
+
+
+def test_calls_on_two_streams_overlap(lib):
+    def chain(a):
+        return lib.xp.from_dlpack(gable.svd(gable.matmul(a, a) * 2, check=False)[1].sum(0))
+
+    streams = lib.new_stream(), lib.new_stream()
+    a = lib.full(1).reshape(-1, 4, 4)
+    for _ in range(3):
+        gable.synchronize()
+        with lib.use(streams[0]):
+            for _ in range(4):
+                lib.stall()
+            slow = chain(a)
+        with lib.use(streams[1]):
+            assert float(chain(a)[0]) == pytest.approx(2 * N, rel=1e-5)
+        with lib.use(streams[0]):
+            overtaken = not lib.is_idle()
+            assert float(slow[0]) == pytest.approx(2 * N, rel=1e-5)
+    assert overtaken
+
+
+@pytest.mark.parametrize("count", [2, 20])
+def test_gables_own_arrays_and_objects_pass_between_streams(lib, count):
+    streams = [lib.new_stream() for _ in range(count)]
+    twice = gable.CsrMatrix(2 * sp.eye_array(N, dtype="float32")).to("cuda")
+    for _ in range(2):
+        x = gable.full(N, 1, "float32")
+        for k, stream in enumerate(streams):
+            with lib.use(stream):
+                if k < 3:
+                    lib.stall()
+                x = twice @ x if k % 2 else gable.asarray(x * 2)
+                gable.full(N, -1, "float32")
+        assert float(x.min()) == float(x.max()) == 2**count
+
+
+def test_calls_that_do_not_wait_are_captured_in_a_graph(lib):
+    theirs = lib.full(1)
+    a, steps = theirs.reshape(-1, 4, 4), gable.zeros(())
+    early = gable.full(4, 1, "float32") + 1
+    halve = gable.CsrMatrix(0.5 * sp.eye_array(N, dtype="float32")).to("cuda")
+
+    def work():
+        steps[...] += 1
+        return gable.eigh(a, check=False)[0].sum() * early, (halve @ theirs).sum()
+
+    gable.synchronize()
+    used = gable.asarray(early + 0)
+    (traces, half), replay = lib.capture(work)
+    assert float(steps) == 0
+    same(early, used)
+    for value in (2, 3):
+        theirs[...] = value
+        others = [gable.full(N // 4, -1, "float32") for _ in range(9)]
+        replay()
+        close(traces, np.full(4, value * N / 2, "float32"))
+        assert (float(half), float(gable.concat(others).max())) == (value * N / 2, -1)
+    assert float(steps) == 2
+
+
+def test_a_call_that_waits_is_refused_during_a_capture(lib):
+    a = lib.put(np.eye(3))
+
+    def work():
+        with pytest.raises(RuntimeError, match="cannot wait"):
+            gable.cholesky(a)
+        return gable.exp(a)
+
+    result, replay = lib.capture(work)
+    replay()
+    close(result, np.exp(np.eye(3)))
+
+
+def test_gable_torch_is_captured_and_compiled():
+    lib = Torch()
+    torch, linalg = lib.xp, importlib.import_module("gable.torch")
+    a = torch.eye(8, device="cuda").repeat(1000, 1, 1)
+
+    def work(linalg=linalg):
+        return linalg.solve(linalg.cholesky(a), linalg.eigh(a).eigenvalues) * linalg.svdvals(a)
+
+    result, replay = lib.capture(work)
+    a *= 4
+    replay()
+    torch.testing.assert_close(result, work(torch.linalg))
 
 
 def test_the_host_does_not_wait(lib, twice):

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 ERRORS = (ArithmeticError, BufferError, IndexError, MemoryError, OSError, RuntimeError, TypeError, ValueError)
 # Files have tests of their own, and the default device is shared by all tests.
 PASSED_OVER = {"load", "load_archive", "save", "set_default_device"}
+MADE_BY_CALLS = {"Array", "Cholesky", "IncompleteFactors", "LinearOperator", "Lu", "Multigrid", "SparseFactors"}
 OPTIONS = ["tolerance", "max_iterations", "preconditioner", "block_size", "callback"]
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -82,7 +83,9 @@ def objects():
 
 
 def callables():
-    functions = {name: getattr(gable, name) for name in set(gable.__all__) - PASSED_OVER - {"Array", "Cholesky", "Lu"}}
+    functions = {name: getattr(gable, name) for name in set(gable.__all__) - PASSED_OVER - MADE_BY_CALLS}
+    functions = {name: each for name, each in functions.items() if callable(each)}
+    functions |= {f"linalg.{name}": getattr(gable.linalg, name) for name in gable.linalg.__all__[1:]}
     for place, owner in enumerate(objects()):
         members = inspect.getmembers(owner, inspect.ismethod)
         functions |= {f"{type(owner).__name__}{place}.{name}": each for name, each in members if name[0] != "_"}

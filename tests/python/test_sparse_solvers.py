@@ -75,7 +75,7 @@ def test_svds_and_eigsh_take_scipys_operators(sample):
     for given in (a, sp.coo_array(a), scipy.sparse.linalg.aslinearoperator(a)):
         u, s, vh = gable.svds(given, 3)
         close(s, exact, 64)
-        close(u * s, a @ np.asarray(vh).conj().T, 64)
+        close(u * s, a @ np.asarray(vh).conj().T, 1e7)  # the vectors converge to about √ε
     close(gable.eigsh(scipy.sparse.linalg.aslinearoperator(a @ a.conj().T), 3)[0], exact[::-1] ** 2, 64)
     with pytest.raises(TypeError, match="no shape"):
         gable.eigsh(lambda x: x, 1)

@@ -110,6 +110,7 @@ GABLE_API Term along_lines(LineOp op, Term a, Axes axes);
 
 /// Starts the reduction of `a` over `axes`, and gives a leaf that holds it. `ddof` is for the variance.
 GABLE_API Term reduce(Reducer reducer, Term a, Axes axes, double ddof = 0);
+GABLE_API Term p_norm(Term a, double p, Axes axes);
 /// Both, from one pass.
 GABLE_API std::pair<Term, Term> mean_and_variance(Term a, Axes axes, double ddof = 0);
 

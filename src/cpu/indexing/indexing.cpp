@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cpu/field_type.hpp"
 #include "families/indexing.hpp"
 #include "families/steps.hpp"
 #include "runtime/fail.hpp"
@@ -23,9 +24,8 @@ struct ThrowOnBadIndex {
 
 /// Calls `task(first entry, last entry, first element, last element)` over boxes of the job, on all threads.
 template <class Task>
-void for_each_box(const Indexed& job, const Task& task) {
-  const int64_t width = smaller(job.width, indexed_block), across = ceil_div(job.width, width);
-  const int64_t entries = smaller(job.count, indexed_block);
+void for_each_box(const Indexed& job, int64_t entries, int64_t width, const Task& task) {
+  const int64_t across = ceil_div(job.width, width);
   parallel_ranges(ceil_div(job.count, entries) * across, ceil_div(32768, entries * width),
                   [&](int64_t box, int64_t end) {
                     for (; box < end; ++box) {
@@ -35,30 +35,50 @@ void for_each_box(const Indexed& job, const Task& task) {
                   });
 }
 
-template <class T>
-void gather_lines(const Indexed& job, const ThrowOnBadIndex& report) {
-  for_each_box(job, [&](int64_t first, int64_t last, int64_t begin, int64_t end) {
-    const T* lines[indexed_block];
+/// With `Adds`, it adds `factor` times the lines.
+template <class T, bool Adds = false>
+void gather_lines(const Indexed& whole, const ThrowOnBadIndex& report, T factor = {}) {
+  // Columns are picked from a row at a time, which is then read once, and stays in the cache.
+  const bool by_elements = whole.listed_pitch == 1;
+  const int64_t width = smaller(whole.width, by_elements ? 32 : 16 * indexed_block);
+  const int64_t entries = smaller(whole.count, by_elements ? 8 * indexed_block : indexed_block);
+  for_each_box(whole, entries, width, [&](int64_t first, int64_t last, int64_t begin, int64_t end) {
+    const Indexed job = whole;  // which no store can change
+    constexpr int64_t none = INT64_MIN;
+    int64_t offsets[8 * indexed_block];
+    bool all_pick = true;
     for (int64_t k = first, i = 0, j = 0; k < last; ++k) {
-      lines[k - first] = job.picks(k, i, j, report) ? static_cast<const T*>(job.array) + job.offset(i, j) : nullptr;
+      offsets[k - first] = job.picks(k, i, j, report) ? job.offset(i, j) : none;
+      all_pick &= offsets[k - first] != none;
     }
-    const auto out = [&](int64_t k, int64_t c) {
-      return static_cast<T*>(job.listed) + k * job.listed_pitch + c * job.listed_stride;
-    };
-    const auto copy = [&](int64_t k, int64_t c) {
-      *out(k, c) = lines[k - first] != nullptr ? lines[k - first][c * job.array_stride] : T{};
-    };
-    if (job.listed_pitch == 1) {
-      for (int64_t c = begin; c < end; ++c) {
-        for (int64_t k = first; k < last; ++k) copy(k, c);
-      }
-      return;
-    }
-    for (int64_t k = first; k < last; ++k) {
-      if (job.array_stride == 1 && job.listed_stride == 1 && lines[k - first] != nullptr) {
-        std::copy(lines[k - first] + begin, lines[k - first] + end, out(k, begin));
+    const auto put = [factor](T& to, const T* from, int64_t offset) {
+      if constexpr (Adds) {
+        if (offset != none) to += factor * from[offset];
       } else {
-        for (int64_t c = begin; c < end; ++c) copy(k, c);
+        to = offset != none ? from[offset] : T{};
+      }
+    };
+    const T* const array = static_cast<const T*>(job.array);
+    T* const listed = static_cast<T*>(job.listed);
+    for (int64_t c = begin; by_elements && c < end; ++c) {
+      const T* const from = array + c * job.array_stride;
+      T* const to = listed + c * job.listed_stride + first;
+      if (Adds || !all_pick) {
+        for (int64_t k = 0; k < last - first; ++k) put(to[k], from, offsets[k]);
+      } else {
+#pragma GCC unroll 4
+        for (int64_t k = 0; k < last - first; ++k) to[k] = from[offsets[k]];
+      }
+    }
+    for (int64_t k = first; !by_elements && k < last; ++k) {
+      const int64_t offset = offsets[k - first];
+      T* const to = listed + k * job.listed_pitch;
+      if (job.array_stride != 1 || job.listed_stride != 1 || offset == none) {
+        for (int64_t c = begin; c < end; ++c) put(to[c * job.listed_stride], array + c * job.array_stride, offset);
+      } else if constexpr (Adds) {
+        for (int64_t c = begin; c < end; ++c) to[c] += factor * array[offset + c];
+      } else {
+        std::copy(array + offset + begin, array + offset + end, to + begin);
       }
     }
   });
@@ -68,23 +88,26 @@ void gather_lines(const Indexed& job, const ThrowOnBadIndex& report) {
 template <class T, class Listed = T>
 void add_sorted_runs(const Indexed& job, steps::Indices keys, steps::Indices entries) {
   using Sum = sum_t<T>;
-  for_each_box(job, [&](int64_t first, int64_t last, int64_t begin, int64_t end) {
-    for (int64_t head = first; head < last; ++head) {
-      const int64_t key = keys[head];
-      if (key == job.no_key() || (head > 0 && keys[head - 1] == key)) continue;
-      Sum sums[indexed_block];
-      std::fill_n(sums, end - begin, Sum{0});
-      for (int64_t n = head; n < job.count && keys[n] == key; ++n) {
-        const Listed* line =
-            static_cast<const Listed*>(job.listed) + (entries.data != nullptr ? entries[n] : n) * job.listed_pitch;
-        for (int64_t c = begin; c < end; ++c) sums[c - begin] += static_cast<Sum>(line[c * job.listed_stride]);
-      }
-      T* out = static_cast<T*>(job.array) + job.offset_of_key(key);
-      for (int64_t c = begin; c < end; ++c) {
-        out[c * job.array_stride] = static_cast<T>(static_cast<Sum>(out[c * job.array_stride]) + sums[c - begin]);
-      }
-    }
-  });
+  for_each_box(job, smaller(job.count, indexed_block), smaller(job.width, indexed_block),
+               [&](int64_t first, int64_t last, int64_t begin, int64_t end) {
+                 for (int64_t head = first; head < last; ++head) {
+                   const int64_t key = keys[head];
+                   if (key == job.no_key() || (head > 0 && keys[head - 1] == key)) continue;
+                   Sum sums[indexed_block];
+                   std::fill_n(sums, end - begin, Sum{0});
+                   for (int64_t n = head; n < job.count && keys[n] == key; ++n) {
+                     const Listed* line = static_cast<const Listed*>(job.listed) +
+                                          (entries.data != nullptr ? entries[n] : n) * job.listed_pitch;
+                     for (int64_t c = begin; c < end; ++c)
+                       sums[c - begin] += static_cast<Sum>(line[c * job.listed_stride]);
+                   }
+                   T* out = static_cast<T*>(job.array) + job.offset_of_key(key);
+                   for (int64_t c = begin; c < end; ++c) {
+                     out[c * job.array_stride] =
+                         static_cast<T>(static_cast<Sum>(out[c * job.array_stride]) + sums[c - begin]);
+                   }
+                 }
+               });
 }
 
 /// Sums a part of up to `indexed_block` adjacent lines at a time, so that memory is read in order.
@@ -128,10 +151,12 @@ void sum_parts(const RangeSums& job, const ThrowOnBadIndex& report) {
 }
 
 struct CpuIndexing final : IndexingRoutines {
-  void gather(const Call& call, DType type, const Indexed& job) const override {
+  void gather(const Call& call, DType type, const Indexed& job, const Coefficient* factor) const override {
     const ThrowOnBadIndex report{call.operation()};
     // All indices are checked before anything is written.
     for (int64_t k = 0, i = 0, j = 0; k < job.count; ++k) job.picks(k, i, j, report);
+    if (factor != nullptr)
+      return with_field_type(type, [&]<class T>(T) { gather_lines<T, true>(job, report, factor->as<T>()); });
     if (size_of(type) == 16) return gather_lines<complex128>(job, report);
     if (size_of(type) == 2) return gather_lines<std::uint16_t>(job, report);
     if (size_of(type) == 8) return gather_lines<uint64_t>(job, report);

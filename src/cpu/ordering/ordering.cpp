@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "cpu/field_type.hpp"
 #include "families/ordering.hpp"
 
 namespace gable::detail {
@@ -25,37 +26,39 @@ void scan_in_parts(Index* counts, std::int64_t count) {
 
 /// Moves one array's elements in [first, last) to where `places` says that their digits start.
 template <int Size, class Key>
-void distribute(const RadixPass pass, const RadixPass::Array array, std::int64_t first, std::int64_t last,
-                const std::vector<std::int64_t>& places) {
+void distribute(const RadixPass pass, const RadixPass::Array array, std::int64_t start, std::int64_t first,
+                std::int64_t last, const std::vector<std::int64_t>& places) {
   std::vector<std::int64_t> next(places.begin(), places.end());
-  const auto* keys = static_cast<const Key*>(pass.arrays[0].from);
+  const Key* keys = static_cast<const Key*>(pass.arrays[0].from) + start;
   for (std::int64_t i = first; i < last; ++i) {
     const auto position = static_cast<std::conditional_t<Size == 4, std::int32_t, std::int64_t>>(i);
-    std::memcpy(
-        static_cast<char*>(array.to) + Size * next[pass.digit(keys[i])]++,
-        array.from != nullptr ? static_cast<const void*>(static_cast<const char*>(array.from) + Size * i) : &position,
-        Size);
+    std::memcpy(static_cast<char*>(array.to) + Size * next[pass.digit(keys[i])]++,
+                array.from != nullptr
+                    ? static_cast<const void*>(static_cast<const char*>(array.from) + Size * (start + i))
+                    : &position,
+                Size);
   }
 }
 
+/// Of the line that begins at `start`.
 template <class Key>
-void sort_by_digit(const RadixPass& pass) {
-  const auto* keys = static_cast<const Key*>(pass.arrays[0].from);
-  const std::int64_t grain = std::max<std::int64_t>(1 << 16, ceil_div(pass.count, 4 * thread_count()));
-  std::vector places(ceil_div(pass.count, grain), std::vector<std::int64_t>(std::size_t{1} << pass.bits));
-  parallel_ranges(pass.count, grain, [&, pass](std::int64_t first, std::int64_t last) {
+void sort_by_digit(const RadixPass& pass, std::int64_t start) {
+  const Key* keys = static_cast<const Key*>(pass.arrays[0].from) + start;
+  const std::int64_t grain = std::max<std::int64_t>(1 << 16, ceil_div(pass.length, 4 * thread_count()));
+  std::vector places(ceil_div(pass.length, grain), std::vector<std::int64_t>(std::size_t{1} << pass.bits));
+  parallel_ranges(pass.length, grain, [&, pass](std::int64_t first, std::int64_t last) {
     std::int64_t* counts = places[first / grain].data();
     for (std::int64_t i = first; i < last; ++i) ++counts[pass.digit(keys[i])];
   });
-  std::int64_t total = 0;
+  std::int64_t total = start;
   for (int digit = 0; digit < 1 << pass.bits; ++digit) {
     for (auto& part : places) total += std::exchange(part[digit], total);
   }
   // An array at a time, so that the lines being filled stay in the cache.
-  parallel_ranges(pass.count, grain, [&](std::int64_t first, std::int64_t last) {
+  parallel_ranges(pass.length, grain, [&](std::int64_t first, std::int64_t last) {
     for (const RadixPass::Array& array : pass.arrays) {
-      if (array.element_size == 4) distribute<4, Key>(pass, array, first, last, places[first / grain]);
-      if (array.element_size == 8) distribute<8, Key>(pass, array, first, last, places[first / grain]);
+      if (array.element_size == 4) distribute<4, Key>(pass, array, start, first, last, places[first / grain]);
+      if (array.element_size == 8) distribute<8, Key>(pass, array, start, first, last, places[first / grain]);
     }
   });
 }
@@ -68,9 +71,10 @@ struct CpuOrdering final : OrderingRoutines {
 
   int radix_bits(const Call& /*call*/, std::int64_t /*count*/) const override { return 11; }
 
-  void sort_pass(const Call& /*call*/, const RadixPass& pass) const override {
-    if (pass.arrays[0].element_size == 4) return sort_by_digit<std::int32_t>(pass);
-    sort_by_digit<std::int64_t>(pass);
+  void sort_pass(const Call& /*call*/, DType type, const RadixPass& pass) const override {
+    with_ordered_type(type, [&]<class Key>(Key) {
+      for (std::int64_t line = 0; line < pass.lines; ++line) sort_by_digit<Key>(pass, line * pass.length);
+    });
   }
 };
 

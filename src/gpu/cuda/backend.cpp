@@ -66,6 +66,39 @@ class CudaBackend final : public RuntimeBackend {
     if (!order_after_context(later)) RuntimeBackend::order_all(later);
   }
 
+  std::uint64_t stream_id(StreamHandle stream) override {
+    unsigned long long id = 0;
+    check(cudaStreamGetId(cuda_stream(stream), &id), "order streams");
+    return id;
+  }
+
+  std::optional<std::uint64_t> capture_id(StreamHandle stream) override {
+    cudaStreamCaptureStatus status{};
+    unsigned long long id = 0;
+    check(cudaStreamGetCaptureInfo(cuda_stream(stream), &status, &id), "capture");
+    return status == cudaStreamCaptureStatusNone ? std::nullopt : std::optional<std::uint64_t>(id);
+  }
+  void watch_capture(StreamHandle stream, std::atomic<bool>& gone) override {
+    cudaStreamCaptureStatus status{};
+    cudaGraph_t graph = nullptr;
+    cudaUserObject_t watcher = nullptr;
+    check(cudaStreamGetCaptureInfo(cuda_stream(stream), &status, nullptr, &graph), "capture");
+    const cudaHostFn_t tell = [](void* flag) { *static_cast<std::atomic<bool>*>(flag) = true; };
+    check(cudaUserObjectCreate(&watcher, &gone, tell, 1, cudaUserObjectNoDestructorSync), "capture");
+    check(cudaGraphRetainUserObject(graph, watcher, 1, cudaGraphUserObjectMove), "capture");
+  }
+  int join_capture(StreamHandle stream) override {
+    RuntimeBackend::join_capture(stream);
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+  }
+  void leave_capture(StreamHandle stream, int joined) noexcept override {
+    auto mode = static_cast<cudaStreamCaptureMode>(joined);
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    RuntimeBackend::leave_capture(stream, joined);
+  }
+
   void begin_range(const char* name) noexcept override { nvtxRangePushA(name); }
   void end_range() noexcept override { nvtxRangePop(); }
 

@@ -58,6 +58,14 @@ class HipBackend final : public RuntimeBackend {
     return previous;
   }
 
+  std::optional<std::uint64_t> capture_id(StreamHandle stream) override {
+    hipStreamCaptureStatus status{};
+    check(hipStreamIsCapturing(native_stream(stream), &status), "capture");
+    if (status != hipStreamCaptureStatusNone)
+      fail<DeviceError>("{}: under HIP, Gable cannot join another library's graph", device().name());
+    return {};
+  }
+
   void prefetch(const void* data, std::size_t bytes, Device target, StreamHandle stream) override {
     if (!shares_managed_memory()) return;
     check(hipMemPrefetchAsync(data, bytes, target.is_cpu() ? hipCpuDeviceId : target.index(), native_stream(stream)),

@@ -37,6 +37,7 @@ struct GableDeviceProperties : cudaDeviceProp {
 
 // It declares these only for nvcc.
 #define hipStreamBeginCapture(...) hipCUDAErrorTohipError(cudaStreamBeginCapture(__VA_ARGS__))
+#define hipStreamIsCapturing(...) hipCUDAErrorTohipError(cudaStreamIsCapturing(__VA_ARGS__))
 #define hipStreamEndCapture(...) hipCUDAErrorTohipError(cudaStreamEndCapture(__VA_ARGS__))
 #define hipGraphGetNodes(...) hipCUDAErrorTohipError(cudaGraphGetNodes(__VA_ARGS__))
 #define hipGraphInstantiateWithFlags(...) hipCUDAErrorTohipError(cudaGraphInstantiateWithFlags(__VA_ARGS__))

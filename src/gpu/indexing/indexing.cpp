@@ -60,15 +60,15 @@ bool is_one_run(const Call& call, const Indexed& job, int64_t element_size) {
 }
 
 struct GpuIndexing final : IndexingRoutines {
-  void gather(const Call& call, DType type, const Indexed& job) const override {
+  void gather(const Call& call, DType type, const Indexed& job, const Coefficient* factor) const override {
     const auto bytes = static_cast<int64_t>(size_of(type));
     const bool across_entries = job.listed_pitch == 1 && job.width > 1;
     const int64_t width = across_entries ? 1 : gather_width(job, bytes), size = job.count * job.width;
     const auto& tuned = call.tuning().indexing;
     // One kernel serves all types of a size.
     constexpr DType words[] = {DType::boolean, DType::float16, DType::int32, DType::int64, DType::complex128};
-    const DType word = words[std::countr_zero(size_of(type))];
-    if (width * bytes < tuned.narrow_gather_bytes && is_one_run(call, job, bytes)) {
+    const DType word = factor != nullptr ? type : words[std::countr_zero(size_of(type))];
+    if (factor == nullptr && width * bytes < tuned.narrow_gather_bytes && is_one_run(call, job, bytes)) {
       return Kernel(call, "indexing/gather_run.cu", "gather_run",
                     {{"T", word}, {"depth", tuned.run_depth}, {"wide_indices", job.first.wide}})
           .launch({ceil_div(size * bytes, 16 * tuned.run_depth * indexing_threads), indexing_threads},
@@ -80,6 +80,7 @@ struct GpuIndexing final : IndexingRoutines {
                         {{"T", word},
                          {"width", width},
                          {"depth", depth},
+                         {"adds", factor != nullptr},
                          {"across_entries", across_entries},
                          {"two_lists", job.second.data != nullptr},
                          {"wide_indices", job.first.wide}});
@@ -88,7 +89,8 @@ struct GpuIndexing final : IndexingRoutines {
         const int64_t along = length / width, accesses = count * along;
         kernel.launch({ceil_div(accesses, depth * indexing_threads), indexing_threads},
                       GatherArguments{part_of(job, bytes, entry, count, element, length), call.fault_report(),
-                                      fast_divisor(across_entries ? count : along, false), static_cast<int>(accesses)});
+                                      fast_divisor(across_entries ? count : along, false), static_cast<int>(accesses),
+                                      factor != nullptr ? *factor : Coefficient{}});
       });
     });
   }

@@ -238,6 +238,7 @@ void write_kaldi(Output& out, const Contents& prepared, const SaveOptions& optio
   if (options.text) return write_kaldi_text(out, prepared);
   if (!options.embedded) out.write({"\0B", 2});
   const char form = prepared.structure != Structure::dense ? 'P' : prepared.shape.rank == 1 ? 'V' : 'M';
+  if (options.kaldi_compress && form == 'M' && prepared.entries() > 0) return write_compressed_matrix(out, prepared);
   out.write(fmt::format("{}{} ", prepared.type() == DType::float32 ? 'F' : 'D', form));
   for (int axis = form == 'M' ? row_axis : col_axis; axis <= col_axis; ++axis) {
     out.write_value(std::uint8_t{4});

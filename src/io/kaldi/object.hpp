@@ -40,4 +40,7 @@ struct Location {
 /// What follows the key on a line.
 Location parse_location(const File& line, std::string_view text);
 
+/// For a dense matrix of float32 or float64 that is not empty.
+void write_compressed_matrix(Output& out, const Contents& a);
+
 }  // namespace gable::detail::io

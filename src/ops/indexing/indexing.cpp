@@ -99,7 +99,7 @@ void gather(const Operand& a, const Selection& selection, const Operand& out) {
   if (out.empty()) {
     keys_of(call, checked.job());  // lines of no elements can still be out of range
   } else {
-    call.routines<IndexingRoutines>().gather(call, a.type, checked.job());
+    call.routines<IndexingRoutines>().gather(call, a.type, checked.job(), nullptr);
   }
 }
 
@@ -107,6 +107,26 @@ Storage gather(const Operand& a, const Selection& selection) {
   Storage out = allocate(picked_shape(a, selection), a.device);
   gather(a, selection, out.operand);
   return out;
+}
+
+Storage gather_items(const Operand& a, const Operand& indices) {
+  const Storage items = is_contiguous(a) ? Storage{a} : scratch_copy(a);
+  Storage found = gather(reshaped(items.operand, 2, 1, a.count(), a.rows() * a.cols()), {Picks::rows, indices});
+  found.operand = reshaped(found.operand, 3, indices.size(), a.rows(), a.cols());
+  return found;
+}
+
+void gather_add_rows(const Multiplier& alpha, const Operand& b, const Operand& indices, const Operand& a) {
+  constexpr const char* operation = "gather_add_rows";
+  if (a.type != b.type || !(is_real(a.type) || is_complex(a.type)))
+    fail<ArgumentError>("{}: needs one type of real or complex numbers, not {} and {}", operation, name_of(b.type),
+                        name_of(a.type));
+  const IndexedCall checked(operation, b, {Picks::rows, indices}, a, IndexedCall::Writes::listed);
+  const ReadyMultiplier factor = ready(operation, alpha, a.device);
+  if (indices.empty()) return;
+  const Call call(operation, a.device, 3 * a.bytes() + indices.bytes());
+  if (a.empty() || factor.is(0)) return void(keys_of(call, checked.job()));
+  call.routines<IndexingRoutines>().gather(call, a.type, checked.job(), &factor);
 }
 
 // Sorting brings together the entries that go to one place, so that one thread can add them, in a fixed order.

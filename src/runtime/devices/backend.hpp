@@ -2,6 +2,9 @@
 
 #include <gable/device.hpp>
 
+#include <atomic>
+#include <optional>
+
 #include "runtime/devices/routines.hpp"
 
 namespace gable {
@@ -26,6 +29,8 @@ struct TuningTable;
 using StreamHandle = void*;
 /// The runtime's own handle for a graph that is ready to run.
 using GraphHandle = void*;
+/// The runtime's own handle for a place in a stream.
+using EventHandle = void*;
 
 /// `lines` runs of `bytes` each, between any two memories that a back end reaches.
 struct ByteCopy {
@@ -78,6 +83,19 @@ class GABLE_API Backend {
   /// Likewise, for what has been queued on any stream of the device.
   virtual void order_all(StreamHandle /*later*/) {}
   virtual void wait(StreamHandle /*stream*/) {}
+  /// Moves the event, which is made if it is null, to the end of what has been queued.
+  virtual void record(EventHandle& /*event*/, StreamHandle /*stream*/) {}
+  virtual void await(EventHandle /*event*/, StreamHandle /*later*/) {}
+  /// Differs between two streams that got one handle, if the first may still have been running.
+  virtual std::uint64_t stream_id(StreamHandle /*stream*/) { return 0; }
+
+  /// Names the capture that another library has begun on the stream, if any.
+  virtual std::optional<std::uint64_t> capture_id(StreamHandle /*stream*/) { return {}; }
+  /// Sets `gone` once that graph, and all that was made from it, is destroyed and has finished running.
+  virtual void watch_capture(StreamHandle /*stream*/, std::atomic<bool>& /*gone*/) {}
+  /// Between these the thread may do what it may in a recording of Gable's own.
+  virtual int join_capture(StreamHandle /*stream*/) { return 0; }
+  virtual void leave_capture(StreamHandle /*stream*/, int /*joined*/) noexcept {}
 
   /// Until the recording ends or is abandoned, what is queued on a created stream is kept and not run. Meanwhile
   /// memory may be allocated, kernels loaded, and other streams used and waited for.

@@ -47,9 +47,9 @@ void capture(Recording& recording) {
 
 Recording::~Recording() {
   work.destroy(work.callable);
-  if (stream == nullptr || lost_to_fork(device)) return;
+  if (lost_to_fork(device)) return;
   if (graph != nullptr) backend_of(device).destroy_graph(graph);
-  backend_of(device).destroy_stream(stream);
+  if (stream != nullptr) backend_of(device).destroy_stream(stream);
   for (Block* block : born_) drop_block(block);
   for (Block* block : inherited_) drop_block(block);
 }

@@ -27,8 +27,8 @@ bool is_refused() { return requests_until_refusal > 0 && requests_until_refusal.
 std::int64_t refuse_allocation(std::int64_t nth) noexcept { return requests_until_refusal.exchange(nth); }
 
 Block* Pool::take(std::size_t bytes, bool scratch) {
-  Block* block = obtain(bytes);
   StreamUser& user = streams_.current();
+  Block* block = obtain(bytes, user.arena);
   try {
     streams_.before_reuse(user, block->last_use);
     // The host may write pinned memory at once, and no stream orders that after a copy that still reads it.
@@ -47,23 +47,25 @@ Block* Pool::take(std::size_t bytes, bool scratch) {
   return block;
 }
 
-Block* Pool::obtain(std::size_t bytes) {
+Block* Pool::obtain(std::size_t bytes, int arena) {
   const std::lock_guard lock(mutex_);
   const bool small = bytes < mebibyte;
   Block* block = nullptr;
   if (!is_refused() && bytes <= no_memory_limit / 4 && usage_.used + bytes <= usage_.limit) {
     const std::size_t size = caching_ ? round_up(bytes, block_alignment) : bytes;
-    block = find_free(size, small, 2 * size + slack);
+    block = find_free(size, small, arena, 2 * size + slack);
     if (block == nullptr) {
-      // Shapes that keep changing leave segments that fit nothing. Those go once they outweigh the peak.
-      if (usage_.reserved + size > 2 * std::max(usage_.peak, usage_.used + size) + slack) release_free_segments();
-      block = grow(caching_ ? round_up(size, segment_unit) : size, small);
+      // Shapes that keep changing leave segments that fit nothing. Those go once they outweigh the peak. Callers'
+      // streams share none, so they get more room.
+      const std::size_t spare = slack + (arena == 0 ? 0 : backend_.total_memory() / 8);
+      if (usage_.reserved + size > 2 * std::max(usage_.peak, usage_.used + size) + spare) release_free_segments();
+      block = grow(caching_ ? round_up(size, segment_unit) : size, small, arena);
     }
-    if (block == nullptr) block = find_free(size, small, no_memory_limit);
-    if (block == nullptr) block = find_free(size, !small, no_memory_limit);
+    if (block == nullptr) block = find_free(size, small, arena, no_memory_limit);
+    if (block == nullptr) block = find_free(size, !small, arena, no_memory_limit);
     if (block == nullptr) {
       release_free_segments();
-      block = grow(size, small);
+      block = grow(size, small, arena);
     }
     if (block != nullptr) split(block, size);
   }
@@ -80,17 +82,18 @@ Block* Pool::obtain(std::size_t bytes) {
   return block;
 }
 
-Block* Pool::find_free(std::size_t bytes, bool small, std::size_t largest) {
-  Block wanted{.data = nullptr, .bytes = bytes, .small = small};
+Block* Pool::find_free(std::size_t bytes, bool small, int arena, std::size_t largest) {
+  Block wanted{.data = nullptr, .bytes = bytes, .small = small, .arena = arena};
   const auto found = free_.lower_bound(&wanted);
-  if (found == free_.end() || (*found)->small != small || (*found)->bytes > largest) return nullptr;
+  if (found == free_.end() || (*found)->arena != arena || (*found)->small != small || (*found)->bytes > largest)
+    return nullptr;
   Block* block = *found;
   block->entry = free_.extract(found);
   return block;
 }
 
-std::unique_ptr<Block> Pool::new_block(std::size_t bytes, bool small) {
-  std::unique_ptr<Block> block(new Block{this, backend_.device(), nullptr, bytes, small});
+std::unique_ptr<Block> Pool::new_block(std::size_t bytes, bool small, int arena) {
+  std::unique_ptr<Block> block(new Block{this, backend_.device(), nullptr, bytes, small, arena});
   FreeBlocks alone{block.get()};
   block->entry = alone.extract(alone.begin());
   return block;
@@ -101,10 +104,10 @@ void Pool::list_as_free(Block* block) noexcept {
   free_.insert(std::move(block->entry));
 }
 
-Block* Pool::grow(std::size_t bytes, bool small) {
+Block* Pool::grow(std::size_t bytes, bool small, int arena) {
   if (usage_.reserved + bytes > usage_.limit) return nullptr;
   const EnteredDevice entered(backend_);
-  auto segment = new_block(bytes, small);
+  auto segment = new_block(bytes, small, arena);
   segment->data = static_cast<char*>(backend_.allocate(bytes, memory_));
   if (segment->data == nullptr) return nullptr;
   usage_.reserved += bytes;
@@ -115,7 +118,7 @@ void Pool::split(Block* block, std::size_t bytes) {
   if (block->bytes == bytes) return;
   Block* rest = nullptr;
   try {
-    rest = new_block(block->bytes - bytes, block->small).release();
+    rest = new_block(block->bytes - bytes, block->small, block->arena).release();
   } catch (...) {
     list_as_free(block);
     throw;

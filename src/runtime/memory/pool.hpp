@@ -24,7 +24,8 @@ struct Block {
   Device device;
   char* data;
   std::size_t bytes;
-  bool small;  ///< small blocks have segments of their own, so that one never pins a large segment
+  bool small;     ///< small blocks have segments of their own, so that one never pins a large segment
+  int arena = 0;  ///< of the streams that may use its segment
   bool free = false;
   bool scratch = false;
   int holders = 0;                                      ///< its Buffers as one, and the graph that it was allocated in
@@ -37,7 +38,7 @@ struct Block {
 };
 
 inline bool BestFit::operator()(const Block* a, const Block* b) const {
-  return std::tie(a->small, a->bytes, a->data) < std::tie(b->small, b->bytes, b->data);
+  return std::tie(a->arena, a->small, a->bytes, a->data) < std::tie(b->arena, b->small, b->bytes, b->data);
 }
 
 /// One kind of memory on one device. It takes segments as they are needed, hands out the best fit, and joins free
@@ -60,10 +61,10 @@ class Pool {
   std::mutex& mutex() { return mutex_; }
 
  private:
-  Block* obtain(std::size_t bytes);
-  Block* find_free(std::size_t bytes, bool small, std::size_t largest);
-  Block* grow(std::size_t bytes, bool small);
-  std::unique_ptr<Block> new_block(std::size_t bytes, bool small);
+  Block* obtain(std::size_t bytes, int arena);
+  Block* find_free(std::size_t bytes, bool small, int arena, std::size_t largest);
+  Block* grow(std::size_t bytes, bool small, int arena);
+  std::unique_ptr<Block> new_block(std::size_t bytes, bool small, int arena);
   void list_as_free(Block* block) noexcept;
   void split(Block* block, std::size_t bytes);
   void absorb_next(Block* block);

@@ -6,7 +6,8 @@ namespace gable::detail {
 
 void look_ahead(const Call& call, const std::function<void(const Call&)>& urgent,
                 const std::function<void(const Call&)>& bulk) {
-  if (call.is_recorded()) return urgent(call), bulk(call);
+  const ActiveScope* outer = scope_on(call.device());
+  if (call.is_recorded() || (outer != nullptr && outer->arena != 0)) return urgent(call), bulk(call);
   const StreamScope beside(Stream::wrap(call.backend().priority_stream(), call.device()));
   ActiveScope& scope = *innermost_scope;
   scope.looks_ahead = true;

@@ -31,6 +31,7 @@ void Streams::end_scope(StreamUser& scope, StreamHandle outer) {
 }
 
 void Streams::before_reuse(StreamUser& user, const LastUse& last) {
+  if (user.arena != 0) return callers_.catch_up(user.arena, user.handle);
   if (!has_scopes_) return;
   if (std::max(last.by_any, last.user != user.id ? last.by_one : 0) <= user.caught_up) return;
   const EnteredDevice entered(backend_);

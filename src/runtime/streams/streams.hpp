@@ -6,26 +6,14 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <thread>
 
 #include "portable/fault.hpp"
-#include "runtime/devices/backend.hpp"
+#include "runtime/streams/caller_streams.hpp"
 
 namespace gable::detail {
 
 class Call;
 struct Recording;
-
-/// A stream, told apart from the per-thread streams of other threads.
-struct StreamKey {
-  StreamHandle handle;
-  std::thread::id thread;
-
-  StreamKey(const Backend& backend, StreamHandle stream)
-      : handle(stream),
-        thread(stream == backend.per_thread_stream() ? std::this_thread::get_id() : std::thread::id()) {}
-  friend auto operator<=>(const StreamKey&, const StreamKey&) = default;
-};
 
 /// When a free block was last in use, in ticks of its device's release clock.
 struct LastUse {
@@ -44,13 +32,16 @@ struct LastUse {
 struct StreamUser {
   StreamHandle handle = nullptr;
   std::uint64_t id = 0;
+  int arena = 0;  ///< in the pool: a caller's stream has its own, and all others share the first
   std::atomic<std::uint64_t> caught_up = 0;  ///< the stream is ordered after all work on blocks released by this tick
 };
 
 /// The streams in use on one device: which is current, how they are ordered, and the faults that they owe a wait.
 class Streams {
  public:
-  explicit Streams(Backend& backend) : backend_(backend) {}
+  explicit Streams(Backend& backend) : backend_(backend), callers_(backend) {}
+
+  CallerStreams& callers() { return callers_; }
 
   /// The calling thread's, or during a recording the one that it came from.
   StreamUser& current();
@@ -80,6 +71,7 @@ class Streams {
   };
 
   Backend& backend_;
+  CallerStreams callers_;
   StreamUser legacy_;
   std::atomic<std::uint64_t> clock_ = 0;
   std::atomic<bool> has_scopes_ = false;

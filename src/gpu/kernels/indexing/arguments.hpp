@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/kernels/fast_divisor.hpp"
+#include "portable/coefficient.hpp"
 #include "portable/fault.hpp"
 #include "portable/indexed.hpp"
 
@@ -13,6 +14,7 @@ struct GatherArguments {
   FaultReport report;
   FastDivisor inner;  ///< the accesses along the axis that is contiguous in the output
   int accesses;       ///< or the elements of a run
+  Coefficient factor = {};
 };
 
 /// Sorted entries whose sum is made ahead of time, if they all go to one place.

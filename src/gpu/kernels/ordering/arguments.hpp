@@ -17,8 +17,20 @@ constexpr int most_radix_bits = 8, ranking_threads = 512;
 
 struct SortArguments {
   RadixPass pass;
-  void* places;  ///< for each digit and, within that, each tile: how many keys it has, and then where they go
-  int64_t tiles;
+  void* places;  ///< for each line, digit and tile: how many keys it has, and then where they go
+  int tiles;     ///< of a line
+};
+
+constexpr int network_threads = 256, selecting_threads = 128;
+/// What a thread of the sorting network holds.
+constexpr int network_bytes = 128;
+/// The most that a warp selects, and the candidates that it has room for beside them.
+constexpr int most_selected = 32, most_candidates = 224;
+
+struct SelectArguments {
+  LineOrder job;
+  int64_t parts;
+  int part_length;
 };
 
 }  // namespace gable::detail::gpu

@@ -1,7 +1,8 @@
 #include "gpu/kernels/collective.cuh"
 #include "gpu/kernels/ordering/arguments.hpp"
 
-// A stable sort of a few keys of type Key in one launch. A warp takes each key, and counts those that come before it.
+// A stable sort of a few integers of type Key, none below 0, in one launch. A warp takes each key, and counts those
+// that come before it.
 namespace gable::detail::gpu {
 
 template <class Word>
@@ -10,7 +11,7 @@ __device__ inline void move_element(const RadixPass::Array& array, int from, int
 }
 
 GABLE_KERNEL(rank_keys, RadixPass, ranking_threads) {
-  const int count = static_cast<int>(args.count), own = blockIdx.x * (ranking_threads / warp_size) + warp_id();
+  const int count = static_cast<int>(args.length), own = blockIdx.x * (ranking_threads / warp_size) + warp_id();
   if (own >= count) return;
   const Key* const keys = static_cast<const Key*>(args.arrays[0].from);
   const Key key = keys[own];

@@ -2,68 +2,100 @@
 #include "gpu/kernels/ordering/arguments.hpp"
 #include "gpu/kernels/ordering/block_scan.cuh"
 
-// One pass of a stable radix sort. A block has a tile of `threads` × `items` keys of type Key. It counts their digits;
-// once all counts are scanned, it sorts the tile in shared memory, so that each digit's keys go out side by side. The
-// keys are read twice, the other arrays once, and all are written once. Place is the type of a position; First and
-// Second are integers as large as the other arrays' elements. With `few_tiles`, each block scans the counts itself.
+// One pass of a stable radix sort. A block has a tile of `threads` × `items` numbers of type Key, in one line. It
+// counts their digits; once all counts are scanned, it sorts the tile in shared memory, so that each digit's keys go
+// out side by side. The keys are read twice, the other arrays once, and all are written once. Place is the type of a
+// position; First and Second are integers as large as the other arrays' elements. With `few_tiles`, each block scans
+// the counts itself.
 namespace gable::detail::gpu {
 
 constexpr int tile_size = threads * items;
 constexpr int most_digits = 1 << most_radix_bits;
+constexpr bool has_firsts = arrays > 1, has_seconds = arrays > 2;
 constexpr int warps = threads / warp_size;
 static_assert(threads >= most_digits && tile_size <= 1 << 16);
+
+/// Where a block's tile lies.
+struct TileSpan {
+  __device__ explicit TileSpan(const SortArguments& args)
+      : line(blockIdx.x / args.tiles),
+        index(blockIdx.x - line * args.tiles),
+        first(int64_t{index} * tile_size),
+        start(line * args.pass.length + first),
+        size(smaller<int64_t>(tile_size, args.pass.length - first)) {}
+
+  /// Where a tile of the same line has its count of this thread's digit.
+  __device__ Place& place(const SortArguments& args, int tile) const {
+    const int64_t within =
+        few_tiles ? (tile << args.pass.bits) + threadIdx.x : int64_t{threadIdx.x} * args.tiles + tile;
+    return static_cast<Place*>(args.places)[(int64_t{line} * args.tiles << args.pass.bits) + within];
+  }
+
+  int line, index;
+  int64_t first, start;  ///< in its line, and in the array
+  int size;
+};
 
 GABLE_KERNEL(count_digits, SortArguments, threads) {
   __shared__ int counts[most_digits];
   if (threadIdx.x < most_digits) counts[threadIdx.x] = 0;
-  __syncthreads();
-  const int64_t start = int64_t{blockIdx.x} * tile_size;
-  const Key* const keys = static_cast<const Key*>(args.pass.arrays[0].from) + start;
-  const int size = smaller<int64_t>(tile_size, args.pass.count - start);
+  const TileSpan tile(args);
+  const Key* const keys = static_cast<const Key*>(args.pass.arrays[0].from) + tile.start + threadIdx.x;
+  const int left = tile.size - threadIdx.x;
   Key mine[items];
 #pragma unroll
-  for (int i = 0; i < items; ++i) mine[i] = i * threads + threadIdx.x < size ? keys[i * threads + threadIdx.x] : -1;
+  for (int i = 0; i < items; ++i) mine[i] = i * threads < left ? keys[i * threads] : 0;
+  __syncthreads();
 #pragma unroll
   for (int i = 0; i < items; ++i) {
-    if (mine[i] >= 0) atomicAdd(&counts[args.pass.digit(mine[i])], 1);
+    if (i * threads < left) atomicAdd(&counts[args.pass.digit(mine[i])], 1);
   }
   __syncthreads();
-  if (threadIdx.x < 1 << args.pass.bits) {
-    const int64_t at = few_tiles ? (blockIdx.x << args.pass.bits) + threadIdx.x : threadIdx.x * args.tiles + blockIdx.x;
-    static_cast<Place*>(args.places)[at] = counts[threadIdx.x];
-  }
+  if (threadIdx.x < 1 << args.pass.bits) tile.place(args, tile.index) = counts[threadIdx.x];
 }
 
+using LaneMask = typename UnsignedOf<warp_size / 8>::Type;
+
 /// The lanes that have the same digit as this one.
-__device__ inline uint64_t lanes_alike(int digit) {
-  uint64_t alike = ~uint64_t{0} >> (64 - warp_size);
+__device__ inline LaneMask lanes_alike(int digit) {
+  LaneMask alike = ~LaneMask{0};
 #pragma unroll
   for (int bit = 0; bit < most_radix_bits; ++bit) {
+#ifdef __CUDA_ARCH__
+    // The compiler would select between the votes and their complement, which takes an instruction more.
+    asm volatile(
+        "{ .reg .pred set; .reg .b32 votes; and.b32 votes, %1, %2; setp.ne.u32 set, votes, 0;"
+        " vote.sync.ballot.b32 votes, set, 0xffffffff; @set and.b32 %0, %0, votes;"
+        " @!set lop3.b32 %0, %0, votes, 0, 0x30; }"
+        : "+r"(alike)
+        : "r"(digit), "r"(1 << bit));
+#else
     const bool set = (digit >> bit & 1) != 0;
-    const uint64_t those_set = ballot(set);
+    const LaneMask those_set = ballot(set);
     alike &= set ? those_set : ~those_set;
+#endif
   }
   return alike;
 }
 
 /// A tile as one thread sees it. A warp's elements follow each other, and the thread has every `warp_size`-th.
-struct Tile {
-  int64_t start;
-  int size;
+struct Tile : TileSpan {
+  using TileSpan::TileSpan;
+
   /// The rank in the sorted tile of each element that this thread reads and, above that, the digit of each that it
   /// writes. With one register for both, a block can have 1024 threads.
   unsigned routes[items];
 
   __device__ static int position(int item) { return (warp_id() * items + item) * warp_size + lane_id(); }
 
-  template <class T>
-  __device__ void read(T (&elements)[items], const RadixPass::Array& array, T beyond) const {
+  template <bool AreKeys = false, class T>
+  __device__ void read(T (&elements)[items], const RadixPass::Array& array) const {
     const T* const from = static_cast<const T*>(array.from) + start;
 #pragma unroll
     for (int i = 0; i < items; ++i)
-      elements[i] = position(i) >= size     ? beyond
-                    : array.from == nullptr ? T(start + position(i))
-                                            : load<Cache::streaming>(from + position(i));
+      elements[i] = position(i) >= size                 ? 0
+                    : !AreKeys && array.from == nullptr ? T(first + position(i))
+                                                        : load<Cache::streaming>(from + position(i));
   }
 
   /// Puts the elements into shared memory in their sorted order.
@@ -88,27 +120,21 @@ struct Tile {
   }
 };
 
-GABLE_KERNEL(distribute, SortArguments, threads) {
+GABLE_KERNEL(distribute, SortArguments, threads, 1024 / threads) {
   __shared__ int counts[warps][most_digits];
   __shared__ Place shifts[most_digits];
   const RadixPass& pass = args.pass;
-  const bool has_firsts = pass.arrays[1].element_size != 0, has_seconds = pass.arrays[2].element_size != 0;
-  Tile tile;
-  tile.start = int64_t{blockIdx.x} * tile_size;
-  tile.size = smaller<int64_t>(tile_size, pass.count - tile.start);
-
-  // Past the end, keys have the last digit, and so come last.
+  Tile tile(args);
   Key keys[items];
-  tile.read(keys, pass.arrays[0], Key{-1});
+  tile.read<true>(keys, pass.arrays[0]);
   const bool has_digit = threadIdx.x < 1 << pass.bits;
-  const Place* const places = static_cast<const Place*>(args.places);
-  Place place = has_digit && !few_tiles ? places[threadIdx.x * args.tiles + blockIdx.x] : 0, in_other_tiles = 0;
+  Place place = few_tiles ? tile.start - tile.first : has_digit ? tile.place(args, tile.index) : 0, in_other_tiles = 0;
   if (has_digit && few_tiles) {
 #pragma unroll 16
     for (int other = 0; other < args.tiles; ++other) {
-      const Place count = other == blockIdx.x ? 0 : places[(other << pass.bits) + threadIdx.x];
+      const Place count = other == tile.index ? 0 : tile.place(args, other);
       in_other_tiles += count;
-      place += other < blockIdx.x ? count : 0;
+      place += other < tile.index ? count : 0;
     }
   }
 
@@ -117,13 +143,14 @@ GABLE_KERNEL(distribute, SortArguments, threads) {
   sync_warp();
 #pragma unroll
   for (int i = 0; i < items; ++i) {
-    const int digit = pass.digit(keys[i]);
-    const uint64_t alike = lanes_alike(digit);
-    const int earlier = __popcll(alike & ((uint64_t{1} << lane_id()) - 1));
-    tile.routes[i] = of_warp[digit] + earlier;
+    // Past the end, keys have the last digit, and so come last.
+    const int digit = Tile::position(i) < tile.size ? pass.digit(keys[i]) : (1 << pass.bits) - 1;
+    const LaneMask alike = lanes_alike(digit), earlier = alike & ((LaneMask{1} << lane_id()) - 1);
+    const int rank = of_warp[digit] + (warp_size == 32 ? __popc(earlier) : __popcll(earlier));
     sync_warp();
-    if (alike >> lane_id() == 1) of_warp[digit] = tile.routes[i] + 1;
+    if (alike >> lane_id() == 1) of_warp[digit] = rank + 1;
     sync_warp();
+    tile.routes[i] = digit << 16 | rank;
   }
   __syncthreads();
 
@@ -141,16 +168,16 @@ GABLE_KERNEL(distribute, SortArguments, threads) {
   }
   __syncthreads();
 #pragma unroll
-  for (int i = 0; i < items; ++i) tile.routes[i] += of_warp[pass.digit(keys[i])];
+  for (int i = 0; i < items; ++i) tile.routes[i] = (tile.routes[i] & 0xffff) + of_warp[tile.routes[i] >> 16];
 
   // Each array is on its way in while the one before goes out.
   First firsts[items];
   Second seconds[items];
   tile.stage(keys);
-  if (has_firsts) tile.read(firsts, pass.arrays[1], First{});
+  if (has_firsts) tile.read(firsts, pass.arrays[1]);
   tile.write_staged<Key, true>(pass, 0, shifts);
   if (has_firsts) tile.stage(firsts);
-  if (has_seconds) tile.read(seconds, pass.arrays[2], Second{});
+  if (has_seconds) tile.read(seconds, pass.arrays[2]);
   if (has_firsts) tile.write_staged<First>(pass, 1, shifts);
   if (has_seconds) tile.stage(seconds), tile.write_staged<Second>(pass, 2, shifts);
 }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "portable/nearest.hpp"
+#include "runtime/call.hpp"
+
+namespace gable::detail {
+
+/// Nothing is empty. `type` is float32 or float64.
+struct NearestRoutines : Routines {
+  static constexpr const char* name = "nearest";
+
+  struct Packing {
+    Buffer points, squares;
+    std::int64_t query_bytes;  ///< that one takes when it is packed. They go in multiples of `query_tile`
+  };
+  static constexpr std::int64_t query_tile = 64;
+
+  /// Takes the `group` that is wanted, and sets the back end's part of the job.
+  virtual Packing pack_points(const Call& call, DType type, NearestJob& job) const = 0;
+  /// It may write the results of some queries at once, and wait. It then lists the others, as int64.
+  virtual Storage settle_clear_queries(const Call& /*call*/, DType /*type*/, const NearestJob& /*job*/) const {
+    return {};
+  }
+  /// Writes `squares` and `scores`.
+  virtual void score(const Call& call, DType type, const NearestJob& job) const = 0;
+  /// Writes the results.
+  virtual void finish(const Call& call, DType type, const NearestJob& job) const = 0;
+};
+
+}  // namespace gable::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "portable/nearest.hpp"
+
+namespace gable::detail::gpu {
+
+constexpr int nearest_threads = 128;
+
+struct NearestArguments {
+  NearestJob job;
+  int64_t tasks;
+  int64_t query_tiles;
+  int tiles;      ///< of points, for each task
+  int lane_bits;  ///< of the lanes that share an exact distance
+  int room;       ///< for a query's candidates
+  int step_bits;  ///< that hold the number of a step within a score
+  unsigned long long* unsettled_count;
+  int64_t* unsettled;
+};
+
+/// Tensor cores take rows in units of 16 by 16 coordinates, and 64 points at a time, of which a lane scores 16.
+constexpr int unit_rows = 16, half_tile_groups = 4, half_query_tile = 32;
+/// In float, a warp scores so many queries at a time.
+constexpr int plain_query_tile = 8;
+
+}  // namespace gable::detail::gpu

@@ -1,0 +1,79 @@
+#include "gpu/kernels/nearest/halves.cuh"
+
+// Rough scores on tensor cores. Queries and points are first packed, by a warp for each 16 rows; the points are
+// negated. A warp then scores 32 queries against a few tiles of points, which it reads through the caches with no
+// barrier.
+namespace gable::detail::gpu {
+
+__device__ inline int64_t own_task() { return int64_t{blockIdx.x} * (nearest_threads / 32) + threadIdx.x / 32; }
+
+template <bool ArePoints>
+__device__ inline void pack_unit(const NearestArguments& args) {
+  const NearestJob& job = args.job;
+  const int64_t unit = own_task(), steps = ceil_div(job.dims, 16), count = ArePoints ? job.point_count : job.count;
+  if (unit >= args.tasks) return;
+  const T scale = ArePoints ? -job.rough_scale<T>() : job.rough_scale<T>();
+  int64_t rows[2];
+  const T* from[2];
+  for (int h = 0; h < 2; ++h) {
+    rows[h] = ArePoints ? point_of(unit, quad_row() / 2, 2 * h + quad_row() % 2, job.group)
+                        : unit * unit_rows + 8 * h + quad_row();
+    from[h] = rows[h] >= count ? static_cast<const T*>(job.centre)
+              : ArePoints      ? job.point<T>(rows[h])
+                               : job.query<T>(rows[h]);
+  }
+  Unit* const to =
+      static_cast<Unit*>(ArePoints ? job.packed_points : job.packed_queries) + unit * steps * 32 + threadIdx.x % 32;
+  float squares[2] = {};
+#pragma unroll 4
+  for (int64_t step = 0; step < steps; ++step) {
+    const auto upper = round_row(job, from[0], step, scale, squares[0]),
+               lower = round_row(job, from[1], step, scale, squares[1]);
+    to[step * 32] =
+        ArePoints ? Unit{{upper[0], upper[1], lower[0], lower[1]}} : Unit{{upper[0], lower[0], upper[1], lower[1]}};
+  }
+  for (int h = 0; h < 2; ++h) {
+    const float square = reduce_lanes<4>(squares[h]);
+    if (quad_lane() != 0) continue;
+    if (!ArePoints) job.squares[rows[h]] = square;
+    if (ArePoints)
+      job.point_squares[unit * unit_rows + quad_row() / 2 * 4 + 2 * h + quad_row() % 2] =
+          rows[h] < count ? square / 2 : __builtin_huge_valf();
+  }
+}
+
+GABLE_KERNEL(pack_points, NearestArguments, nearest_threads) { pack_unit<true>(args); }
+GABLE_KERNEL(pack_queries, NearestArguments, nearest_threads) { pack_unit<false>(args); }
+
+GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) {
+  const NearestJob& job = args.job;
+  if (own_task() >= args.tasks) return;
+  const int64_t query_tile = own_task() % args.query_tiles, first_tile = own_task() / args.query_tiles * args.tiles;
+  const int steps = ceil_div(job.dims, 16), pitch = steps * 32, units = job.group / 4;
+  const Unit* const queries = static_cast<const Unit*>(job.packed_queries) + 2 * query_tile * pitch + threadIdx.x % 32;
+#pragma unroll 1
+  for (int64_t tile = first_tile; tile < smaller<int64_t>(first_tile + args.tiles, job.groups / half_tile_groups);
+       ++tile) {
+    float least[4];
+    for (float& each : least) each = __builtin_huge_valf();
+#pragma unroll 1
+    for (int64_t unit = tile * units; unit < (tile + 1) * units; unit += 4) {
+      const Unit* const points = static_cast<const Unit*>(job.packed_points) + unit * pitch + threadIdx.x % 32;
+      Scores<4> scores;
+      scores.add<true>({queries[0], queries[pitch]}, points, pitch,
+                       job.point_squares + unit * unit_rows + 4 * quad_lane());
+#pragma unroll 3
+      for (int at = 32; at < pitch; at += 32)
+        scores.add<false>({queries[at], queries[pitch + at]}, points + at, pitch, nullptr);
+#pragma unroll
+      for (int e = 0; e < 64; ++e) least[e % 4] = fminf(least[e % 4], scores.at(e % 4, e / 4));
+    }
+#pragma unroll
+    for (int r = 0; r < 4; ++r) {
+      const int64_t i = query_tile * half_query_tile + Scores<4>::row(r);
+      if (i < job.count) job.scores[i * job.groups + tile * half_tile_groups + quad_lane()] = least[r];
+    }
+  }
+}
+
+}  // namespace gable::detail::gpu

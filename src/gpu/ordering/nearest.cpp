@@ -1,0 +1,104 @@
+#include "families/nearest.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "families/steps.hpp"
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/nearest/arguments.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+bool scores_in_halves(const Call& call, const NearestJob& job) {
+  return card(call).compute_capability >= 80 && job.dims > call.tuning().nearest.most_plain_dims && job.dims <= 1 << 16;
+}
+
+/// Whether single.cu takes the job.
+bool streams_queries(const Call& call, const NearestJob& job) {
+  return scores_in_halves(call, job) && job.k == 1 && job.dims <= 128 && job.point_count > 1 &&
+         job.point_count <= 1 << 14 && job.count >= call.tuning().nearest.least_streamed;
+}
+
+/// `tasks` of `lanes` threads each.
+void launch_tasks(const Call& call, DType type, const char* entry, int lanes, const NearestArguments& args) {
+  Kernel(call, scores_in_halves(call, args.job) ? "nearest/halves.cu" : "nearest/plain.cu", entry, {{"T", type}})
+      .launch({ceil_div(args.tasks * lanes, nearest_threads), nearest_threads}, args);
+}
+
+struct GpuNearest final : NearestRoutines {
+  Packing pack_points(const Call& call, DType type, NearestJob& job) const override {
+    const bool in_halves = scores_in_halves(call, job);
+    const std::int64_t step = in_halves ? unit_rows : 4;
+    job.group = streams_queries(call, job) ? step : std::max<std::int64_t>((job.group + step / 2) / step, 1) * step;
+    job.groups = round_up(ceil_div(job.point_count, job.group), in_halves ? half_tile_groups : PlainPacking::lanes);
+    // A tensor core cuts its terms off at 24 bits or more below the largest (Fasi and others, 2021).
+    const auto dims = static_cast<float>(job.dims);
+    job.margin = in_halves ? ScoreMargin{true, 0x1.004p-11F, std::sqrt(dims) * 0x1p-24F, (dims + 32) * 0x1p-23F}
+                           : plain_margin(job.dims, false);
+    const std::int64_t places = job.groups * job.group,
+                       row_bytes = in_halves ? 2 * round_up(job.dims, 16) : 4 * job.dims;
+    Packing packing{call.scratch(places * row_bytes), call.scratch(places * sizeof(float)), row_bytes};
+    job.packed_points = packing.points.data();
+    job.point_squares = static_cast<float*>(packing.squares.data());
+    launch_tasks(call, type, "pack_points", in_halves ? 32 : 1, {job, in_halves ? places / unit_rows : places});
+    return packing;
+  }
+
+  Storage settle_clear_queries(const Call& call, DType type, const NearestJob& job) const override {
+    if (!streams_queries(call, job)) return {};
+    Storage list = new_list(DType::int64, job.count + 1, call.device());
+    auto* const rows = static_cast<std::int64_t*>(list.operand.data);
+    call.zero(rows + job.count, sizeof *rows);
+    NearestArguments args{.job = job,
+                          .tiles = static_cast<int>(job.groups / 2),
+                          .unsettled_count = reinterpret_cast<unsigned long long*>(rows + job.count),
+                          .unsettled = rows};
+    args.step_bits = std::max<int>(3, std::bit_width(static_cast<unsigned>(args.tiles - 1)));
+    args.job.margin.summing += std::ldexp(1.0F, args.step_bits - 23);
+    const auto address = [](const void* data) { return reinterpret_cast<std::intptr_t>(data); };
+    const auto bytes = static_cast<std::int64_t>(size_of(type));
+    const bool is_aligned =
+        (address(job.queries) | address(job.points) | address(job.centre) | job.dims * bytes) % 16 == 0;
+    Kernel(call, "nearest/single.cu", "settle_queries",
+           {{"T", type}, {"steps", ceil_div(job.dims, 16)}, {"width", is_aligned ? 16 / bytes : 1}})
+        .launch({ceil_div(job.count, nearest_threads / 32 * half_query_tile), nearest_threads}, args);
+    list.operand = slice("nearest", list.operand, col_axis, 0, read_index(call, list.operand, job.count));
+    return list;
+  }
+
+  void score(const Call& call, DType type, const NearestJob& job) const override {
+    if (!scores_in_halves(call, job)) {
+      const std::int64_t query_tiles = ceil_div(job.count, plain_query_tile);
+      launch_tasks(call, type, "pack_queries", 1, {job, query_tiles * plain_query_tile});
+      return launch_tasks(call, type, "score", PlainPacking::lanes,
+                          {job, query_tiles * job.groups / PlainPacking::lanes, query_tiles});
+    }
+    const std::int64_t query_tiles = ceil_div(job.count, half_query_tile), point_tiles = job.groups / half_tile_groups;
+    launch_tasks(call, type, "pack_queries", 32, {job, 2 * query_tiles});
+    // While there are warps to spare, each takes several tiles, and its queries stay in the first cache.
+    const auto tiles = static_cast<int>(
+        std::clamp<std::int64_t>(query_tiles * point_tiles / (128 * card(call).multiprocessors), 1, 8));
+    launch_tasks(call, type, "score", 32, {job, query_tiles * ceil_div(point_tiles, tiles), query_tiles, tiles});
+  }
+
+  void finish(const Call& call, DType type, const NearestJob& job) const override {
+    const int warp = card(call).warp_size;
+    NearestArguments args{job};
+    // A lane takes about 8 coordinates, or fewer where a group is too small to keep a warp busy.
+    while (1 << args.lane_bits < warp && (8 << args.lane_bits < job.dims || 4 * warp >> args.lane_bits > job.group))
+      ++args.lane_bits;
+    const int at_once = 4 * warp >> args.lane_bits;
+    args.room = job.k + std::max(job.k, 16) + at_once;
+    const std::size_t list_bytes = 16 * static_cast<std::size_t>(args.room);
+    const int warps = list_bytes > 4096 ? 1 : nearest_threads / warp;
+    Kernel(call, "nearest/exact.cu", "finish", {{"T", type}})
+        .launch({ceil_div(job.count, warps), warps * warp, warps * list_bytes}, args);
+  }
+};
+
+const Provide<NearestRoutines, GpuNearest> provide_gpu_nearest;
+
+}  // namespace
+}  // namespace gable::detail::gpu

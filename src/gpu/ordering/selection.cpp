@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <bit>
+
+#include "families/ordering.hpp"
+#include "gpu/kernel.hpp"
+#include "gpu/kernels/ordering/arguments.hpp"
+
+namespace gable::detail::gpu {
+namespace {
+
+std::int64_t network_items(DType type, const LineOrder& job) {
+  return network_bytes / static_cast<std::int64_t>(size_of(type) * (job.indices.data != nullptr ? 2 : 1));
+}
+
+/// The elements that a lane of the selection holds.
+std::int64_t lane_items(const Call& call, DType type, std::int64_t length) {
+  const auto needed =
+      static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(length, card(call).warp_size))));
+  return std::clamp<std::int64_t>(needed, 4,
+                                  call.tuning().sort.select_bytes / static_cast<std::int64_t>(size_of(type)));
+}
+
+struct GpuSelection final : SelectionRoutines {
+  bool sorts_whole(const Call& call, DType type, const LineOrder& job) const override {
+    return job.length <= std::min(network_threads * network_items(type, job), call.tuning().sort.longest_network);
+  }
+
+  void sort(const Call& call, DType type, const LineOrder& job) const override {
+    const auto span = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(job.length)));
+    const std::int64_t items = network_items(type, job);
+    Kernel(call, "ordering/network.cu", "sort_lines",
+           {{"T", type},
+            {"span", span},
+            {"has_indices", job.indices.data != nullptr},
+            {"descending", job.descending},
+            {"across", job.given.stride != 1}})
+        .launch({ceil_div(job.lines, network_threads * items / span), network_threads,
+                 static_cast<std::size_t>(network_threads * (items + 1) * (network_bytes / items))},
+                job);
+  }
+
+  std::int64_t part_length(const Call& call, DType type, const LineOrder& job) const override {
+    const auto& tuned = call.tuning().sort;
+    if (job.keep > most_selected || job.length < std::max(tuned.shortest_selected, 8 * job.keep)) return 0;
+    const std::int64_t chunk = lane_items(call, type, job.length) * card(call).warp_size;
+    const std::int64_t chunks = job.lines * job.length / chunk / (tuned.select_warps * card(call).multiprocessors);
+    return std::min(
+        {job.length, std::max<std::int64_t>(chunks, job.length <= 8 * chunk ? 8 : 1) * chunk, std::int64_t{1} << 28});
+  }
+
+  void select(const Call& call, DType type, const LineOrder& job, std::int64_t part_length) const override {
+    const auto bytes = static_cast<std::int64_t>(size_of(type));
+    const std::int64_t alignments = reinterpret_cast<std::intptr_t>(job.given.data) / bytes | job.length |
+                                    (job.lines > 1 ? job.given.line_stride : 0);
+    const std::int64_t parts = job.length / part_length;
+    Kernel(call, "ordering/select.cu", "select_parts",
+           {{"T", type},
+            {"descending", job.descending},
+            {"items", lane_items(call, type, job.length)},
+            {"width", alignments % (16 / bytes) == 0 ? 16 / bytes : 1}})
+        .launch({ceil_div(job.lines * parts * card(call).warp_size, selecting_threads), selecting_threads},
+                SelectArguments{job, parts, static_cast<int>(part_length)});
+  }
+};
+
+const Provide<SelectionRoutines, GpuSelection> provide_gpu_selection;
+
+}  // namespace
+}  // namespace gable::detail::gpu

@@ -1,0 +1,57 @@
+#include "faults/operations.hpp"
+
+namespace gable::test {
+namespace {
+
+template <int Dims, int K>
+void find_nearest(Trial& t) {
+  const auto queries = t.matrix(35, Dims), points = t.matrix(301, Dims);
+  t.run([&] { return nearest(queries, points, K).distances; });
+}
+
+template <int Rows, int Cols, int K>
+void select_from_rows(Trial& t) {
+  const auto a = t.matrix(Rows, Cols);
+  t.run([&] { return top_k(a, K, Per::row).indices; });
+}
+
+}  // namespace
+
+Operations ordering_operations() {
+  return {
+      {"SortColumns",
+       [](Trial& t) {
+         const auto a = t.matrix(21, 37);
+         t.run([&] { return sort(a, Per::col); });
+       }},
+      {"ArgsortByRadix",
+       [](Trial& t) {
+         const auto a = t.matrix(2, 1501);
+         t.run([&] { return argsort(a, Per::row); });
+       },
+       {{"sort.longest_network", 64}}},
+      {"TopK", select_from_rows<3, 3001, 5>},
+      {"TopKByGroups", select_from_rows<1, 9001, 70>},
+      {"NearestInThePlane", find_nearest<2, 3>},
+      {"NearestNeighbours", find_nearest<21, 3>},
+      {"NearestCentre", find_nearest<21, 1>, {{"nearest.least_streamed", 2}}},
+      {"RowsByMask",
+       [](Trial& t) {
+         const auto a = t.matrix(301, 5);
+         t.run([&] { return gather_rows(a, a.col(0) > mean(a)); });
+       }},
+      {"Blocks",
+       [](Trial& t) {
+         const auto a = t.matrix(6, 10);
+         t.run([&] { return sum_blocks(vstack({a, a}), 3, 5); });
+       }},
+      {"GatherAddRows",
+       [](Trial& t) {
+         const auto a = t.matrix(37, 21);
+         const auto i = t.indices(37, 37);
+         t.run([&] { gather_add_rows(2, a, i, a); });
+       }},
+  };
+}
+
+}  // namespace gable::test

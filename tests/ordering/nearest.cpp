@@ -1,0 +1,85 @@
+#include <cmath>
+#include <complex>
+
+#include "support/ordering.hpp"
+#include "support/support.hpp"
+#include "support/tuning.hpp"
+
+namespace gable::test {
+namespace {
+
+template <class Q, class P>
+testing::AssertionResult finds(const Q& queries, const P& points, int64_t k) {
+  const auto [distances, rows] = nearest(queries, points, k);
+  if (rows.rows() != queries.rows() || rows.cols() != k) return testing::AssertionFailure() << "the shape is wrong";
+  return are_nearest(queries, points, distances, rows) << " for k = " << k;
+}
+
+/// Sends even a few queries for one neighbour down the path of many.
+class Nearest : public testing::Test {
+  Tuning streams_{"nearest.least_streamed", 2};
+};
+
+TEST_F(Nearest, IsExactForAnyShape) {
+  struct Shape {
+    int64_t queries, points, dims, k;
+  };
+  std::vector<Shape> shapes{{70, 300, 3, 1}, {33, 257, 16, 1}, {40, 100, 37, 1},
+                            {1, 900, 20, 7}, {9, 40, 130, 40}, {3, 1, 6, 1}};
+  if (!on_emulator())
+    shapes.insert(shapes.end(), {{5000, 1024, 64, 1},
+                                 {300, 5000, 128, 1},
+                                 {130, 40000, 64, 10},
+                                 {5, 60000, 8, 1024},
+                                 {200, 30000, 1, 3},
+                                 {70, 500, 1000, 2}});
+  for (const auto& [queries, points, dims, k] : shapes)
+    EXPECT_TRUE(finds(SampleMatrix<float>(queries, dims), SampleMatrix<float>(points, dims), k)) << dims;
+  const Tuning in_batches("nearest.scratch_bytes", 1);
+  EXPECT_TRUE(
+      finds(SampleMatrix<float>(150, 9, Arrangement::col_major), SampleMatrix<float>(200, 9, Arrangement::strided), 2));
+}
+
+TEST_F(Nearest, IsNotMisledByAnOffsetTightClustersOrTies) {
+  for (const int64_t dims : {2, 16}) {
+    const SampleMatrix<float> noise(on_emulator() ? 200 : 2000, dims);
+    const Matrix<float> far = noise + 1e4F, coarse = floor(2 * noise);
+    const Matrix<float> clustered = 1e-4F * noise + cast<float>(row_index(noise) % 3);
+    const Matrix<float> with_outlier = where(row_index(noise) == 150, 1e30F, noise);
+    for (const Matrix<float>* points : {&far, &coarse, &clustered, &with_outlier}) {
+      for (const int64_t k : {1, 5}) EXPECT_TRUE(finds(points->block(140, 0, 34, dims), *points, k)) << dims;
+    }
+    EXPECT_TRUE(finds(Matrix<float>(1e6F * noise.block(0, 0, 9, dims)), noise, 1));
+  }
+}
+
+TEST_F(Nearest, PutsWhatIsNotFiniteLast) {
+  const SampleMatrix<float> queries(4, 16), points(70, 16);
+  queries(1, 3) = NAN;
+  EXPECT_TRUE(finds(queries, points, 1));
+  points(0, 0) = NAN;
+  points(1, 2) = -INFINITY;
+  for (const int64_t k : {1, 2, 70}) EXPECT_TRUE(finds(queries, points, k));
+}
+
+TEST_F(Nearest, TakesDoublesOfAnyScaleAndComplexNumbers) {
+  const SampleMatrix<double> queries(20, 6), points(150, 6);
+  for (const double scale : {1.0, 1e-200, 1e200}) {
+    for (const int64_t k : {1, 3})
+      EXPECT_TRUE(finds(Matrix<double>(scale * queries), Matrix<double>(scale * points), k)) << scale;
+  }
+  EXPECT_TRUE(finds(SampleMatrix<std::complex<double>>(5, 3),
+                    SampleMatrix<std::complex<double>>(99, 3, Arrangement::padded), 2));
+}
+
+TEST_F(Nearest, RefusesWhatItCannotGive) {
+  const auto points = Matrix<float>::zeros(2000, 2), none = Matrix<float>::zeros(3, 0);
+  EXPECT_ERROR(ArgumentError, nearest(points, points, 1025), "nearest", "1025", "1024");
+  EXPECT_ERROR(ArgumentError, nearest(none, none, 4), "3 points");
+  EXPECT_ERROR(ShapeError, nearest(none, points), "3x0", "2000x2");
+  EXPECT_TRUE(finds(none, none, 2));
+  EXPECT_EQ(nearest(points, points, 0).rows.rows(), 2000);
+}
+
+}  // namespace
+}  // namespace gable::test
