@@ -42,7 +42,7 @@ USED_AS_TYPE = f"""typeLoc({IN_TESTS}, eachOf(
 # can name: a definition apart from its declaration, and members that only inherited or implicit ones call.
 PLUMBING = re.compile(
     r"friend .*\b(\w+_of|held_term|local_value|has_storage)\(|explicit \w+\((const )?(detail::|Storage|Factors|Described)"
-    r"|Position\(detail::|(Iterator|Range)\(pointer|detail::Packing packing"
+    r"|Position\(detail::|(Iterator|Range)\(pointer|detail::Packing packing|detail::Term term;|detail::SharedOperator state;"
     r"|inline Device::|^ *OwnerBase(\(|& operator=)"
 )
 

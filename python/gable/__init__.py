@@ -8,6 +8,8 @@ namespace of the array API standard.
 from math import e, inf, nan, pi
 
 # isort: off
+# A NumPy that shares the name of a library with a source build, as that of conda does, must load its own first.
+import numpy as _numpy  # noqa: F401
 from . import _core, _methods, linalg  # noqa: F401
 from ._arithmetic import (
     abs, add, bitwise_and, bitwise_invert, bitwise_left_shift, bitwise_or, bitwise_right_shift, bitwise_xor, clip,

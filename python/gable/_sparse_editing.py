@@ -17,7 +17,8 @@ class Assembly:
         """The indices are arrays of one size, read row by row. They move to `device`, if there is one."""
         lists = [as_indices(each, _core.device_named(device_name(device))).reshape(-1) for each in (rows, cols)]
         first, second = (each if device is None else each.to(device) for each in lists)
-        self._plan = _core.Assembly.of((operator.index(shape[0]), operator.index(shape[1])), first, second)
+        height, width = map(operator.index, shape)
+        self._plan = _core.Assembly.of((height, width), first, second)
 
     def assemble(self, values: ArrayLike, out: CsrMatrix | None = None) -> CsrMatrix:
         """The matrix with a value for each triplet, summed where they meet; new, or into an `out` of that pattern."""

@@ -66,7 +66,8 @@ bool is_advanced(nb::handle key) {
     return false;
   if (PyBool_Check(key.ptr()) || PyIndex_Check(key.ptr()) == 0) return true;
   if (!nb::hasattr(key, "__dlpack__")) return false;
-  return nb::cast<int>(key.attr("ndim")) != 0 || std::string_view(nb::str(key.attr("dtype")).c_str()).ends_with("bool");
+  const nb::object type = key.attr("dtype");
+  return nb::cast<int>(key.attr("ndim")) != 0 || std::string_view(nb::str(nb::handle(type)).c_str()).ends_with("bool");
 }
 
 bool any_advanced(const nb::tuple& keys) { return std::any_of(keys.begin(), keys.end(), is_advanced); }

@@ -106,8 +106,9 @@ bool takes_part(Op op) { return op == Op::abs || op == Op::real || op == Op::ima
 
 bool exists_for_complex(Op op) {
   using enum Op;
-  constexpr Op others[] = {negate, conj,  sign, sqrt,     rsqrt,    exp,    log, sin,   cos,       tanh,
-                           isnan,  isinf, add,  subtract, multiply, divide, pow, equal, not_equal, where};
+  constexpr Op others[] = {negate, conj,  sign,      sqrt,  rsqrt, exp,      log,      sin,
+                           cos,    tanh,  isnan,     isinf, add,   subtract, multiply, divide,
+                           pow,    equal, not_equal, where, expm1, log1p,    round};
   return takes_part(op) || std::ranges::count(others, op) != 0;
 }
 

@@ -67,6 +67,19 @@ Term of_one(Op op, const Term& z) {
       return exponential(x(), y());
     case Op::log:
       return joined(log_of_length(z, x(), y()), apply(Op::arg, z));
+    case Op::expm1: {
+      const Term half = apply(Op::sin, 0.5 * y());
+      return joined(apply(Op::expm1, x()) * apply(Op::cos, y()) - 2 * half * half,
+                    apply(Op::imag, exponential(x(), y())));
+    }
+    case Op::log1p: {
+      const Term sum = joined(1 + x(), y()), excess = x() * (2 + x()) + y() * y();
+      return joined(where(apply(Op::less, apply(Op::abs, excess), number(excess->type, 0.5)),
+                          0.5 * apply(Op::log1p, excess), log_of_length(sum, 1 + x(), y())),
+                    apply(Op::arg, sum));
+    }
+    case Op::round:
+      return joined(apply(op, x()), apply(op, y()));
     case Op::sin:
     case Op::cos:
       return sine_or_cosine(op, x(), y());

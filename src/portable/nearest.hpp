@@ -1,5 +1,6 @@
 #pragma once
 
+#include "portable/arithmetic.hpp"
 #include "portable/numbers.hpp"
 
 // The search for neighbours has two stages. The first gives each query a rough score against each group of consecutive
@@ -73,15 +74,25 @@ struct NearestJob {
 
   /// A group whose score is above this holds none of the query's neighbours. It may be NaN.
   GABLE_PORTABLE float bar(int64_t i) const {
-    return best_scores != nullptr ? margin.bar_for(best_scores[i * k + k - 1], squares[i]) : __builtin_huge_valf();
+    return best_scores != nullptr ? margin.bar_for(best_scores[i * k + k - 1], squares[i]) : op::highest<float>();
   }
 };
 
-/// A power of two that keeps the squares of differences up to about `reach` in range.
+/// What points are ranked by, from the `sum` of the squares of their differences. For floats it is that sum. For
+/// doubles it is the distance, which is taken again with a scale where the squares may have left the range.
 template <class T>
-GABLE_PORTABLE double exact_scale(double reach) {
-  if constexpr (is_same<T, float>) return 1;
-  return reach > 0x1p300 && reach <= 0x1.fffffffffffffp1023 ? 0x1p-600 : reach < 0x1p-300 ? 0x1p600 : 1;
+GABLE_PORTABLE double remoteness(double sum, const T* query, const T* point, int64_t dims) {
+  if constexpr (is_same<T, float>) return sum;
+  if (!(sum < 0x1p-900 || sum > 0x1p1000)) return op::math::sqrt(sum);
+  const double scale = sum < 1 ? 0x1p600 : 0x1p-600;
+  sum = 0;
+  for (int64_t j = 0; j < dims; ++j) sum += squared_magnitude((query[j] - point[j]) * scale);
+  return op::math::sqrt(sum) / scale;
+}
+
+template <class T>
+GABLE_PORTABLE T distance_from(double remoteness) {
+  return static_cast<T>(is_same<T, float> ? op::math::sqrt(remoteness) : remoteness);
 }
 
 /// Points for the kernels that score in float: neighbouring lanes have neighbouring groups.
@@ -99,7 +110,7 @@ struct PlainPacking {
     const int64_t row = point_at(place, job.group);
     float* const to = static_cast<float*>(job.packed_points) + place / lanes * job.dims * lanes + place % lanes;
     const T scale = job.rough_scale<T>();
-    float square = row < job.point_count ? 0 : __builtin_huge_valf();
+    float square = row < job.point_count ? 0 : op::highest<float>();
     for (int64_t j = 0; j < job.dims; ++j) {
       const float x = to[j * lanes] = row < job.point_count    ? job.rough(job.point<T>(row), j, scale)
                                       : job.margin.is_expanded ? 0

@@ -11,7 +11,7 @@ TEST(Api, DefaultsOfFileOptions) {
   EXPECT(!table.delimiter && !table.decimal && !table.thousands && !table.header && !table.row_labels);
   EXPECT(!table.missing && table.columns.empty() && table.skip_lines == 0 && table.skip_footer == 0);
   EXPECT(save.format == gb::Format::automatic && save.key.empty() && save.index.empty());
-  EXPECT(!save.lossy && !save.compress && !save.text && !save.embedded && !save.truncate);
+  EXPECT(!save.lossy && !save.compress && !save.text && !save.embedded && !save.truncate && !save.kaldi_compress);
 }
 
 TEST(Api, Formats) {

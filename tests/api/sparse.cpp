@@ -97,7 +97,9 @@ TEST(Api, OperatorsAndPreconditioners) {
   m.update(a);
   const gb::MultigridLevel finest = m.levels()[0];
   EXPECT(finest.rows == 2 && finest.entries == 4 && m.bytes() > 0);
-  EXPECT((std::ostringstream() << m).str().find("multigrid") != std::string::npos);
+  std::ostringstream levels;
+  levels << m;
+  EXPECT(levels.str().find("multigrid") != std::string::npos);
   gb::IncompleteFactors<double> p = gb::incomplete_lu(a);
   p.update(a);
   EXPECT(p.shift() == 0);
@@ -155,6 +157,18 @@ TEST(Api, DefaultsOfSolveOptions) {
   static_assert(same<decltype(options.preconditioner), gb::Preconditioner>);
   EXPECT(!options.tolerance && !options.max_iterations && !options.check_every);
   EXPECT(options.restart == 30 && options.check_symmetry);
+}
+
+TEST(Api, DefaultsOfOtherSolversOptions) {
+  const gb::MultigridOptions multigrid;
+  static_assert(same<decltype(multigrid.near_null_space), gb::MultigridOptions::Columns>);
+  const gb::LeastSquaresOptions fit;
+  EXPECT(multigrid.block_size == 1 && !fit.tolerance && !fit.max_iterations);
+  const gb::EigshOptions eigsh;
+  static_assert(same<decltype(eigsh.mass), gb::EigshOptions::Mass>);
+  EXPECT(!eigsh.which && !eigsh.shift && !eigsh.tolerance && eigsh.max_iterations == 2000);
+  const gb::SvdsOptions svds;
+  EXPECT(!svds.tolerance && svds.max_iterations == 2000);
 }
 
 TEST(Api, IterativeSolvers) {

@@ -52,7 +52,9 @@ testing::AssertionResult succeeded(const Ran& ran) {
 }
 
 testing::AssertionResult failed(const Ran& ran, int status, Words words) {
-  if (ran.status == status && std::ranges::count(ran.err, '\n') == 1) return mentions(ran.err, words);
+  // As it ends the ranks, mpirun now and then adds a warning of its own.
+  const std::string own = ran.err.substr(0, ran.err.find("[warn] Epoll"));
+  if (ran.status == status && std::ranges::count(own, '\n') == 1) return mentions(own, words);
   return testing::AssertionFailure() << "status " << ran.status << ": " << ran.err;
 }
 

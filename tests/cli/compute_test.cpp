@@ -78,7 +78,8 @@ TEST_F(Command, TheReportSaysWhereTheRightHandSideCameFrom) {
 }
 
 TEST_F(Command, NotConvergingIsAFailureThatSaysHowFarItGot) {
-  const Ran ran = gable({"solve", "poisson:12", "--max-iterations", "3", "-o", at("x.npy"), "--json"});
+  const Ran ran = gable(
+      {"solve", "poisson:12", "--max-iterations", "3", "--preconditioner", "jacobi", "-o", at("x.npy"), "--json"});
   EXPECT_TRUE(failed(ran, 1, {"did not converge", "3 iterations", "residual"}));
   EXPECT_GT(ran.json()["residual"], 1e-3);
   EXPECT_FALSE(exists(at("x.npy")));

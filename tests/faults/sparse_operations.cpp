@@ -133,7 +133,7 @@ Operations sparse_operations() {
        [](Trial& t) {
          const auto& a = t.sparse(67, {-9, 0, 1});
          const auto b = t.matrix(67, 2);
-         t.run([&] { return solve(a, b); });
+         t.run([&] { return lu(a).solve(b); });
        }},
       {"Assemble",
        [](Trial& t) {

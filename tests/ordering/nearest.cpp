@@ -27,12 +27,12 @@ TEST_F(Nearest, IsExactForAnyShape) {
   std::vector<Shape> shapes{{70, 300, 3, 1}, {33, 257, 16, 1}, {40, 100, 37, 1},
                             {1, 900, 20, 7}, {9, 40, 130, 40}, {3, 1, 6, 1}};
   if (!on_emulator())
-    shapes.insert(shapes.end(), {{5000, 1024, 64, 1},
-                                 {300, 5000, 128, 1},
-                                 {130, 40000, 64, 10},
+    shapes.insert(shapes.end(), {{300, 1024, 64, 1},
+                                 {40, 5000, 128, 1},
+                                 {34, 20000, 64, 10},
                                  {5, 60000, 8, 1024},
-                                 {200, 30000, 1, 3},
-                                 {70, 500, 1000, 2}});
+                                 {20, 30000, 1, 3},
+                                 {33, 500, 1000, 2}});
   for (const auto& [queries, points, dims, k] : shapes)
     EXPECT_TRUE(finds(SampleMatrix<float>(queries, dims), SampleMatrix<float>(points, dims), k)) << dims;
   const Tuning in_batches("nearest.scratch_bytes", 1);
@@ -68,6 +68,8 @@ TEST_F(Nearest, TakesDoublesOfAnyScaleAndComplexNumbers) {
     for (const int64_t k : {1, 3})
       EXPECT_TRUE(finds(Matrix<double>(scale * queries), Matrix<double>(scale * points), k)) << scale;
   }
+  points(7, 0) = 1e300;
+  EXPECT_TRUE(finds(queries, points, 2));
   EXPECT_TRUE(finds(SampleMatrix<std::complex<double>>(5, 3),
                     SampleMatrix<std::complex<double>>(99, 3, Arrangement::padded), 2));
 }

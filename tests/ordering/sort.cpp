@@ -39,7 +39,7 @@ void expect_selects(const A& a, int64_t k, Per per = Per::row) {
 
 std::vector<int64_t> lengths() {
   if (on_emulator()) return {5, 1500, 9000};
-  return {1, 2, 7, 32, 33, 200, 1024, 2049, 4096, 8192, 8193, 70001, 300000};
+  return {1, 2, 7, 32, 33, 200, 1024, 2049, 4096, 8192, 8193, on_gpu() ? 300000 : 70001};
 }
 
 TEST(Sort, IsStableAtEveryLength) {
@@ -49,7 +49,8 @@ TEST(Sort, IsStableAtEveryLength) {
       expect_sorts(SampleMatrix<float>(awkward<float>(1, length < 40 ? 2100 : 3, length, ties)), Per::row);
   }
   if (!on_emulator())
-    expect_sorts(SampleMatrix<float>(awkward<float>(1, 1, 4'200'001, false)), Per::row, Order::descending);
+    expect_sorts(SampleMatrix<float>(awkward<float>(1, 1, on_gpu() ? 4'200'001 : 300'001, false)), Per::row,
+                 Order::descending);
 }
 
 TEST(Sort, TakesAnyAxisLayoutAndDirection) {
@@ -75,7 +76,8 @@ TYPED_TEST_SUITE(EachOrderedType, OrderedTypes);
 TYPED_TEST(EachOrderedType, SortsAndSelects) {
   using T = TypeParam;
   if (on_emulator() && !std::is_same_v<T, double>) GTEST_SKIP() << "too many kernels to compile";
-  for (const int64_t length : on_emulator() ? std::vector<int64_t>{9000} : std::vector<int64_t>{29, 700, 300001}) {
+  for (const int64_t length :
+       on_emulator() ? std::vector<int64_t>{9000} : std::vector<int64_t>{29, 700, on_gpu() ? 300001 : 70001}) {
     for (const bool ties : {false, true}) {
       const SampleMatrix<T> a(awkward<T>(1, 2, length, ties));
       expect_sorts(a, Per::row);

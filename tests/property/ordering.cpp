@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <span>
 
 #include "property/scene.hpp"
 
@@ -64,6 +65,8 @@ TEST(Property, NearestNeighbours) {
 
     const Values q = queries.values(), p = points.values();
     Values distances({1, sizes[0], k}), rows = distances;
+    std::vector<int64_t> chosen(rows.size());
+    detail::download(found.indices.operand, chosen.data());
     for (int64_t i = 0; i < sizes[0]; ++i) {
       std::vector<Real> squares(sizes[1]);
       for (int64_t row = 0; row < sizes[1]; ++row) {
@@ -72,7 +75,18 @@ TEST(Property, NearestNeighbours) {
       const std::vector<int64_t> places = ranked(squares, false);
       for (int64_t j = 0; j < k; ++j) {
         distances[{0, i, j}] = Entry::of(std::sqrt(squares[places[j]]));
-        rows[{0, i, j}] = Entry::of(static_cast<Real>(places[j]));
+        // Distances that double precision cannot tell apart may come in either order, but those to one place may not.
+        const int64_t other = chosen[i * k + j];
+        const bool is_too_close =
+            std::abs(squares.at(other) - squares[places[j]]) <= (sizes[2] + 2) * 0x1p-51 * squares[other];
+        const auto coincide = [&](int64_t a, int64_t b) {
+          return std::ranges::equal(std::span(p.entries).subspan(a * sizes[2], sizes[2]),
+                                    std::span(p.entries).subspan(b * sizes[2], sizes[2]), {}, &Entry::value,
+                                    &Entry::value);
+        };
+        require(j == 0 || !coincide(chosen[i * k + j - 1], other) || chosen[i * k + j - 1] < other,
+                "a tie is out of order");
+        rows[{0, i, j}] = Entry::of(static_cast<Real>(is_too_close ? other : places[j]));
       }
     }
     s.expect(found.values.operand, detail::real_type(type), distances, s.for_sum_of(sizes[2]));

@@ -130,8 +130,7 @@ def test_repr_reads_as_numpys(put, device):
         (lambda a: a[..., ...], IndexError, "at most one"),
         (lambda a: a[2**70], IndexError, "cannot fit"),
         (lambda a: a[::0], ValueError, "zero"),
-        (lambda a: a[a > 0], TypeError, "where"),
-        (lambda a: a[True], TypeError, "bool"),
+        (lambda a: a[a], TypeError, "a mask or integers"),
         (lambda a: a.reshape(4, -1), ValueError, "elements"),
         (lambda a: a.reshape(-1, -1), ValueError, "elements"),
         (lambda a: a[None].T, ValueError, "mT"),
@@ -161,7 +160,7 @@ def test_the_version_is_the_librarys():
 
 
 def test_everything_public_has_a_docstring_and_the_stub_is_whole():
-    for name in gable.__all__:
+    for name in set(gable.__all__) - {"newaxis"}:
         assert getattr(gable, name).__doc__, name
     stub = ast.parse((Path(gable.__file__).parent / "_core.pyi").read_text())
 

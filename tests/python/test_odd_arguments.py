@@ -54,15 +54,27 @@ def odd_values():
     ]  # fmt: skip
 
 
-def ordinary(name):
+def ordinary(function, name):
     """A value that the parameter takes."""
+    ones = dict.fromkeys(["value", "fill_value", "alpha", "k", "n", "n_rows", "seed", "start", "stop", "shift"], 1)
+    ones |= dict.fromkeys(["repeats", "repetitions", "source", "destination", "size"], 1)
+    others = {"shape": (3, 3), "dtype": "float32", "device": "cpu", "name": "exact", "function": abs, "axes": (1, 0)}
+    others |= {"type": "int32" if function == "iinfo" else "float32", "to": "float64", "kind": "bool", "arrays": [square()]}
     indices = {"rows": [0, 1, 2], "cols": [0, 1, 2], "indices": [0, 1, 2], "indptr": [0, 1, 2, 3]}
-    others = {"shape": (3, 3), "value": 1, "dtype": "float32", "device": "cpu", "name": "exact", "function": abs}
+    vectors = ["values", "data", "elements", "x" if "." in function and "linalg" not in function else ""]
+    if (function, name) in {("constrain", "k"), ("sampled_matmul", "s")}:
+        return gable.CsrMatrix(square())
+    if function == "sum_blocks" and name != "x":
+        return 1
+    if function.startswith("bitwise") or name in ("first", "end") or (function, name) == ("take_along_axis", "indices"):
+        return (square() if name == "indices" else vector()).astype("int64")
     if name in indices:
         return np.array(indices[name])
-    if name in ("b", "x", "values", "data", "elements", "first", "end"):
-        return vector().astype("int64") if name in ("first", "end") else vector()
-    return others[name] if name in others else square()
+    if function in ("linalg.outer", "searchsorted", "cumulative_sum", "cumulative_prod"):
+        return vector()
+    if name in vectors or name == "b":
+        return square() if function in ("gather_add_rows", "scatter_add_rows", "kron", "sampled_matmul") else vector()
+    return (ones | others).get(name, square())
 
 
 def attempt(function, /, *arguments, **options):
@@ -94,17 +106,23 @@ def callables():
 
 @pytest.mark.parametrize("name", sorted(callables()))
 def test_each_parameter_of_each_function(name):
-    function = callables()[name]
+    function, values = callables()[name], odd_values()
     parameters = inspect.signature(function).parameters.values()
-    required = [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+    parameters = [p for p in parameters if p.kind != p.VAR_POSITIONAL]
+    required = [p.name for p in parameters if (p.default is p.empty or p.name == "value") and p.kind != p.VAR_KEYWORD]
     names = [each for p in parameters for each in (OPTIONS if p.kind == p.VAR_KEYWORD else [p.name])]
-    assert attempt(function, **{each: ordinary(each) for each in required})
+
+    def call(**changes):
+        positional = [changes.pop(each) if each in changes else ordinary(name, each) for each in required]
+        return attempt(function, *positional, **changes)
+
+    assert call() or name == "result_type"
+    first = next((each for each in required if each in ("a", "x")), None)
     for varied in names:
-        for value in odd_values():
-            attempt(function, **{each: ordinary(each) for each in required} | {varied: value})
-        for a, value in itertools.product([np.ones((2, 3, 3)), np.ones((0, 3)), np.ones(())], odd_values()):
-            if "a" in required and varied != "a":
-                attempt(function, **{each: ordinary(each) for each in required} | {"a": a, varied: value})
+        for value in values:
+            call(**{varied: value})
+            for a in [np.ones((2, 3, 3)), np.ones((0, 3)), np.ones(())] if first not in (None, varied) else []:
+                call(**{first: a, varied: value})
 
 
 @pytest.mark.parametrize("function", [gable.matmul, gable.solve, gable.least_squares, gable.eigh, gable.gmres])

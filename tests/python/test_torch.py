@@ -139,7 +139,7 @@ def test_a_compiled_graph_does_not_break(draw):
 
     def loss(a):
         parts = ours.eigh(a).eigenvalues, ours.svd(a).S, ours.qr(a).R, ours.cholesky(a), ours.solve(a, a[0]), ours.inv(a)
-        more = ours.det(a), ours.slogdet(a).logabsdet, ours.lstsq(a, a + 1).solution, ours.svdvals(a), matrix @ a[0]
+        more = ours.det(a), ours.slogdet(a).logabsdet, ours.lstsq(a, a + 1).solution, ours.svdvals(a), ours.sparse_mm(matrix, a[0])
         return sum(part.abs().square().sum() for part in (*parts, *more, ours.eigvalsh(a)))
 
     a = definite(draw(2, 3, 3)).requires_grad_()

@@ -17,7 +17,7 @@ _matrices: "weakref.WeakValueDictionary[int, CsrMatrix]" = weakref.WeakValueDict
 
 
 class CsrMatrix:
-    """A sparse tensor whose pattern is checked and analysed once, for any number of products: `matrix @ dense`.
+    """A sparse tensor whose pattern is checked and analysed once, for any number of calls of `sparse_mm` or `@`.
 
     Its indices must not change. `values`, in the order of CSR, may change in place or be replaced, as by a parameter.
     """
@@ -29,16 +29,14 @@ class CsrMatrix:
         source = matrix.to_sparse_coo().coalesce() if matrix.requires_grad else matrix.to_sparse_csr()
         rows = source.detach().to_sparse_csr()
         self.shape = rows.shape
-        self.values: Tensor = source.values()
+        self.values: Tensor = source.values() if matrix.requires_grad else source.values().detach()
         lists = map(array_of, (rows.crow_indices(), rows.col_indices(), self.values))
         self._native = _core.Sparse.from_lists(False, tuple(self.shape), *lists)
         self._key = next(_keys)
         _matrices[self._key] = self
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        if dense.ndim == 1:
-            return (self @ dense.unsqueeze(-1)).squeeze(-1)
-        return ops.sparse_mm.default(self.values, dense, self._key, self.shape[0], False)
+        return sparse_mm(self, dense)
 
     def _with(self, values: Array) -> _core.Sparse:
         return self._native if values._has_elements_of(self._native.list(2)) else self._native.with_values(values)
@@ -46,7 +44,10 @@ class CsrMatrix:
 
 def sparse_mm(sparse: Tensor | CsrMatrix, dense: Tensor) -> Tensor:
     """`torch.sparse.mm`, for a dense matrix or vector. A sparse tensor's pattern is checked at each call, which waits."""
-    return (sparse if isinstance(sparse, CsrMatrix) else CsrMatrix(sparse)) @ dense
+    matrix = sparse if isinstance(sparse, CsrMatrix) else CsrMatrix(sparse)
+    if dense.ndim == 1:
+        return sparse_mm(matrix, dense.unsqueeze(-1)).squeeze(-1)
+    return ops.sparse_mm.default(matrix.values, dense, matrix._key, matrix.shape[0], False)
 
 
 def _matrix(key: int, *_: object) -> CsrMatrix:

@@ -61,18 +61,16 @@ void score_queries(const NearestJob& job, int64_t first, int64_t last, int64_t t
 }
 
 template <class T>
-HWY_INLINE double exact_square(const T* query, const T* point, int64_t dims, double scale) {
-  const auto term = [&](int64_t j) {
-    const double gap = static_cast<double>(query[j]) - point[j];
-    return squared_magnitude(is_same<T, float> ? gap : gap * scale);
-  };
+HWY_INLINE double exact_remoteness(const T* query, const T* point, int64_t dims) {
+  const auto term = [&](int64_t j) { return squared_magnitude(static_cast<double>(query[j]) - point[j]); };
   double sums[8] = {}, total = 0;
   int64_t j = 0;
   for (; j + 8 <= dims; j += 8) {
     for (int e = 0; e < 8; ++e) sums[e] += term(j + e);
   }
   for (; j < dims; ++j) total += term(j);
-  return total + ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+  total += ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+  return remoteness(total, query, point, dims);
 }
 
 template <class T>
@@ -80,17 +78,13 @@ void finish_as(const NearestJob& job, int64_t first, int64_t last) {
   std::vector<std::pair<uint64_t, int64_t>> found(2 * job.k + 2);
   for (int64_t i = first; i < last; ++i) {
     const T* const query = job.query<T>(i);
-    double reach = *static_cast<const T*>(job.spread);
-    for (int64_t j = 0; is_same<T, double> && j < job.dims; ++j)
-      reach = larger<double>(reach, std::abs(query[j] - static_cast<const T*>(job.centre)[j]));
-    const double scale = exact_scale<T>(reach);
     const float bar = job.bar(i);
     int64_t count = 0;
     std::pair<uint64_t, int64_t> limit{UINT64_MAX, INT64_MAX};
     for (int64_t group = 0; group < job.groups; ++group) {
       if (job.best_scores != nullptr && job.scores[i * job.groups + group] > bar) continue;
       for (int64_t row = group * job.group; row < std::min((group + 1) * job.group, job.point_count); ++row) {
-        found[count] = {order_key(exact_square(query, job.point<T>(row), job.dims, scale), false), row};
+        found[count] = {order_key(exact_remoteness(query, job.point<T>(row), job.dims), false), row};
         if (!(found[count] < limit) || ++count < std::ssize(found)) continue;
         std::nth_element(found.begin(), found.begin() + job.k - 1, found.end());
         limit = found[(count = job.k) - 1];
@@ -98,8 +92,7 @@ void finish_as(const NearestJob& job, int64_t first, int64_t last) {
     }
     std::sort(found.begin(), found.begin() + count);
     for (int64_t j = 0, at = job.row_of(i) * job.k; j < job.k; ++j) {
-      static_cast<T*>(job.distances)[at + j] =
-          static_cast<T>(std::sqrt(number_of_key<double>(found[j].first, false)) / scale);
+      static_cast<T*>(job.distances)[at + j] = distance_from<T>(number_of_key<double>(found[j].first, false));
       job.neighbours[at + j] = found[j].second;
     }
   }

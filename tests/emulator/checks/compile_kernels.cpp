@@ -1,10 +1,10 @@
 // compile-kernels [PART] compiles, with NVRTC, the sources that runs on the emulator have recorded. compile-kernels-hip
 // and compile-kernels-rocm6 do so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
 //
-// With no argument it takes each kernel file for each card, and each number type for the first, and fails if a
-// file was never reached. With one it takes, for the first card, all the sources that include a file with PART in its
-// path, and leaves the machine code beside each. NVRTC prints their registers and spills; `llvm-readelf --notes` shows
-// AMD's.
+// With no argument it takes each kernel file for the first card and for NVIDIA's oldest, each number type for the
+// first, and for the other cards each file that asks which card it is on. It fails if a file was never reached. With
+// one it takes, for the first card, all the sources that include a file with PART in its path, and leaves the machine
+// code beside each. NVRTC prints their registers and spills; `llvm-readelf --notes` shows AMD's.
 #include <gable/detail/parallel.hpp>
 
 #include <algorithm>
@@ -25,14 +25,16 @@ using gable::emulator::read_file;
 struct Target {
   const char* architecture;
   int warp_size, compute_capability;
+  bool takes_every_file = false;
 };
 
 #ifdef GABLE_HIP_PLUGIN
-constexpr Target targets[] = {{"gfx90a", 64, 0}, {"gfx1030", 32, 0}};
+constexpr Target targets[] = {{"gfx90a", 64, 0, true}, {"gfx1030", 32, 0}};
 constexpr const char *report_option = "", *binary_extension = "hsaco";
 #else
-constexpr Target targets[] = {{"sm_90a", 32, 90},  {"sm_75", 32, 75},   {"sm_80", 32, 80},     {"sm_89", 32, 89},
-                              {"sm_100", 32, 100}, {"sm_120", 32, 120}, {"compute_80", 32, 80}};
+constexpr Target targets[] = {{"sm_90a", 32, 90, true}, {"sm_75", 32, 75, true}, {"sm_80", 32, 80},
+                              {"sm_89", 32, 89},        {"sm_100", 32, 100},     {"sm_120", 32, 120},
+                              {"compute_80", 32, 80}};
 constexpr const char *report_option = "--ptxas-options=-v", *binary_extension = "cubin";
 #endif
 
@@ -42,6 +44,7 @@ struct Recorded {
   int warp_size;
   std::uintmax_t code_bytes;
   std::set<std::string> files;  ///< that it includes, as they are today
+  std::set<std::string> conditional_files;
 };
 
 // What follows a file's includes, which is in a whole source just as it is in the file.
@@ -63,7 +66,10 @@ std::vector<Recorded> recorded_sources(const std::map<std::string, std::string>&
     const std::uintmax_t code_bytes = fs::file_size(fs::path(entry.path()).replace_extension("so"));
     Recorded& source = sources.emplace_back(Recorded{entry.path(), read_file(entry.path()), warp_size, code_bytes});
     for (const auto& [file, body] : bodies) {
-      if (source.text.find(body) != std::string::npos) source.files.insert(file);
+      if (source.text.find(body) == std::string::npos) continue;
+      source.files.insert(file);
+      if (body.find("\n#if") != std::string::npos || body.find("compute_capability") != std::string::npos)
+        source.conditional_files.insert(file);
     }
   }
   std::ranges::sort(sources, {}, [](const Recorded& source) { return std::tie(source.code_bytes, source.path); });
@@ -83,7 +89,7 @@ std::string label_of(const Recorded& source) {
 
 /// Its files, and for a compiler's first target the number types of Gable's own that it is specialised for.
 std::set<std::string> features_of(const Recorded& source, const Target& target) {
-  std::set<std::string> features = source.files;
+  std::set<std::string> features = target.takes_every_file ? source.files : source.conditional_files;
   if (&target != targets) return features;
   const auto has = [&](const std::string& text) { return source.text.find(text) != std::string::npos; };
   for (const std::string type : {"complex64", "complex128", "half", "bfloat16"}) {

@@ -45,13 +45,6 @@ GABLE_KERNEL(finish, NearestArguments, nearest_threads) {
   if (i >= job.count) return;
   Candidate* const list = dynamic_shared<Candidate>() + warp_id() * args.room;
   const T* const query = job.query<T>(i);
-  double reach = *static_cast<const T*>(job.spread);
-  if constexpr (is_same<T, double>) {
-    for (int64_t j = lane_id(); j < job.dims; j += warp_size)
-      reach = larger(reach, fabs(query[j] - static_cast<const T*>(job.centre)[j]));
-    reach = reduce_lanes(reach, [](double a, double b) { return larger(a, b); });
-  }
-  const double scale = exact_scale<T>(reach);
   const float bar = job.bar(i);
   const int lanes = 1 << args.lane_bits, lane = lane_id() & (lanes - 1), teams = warp_size >> args.lane_bits;
 
@@ -66,12 +59,12 @@ GABLE_KERNEL(finish, NearestArguments, nearest_threads) {
     for (int64_t j = lane; j < job.dims; j += lanes) {
       const double own = query[j];
 #pragma unroll
-      for (int d = 0; d < depth; ++d) sums[d] += squared_magnitude((own - points[d][j]) * scale);
+      for (int d = 0; d < depth; ++d) sums[d] += squared_magnitude(own - points[d][j]);
     }
 #pragma unroll
     for (int d = 0; d < depth; ++d) {
       for (int distance = 1; distance < lanes; distance *= 2) sums[d] += shuffle_xor(sums[d], distance);
-      const Candidate own{order_key(sums[d], false), first + d * teams};
+      const Candidate own{order_key(remoteness(sums[d], query, points[d], job.dims), false), first + d * teams};
       const bool counts = lane == 0 && own.row < end && own < limit;
       const uint64_t votes = ballot(counts);
       if (counts) list[count + __popcll(votes & ((uint64_t{1} << lane_id()) - 1))] = own;
@@ -104,7 +97,7 @@ GABLE_KERNEL(finish, NearestArguments, nearest_threads) {
   sort_candidates(list, count);
   for (int j = lane_id(); j < job.k; j += warp_size) {
     static_cast<T*>(job.distances)[job.row_of(i) * job.k + j] =
-        static_cast<T>(sqrt(number_of_key<double>(list[j].key, false)) / scale);
+        distance_from<T>(number_of_key<double>(list[j].key, false));
     job.neighbours[job.row_of(i) * job.k + j] = list[j].row;
   }
 }

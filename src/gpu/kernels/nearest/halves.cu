@@ -38,7 +38,7 @@ __device__ inline void pack_unit(const NearestArguments& args) {
     if (!ArePoints) job.squares[rows[h]] = square;
     if (ArePoints)
       job.point_squares[unit * unit_rows + quad_row() / 2 * 4 + 2 * h + quad_row() % 2] =
-          rows[h] < count ? square / 2 : __builtin_huge_valf();
+          rows[h] < count ? square / 2 : op::highest<float>();
   }
 }
 
@@ -55,7 +55,7 @@ GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) {
   for (int64_t tile = first_tile; tile < smaller<int64_t>(first_tile + args.tiles, job.groups / half_tile_groups);
        ++tile) {
     float least[4];
-    for (float& each : least) each = __builtin_huge_valf();
+    for (float& each : least) each = op::highest<float>();
 #pragma unroll 1
     for (int64_t unit = tile * units; unit < (tile + 1) * units; unit += 4) {
       const Unit* const points = static_cast<const Unit*>(job.packed_points) + unit * pitch + threadIdx.x % 32;

@@ -38,7 +38,7 @@ GABLE_KERNEL(score, NearestArguments, nearest_threads) {
   const float* points =
       static_cast<const float*>(job.packed_points) + tile * job.group * dims * lanes + threadIdx.x % lanes;
   float least[height];
-  for (float& each : least) each = __builtin_huge_valf();
+  for (float& each : least) each = op::highest<float>();
 #pragma unroll 1
   for (int member = 0; member < job.group; member += members, points += int64_t{members} * dims * lanes) {
     float sums[members][height] = {};

@@ -22,7 +22,7 @@ struct TwoLeast {
 };
 
 /// Four lanes take it together.
-__device__ __forceinline__ double exact_square(const NearestJob& job, const T* query, int row, double scale) {
+__device__ __forceinline__ double exact_remoteness(const NearestJob& job, const T* query, int row) {
   const T* const point = job.point<T>(row);
   double sum = 0;
 #pragma unroll
@@ -31,9 +31,9 @@ __device__ __forceinline__ double exact_square(const NearestJob& job, const T* q
     Pack<T, width> q = {}, p = {};
     if (j < job.dims) q = load_pack<width>(query + j), p = load_pack<width>(point + j);
 #pragma unroll
-    for (int w = 0; w < width; ++w) sum += squared_magnitude((static_cast<double>(q[w]) - p[w]) * scale);
+    for (int w = 0; w < width; ++w) sum += squared_magnitude(static_cast<double>(q[w]) - p[w]);
   }
-  return reduce_lanes<4>(sum);
+  return remoteness(reduce_lanes<4>(sum), query, point, job.dims);
 }
 
 GABLE_KERNEL(settle_queries, NearestArguments, nearest_threads, steps <= 4 ? 4 : 3) {
@@ -98,7 +98,6 @@ GABLE_KERNEL(settle_queries, NearestArguments, nearest_threads, steps <= 4 ? 4 :
   }
   const float own_bar = job.margin.bar_for(own_best, square);
 
-  const double exact = exact_scale<T>(*static_cast<const T*>(job.spread));
   const int quad = threadIdx.x % 32 / 4 * 4;
   unsigned rivals[4];
   int winners[4];
@@ -114,7 +113,7 @@ GABLE_KERNEL(settle_queries, NearestArguments, nearest_threads, steps <= 4 ? 4 :
     rivals[r] &= is_doubtful ? 0 : rivals[r] - 1;
   }
 #pragma unroll
-  for (int r = 0; r < 4; ++r) distances[r] = exact_square(job, query(r), winners[r], exact);
+  for (int r = 0; r < 4; ++r) distances[r] = exact_remoteness(job, query(r), winners[r]);
   double own_distance = 0;
   int own_winner = 0;
 #pragma unroll
@@ -122,7 +121,7 @@ GABLE_KERNEL(settle_queries, NearestArguments, nearest_threads, steps <= 4 ? 4 :
 #pragma unroll 1
     for (; ballot(rivals[r] != 0) != 0; rivals[r] &= rivals[r] - 1) {
       const int rival = shuffle(nearest[r], __ffs(rivals[r] | 8) - 1, 4);
-      const double distance = exact_square(job, query(r), rival, exact);
+      const double distance = exact_remoteness(job, query(r), rival);
       if (distance < distances[r] || (distance == distances[r] && rival < winners[r]))
         distances[r] = distance, winners[r] = rival;
     }
@@ -130,7 +129,7 @@ GABLE_KERNEL(settle_queries, NearestArguments, nearest_threads, steps <= 4 ? 4 :
   }
   const int64_t i = top + Scores<2>::row(quad_lane());
   if (i >= job.count) return;
-  static_cast<T*>(job.distances)[i] = static_cast<T>(sqrt(own_distance) / exact);
+  static_cast<T*>(job.distances)[i] = distance_from<T>(own_distance);
   job.neighbours[i] = own_winner;
   if (!is_clear) args.unsettled[atomicAdd(args.unsettled_count, 1ULL)] = i;
 }

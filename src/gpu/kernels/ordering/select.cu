@@ -42,7 +42,7 @@ __device__ __forceinline__ void list_one_by_one(const Key (&keys)[items], int fi
   }
 }
 
-GABLE_KERNEL(select_parts, SelectArguments, selecting_threads, 7) {
+GABLE_KERNEL(select_parts, SelectArguments, selecting_threads, 5) {
   constexpr int warps = selecting_threads / warp_size;
   __shared__ Item lists[warps][room], ranked[warps][most_selected];
   __shared__ int counts[warps];
