@@ -15,6 +15,8 @@ struct NearestRoutines : Routines {
   };
   static constexpr std::int64_t query_tile = 64;
 
+  /// Does the whole job with no scores, and so with no centre or spread, if that is quicker.
+  virtual bool try_directly(const Call& /*call*/, DType /*type*/, const NearestJob& /*job*/) const { return false; }
   /// Takes the `group` that is wanted, and sets the back end's part of the job.
   virtual Packing pack_points(const Call& call, DType type, NearestJob& job) const = 0;
   /// It may write the results of some queries at once, and wait. It then lists the others, as int64.

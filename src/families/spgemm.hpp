@@ -11,6 +11,7 @@ namespace gable::detail {
 struct CsrArrays {
   std::int64_t rows, cols;
   Operand offsets, columns, values;
+  int alike_rows = 1;  ///< in each run of so many, the rows are known to have the same columns
 };
 
 /// SpGEMM, C = A B. The factors have entries, one type of index and one of value. Each sum is made in double precision,

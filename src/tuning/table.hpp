@@ -99,7 +99,7 @@ struct FactorTuning {
   std::int64_t most_blocks = 1 << 30;
   bool own_float_cholesky = false;                  ///< whether Gable's beats the vendor's for one large matrix
   std::optional<std::int64_t> own_double_cholesky;  ///< the order from which it does for doubles
-  int panel = 128, widest_square = 512;
+  int panel = 128, widest_square = 512;             ///< of floats; a panel of doubles is half as wide
 };
 
 /// Decompositions of each item of a batch. Chosen on gpu/items and random/.
@@ -147,7 +147,7 @@ struct LargeTuning {
   std::optional<std::int64_t> svd_by_eigh, polar_svd, own_lu;
   /// The orders from which a factorization goes by blocks with look-ahead, the columns of LU's, and the number of
   /// Cholesky's.
-  std::int64_t lu_ahead = 1536, lu_block = 256, cholesky_ahead = 3072, cholesky_blocks = 16;
+  std::int64_t lu_ahead = 1536, lu_block = 256, cholesky_ahead = 3072, cholesky_blocks = 8;
   int panel_threads = 1024, crew_threads = 512;  ///< the most in a block that has a whole panel, or a part of one
 };
 
@@ -206,7 +206,10 @@ struct SpgemmTuning {
   int spare_percent = 125;                      ///< of C's mean row, for the entries that a team holds
   int hashed_entries = 16, summed_entries = 8;  ///< of those, for each lane
   int small_table = 512, large_table = 1024, bitmap_columns = 1 << 18;
-  int part_entries = 512, part_lanes = 16;  ///< of a long row
+  int part_entries = 512, part_lanes = 16;      ///< of a long row
+  int most_merged = 13, most_merged_from = 16;  ///< the mean rows of A and of B up to which threads merge
+  int staged_percent = 110;                     ///< of C's mean row, for the entries that a merging warp holds
+  int alike_bytes = 48;                         ///< of the sums of one column, for rows that are summed at once
 };
 
 /// Chosen on gpu/multigrid, and on the problems of bench/python/multigrid.py.
@@ -254,13 +257,15 @@ struct TuningTable {
     std::int64_t most_ranked = 4096;  ///< keys that are sorted in one launch, by counting the smaller ones
     // Chosen on gpu/select.
     std::int64_t longest_network = 8192, shortest_selected = 65;
-    std::int64_t select_bytes = 128, select_warps = 64;  ///< for each lane, and for each multiprocessor
+    std::int64_t select_bytes = 128, select_warps = 32;  ///< for each lane, and for each multiprocessor
   } sort;
   /// Chosen on gpu/select.
   struct {
     std::int64_t scratch_bytes = 1 << 29;  ///< for the queries that are scored at a time
     std::int64_t score_cost = 3;           ///< of a group's score, in coordinates of an exact distance
-    std::int64_t least_streamed = 4096;    ///< queries for one neighbour each, from which no scores are stored
+    std::int64_t least_streamed = 32768;   ///< queries for one neighbour each, from which no scores are stored
+    std::int64_t most_direct = 1 << 15;    ///< coordinates of all the points, for a search in one launch
+    std::int64_t launch_cycles = 90'000;   ///< that the two stages take for any job
     int most_plain_dims = 4;               ///< up to which differences cost no more than products
   } nearest;
   struct {

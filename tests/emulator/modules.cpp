@@ -16,7 +16,7 @@ using detail::fail;
 
 // Undefined symbols, such as the mathematics, bind to the process's own when the module is opened.
 constexpr const char* options =
-    "-x c++ -std=c++20 -O1 -g1 -w -pipe -shared -fPIC -nostdlib -nostdinc -fvisibility=hidden -fno-exceptions "
+    "-x c++ -std=c++20 -O1 -w -pipe -shared -fPIC -nostdlib -nostdinc -fvisibility=hidden -fno-exceptions "
     "-fno-rtti "
     "-fno-threadsafe-statics -fno-stack-protector -fno-strict-aliasing -fno-math-errno -ffp-contract=off "
     "-fsanitize=alignment,bounds -fsanitize-undefined-trap-on-error -fmax-errors=5";

@@ -32,9 +32,10 @@ Operations ordering_operations() {
        {{"sort.longest_network", 64}}},
       {"TopK", select_from_rows<3, 3001, 5>},
       {"TopKByGroups", select_from_rows<1, 9001, 70>},
-      {"NearestInThePlane", find_nearest<2, 3>},
-      {"NearestNeighbours", find_nearest<21, 3>},
-      {"NearestCentre", find_nearest<21, 1>, {{"nearest.least_streamed", 2}}},
+      {"NearestDirectly", find_nearest<2, 3>},
+      {"NearestInThePlane", find_nearest<2, 3>, {{"nearest.most_direct", 0}}},
+      {"NearestNeighbours", find_nearest<35, 3>},
+      {"NearestCentre", find_nearest<35, 1>, {{"nearest.least_streamed", 2}}},
       {"RowsByMask",
        [](Trial& t) {
          const auto a = t.matrix(301, 5);

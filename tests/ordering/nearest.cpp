@@ -15,12 +15,13 @@ testing::AssertionResult finds(const Q& queries, const P& points, int64_t k) {
   return are_nearest(queries, points, distances, rows) << " for k = " << k;
 }
 
-/// Sends even a few queries for one neighbour down the path of many.
-class Nearest : public testing::Test {
-  Tuning streams_{"nearest.least_streamed", 2};
+/// Sends even a few queries for one neighbour down the path of many. The parameter allows the search in one launch.
+class Nearest : public testing::TestWithParam<bool> {
+  Tuning paths_{{"nearest.least_streamed", 2}, {"nearest.most_direct", GetParam() ? 1 << 15 : 0}};
 };
+INSTANTIATE_TEST_SUITE_P(, Nearest, testing::Bool());
 
-TEST_F(Nearest, IsExactForAnyShape) {
+TEST_P(Nearest, IsExactForAnyShape) {
   struct Shape {
     int64_t queries, points, dims, k;
   };
@@ -40,7 +41,7 @@ TEST_F(Nearest, IsExactForAnyShape) {
       finds(SampleMatrix<float>(150, 9, Arrangement::col_major), SampleMatrix<float>(200, 9, Arrangement::strided), 2));
 }
 
-TEST_F(Nearest, IsNotMisledByAnOffsetTightClustersOrTies) {
+TEST_P(Nearest, IsNotMisledByAnOffsetTightClustersOrTies) {
   for (const int64_t dims : {2, 16}) {
     const SampleMatrix<float> noise(on_emulator() ? 200 : 2000, dims);
     const Matrix<float> far = noise + 1e4F, coarse = floor(2 * noise);
@@ -53,7 +54,7 @@ TEST_F(Nearest, IsNotMisledByAnOffsetTightClustersOrTies) {
   }
 }
 
-TEST_F(Nearest, PutsWhatIsNotFiniteLast) {
+TEST_P(Nearest, PutsWhatIsNotFiniteLast) {
   const SampleMatrix<float> queries(4, 16), points(70, 16);
   queries(1, 3) = NAN;
   EXPECT_TRUE(finds(queries, points, 1));
@@ -62,7 +63,7 @@ TEST_F(Nearest, PutsWhatIsNotFiniteLast) {
   for (const int64_t k : {1, 2, 70}) EXPECT_TRUE(finds(queries, points, k));
 }
 
-TEST_F(Nearest, TakesDoublesOfAnyScaleAndComplexNumbers) {
+TEST_P(Nearest, TakesDoublesOfAnyScaleAndComplexNumbers) {
   const SampleMatrix<double> queries(20, 6), points(150, 6);
   for (const double scale : {1.0, 1e-200, 1e200}) {
     for (const int64_t k : {1, 3})
@@ -74,7 +75,7 @@ TEST_F(Nearest, TakesDoublesOfAnyScaleAndComplexNumbers) {
                     SampleMatrix<std::complex<double>>(99, 3, Arrangement::padded), 2));
 }
 
-TEST_F(Nearest, RefusesWhatItCannotGive) {
+TEST_P(Nearest, RefusesWhatItCannotGive) {
   const auto points = Matrix<float>::zeros(2000, 2), none = Matrix<float>::zeros(3, 0);
   EXPECT_ERROR(ArgumentError, nearest(points, points, 1025), "nearest", "1025", "1024");
   EXPECT_ERROR(ArgumentError, nearest(none, none, 4), "3 points");

@@ -51,6 +51,7 @@ void tune_sparse(Scene& s) {
   s.tune("sparse.narrow_limit", {0});
   s.tune("sparse.large_rows", {1});
   s.tune("spgemm.small_table", {16});
+  s.tune("spgemm.most_merged", {0});
   s.tune("spgemm.part_entries", {16});
 }
 

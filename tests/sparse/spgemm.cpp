@@ -37,6 +37,17 @@ TEST(Spgemm, PassesLongRowsFromTablesToBitmaps) {
   expect_product(lumpy(40, 60, 11), lumpy(60, 333, 17));
 }
 
+TEST(Spgemm, MergesShortRowsAndLeavesTheOthersToTables) {
+  const SparseReference left = lumpy(150, 60, 3), right = lumpy(60, 200, 4);
+  expect_product(left, right);
+  {
+    const Tuning unstaged("spgemm.staged_percent", 0);
+    expect_product(left, right);
+  }
+  const Tuning unmerged("spgemm.most_merged", 0);
+  expect_product(left, right);
+}
+
 TEST(Spgemm, TakesIndicesOf64Bits) {
   const SparseReference left = lumpy(12, 20, 5), right = lumpy(20, 300, 9);
   const auto narrow = left.as<float>();

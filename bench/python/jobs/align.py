@@ -54,8 +54,8 @@ def rotations(quaternions: Any) -> Any:
 
 
 def with_torch_quaternions(p: Any, q: Any) -> Any:
-    """Horn's method, since PyTorch's eigh is far faster than its svd."""
-    return rotations(torch.linalg.eigh(horn_matrices(p, q))[1][..., 3])
+    """Horn's method, since PyTorch's eigh is far faster than its svd. It takes 256 KiB for each matrix."""
+    return rotations(torch.cat([torch.linalg.eigh(part)[1][..., 3] for part in horn_matrices(p, q).split(2**15)]))
 
 
 PEERS = [with_torch_svd, with_torch_quaternions]

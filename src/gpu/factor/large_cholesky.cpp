@@ -64,7 +64,7 @@ class LargeCholesky {
   std::size_t shared_bytes(int panel) const { return std::size_t{l_.element_size} * panel * (panel + panel_rows); }
 
   int widest_panel() const {
-    int panel = call_.tuning().factor.panel;
+    int panel = std::max(call_.tuning().factor.panel * 4 / static_cast<int>(l_.element_size), 64);
     while (shared_bytes(panel) >= card(call_).shared_bytes) panel /= 2;
     return panel;
   }

@@ -7,6 +7,7 @@
 #include "families/steps.hpp"
 #include "gpu/kernel.hpp"
 #include "gpu/kernels/nearest/arguments.hpp"
+#include "gpu/kernels/ordering/arguments.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -27,10 +28,28 @@ void launch_tasks(const Call& call, DType type, const char* entry, int lanes, co
       .launch({ceil_div(args.tasks * lanes, nearest_threads), nearest_threads}, args);
 }
 
+/// By a count of each multiprocessor's cycles. A point's loads, which are not coalesced, bound the direct search.
+bool is_direct_quicker(const Call& call, const NearestJob& job) {
+  const auto& tuned = call.tuning().nearest;
+  if (job.k > most_selected || job.point_count * job.dims > tuned.most_direct) return false;
+  const std::int64_t for_point = std::max(job.dims * job.dims, (card(call).has_fast_fp64() ? 3 : 48) * job.dims + 5);
+  const std::int64_t direct = job.point_count * for_point / 32 + 200, staged = job.k == 1 ? 40 : 800 + 100 * job.k;
+  return job.dims <= 32 && (direct - staged) * ceil_div(job.count, card(call).multiprocessors) < tuned.launch_cycles;
+}
+
 struct GpuNearest final : NearestRoutines {
+  bool try_directly(const Call& call, DType type, const NearestJob& job) const override {
+    if (!is_direct_quicker(call, job)) return false;
+    Kernel(call, "nearest/direct.cu", "search",
+           {{"T", type}, {"items", job.point_count <= 4 * card(call).warp_size ? 4 : 8}, {"width", 1}})
+        .launch({ceil_div(job.count * card(call).warp_size, selecting_threads), selecting_threads},
+                NearestArguments{job});
+    return true;
+  }
+
   Packing pack_points(const Call& call, DType type, NearestJob& job) const override {
     const bool in_halves = scores_in_halves(call, job);
-    const std::int64_t step = in_halves ? unit_rows : 4;
+    const std::int64_t step = in_halves && (job.group > 8 || streams_queries(call, job)) ? unit_rows : 4;
     job.group = streams_queries(call, job) ? step : std::max<std::int64_t>((job.group + step / 2) / step, 1) * step;
     job.groups = round_up(ceil_div(job.point_count, job.group), in_halves ? half_tile_groups : PlainPacking::lanes);
     // A tensor core cuts its terms off at 24 bits or more below the largest (Fasi and others, 2021).
@@ -80,7 +99,8 @@ struct GpuNearest final : NearestRoutines {
     // While there are warps to spare, each takes several tiles, and its queries stay in the first cache.
     const auto tiles = static_cast<int>(
         std::clamp<std::int64_t>(query_tiles * point_tiles / (128 * card(call).multiprocessors), 1, 8));
-    launch_tasks(call, type, "score", 32, {job, query_tiles * ceil_div(point_tiles, tiles), query_tiles, tiles});
+    launch_tasks(call, type, job.group % unit_rows == 0 ? "score" : "score_small_groups", 32,
+                 {job, query_tiles * ceil_div(point_tiles, tiles), query_tiles, tiles});
   }
 
   void finish(const Call& call, DType type, const NearestJob& job) const override {

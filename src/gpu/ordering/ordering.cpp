@@ -39,7 +39,10 @@ struct GpuOrdering final : OrderingRoutines {
     }
     const std::int64_t count = pass.lines * pass.length;
     const bool large = pass.length >= 1 << 22 && card(call).shared_bytes >= 128 << 10;
-    const int threads = large ? tuned.large_threads : pass.lines > 1 && pass.length < 1 << 16 ? 256 : tuned.threads;
+    const bool has_keys_alone = pass.arrays[1].element_size == 0;
+    const int threads = large && !has_keys_alone                  ? tuned.large_threads
+                        : pass.lines > 1 && pass.length < 1 << 16 ? 256
+                                                                  : tuned.threads;
     // Short tiles end sooner, while there are multiprocessors to spare.
     const bool is_short = count <= threads * tuned.short_items * tuned.few_tiles;
     const std::int64_t items = is_short ? tuned.short_items : tuned.bytes / static_cast<int>(widest);
@@ -57,7 +60,8 @@ struct GpuOrdering final : OrderingRoutines {
                      {"Place", place},
                      {"threads", threads},
                      {"items", items},
-                     {"few_tiles", few_tiles}});
+                     {"few_tiles", few_tiles},
+                     {"descending", pass.descending}});
     };
     const Buffer places = call.scratch((tiles << pass.bits) * size_of(place));
     const SortArguments arguments{pass, places.data(), static_cast<int>(in_line)};

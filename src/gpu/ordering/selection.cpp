@@ -33,7 +33,9 @@ struct GpuSelection final : SelectionRoutines {
             {"span", span},
             {"has_indices", job.indices.data != nullptr},
             {"descending", job.descending},
-            {"across", job.given.stride != 1}})
+            {"across", job.given.stride != 1},
+            {"dense", job.given.stride == 1 && job.keep == span && job.given.line_stride == span &&
+                          job.values.line_stride == span}})
         .launch({ceil_div(job.lines, network_threads * items / span), network_threads,
                  static_cast<std::size_t>(network_threads * (items + 1) * (network_bytes / items))},
                 job);

@@ -53,20 +53,28 @@ ValuesAndIndices nearest(const Operand& given_queries, const Operand& given_poin
       given_queries.bytes() + given_points.bytes() + found.values.operand.bytes() + found.indices.operand.bytes());
   call.require_waitable();
   const Storage queries = real_rows(given_queries), points = real_rows(given_points);
-  const Term all = leaf(points.operand), centre = reduce(Reducer::mean, all, reduced_axes(Per::col));
-  const Storage spread = evaluate(reduce(Reducer::max, apply(Op::abs, apply(Op::subtract, all, centre)), all_axes), 1);
-
   const auto& tuned = call.tuning().nearest;
   const auto& routines = call.routines<NearestRoutines>();
-  NearestJob job{
-      queries.operand.data, points.operand.data,       stored(centre).data,
-      spread.operand.data,  points.operand.rows(),     points.operand.cols(),
-      static_cast<int>(k),  found.values.operand.data, static_cast<std::int64_t*>(found.indices.operand.data)};
+  NearestJob job{queries.operand.data,
+                 points.operand.data,
+                 nullptr,
+                 nullptr,
+                 points.operand.rows(),
+                 points.operand.cols(),
+                 static_cast<int>(k),
+                 found.values.operand.data,
+                 static_cast<std::int64_t*>(found.indices.operand.data)};
+  job.count = queries.operand.rows();
+  if (routines.try_directly(call, type, job)) return found;
+
+  const Term all = leaf(points.operand), centre = reduce(Reducer::mean, all, reduced_axes(Per::col));
+  const Term spread = reduce(Reducer::max, apply(Op::abs, apply(Op::subtract, all, centre)), all_axes);
+  job.centre = stored(centre).data;
+  job.spread = stored(spread).data;
   // This balances the scores of all groups against the exact distances to k of them.
   job.group = std::llround(
       std::sqrt(static_cast<double>(tuned.score_cost * job.point_count) / static_cast<double>(k * job.dims)));
   job.group = std::min(job.group, job.point_count / (4 * k));
-  job.count = queries.operand.rows();
   const NearestRoutines::Packing packing = routines.pack_points(call, type, job);
   const Storage unsettled = routines.settle_clear_queries(call, type, job);
   job.rows = static_cast<const std::int64_t*>(unsettled.operand.data);

@@ -107,8 +107,9 @@ Csr in_plain_rows(const Call& call, const SparseOperand& a);
 /// Waits, and throws NumericalError, naming `what`, if `a` holds a NaN or an infinity.
 void require_finite(const char* operation, const char* what, const Operand& a);
 
-/// A B, unless it has more than `most_entries`.
-std::optional<Csr> matmul_within(const SparseOperand& a, const SparseOperand& b, std::int64_t most_entries);
+/// A B, unless it has more than `most_entries`. Each run of `alike_rows` rows of A must have the same columns.
+std::optional<Csr> matmul_within(const SparseOperand& a, const SparseOperand& b, std::int64_t most_entries,
+                                 int alike_rows = 1);
 
 /// Zeroed blocks of `size`×`size`, as many as cover the diagonal, filled from a square matrix.
 Storage diagonal_blocks(const SparseOperand& a, std::int64_t size);

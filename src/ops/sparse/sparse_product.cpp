@@ -37,7 +37,8 @@ Call start_product(const SparseOperand& a, const SparseOperand& b) {
 
 }  // namespace
 
-std::optional<Csr> matmul_within(const SparseOperand& a, const SparseOperand& b, std::int64_t most_entries) {
+std::optional<Csr> matmul_within(const SparseOperand& a, const SparseOperand& b, std::int64_t most_entries,
+                                 int alike_rows) {
   const Call call = start_product(a, b);
   const ProductFactor left(call, a, b), right(call, b, a);
   std::optional<Csr> c;
@@ -56,7 +57,9 @@ std::optional<Csr> matmul_within(const SparseOperand& a, const SparseOperand& b,
   if (a.entries() == 0 || b.entries() == 0) {
     allocate(new_counts(a.rows(), call.device()));
   } else {
-    call.routines<SpgemmRoutines>().multiply(call, left.arrays(), right.arrays(), most_entries, allocate);
+    CsrArrays first = left.arrays();
+    first.alike_rows = alike_rows;
+    call.routines<SpgemmRoutines>().multiply(call, first, right.arrays(), most_entries, allocate);
   }
   return c;
 }

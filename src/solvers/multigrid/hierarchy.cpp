@@ -108,7 +108,7 @@ class HierarchyBuilder {
       if (!p) continue;
       Csr r = transpose(conjugate_of(*p));
       const std::int64_t left = most_entries - 2 * p->entries();
-      if (!descend(std::move(*p), std::move(r), left)) continue;
+      if (!descend(std::move(*p), std::move(r), static_cast<int>(smooth_.vectors.operand.cols()), left)) continue;
       smooth_ = std::move(prolongation.coarse);
       return true;
     }
@@ -125,15 +125,17 @@ class HierarchyBuilder {
         (depth == 1 ? Formula(earlier_->scales.right) : Formula(scales_.right).like(1)) / scales_.right;
     const Storage factors = evaluate(ratios / reduced(Reducer::max, abs(ratios)), 1);
     return descend(scaled_matrix(call_, old.prolongator, single_, factors.operand, {}),
-                   scaled_matrix(call_, old.restrictor, single_, {}, factors.operand), INT64_MAX);
+                   scaled_matrix(call_, old.restrictor, single_, {}, factors.operand), old.vectors, INT64_MAX);
   }
 
   /// Makes R A P the matrix, unless it has more than `most_entries`. R A is the largest array of all, so it is made in
   /// bands of rows.
-  bool descend(Csr p, Csr r, std::int64_t most_entries) {
+  bool descend(Csr p, Csr r, int vectors, std::int64_t most_entries) {
     const Csr wide_p = scaled_matrix(call_, p, matrix_.type(), scales_.right.operand, {});
-    const std::int64_t count = std::clamp<std::int64_t>(r.entries() / tuned_.band_entries, 1, tuned_.most_bands);
-    const std::int64_t band_rows = ceil_div(r.rows(), count);
+    const std::int64_t by_size = ceil_div(tuned_.most_bands * matrix_.entries(), made_.levels[0].a.entries());
+    const std::int64_t count =
+        std::clamp<std::int64_t>(std::min(r.entries() / tuned_.band_entries, by_size), 1, tuned_.most_bands);
+    const std::int64_t band_rows = round_up(ceil_div(r.rows(), count), vectors);
     const Storage all_rows = positions(DType::int32, r.rows(), call_.device());
     std::vector<Csr> bands;
     for (std::int64_t first = 0; first < r.rows(); first += band_rows) {
@@ -142,8 +144,8 @@ class HierarchyBuilder {
                                                          std::min(band_rows, r.rows() - first)));
       const auto ra =
           matmul_within(scaled_matrix(call_, count == 1 ? r : some, matrix_.type(), {}, scales_.left.operand), matrix_,
-                        earlier_ != nullptr ? INT64_MAX : 4 * matrix_.entries() / count + free_bytes);
-      auto band = ra ? matmul_within(*ra, wide_p, most_entries) : std::nullopt;
+                        earlier_ != nullptr ? INT64_MAX : 4 * matrix_.entries() / count + free_bytes, vectors);
+      auto band = ra ? matmul_within(*ra, wide_p, most_entries, vectors) : std::nullopt;
       if (!band) return false;
       most_entries -= bands.emplace_back(std::move(*band)).entries();
     }
@@ -152,6 +154,7 @@ class HierarchyBuilder {
     noise_ = matmul(on_pattern(r, evaluate(squared(Formula(r.values())), 1)), noise_.operand);
     room_ -= bytes_of(p) + bytes_of(r) + pattern_of(coarse_).bytes() +
              coarse_.entries() * static_cast<std::int64_t>(size_of(single_));
+    made_.levels.back().vectors = vectors;
     made_.levels.back().prolongator = std::move(p);
     made_.levels.back().restrictor = std::move(r);
     return true;

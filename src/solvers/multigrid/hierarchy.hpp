@@ -23,6 +23,7 @@ struct Scales {
 struct Level {
   Csr a;
   Csr prolongator, restrictor;  ///< to and from the next level; the second is the adjoint of the first but for scales
+  int vectors = 1;              ///< the next level's unknowns for each aggregate, whose rows have the same columns
   double radius = 0;            ///< about the largest eigenvalue of `a`, and no less
 };
 

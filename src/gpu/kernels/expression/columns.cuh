@@ -60,14 +60,15 @@ __device__ inline void reduce_tile(const Arguments& args, Index tile, int segmen
     constexpr int in_flight = larger<int>(2, 128 / sizeof(Partial));
 #pragma unroll 1
     for (int s = active ? row : g.segments; s < g.segments; s += in_flight * g.along) {
-      Partial others[in_flight];
+      // NVRTC 13.0 leaves the last row of an array of `Partial` without its initial values.
+      Accumulators others[in_flight * pack_size];
 #pragma unroll
       for (int e = 0; e < in_flight * pack_size; ++e) {
         const int other = s + e / pack_size * g.along, v = e % pack_size;
-        if (other < g.segments) others[e / pack_size][v] = load<Cache::coherent>(&partials[other * g.across][v]);
+        if (other < g.segments) others[e] = load<Cache::coherent>(&partials[other * g.across][v]);
       }
 #pragma unroll
-      for (int e = 0; e < in_flight * pack_size; ++e) totals[e % pack_size].merge(others[e / pack_size][e % pack_size]);
+      for (int e = 0; e < in_flight * pack_size; ++e) totals[e % pack_size].merge(others[e]);
     }
     merge_rows(g, totals, row);
   }

@@ -6,7 +6,27 @@
 
 namespace gable::detail::gpu {
 
-constexpr int long_part = 64;
+constexpr int long_part = 64, short_part = 16, lines_at_once = 4;
+
+/// One short part alone would have too few loads under way.
+__device__ inline void sum_short_parts(const RangeArguments& args, const RangeSums::Part& part, int64_t line) {
+  const RangeSums& job = args.job;
+  const T* lines[lines_at_once];
+  sum_t<T> sums[lines_at_once] = {};
+#pragma unroll
+  for (int r = 0; r < lines_at_once; ++r)
+    lines[r] = job.elements<T>(part, smaller(line + r * args.groups, job.lines - 1));
+#pragma unroll 2
+  for (int k = 0; k < part.length; ++k) {
+#pragma unroll
+    for (int r = 0; r < lines_at_once; ++r)
+      sums[r] += static_cast<sum_t<T>>(static_cast<computing_t<T>>(lines[r][k * job.first.axis_stride]));
+  }
+#pragma unroll
+  for (int r = 0; r < lines_at_once; ++r) {
+    if (line + r * args.groups < job.lines) job.store<T>(part, line + r * args.groups, sums[r]);
+  }
+}
 
 GABLE_KERNEL(sum_ranges, RangeArguments, indexing_threads) {
   const RangeSums& job = args.job;
@@ -18,7 +38,12 @@ GABLE_KERNEL(sum_ranges, RangeArguments, indexing_threads) {
     const int64_t outer = task / (across ? args.groups : parts), inner = task - outer * (across ? args.groups : parts);
     const RangeSums::Part part = job.part(across ? outer : inner, args.report);
     int64_t line = top + threadIdx.x < tasks ? across ? inner : outer : job.lines;
-    for (int r = 0; r < args.repeats; ++r, line += args.groups) {
+    int r = 0;
+    if (ballot(part.length > short_part) == 0) {
+      for (; r + lines_at_once <= args.repeats; r += lines_at_once, line += lines_at_once * args.groups)
+        sum_short_parts(args, part, line);
+    }
+    for (; r < args.repeats; ++r, line += args.groups) {
       const int64_t length = line < job.lines ? part.length : 0;
       const T* const x = job.elements<T>(part, line);
       const bool shared = !across && length >= long_part;

@@ -45,7 +45,8 @@ __device__ inline void pack_unit(const NearestArguments& args) {
 GABLE_KERNEL(pack_points, NearestArguments, nearest_threads) { pack_unit<true>(args); }
 GABLE_KERNEL(pack_queries, NearestArguments, nearest_threads) { pack_unit<false>(args); }
 
-GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) {
+template <int Units>
+__device__ __forceinline__ void score_tiles(const NearestArguments& args) {
   const NearestJob& job = args.job;
   if (own_task() >= args.tasks) return;
   const int64_t query_tile = own_task() % args.query_tiles, first_tile = own_task() / args.query_tiles * args.tiles;
@@ -57,16 +58,16 @@ GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) {
     float least[4];
     for (float& each : least) each = op::highest<float>();
 #pragma unroll 1
-    for (int64_t unit = tile * units; unit < (tile + 1) * units; unit += 4) {
+    for (int64_t unit = tile * units; unit < (tile + 1) * units; unit += Units) {
       const Unit* const points = static_cast<const Unit*>(job.packed_points) + unit * pitch + threadIdx.x % 32;
-      Scores<4> scores;
-      scores.add<true>({queries[0], queries[pitch]}, points, pitch,
-                       job.point_squares + unit * unit_rows + 4 * quad_lane());
+      Scores<Units> scores;
+      scores.template add<true>({queries[0], queries[pitch]}, points, pitch,
+                                job.point_squares + unit * unit_rows + 4 * quad_lane());
 #pragma unroll 3
       for (int at = 32; at < pitch; at += 32)
-        scores.add<false>({queries[at], queries[pitch + at]}, points + at, pitch, nullptr);
+        scores.template add<false>({queries[at], queries[pitch + at]}, points + at, pitch, nullptr);
 #pragma unroll
-      for (int e = 0; e < 64; ++e) least[e % 4] = fminf(least[e % 4], scores.at(e % 4, e / 4));
+      for (int e = 0; e < 16 * Units; ++e) least[e % 4] = fminf(least[e % 4], scores.at(e % 4, e / 4));
     }
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
@@ -75,5 +76,8 @@ GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) {
     }
   }
 }
+
+GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) { score_tiles<4>(args); }
+GABLE_KERNEL(score_small_groups, NearestArguments, nearest_threads) { score_tiles<1>(args); }
 
 }  // namespace gable::detail::gpu

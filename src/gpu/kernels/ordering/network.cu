@@ -1,10 +1,11 @@
 #include "gpu/kernels/ordering/placed_key.cuh"
 
-// Sorts short lines of T by Batcher's bitonic network. A block takes a tile of whole lines, each padded to `span`, a
-// power of two. A thread holds consecutive elements in registers; it meets those of its warp by shuffles, and others in
-// shared memory. The lines are read once and written once.
+// Sorts short lines of T by Batcher's networks: odd-even within a thread, and bitonic between threads. A block takes a
+// tile of whole lines, each padded to `span`, a power of two. A thread holds consecutive elements in registers; it
+// meets those of its warp by shuffles, and others in shared memory. The lines are read once and written once.
 //
-// Further parameters: `has_indices`, `descending`, and whether neighbouring lines lie `across` each other in memory.
+// Further parameters: `has_indices`, `descending`, whether neighbouring lines lie `across` each other in memory, and
+// whether they are `dense`: of `span` elements each, end to end.
 namespace gable::detail::gpu {
 
 using Key = OrderKey<T>;
@@ -43,31 +44,41 @@ __device__ __forceinline__ void for_each_slot(const Visit& visit) {
   }
 }
 
-/// Compares each element with that at its index xor `Mask`.
-template <int Mask>
-__device__ __forceinline__ void compare_within(Item (&own)[items]) {
-#pragma unroll
-  for (int e = 0; e < items; ++e) {
-    if ((e ^ Mask) < e) continue;
-    const Item first = own[e], second = own[e ^ Mask];
-    if constexpr (sizeof(Item) == 4) {
-      own[e] = one_of(first, second, true), own[e ^ Mask] = one_of(first, second, false);
-    } else {
-      const bool swaps = second < first;
-      own[e] = swaps ? second : first, own[e ^ Mask] = swaps ? first : second;
-    }
+__device__ __forceinline__ void put_in_order(Item& low, Item& high) {
+  const Item first = low, second = high;
+  if constexpr (sizeof(Item) == 4) {
+    low = one_of(first, second, true), high = one_of(first, second, false);
+  } else {
+    const bool swaps = second < first;
+    low = swaps ? second : first, high = swaps ? first : second;
   }
 }
 
 /// Sorts each bitonic run of twice `Distance`.
 template <int Distance>
 __device__ __forceinline__ void merge_within(Item (&own)[items]) {
-  if constexpr (Distance > 0) compare_within<Distance>(own), merge_within<Distance / 2>(own);
+#pragma unroll
+  for (int e = 0; e < items; ++e) {
+    if ((e & Distance) == 0) put_in_order(own[e], own[e ^ Distance]);
+  }
+  if constexpr (Distance > 1) merge_within<Distance / 2>(own);
 }
 
-template <int Size>
+/// Sorts the halves of each run of `Size`, and merges them as far as the step of this `Distance`.
+template <int Size, int Distance = 1>
 __device__ __forceinline__ void sort_within(Item (&own)[items]) {
-  if constexpr (Size > 1) sort_within<Size / 2>(own), compare_within<Size - 1>(own), merge_within<Size / 4>(own);
+  if constexpr (Size > 1) {
+    constexpr bool is_first = 2 * Distance == Size;
+    if constexpr (is_first) {
+      sort_within<Size / 2>(own);
+    } else {
+      sort_within<Size, 2 * Distance>(own);
+    }
+#pragma unroll
+    for (int e = 0; e + Distance < items; ++e) {
+      if (((e & Distance) == 0) == is_first && e % Size + Distance < Size) put_in_order(own[e], own[e + Distance]);
+    }
+  }
 }
 
 /// With the thread at this one's index xor `mask`; if `Mirrored`, with its elements from the last.
@@ -98,6 +109,7 @@ GABLE_KERNEL(sort_lines, LineOrder, network_threads, 3) {
   job.descending = descending;
   (across ? job.given.line_stride : job.given.stride) = 1;
   (across ? job.values.line_stride : job.values.stride) = 1;
+  if (dense) job.length = job.keep = job.given.line_stride = job.values.line_stride = span;
   const int64_t top = int64_t{blockIdx.x} * tile_lines;
   const unsigned lines = smaller<int64_t>(job.lines - top, tile_lines), length = job.length, keep = job.keep;
   if (threadIdx.x == 0) has_ties = false;

@@ -96,7 +96,7 @@ __device__ inline void find_row(const SpgemmArguments& args, int64_t row) {
     count += read_window(words, left, to);
     left = next;
   }
-  if (args.counts != nullptr && threadIdx.x == 0) args.counts[row] = count;
+  if (args.counts != nullptr && threadIdx.x == 0) write_count(args, row, count);
 }
 
 GABLE_KERNEL(find_columns, SpgemmArguments, bitmap_threads) {

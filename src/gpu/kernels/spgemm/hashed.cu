@@ -46,7 +46,7 @@ class ColumnSet {
 
   /// The whole warp must call it.
   __device__ void write_sorted(Offset* to, int count) const {
-    if (count + team_.rank < round_up(count, pack)) list_[count + team_.rank] = ~(Index{1} << (8 * sizeof(Index) - 1));
+    if (count + team_.rank < round_up(count, pack)) list_[count + team_.rank] = last_index;
     sync_warp();
     for (int first = team_.rank; first < count; first += 2 * team_.size) {
       const int second = first + team_.size;
@@ -73,9 +73,8 @@ class ColumnSet {
 GABLE_KERNEL(find_columns, SpgemmArguments, spgemm_threads) {
   const Team team(args);
   const ColumnSet set(args, team);
-  const auto* given = static_cast<const int64_t*>(args.given.items);
-  for_each_task(team, given != nullptr ? *args.given.count : args.rows, [&](int64_t task, bool exists) {
-    const int64_t row = !exists ? 0 : given != nullptr ? given[task] : task;
+  for_each_task(team, given_count(args), [&](int64_t task, bool exists) {
+    const int64_t row = exists ? given_row(args, task) : 0;
     const Span of_a = Span::of_row(args.a, row);
     const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + row;
     const bool fits = of_a.last - of_a.first <= longest_hashed_row &&
@@ -102,8 +101,8 @@ GABLE_KERNEL(find_columns, SpgemmArguments, spgemm_threads) {
     const bool done = fits && size <= args.capacity;
     if (args.counts == nullptr) set.write_sorted(static_cast<Offset*>(args.c.columns) + offsets[0], size);
     if (!exists || team.rank != 0) return;
-    if (!done) static_cast<int64_t*>(args.left.items)[atomicAdd(args.left.count, 1ULL)] = row;
-    if (done && args.counts != nullptr) args.counts[row] = size;
+    if (!done) leave_row(args, row);
+    if (done && args.counts != nullptr) write_count(args, row, size);
   });
 }
 

@@ -4,36 +4,48 @@
 // place by bisection. The terms that are added at once come from one row of B, so they meet in no sum and need no
 // atomics. A row with more than `capacity` entries is cut into parts for the next launch. C's values are written once.
 //
-// Further parameter: T.
+// Further parameters: T; and `alike`, the rows with the same columns that are summed at once. The columns of all but
+// the first are written here.
 namespace gable::detail::gpu {
 
 using Sum = wide_t<T>;
+struct Factors {
+  T of_row[alike];
+};
 
 __device__ inline T value_of(const SpgemmMatrix& a, Index k) {
   return conj_if(a.conjugated, static_cast<const T*>(a.values)[k]);
 }
 
-/// Sums `count` entries of a row of C, from its entry `first`. `trim` keeps their terms alone.
+/// Sums `count` of the `length` entries of a row of C, from its entry `first`. `trim` keeps their terms alone.
 template <class Trim>
 __device__ __forceinline__ void sum_entries(const SpgemmArguments& args, const Team& team, int64_t row, Span of_a,
-                                            int64_t first, int count, const Trim& trim) {
+                                            int64_t first, int count, int64_t length, const Trim& trim) {
   const int pitch = team_pitch(args.capacity, team.size);
   Sum* const sums = dynamic_shared<Sum>() + team.index * pitch;
-  Index* const columns = reinterpret_cast<Index*>(dynamic_shared<Sum>() + team.count * pitch) + team.index * pitch;
+  const int plane = team.count * pitch;
+  Index* const columns = reinterpret_cast<Index*>(dynamic_shared<Sum>() + alike * plane) + team.index * pitch;
   int span = args.capacity;
   while (span > 1 && !in_any_lane(2 * count > span)) span /= 2;
   const Offset* const listed = static_cast<const Offset*>(args.c.columns) + first;
 #pragma unroll 4
   for (int i = team.rank; i < span; i += team.size) {
-    columns[i] = i < count ? static_cast<Index>(listed[i]) : ~(Index{1} << (8 * sizeof(Index) - 1));
-    sums[i] = {};
+    columns[i] = i < count ? static_cast<Index>(listed[i]) : last_index;
+#pragma unroll
+    for (int r = 0; r < alike; ++r) sums[r * plane + i] = {};
   }
   sync_warp();
 
   bool fits = true;
+  const auto factors_of = [&](Index k) {
+    Factors factors;
+#pragma unroll
+    for (int r = 0; r < alike; ++r) factors.of_row[r] = value_of(args.a, k + r * (of_a.last - of_a.first));
+    return factors;
+  };
   for_each_term(
-      args, team, of_a, [&](Index k) { return value_of(args.a, k); }, trim, [] { return true; },
-      [&](const T* factors, const Index* places) {
+      args, team, of_a, factors_of, trim, [] { return true; },
+      [&](const Factors* factors, const Index* places) {
         Index wanted[depth];
         T values[depth];
         const Index* found[depth];
@@ -54,21 +66,33 @@ __device__ __forceinline__ void sum_entries(const SpgemmArguments& args, const T
           fits = fits && (adds || wanted[d] < 0);
 #pragma unroll 1
           for (int group = 0; group < team.groups; ++group) {
-            if (adds && group == team.group) sums[found[d] - columns] += Sum(factors[d]) * Sum(values[d]);
+            if (adds && group == team.group) {
+              Sum* const to = sums + (found[d] - columns);
+              Sum old[alike];
+#pragma unroll
+              for (int r = 0; r < alike; ++r) old[r] = to[r * plane];
+#pragma unroll
+              for (int r = 0; r < alike; ++r) to[r * plane] = old[r] + Sum(factors[d].of_row[r]) * Sum(values[d]);
+            }
             sync_warp();
           }
         }
       });
   if (!fits && args.misfit.first != nullptr) args.misfit.report(row);
-  for (int i = team.rank; i < count; i += team.size)
-    static_cast<T*>(args.c.values)[first + i] = static_cast<T>(sums[i]);
+  for (int i = team.rank; i < count; i += team.size) {
+#pragma unroll
+    for (int r = 0; r < alike; ++r) {
+      static_cast<T*>(args.c.values)[first + r * length + i] = static_cast<T>(sums[r * plane + i]);
+      if (r > 0) static_cast<Offset*>(args.c.columns)[first + r * length + i] = columns[i];
+    }
+  }
   sync_warp();
 }
 
 GABLE_KERNEL(sum_rows, SpgemmArguments, spgemm_threads) {
   const Team team(args);
-  for_each_task(team, args.rows, [&](int64_t task, bool exists) {
-    const int64_t row = exists ? task : 0;
+  for_each_task(team, given_count(args), [&](int64_t task, bool exists) {
+    const int64_t row = exists ? given_row(args, task) : 0;
     const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + row;
     const Span of_a = Span::of_row(args.a, row);
     const int64_t first = offsets[0], count = offsets[1] - first;
@@ -79,7 +103,7 @@ GABLE_KERNEL(sum_rows, SpgemmArguments, spgemm_threads) {
           static_cast<RowPart*>(args.left.items) + atomicAdd(args.left.count, static_cast<unsigned long long>(parts));
       for (int64_t part = 0; part < parts; ++part) list[part] = {row, part};
     }
-    sum_entries(args, team, row, is_short ? of_a : Span{}, first, is_short ? static_cast<int>(count) : 0,
+    sum_entries(args, team, row, is_short ? of_a : Span{}, first, is_short ? static_cast<int>(count) : 0, count,
                 [](Span whole) { return whole; });
   });
 }
@@ -96,7 +120,7 @@ GABLE_KERNEL(sum_parts, SpgemmArguments, spgemm_threads) {
                   last = smaller<int64_t>(first + args.capacity, offsets[1]);
     const int64_t left = own.part > 0 ? listed[first] : -1, right = last < offsets[1] ? listed[last] : -1;
     sum_entries(args, team, own.row, Span::of_row(args.a, own.row), first, static_cast<int>(last - first),
-                [&](Span of_b) {
+                offsets[1] - offsets[0], [&](Span of_b) {
                   if (left >= 0) of_b.first = of_b.seek(args.b, left);
                   if (right >= 0) of_b.last = of_b.seek(args.b, right);
                   return of_b;

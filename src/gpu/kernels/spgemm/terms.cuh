@@ -38,6 +38,24 @@ __device__ __forceinline__ void for_each_task(const Team& team, int64_t tasks, c
   }
 }
 
+/// The rows that a launch is given.
+__device__ inline int64_t given_count(const SpgemmArguments& args) {
+  return args.given.items != nullptr ? *args.given.count : args.rows / args.alike_rows;
+}
+__device__ inline int64_t given_row(const SpgemmArguments& args, int64_t task) {
+  return args.given.items != nullptr ? static_cast<const int64_t*>(args.given.items)[task] : task * args.alike_rows;
+}
+
+__device__ inline void leave_row(const SpgemmArguments& args, int64_t row) {
+  static_cast<int64_t*>(args.left.items)[atomicAdd(args.left.count, 1ULL)] = row;
+}
+__device__ inline void write_count(const SpgemmArguments& args, int64_t row, int64_t count) {
+  for (int i = 0; i < args.alike_rows; ++i) args.counts[row + i] = count;
+}
+
+/// Follows every column.
+constexpr Index last_index = ~(Index{1} << (8 * sizeof(Index) - 1));
+
 /// The entries [`first`, `last`) of a matrix.
 struct Span {
   Index first = 0, last = 0;
