@@ -60,7 +60,17 @@ def main(output: Path) -> None:
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        tool("pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "-Cbuild-dir=build-wheel", "-w", scratch, ROOT)
+        tool(
+            "pip",
+            "wheel",
+            "--quiet",
+            "--no-deps",
+            "--no-build-isolation",
+            "-Cbuild-dir=build-wheel",
+            "-w",
+            scratch,
+            ROOT,
+        )
         wheel = next(scratch.glob("*.whl"))
         excluded = [word for pattern in GPU_LIBRARIES for word in ("--exclude", pattern)]
         tool("auditwheel", "repair", *excluded, "--wheel-dir", scratch / "bundled", wheel)

@@ -31,7 +31,7 @@ class Problem:
 
 
 def side(rows: int, dimensions: int) -> int:
-    return int(round(rows ** (1 / dimensions)))
+    return round(rows ** (1 / dimensions))
 
 
 def jittered_mesh(rows: int, dimensions: int) -> Any:

@@ -47,12 +47,16 @@ def _own_copy(host: np.ndarray[Any, Any], device: str) -> Array:
 
 def empty(shape: Shape, dtype: DTypeLike = "float64", *, device: DeviceLike = None) -> Array:
     """A new row-major array whose elements are not set."""
-    return _core.allocate(extents_of(shape), type_name("float64" if dtype is None else dtype), device_name(device), False)
+    return _core.allocate(
+        extents_of(shape), type_name("float64" if dtype is None else dtype), device_name(device), False
+    )
 
 
 def zeros(shape: Shape, dtype: DTypeLike = "float64", *, device: DeviceLike = None) -> Array:
     """A new row-major array of zeros."""
-    return _core.allocate(extents_of(shape), type_name("float64" if dtype is None else dtype), device_name(device), True)
+    return _core.allocate(
+        extents_of(shape), type_name("float64" if dtype is None else dtype), device_name(device), True
+    )
 
 
 def full(

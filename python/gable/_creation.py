@@ -80,7 +80,9 @@ def linspace(
     return values if dtype is None else values.astype(dtype)
 
 
-def eye(n_rows: int, n_cols: int | None = None, k: int = 0, dtype: DTypeLike = None, *, device: DeviceLike = None) -> Array:
+def eye(
+    n_rows: int, n_cols: int | None = None, k: int = 0, dtype: DTypeLike = None, *, device: DeviceLike = None
+) -> Array:
     """Zeros, with ones on the diagonal that lies `k` above the main one."""
     a = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype, device=device)
     a.diagonal(k)[...] = 1

@@ -33,7 +33,11 @@ def nonzero(x: ArrayLike) -> tuple[Array, ...]:
 def _index_array(given: Any, device: str) -> Array:
     """Lists and NumPy's arrays go to the device."""
     if isinstance(given, (np.ndarray, np.generic)) and given.dtype.kind in "iu" and given.dtype != np.int32:
-        given = given.clip(max=2**63 - 1).astype(np.int64) if given.dtype == np.uint64 else given.astype(np.int64, copy=False)
+        given = (
+            given.clip(max=2**63 - 1).astype(np.int64)
+            if given.dtype == np.uint64
+            else given.astype(np.int64, copy=False)
+        )
     indices = as_indices(given, device).to(device)
     if indices.dtype.kind not in "bi":
         raise TypeError(f"an index is an integer, a slice, None, ..., a mask or integers, not {indices.dtype}")
@@ -116,7 +120,9 @@ def _is_basic(key: object) -> bool:
 def _selection(a: Array, keys: tuple[Any, ...]) -> tuple[Array, int, list[Array]]:
     """A view in which the axes that arrays index lie together, the first of those axes, and each one's array."""
     parts = [key if _is_basic(key) else _index_array(key, a.device) for key in keys]
-    widths = [0 if p is None or p is Ellipsis else p.ndim if not _is_basic(p) and p.dtype.kind == "b" else 1 for p in parts]
+    widths = [
+        0 if p is None or p is Ellipsis else p.ndim if not _is_basic(p) and p.dtype.kind == "b" else 1 for p in parts
+    ]
     if sum(widths) > a.ndim:
         raise IndexError(f"{sum(widths)} indices are too many for shape {a.shape}")
     basic: list[Any] = []
@@ -162,7 +168,11 @@ def set_items(a: Array, keys: tuple[Any, ...], value: ArrayLike) -> None:
             a[...] = where(keys[0], values, a)
             return
     view, first, lists = _selection(a, keys)
-    before, extents, after = view.shape[:first], view.shape[first : first + len(lists)], view.shape[first + len(lists) :]
+    before, extents, after = (
+        view.shape[:first],
+        view.shape[first : first + len(lists)],
+        view.shape[first + len(lists) :],
+    )
     places = _positions(lists, extents)
     whole = (*before, *places.shape, *after)
     while values.ndim > len(whole) and values.shape[0] == 1:

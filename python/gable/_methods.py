@@ -56,7 +56,10 @@ class _Methods:
         if not hasattr(function, "_implementation"):
             return NotImplemented
         if function.__name__ in (*vars(_Methods), "amin", "amax", "around", "moveaxis"):
-            arguments = [np.asarray(each) if place == 0 and isinstance(each, Array) else each for place, each in enumerate(arguments)]
+            arguments = [
+                np.asarray(each) if place == 0 and isinstance(each, Array) else each
+                for place, each in enumerate(arguments)
+            ]
             options = {name: np.asarray(each) if name in ("a", "val") else each for name, each in options.items()}
         return function._implementation(*arguments, **options)
 

@@ -67,7 +67,9 @@ def nearest(queries: ArrayLike, points: ArrayLike, k: int = 1) -> Neighbours:
     The order is that of exact Euclidean distances, and `k` is at most 1024. It stores no matrix of all distances, and
     waits.
     """
-    return Neighbours(*_core.nearest(_core.array("nearest", queries), _core.array("nearest", points), operator.index(k)))
+    return Neighbours(
+        *_core.nearest(_core.array("nearest", queries), _core.array("nearest", points), operator.index(k))
+    )
 
 
 def searchsorted(

@@ -104,7 +104,9 @@ def solve(x1: ArrayLike, x2: ArrayLike) -> Array:
     if not _any_failed(status):
         return x
     is_vector = _core.array("solve", x2).ndim == 1
-    return _pivoted("solve", broadcast_to(a, x.shape[: -1 if is_vector else -2] + a.shape[-2:]) if a.ndim > 2 else a).solve(x2)
+    return _pivoted(
+        "solve", broadcast_to(a, x.shape[: -1 if is_vector else -2] + a.shape[-2:]) if a.ndim > 2 else a
+    ).solve(x2)
 
 
 def inv(x: ArrayLike) -> Array:
@@ -212,7 +214,11 @@ def vector_norm(x: ArrayLike, *, axis: Axes = None, keepdims: bool = False, ord:
     sizes = _magnitudes("vector_norm", x)
     if ord == 0:
         return (sizes != 0).sum(axis, dtype=sizes.dtype, keepdims=keepdims)
-    return sizes.min(axis, keepdims=keepdims) if ord == -math.inf else 1 / norm(1 / sizes, axis=axis, p=-ord, keepdims=keepdims)
+    return (
+        sizes.min(axis, keepdims=keepdims)
+        if ord == -math.inf
+        else 1 / norm(1 / sizes, axis=axis, p=-ord, keepdims=keepdims)
+    )
 
 
 def matrix_norm(x: ArrayLike, *, keepdims: bool = False, ord: Any = "fro") -> Array:

@@ -30,7 +30,7 @@ TEST(SumRanges, AgreeWithPlainLoops) {
   }
   std::vector<int> first(1100), end(1100);
   for (int k = 0; k < 1100; ++k) first[k] = k, end[k] = k + k % 4;
-  check_ranges<float>(on_emulator() ? 70 : 2201, 1103, first, end, Arrangement::row_major);
+  check_ranges<float>(on_emulator() ? 70 : 4401, 1103, first, end, Arrangement::row_major);
 }
 
 TEST(SumRanges, AreNotSpoiledByWhatLiesOutside) {

@@ -8,11 +8,65 @@ import pytest
 from checks import FIELDS, close, same
 
 MISSING = {"fft", "int8", "int16", "uint8", "uint16", "uint32", "uint64"}
-ONE = """abs acos acosh asin asinh atan atanh conj cos cosh exp expm1 imag isfinite isinf isnan log log10 log1p log2 negative
-    positive real reciprocal sin sinh sqrt square tan tanh logical_not""".split()
+ONE = [
+    "abs",
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atanh",
+    "conj",
+    "cos",
+    "cosh",
+    "exp",
+    "expm1",
+    "imag",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "log",
+    "log10",
+    "log1p",
+    "log2",
+    "negative",
+    "positive",
+    "real",
+    "reciprocal",
+    "sin",
+    "sinh",
+    "sqrt",
+    "square",
+    "tan",
+    "tanh",
+    "logical_not",
+]
 ONE_REAL = ["ceil", "floor", "round", "sign", "signbit", "trunc"]
-TWO_REAL = """add atan2 copysign divide equal floor_divide greater greater_equal hypot less less_equal logaddexp logical_and
-    logical_or logical_xor maximum minimum multiply nextafter not_equal pow remainder subtract""".split()
+TWO_REAL = [
+    "add",
+    "atan2",
+    "copysign",
+    "divide",
+    "equal",
+    "floor_divide",
+    "greater",
+    "greater_equal",
+    "hypot",
+    "less",
+    "less_equal",
+    "logaddexp",
+    "logical_and",
+    "logical_or",
+    "logical_xor",
+    "maximum",
+    "minimum",
+    "multiply",
+    "nextafter",
+    "not_equal",
+    "pow",
+    "remainder",
+    "subtract",
+]
 BITS = ["bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_left_shift", "bitwise_right_shift"]
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -35,7 +89,23 @@ def each_within(actual, expected, roundings):
 
 def real_numbers(dtype):
     limits = np.finfo(dtype)
-    sizes = [0, limits.tiny, 1e-20, 1e-5, 0.3, 1 - limits.eps, 1, 1 + limits.eps, 1.5, 8, 50, 89, 1000, 1e10, limits.max]
+    sizes = [
+        0,
+        limits.tiny,
+        1e-20,
+        1e-5,
+        0.3,
+        1 - limits.eps,
+        1,
+        1 + limits.eps,
+        1.5,
+        8,
+        50,
+        89,
+        1000,
+        1e10,
+        limits.max,
+    ]
     return np.array([*sizes, np.inf, *(-each for each in sizes), -0.0, -np.inf, np.nan], dtype)
 
 
@@ -135,7 +205,13 @@ def random_key(random, shape):
     keys, common = [], [(3,), (2, 1), ()][random.integers(3)]
     for extent in shape[: random.integers(1, len(shape) + 1)]:
         mask = np.arange(extent) < (common[-1] if common else 2)
-        choices = [slice(None), slice(None, None, -2), -1, random.permutation(mask), random.integers(-extent, extent, common)]
+        choices = [
+            slice(None),
+            slice(None, None, -2),
+            -1,
+            random.permutation(mask),
+            random.integers(-extent, extent, common),
+        ]
         keys += [None] * (random.random() < 0.1) + [choices[random.integers(5)]]
     return (*keys, ...) if random.random() < 0.3 else tuple(keys)
 
@@ -201,7 +277,9 @@ def test_linalg(put, sample, dtype):
     agree(lambda xp, a, b: (xp.linalg.solve(a, b), xp.linalg.inv(a), xp.linalg.pinv(b), xp.linalg.det(a)), put, a, b)
     agree(lambda xp, a: (*xp.linalg.slogdet(a), xp.linalg.matrix_power(a, -2), xp.linalg.matrix_power(a, 0)), put, a)
     agree(lambda xp, a: (xp.linalg.cholesky(xp.triu(a), upper=True), xp.linalg.cholesky(xp.tril(a))), put, definite)
-    agree(lambda xp, a, b: (xp.linalg.eigh(a).eigenvalues, xp.linalg.svd(b).S, abs(xp.linalg.qr(b).R)), put, definite, b)
+    agree(
+        lambda xp, a, b: (xp.linalg.eigh(a).eigenvalues, xp.linalg.svd(b).S, abs(xp.linalg.qr(b).R)), put, definite, b
+    )
     assert gable.linalg.svd(put(b)).U.shape == (4, 4)
 
 

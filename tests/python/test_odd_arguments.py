@@ -59,7 +59,12 @@ def ordinary(function, name):
     ones = dict.fromkeys(["value", "fill_value", "alpha", "k", "n", "n_rows", "seed", "start", "stop", "shift"], 1)
     ones |= dict.fromkeys(["repeats", "repetitions", "source", "destination", "size"], 1)
     others = {"shape": (3, 3), "dtype": "float32", "device": "cpu", "name": "exact", "function": abs, "axes": (1, 0)}
-    others |= {"type": "int32" if function == "iinfo" else "float32", "to": "float64", "kind": "bool", "arrays": [square()]}
+    others |= {
+        "type": "int32" if function == "iinfo" else "float32",
+        "to": "float64",
+        "kind": "bool",
+        "arrays": [square()],
+    }
     indices = {"rows": [0, 1, 2], "cols": [0, 1, 2], "indices": [0, 1, 2], "indptr": [0, 1, 2, 3]}
     vectors = ["values", "data", "elements", "x" if "." in function and "linalg" not in function else ""]
     if (function, name) in {("constrain", "k"), ("sampled_matmul", "s")}:

@@ -29,7 +29,9 @@ def test_bfloat16_sorts(put):
     same(gable.sort(put(np.array([2, -1, 0.5], BFLOAT16))), np.array([-1, 0.5, 2], BFLOAT16))
 
 
-@pytest.mark.parametrize(("queries", "points", "dims", "k"), [(40000, 20, 40, 1), (30, 3000, 64, 10), (9, 1500, 2, 1024)])
+@pytest.mark.parametrize(
+    ("queries", "points", "dims", "k"), [(40000, 20, 40, 1), (30, 3000, 64, 10), (9, 1500, 2, 1024)]
+)
 def test_neighbours_are_those_of_exact_distances(put, sample, queries, points, dims, k):
     q, p = (1000 + sample((count, dims), "float32") for count in (queries, points))
     exact = np.linalg.norm(q[:, None].astype("float64") - p, axis=2)

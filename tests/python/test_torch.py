@@ -3,7 +3,7 @@
 import pytest
 
 torch = pytest.importorskip("torch")
-import gable.torch as ours  # noqa: E402
+import gable.torch as ours
 
 DOUBLES = [torch.float64, torch.complex128]
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse")
@@ -91,10 +91,18 @@ def test_it_refuses_only_what_pytorch_refuses(draw):
     torch.testing.assert_close(ours.inv(nearly), torch.linalg.inv(nearly))
     assert ours.solve(nearly * torch.nan, nearly).isnan().all() and ours.qr(nearly * torch.nan).R.isnan().any()
     assert ours.svd(draw(0, 3, 2)).U.shape == (0, 3, 3) and ours.det(draw(0, 0)) == 1
-    for refused in (lambda: ours.inv(nearly * 0), lambda: ours.cholesky(-nearly), lambda: ours.solve(nearly * 0, nearly)):
+    for refused in (
+        lambda: ours.inv(nearly * 0),
+        lambda: ours.cholesky(-nearly),
+        lambda: ours.solve(nearly * 0, nearly),
+    ):
         with pytest.raises(torch.linalg.LinAlgError):
             refused()
-    for refused in (lambda: ours.eigh(draw(2, 3)), lambda: ours.det(nearly.real.long()), lambda: ours.solve(nearly, draw(3))):
+    for refused in (
+        lambda: ours.eigh(draw(2, 3)),
+        lambda: ours.det(nearly.real.long()),
+        lambda: ours.solve(nearly, draw(3)),
+    ):
         with pytest.raises(RuntimeError):
             refused()
 
@@ -138,8 +146,21 @@ def test_a_compiled_graph_does_not_break(draw):
     matrix = ours.CsrMatrix(draw(3, 3).to_sparse_csr())
 
     def loss(a):
-        parts = ours.eigh(a).eigenvalues, ours.svd(a).S, ours.qr(a).R, ours.cholesky(a), ours.solve(a, a[0]), ours.inv(a)
-        more = ours.det(a), ours.slogdet(a).logabsdet, ours.lstsq(a, a + 1).solution, ours.svdvals(a), ours.sparse_mm(matrix, a[0])
+        parts = (
+            ours.eigh(a).eigenvalues,
+            ours.svd(a).S,
+            ours.qr(a).R,
+            ours.cholesky(a),
+            ours.solve(a, a[0]),
+            ours.inv(a),
+        )
+        more = (
+            ours.det(a),
+            ours.slogdet(a).logabsdet,
+            ours.lstsq(a, a + 1).solution,
+            ours.svdvals(a),
+            ours.sparse_mm(matrix, a[0]),
+        )
         return sum(part.abs().square().sum() for part in (*parts, *more, ours.eigvalsh(a)))
 
     a = definite(draw(2, 3, 3)).requires_grad_()

@@ -51,5 +51,7 @@ PEERS = [with_torch_compile]
 
 def error(result: Any, points: Any, centres: Any) -> Any:
     wide = points.double()
-    ours, exact = ((wide - c[closest(wide, c)]).square().sum() for c in (result.double(), lloyd(wide, centres.double(), closest)))
+    ours, exact = (
+        (wide - c[closest(wide, c)]).square().sum() for c in (result.double(), lloyd(wide, centres.double(), closest))
+    )
     return (ours / exact - 1).abs()

@@ -18,7 +18,9 @@ def with_gable(queries: Any, points: Any) -> Any:
 
 def with_torch(queries: Any, points: Any) -> Any:
     halves = 0.5 * points.square().sum(1)
-    parts = [torch.addmm(halves, part, points.T, alpha=-1).topk(10, largest=False).indices for part in queries.split(1024)]
+    parts = [
+        torch.addmm(halves, part, points.T, alpha=-1).topk(10, largest=False).indices for part in queries.split(1024)
+    ]
     return torch.cat(parts)
 
 

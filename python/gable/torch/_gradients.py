@@ -38,7 +38,9 @@ def gradient_of(name: str, hold: Callable[..., object] = lambda *_: None) -> Cal
             found = formula(*inputs, *ctx.options, *results, *gradients)
             parts = [
                 (part() if callable(part) else part).sum_to_size(given.shape) if needed else None
-                for part, given, needed in zip(found if ctx.tensors > 1 else [found], inputs, ctx.needs_input_grad, strict=False)
+                for part, given, needed in zip(
+                    found if ctx.tensors > 1 else [found], inputs, ctx.needs_input_grad, strict=False
+                )
             ]
             return *parts, *(None for _ in ctx.options)
 
@@ -97,7 +99,9 @@ def svd_gradient(
     dvh = torch.zeros_like(vh) if dvh is None else dvh[..., :least, :]
     along_u, along_v, down = product(u.mH, du), product(vh, dvh.mH), s.unsqueeze(-1)
     turn_u, turn_v = skew(along_u), skew(along_v)
-    inner = quotient(off_diagonal(turn_u + turn_v), 2 * (across(s) - down)) + quotient(turn_u - turn_v, 2 * (across(s) + down))
+    inner = quotient(off_diagonal(turn_u + turn_v), 2 * (across(s) - down)) + quotient(
+        turn_u - turn_v, 2 * (across(s) + down)
+    )
     inner = inner if ds is None else inner + torch.diag_embed(ds)
     if a.shape[-2] > least:
         return product(product(u, inner) + quotient(du - product(u, along_u), across(s)), vh)
@@ -113,7 +117,9 @@ def qr_gradient(a: Tensor, complete: bool, q: Tensor, r: Tensor, dq: Gradient, d
     if rows < cols:
         rest = dr[..., rows:]
         dq = dq + product(a[..., rows:], rest.mH)
-        return torch.cat([qr_gradient(a[..., :rows], False, q, r[..., :rows], dq, dr[..., :rows]), product(q, rest)], -1)
+        return torch.cat(
+            [qr_gradient(a[..., :rows], False, q, r[..., :rows], dq, dr[..., :rows]), product(q, rest)], -1
+        )
     inner = hermitian_from_lower(product(r, dr.mH) - product(dq.mH, q))
     return ops.solve_triangular.default(r, (dq + product(q, inner)).mH, True).mH
 

@@ -124,14 +124,24 @@ def _cofactors(a: Array) -> Array:
     return (u * others.prod(-1)[..., None, :]) @ vh * phase[..., None, None]
 
 
-define(
-    "eigh(Tensor a) -> (Tensor, Tensor)", lambda a: (_values(a), _square(a)), linalg.eigh
-)
+define("eigh(Tensor a) -> (Tensor, Tensor)", lambda a: (_values(a), _square(a)), linalg.eigh)
 define("eigvalsh(Tensor a) -> Tensor", _values, linalg.eigvalsh)
-define("svd(Tensor a, bool full) -> (Tensor, Tensor, Tensor)", _svd_outputs, lambda a, full: linalg._unrefused(_core.svd, a, True, full))
+define(
+    "svd(Tensor a, bool full) -> (Tensor, Tensor, Tensor)",
+    _svd_outputs,
+    lambda a, full: linalg._unrefused(_core.svd, a, True, full),
+)
 define("svdvals(Tensor a) -> Tensor", _values, lambda a: linalg._unrefused(_core.svd, a, False, False)[1])
-define("qr(Tensor a, bool complete) -> (Tensor, Tensor)", _qr_outputs, lambda a, complete: linalg.qr(a, "complete" if complete else "reduced"))
-define("qr_r(Tensor a) -> Tensor", lambda a: _each(a, torch.sym_min(*_sides(a)), a.shape[-1]), lambda a: linalg._unrefused(_core.qr, a, "r")[1])
+define(
+    "qr(Tensor a, bool complete) -> (Tensor, Tensor)",
+    _qr_outputs,
+    lambda a, complete: linalg.qr(a, "complete" if complete else "reduced"),
+)
+define(
+    "qr_r(Tensor a) -> Tensor",
+    lambda a: _each(a, torch.sym_min(*_sides(a)), a.shape[-1]),
+    lambda a: linalg._unrefused(_core.qr, a, "r")[1],
+)
 define("cholesky(Tensor a) -> Tensor", _square, _lower_factor)
 define(
     "solve(Tensor a, Tensor b, bool check) -> Tensor",
@@ -143,7 +153,9 @@ define(
     _solution,
     lambda a, b, upper: _core.solve(a, b, "upper" if upper else "lower", False)[0],
 )
-define("inv(Tensor a, bool check) -> Tensor", _square, lambda a, check: linalg.inv(a) if check else _core.inv(a, False)[0])
+define(
+    "inv(Tensor a, bool check) -> Tensor", _square, lambda a, check: linalg.inv(a) if check else _core.inv(a, False)[0]
+)
 define("det(Tensor a) -> Tensor", lambda a: _each(a), _core.det)
 define("cofactors(Tensor a) -> Tensor", _square, _cofactors)
 define("slogdet(Tensor a) -> (Tensor, Tensor)", lambda a: (_each(a), _each(a, real=True)), linalg.slogdet)

@@ -24,7 +24,9 @@ class CsrMatrix:
 
     def __init__(self, matrix: Tensor) -> None:
         if matrix.layout is torch.strided or matrix.ndim != 2:
-            raise RuntimeError(f"CsrMatrix: needs a sparse tensor of 2 dimensions, not {matrix.layout} of {matrix.ndim}")
+            raise RuntimeError(
+                f"CsrMatrix: needs a sparse tensor of 2 dimensions, not {matrix.layout} of {matrix.ndim}"
+            )
         # Only COO's values have a gradient in every version of PyTorch.
         source = matrix.to_sparse_coo().coalesce() if matrix.requires_grad else matrix.to_sparse_csr()
         rows = source.detach().to_sparse_csr()
