@@ -16,6 +16,7 @@ namespace {
 
 constexpr int turns = 7;
 constexpr int most_calls_a_turn = 25;
+constexpr double steady_seconds = 1;  // a job that takes longer is timed once, after its warm-up
 
 double median(std::vector<double> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
@@ -85,15 +86,18 @@ std::vector<double> Timer::medians(const std::vector<Job>& jobs, double seconds)
   const int count = static_cast<int>(jobs.size());
   std::vector<int> calls(count);
   std::vector<bool> slow(count);
+  std::vector<std::vector<double>> times(count);
   for (int j = 0; j < count; ++j) {
     const double warm = sample(jobs[j], 2).back();
+    if (warm > steady_seconds) times[j] = {warm};
     slow[j] = warm > seconds;
     calls[j] = static_cast<int>(std::clamp<double>(seconds / count / turns / warm / burst, 1, most_calls_a_turn));
   }
-  std::vector<std::vector<double>> times(count);
   for (int turn = 0; turn < turns; ++turn) {
     for (int j = 0; j < count; ++j) {
-      if (!slow[j] || turn % 3 == 0) std::ranges::copy(sample(jobs[j], calls[j]), std::back_inserter(times[j]));
+      const bool is_done = !times[j].empty() && times[j].front() > steady_seconds;
+      if (is_done || (slow[j] && turn % 3 != 0)) continue;
+      std::ranges::copy(sample(jobs[j], calls[j]), std::back_inserter(times[j]));
     }
   }
   std::vector<double> result(count);

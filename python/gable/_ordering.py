@@ -10,7 +10,7 @@ from . import _core
 from ._array import asarray, full, zeros
 from ._core import Array
 from ._creation import arange
-from ._elementwise import minimum, where
+from ._elementwise import isnan, minimum, where
 from ._indexing import take
 from ._manipulation import broadcast_to, concat, expand_dims
 from ._reductions import cumsum
@@ -84,7 +84,7 @@ def searchsorted(
     for bit in reversed(range(line.size.bit_length())):
         further = minimum(passed + (1 << bit), line.size)
         met = take(line, further - 1)
-        goes_on = (met < keys) | ((keys != keys) & (met == met)) if side == "left" else (met <= keys) | (keys != keys)
+        goes_on = (met < keys) | (isnan(keys) & ~isnan(met)) if side == "left" else (met <= keys) | isnan(keys)
         passed = asarray(where(goes_on, further, passed))
     return passed
 

@@ -1,9 +1,12 @@
 """Iterative solvers of A x = b."""
 
 import operator
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict, Unpack
+
+import numpy as np
 
 from . import _core
 from ._core import Array
@@ -83,6 +86,14 @@ def gmres(
     return _iterate("gmres", a, b, x0, restart, options)
 
 
+def _on_numpy_if_scipys(function: object) -> object:
+    """SciPy's operators refuse the arrays of another namespace than their own."""
+    linalg = sys.modules.get("scipy.sparse.linalg")
+    if linalg is None or not isinstance(function, linalg.LinearOperator):
+        return function
+    return lambda x: function.matvec(np.asarray(x))
+
+
 def _iterate(
     method: str, a: object, b: ArrayLike, x0: ArrayLike | None, restart: int, options: SolveOptions
 ) -> tuple[Array, SolveReport]:
@@ -99,5 +110,6 @@ def _iterate(
     tolerance, most = options.get("tolerance"), options.get("max_iterations")
     limits = None if tolerance is None else float(tolerance), None if most is None else operator.index(most)
     callback = options.get("callback")
-    result = _core.iterate(method, a, rhs, guess, *limits, preconditioner, block_size, restart, callback)
+    matrix, inverse = _on_numpy_if_scipys(a), _on_numpy_if_scipys(preconditioner)
+    result = _core.iterate(method, matrix, rhs, guess, *limits, inverse, block_size, restart, callback)
     return result[0], SolveReport(*result[1:])

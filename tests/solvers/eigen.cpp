@@ -54,12 +54,14 @@ TEST_F(Eigsh, FindsEachCopyAtBothEnds) {
 }
 
 TEST_F(Eigsh, FindsThoseNearestAShiftEvenIfItIsOne) {
-  for (const double shift : {all[5] + 0.01, all[5]}) {
+  // The seventh to the tenth are equally far from the eigenvalue, on both sides of it.
+  for (const auto& asked : {std::pair{all[5] + 0.01, 7}, {all[5], 10}}) {
+    const double shift = asked.first;
     std::vector<double> nearest = all;
     std::ranges::stable_sort(nearest, {}, [&](double value) { return std::abs(value - shift); });
-    nearest.resize(7);
+    nearest.resize(asked.second);
     std::ranges::sort(nearest);
-    EXPECT_TRUE(are_pairs(eigsh(a, 7, {.shift = shift}), nearest, a, ones, 1e-8));
+    EXPECT_TRUE(are_pairs(eigsh(a, asked.second, {.shift = shift}), nearest, a, ones, 1e-8));
   }
 }
 
