@@ -27,6 +27,7 @@ struct StackPart {
 template <class Range>
 Storage stack_range(Axis axis, const Range& parts) {
   std::vector<Operand> operands;
+  operands.reserve(std::size(parts));
   for (const auto& part : parts) operands.push_back(operand_of(part));
   return stack(axis, operands);
 }

@@ -86,6 +86,7 @@ TEST(SparseCholesky, TakesSingleAndComplexNumbersAndALowerTriangle) {
 
   const auto expect_solved = [&]<class T>(T) {
     std::vector<Triplet<T>> entries;
+    entries.reserve(same.entries.size());
     for (const auto& [row, col, value] : same.entries)
       entries.push_back({row, col, T(value, value * (row < col ? 1 : row > col ? -1 : 0))});
     const auto a = CsrMatrix<T>::from_triplets(150, 150, entries);

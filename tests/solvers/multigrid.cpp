@@ -104,6 +104,7 @@ TEST(Multigrid, TakesSinglePrecisionAndComplexNumbers) {
   using Complex = std::complex<float>;
   const SparseReference same = plane(40);
   std::vector<Triplet<Complex>> entries;
+  entries.reserve(same.entries.size());
   for (const auto& [row, col, value] : same.entries)
     entries.push_back({row, col, Complex(value * std::polar(1.0, 0.02 * static_cast<double>(row % 40 - col % 40)))});
   const auto expect_solved = []<class T>(const CsrMatrix<T>& a) {

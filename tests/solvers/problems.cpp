@@ -44,7 +44,7 @@ SparseReference power_law_laplacian(int64_t vertices) {
   SummedEntries sums;
   for (int64_t k = 2; k < draws.size(); ++k) {
     const int64_t vertex = k / 2;
-    sums.join(vertex, static_cast<int64_t>(vertex * std::pow(draws[k], 3)), 1);
+    sums.join(vertex, static_cast<int64_t>(vertex * std::pow(draws[k], 3)), 1.0);
   }
   return sums.matrix(vertices);
 }

@@ -51,30 +51,30 @@ void gather_lines(const Indexed& whole, const ThrowOnBadIndex& report, T factor 
       offsets[k - first] = job.picks(k, i, j, report) ? job.offset(i, j) : none;
       all_pick &= offsets[k - first] != none;
     }
-    const auto put = [factor](T& to, const T* from, int64_t offset) {
+    const T* const array = static_cast<const T*>(job.array);  // null if it is empty
+    const auto put = [factor, array](T& to, int64_t from, int64_t offset) {
       if constexpr (Adds) {
-        if (offset != none) to += factor * from[offset];
+        if (offset != none) to += factor * array[from + offset];
       } else {
-        to = offset != none ? from[offset] : T{};
+        to = offset != none ? array[from + offset] : T{};
       }
     };
-    const T* const array = static_cast<const T*>(job.array);
     T* const listed = static_cast<T*>(job.listed);
     for (int64_t c = begin; by_elements && c < end; ++c) {
-      const T* const from = array + c * job.array_stride;
+      const int64_t from = c * job.array_stride;
       T* const to = listed + c * job.listed_stride + first;
       if (Adds || !all_pick) {
         for (int64_t k = 0; k < last - first; ++k) put(to[k], from, offsets[k]);
       } else {
 #pragma GCC unroll 4
-        for (int64_t k = 0; k < last - first; ++k) to[k] = from[offsets[k]];
+        for (int64_t k = 0; k < last - first; ++k) to[k] = array[from + offsets[k]];
       }
     }
     for (int64_t k = first; !by_elements && k < last; ++k) {
       const int64_t offset = offsets[k - first];
       T* const to = listed + k * job.listed_pitch;
       if (job.array_stride != 1 || job.listed_stride != 1 || offset == none) {
-        for (int64_t c = begin; c < end; ++c) put(to[c * job.listed_stride], array + c * job.array_stride, offset);
+        for (int64_t c = begin; c < end; ++c) put(to[c * job.listed_stride], c * job.array_stride, offset);
       } else if constexpr (Adds) {
         for (int64_t c = begin; c < end; ++c) to[c] += factor * array[offset + c];
       } else {

@@ -6,7 +6,7 @@ namespace gable::detail {
 namespace {
 
 /// The vectors of a gemv as columns: a matrix holds one for each item.
-Operand as_columns(const Operand& vectors) {
+Operand items_of_columns(const Operand& vectors) {
   if (vectors.rank == 1) return transposed(vectors);
   Operand batch = vectors;
   std::rotate(batch.shape, batch.shape + 1, batch.shape + 3);
@@ -22,7 +22,7 @@ void gemm(const Multiplier& alpha, const Operand& a, const Operand& b, const Mul
 }
 
 void gemv(const Multiplier& alpha, const Operand& a, const Operand& x, const Multiplier& beta, const Operand& y) {
-  const Operand b = as_columns(x), c = as_columns(y);
+  const Operand b = items_of_columns(x), c = items_of_columns(y);
   if (!conforms(a, b, c)) fail_product("gemv", a, x, y);
   multiply_operands("gemv", alpha, a, b, beta, c);
 }
