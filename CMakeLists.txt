@@ -10,7 +10,6 @@ option(GABLE_BUILD_BENCHMARKS "Build gable-bench" ${PROJECT_IS_TOP_LEVEL})
 option(GABLE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GABLE_PYTHON "Build the Python module, as pip does" OFF)
 option(GABLE_WERROR "Treat compiler warnings as errors" OFF)
-option(GABLE_UNITY "Compile each test suite as one unit, like the other folders" OFF)
 set(GABLE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -1,5 +1,5 @@
 # Each target compiles each of its folders as one unit, so that a cold build reads the heavy headers a few dozen times
-# and not a few hundred. The tests, of which one edits a file at a time, do so only with GABLE_UNITY.
+# and not a few hundred.
 function(gable_unite_folders directory)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
   list(FILTER targets EXCLUDE REGEX "^nanobind")
@@ -17,9 +17,6 @@ function(gable_unite_folders directory)
   endforeach()
 
   get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
-  if(NOT GABLE_UNITY)
-    list(REMOVE_ITEM children ${PROJECT_SOURCE_DIR}/tests)
-  endif()
   foreach(child IN LISTS children)
     gable_unite_folders(${child})
   endforeach()

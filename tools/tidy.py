@@ -1,4 +1,4 @@
-"""tidy.py BUILD [FOLDER...] runs clang-tidy on the C++ that BUILD, a unity build, compiles.
+"""tidy.py BUILD [FOLDER...] runs clang-tidy on the C++ that BUILD compiles.
 
 clang-tidy spends most of its time inside the standard library, GoogleTest and CUDA's headers, anew for each unit. So
 the build's units, of one folder each, are joined into a few large ones.

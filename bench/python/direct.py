@@ -1,6 +1,6 @@
 """Prints Markdown tables of sparse solves and eigenpairs on the CPU, beside SciPy's `spsolve` and `eigsh`.
 
-The arguments are Matrix Market files, which join the systems that it makes. A time is the best of three, or of one if
+The arguments are Matrix Market files of square matrices, which join the systems that it makes. A time is the best of three, or of one if
 that takes over a second.
 """
 

@@ -2,7 +2,7 @@ if(NOT TARGET gable-distributed)
   return()
 endif()
 
-gable_add_suite(distributed OWN_HEADERS)
+gable_add_suite(distributed)
 target_link_libraries(test-distributed PRIVATE Gable::distributed)
 add_dependencies(test-distributed gable-emulator)
 

@@ -2,7 +2,9 @@ gable_add_suite(factor)
 # Each test runs on one emulated card. Only the one with warps of 32 has tensor cores, and launches a crew.
 set(on_narrow "LargeLu.*:LargeCholesky.*:Tall.QrAndSvd*:Tall.Dependent*")
 gable_add_emulated_run(factor emulated 32 "--gtest_filter=${on_narrow}")
-gable_add_emulated_run(factor wide 64 "--gtest_filter=-${on_narrow}:Certified.*")
+# These sweep over numbers, and reach no other kernel file. They are left to the CPU and to real cards.
+set(sweeps "Certified.*:Solve.FindsEvery*:ExtremePivots.FactorsAndBatches*:LeastSquares.*Units:LeastSquares.FindsEqual*")
+gable_add_emulated_run(factor wide 64 "--gtest_filter=-${on_narrow}:${sweeps}")
 
 if(GABLE_BUILD_EXAMPLES)
   add_test(NAME example-align COMMAND example-align 20000)

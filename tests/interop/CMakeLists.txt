@@ -1,7 +1,7 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
-gable_add_suite(interop EMULATED OWN_HEADERS)
+gable_add_suite(interop EMULATED)
 target_link_libraries(test-interop PRIVATE Eigen3::Eigen)
 target_include_directories(test-interop SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 if(GABLE_HAS_CUDA)

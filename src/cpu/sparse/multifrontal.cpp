@@ -105,7 +105,8 @@ class Fronts {
 
  private:
   static T* at(const BlasMatrix& a, std::int64_t row, std::int64_t col) {
-    return static_cast<T*>(a.data) + col * a.lead + row;
+    T* const first = static_cast<T*>(a.data);
+    return first == nullptr ? nullptr : first + col * a.lead + row;
   }
   BlasMatrix rows_of(const BlasMatrix& a, std::int64_t first, std::int64_t count) const {
     return matrix(at(a, first, 0), count, a.cols, a.lead);

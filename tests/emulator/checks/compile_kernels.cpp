@@ -1,8 +1,8 @@
 // compile-kernels [PART] compiles, with NVRTC, the sources that runs on the emulator have recorded. compile-kernels-hip
 // and compile-kernels-rocm6 do so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
 //
-// With no argument it takes each kernel file for the first card and for NVIDIA's oldest, each number type for the
-// first, and for the other cards each file that asks which card it is on. It fails if a file was never reached. With
+// With no argument it takes each kernel file and number type for the vendor's oldest card, and for the other
+// cards each file that asks which card it is on. It fails if a file was never reached. With
 // one it takes, for the first card, all the sources that include a file with PART in its path, and leaves the machine
 // code beside each. NVRTC prints their registers and spills; `llvm-readelf --notes` shows AMD's.
 #include <gable/detail/parallel.hpp>
@@ -32,9 +32,8 @@ struct Target {
 constexpr Target targets[] = {{"gfx90a", 64, 0, true}, {"gfx1030", 32, 0}};
 constexpr const char *report_option = "", *binary_extension = "hsaco";
 #else
-constexpr Target targets[] = {{"sm_90a", 32, 90, true}, {"sm_75", 32, 75, true}, {"sm_80", 32, 80},
-                              {"sm_89", 32, 89},        {"sm_100", 32, 100},     {"sm_120", 32, 120},
-                              {"compute_80", 32, 80}};
+constexpr Target targets[] = {{"sm_90a", 32, 90},  {"sm_75", 32, 75, true}, {"sm_80", 32, 80},     {"sm_89", 32, 89},
+                              {"sm_100", 32, 100}, {"sm_120", 32, 120},     {"compute_80", 32, 80}};
 constexpr const char *report_option = "--ptxas-options=-v", *binary_extension = "cubin";
 #endif
 
@@ -87,10 +86,10 @@ std::string label_of(const Recorded& source) {
   return label.substr(0, longest);
 }
 
-/// Its files, and for a compiler's first target the number types of Gable's own that it is specialised for.
+/// Its files, and for a target that takes every file the number types of Gable's own that it is specialised for.
 std::set<std::string> features_of(const Recorded& source, const Target& target) {
-  std::set<std::string> features = target.takes_every_file ? source.files : source.conditional_files;
-  if (&target != targets) return features;
+  if (!target.takes_every_file) return source.conditional_files;
+  std::set<std::string> features = source.files;
   const auto has = [&](const std::string& text) { return source.text.find(text) != std::string::npos; };
   for (const std::string type : {"complex64", "complex128", "half", "bfloat16"}) {
     if (has("= " + type + ";\n")) features.insert(type + " as a parameter");
