@@ -214,11 +214,15 @@ struct SpgemmTuning {
 
 /// Chosen on gpu/multigrid, and on the problems of bench/python/multigrid.py.
 struct MultigridTuning {
-  int strength = 30, block_strength = 40;  ///< in percent, as are the damping and the ends of the smoother's interval
-  int damping = 140, lanczos_steps = 8, radius_percent = 110;
-  int degree = 2, coarse_degree = 2, low_percent = 25, higher_low_percent = 15;
+  int strength = 30, block_strength = 40;  ///< in percent: from where a link between unknowns, or nodes, is strong
+  int damping = 140;                       ///< of the step that smooths a prolongator, in percent
+  /// The spectral radius is taken as this percentage of what so many steps of Lanczos's method find.
+  int lanczos_steps = 8, radius_percent = 110;
+  int degree = 2, coarse_degree = 2;  ///< of the smoother on the finest level, and on the others
+  /// Where the smoother's interval starts, in percent of the radius: for a degree of 1, and for a higher one.
+  int low_percent = 25, higher_low_percent = 15;
   std::int64_t coarsest_rows = 128;
-  std::int64_t band_entries = 1 << 18, most_bands = 4;
+  std::int64_t band_entries = 1 << 18, most_bands = 4;  ///< of the restriction, in which R A is made
 };
 
 /// Chosen on gpu/direct and cpu/direct.
