@@ -21,7 +21,7 @@ MOST_ITERATIONS = 500
 
 def by_gable(problem: Problem, device: str) -> tuple[str, float]:
     a, b = gable.CsrMatrix(problem.matrix).to(device), gable.asarray(problem.right_side(), device=device)
-    options = {key: x if np.isscalar(x) else gable.asarray(x, device=device) for key, x in problem.options.items()}
+    options: Any = {key: x if np.isscalar(x) else gable.asarray(x, device=device) for key, x in problem.options.items()}
     times = []
     for _ in range(3):
         start = time.perf_counter()

@@ -1,5 +1,6 @@
 """Sparse systems that scikit-fem, PyAMG's gallery and SciPy make. Each takes about the number of its rows."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,7 +32,7 @@ class Problem:
 
 
 def side(rows: int, dimensions: int) -> int:
-    return round(rows ** (1 / dimensions))
+    return round(math.pow(rows, 1 / dimensions))
 
 
 def jittered_mesh(rows: int, dimensions: int) -> Any:

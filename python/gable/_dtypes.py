@@ -61,7 +61,8 @@ def finfo(type: Any) -> FloatInfo:
     """The limits of a floating-point type, or of an array's, as Python's numbers."""
     import ml_dtypes
 
-    info = ml_dtypes.finfo(_dtype_of(type))
+    limits_of: Any = ml_dtypes.finfo
+    info = limits_of(_dtype_of(type))
     return FloatInfo(info.bits, *map(float, (info.eps, info.max, info.min, info.smallest_normal)), info.dtype)  # type: ignore[call-arg, arg-type]
 
 

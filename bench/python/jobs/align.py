@@ -33,7 +33,6 @@ def with_torch_svd(p: Any, q: Any) -> Any:
     return u @ vh
 
 
-@torch.compile(dynamic=False)
 def horn_matrices(p: Any, q: Any) -> Any:
     xx, yx, zx, xy, yy, zy, xz, yz, zz = covariances(p, q).flatten(1).unbind(1)
     rows = [
@@ -43,7 +42,6 @@ def horn_matrices(p: Any, q: Any) -> Any:
     return torch.stack([each for row in rows for each in row], 1).view(-1, 4, 4)
 
 
-@torch.compile(dynamic=False)
 def rotations(quaternions: Any) -> Any:
     w, x, y, z = quaternions.unbind(1)
     halves = [
@@ -53,9 +51,13 @@ def rotations(quaternions: Any) -> Any:
     return 2 * torch.stack(halves, 1).view(-1, 3, 3)
 
 
+compiled_horn, compiled_rotations = (torch.compile(each, dynamic=False) for each in (horn_matrices, rotations))
+
+
 def with_torch_quaternions(p: Any, q: Any) -> Any:
     """Horn's method, since PyTorch's eigh is far faster than its svd. It takes 256 KiB for each matrix."""
-    return rotations(torch.cat([torch.linalg.eigh(part)[1][..., 3] for part in horn_matrices(p, q).split(2**15)]))
+    parts = compiled_horn(p, q).split(2**15)
+    return compiled_rotations(torch.cat([torch.linalg.eigh(part)[1][..., 3] for part in parts]))
 
 
 PEERS = [with_torch_svd, with_torch_quaternions]

@@ -5,7 +5,7 @@ differentiation for complex valued SVD" (2019). Each takes the inputs, the resul
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ from torch import Tensor
 from ._operators import LIBRARY
 
 ops = torch.ops.gable
-Gradient = Tensor | None
+Gradient: TypeAlias = Tensor | None
 
 
 def gradient_of(name: str, hold: Callable[..., object] = lambda *_: None) -> Callable[[Callable[..., Any]], None]:
