@@ -127,9 +127,9 @@ def qr_gradient(a: Tensor, complete: bool, q: Tensor, r: Tensor, dq: Gradient, d
 gradient_of("eigh")(eigh_gradient)
 gradient_of("svd")(svd_gradient)
 gradient_of("qr")(qr_gradient)
-gradient_of("eigvalsh")(lambda a, values, dvalues: eigh_gradient(a, *ops.eigh.default(a), dvalues, None))
-gradient_of("svdvals")(lambda a, s, ds: svd_gradient(a, False, *ops.svd.default(a, False), None, ds, None))
-gradient_of("qr_r")(lambda a, r, dr: qr_gradient(a, False, *ops.qr.default(a, False), None, dr))
+gradient_of("eigvalsh")(lambda a, values, dvalues: eigh_gradient(a, *[*ops.eigh.default(a), dvalues, None]))
+gradient_of("svdvals")(lambda a, s, ds: svd_gradient(a, False, *[*ops.svd.default(a, False), None, ds, None]))
+gradient_of("qr_r")(lambda a, r, dr: qr_gradient(a, False, *[*ops.qr.default(a, False), None, dr]))
 
 
 @gradient_of("cholesky")
