@@ -29,7 +29,6 @@ endfunction()
 
 if(GABLE_HAS_CUDA)
   gable_add_kernel_check("" CUDA::nvrtc CUDA::cudart)
-  set_tests_properties(kernels-compile PROPERTIES PROCESSORS 2)
 endif()
 if(GABLE_HAS_HIP)
   gable_add_kernel_check(-hip gable_hip_amd)
