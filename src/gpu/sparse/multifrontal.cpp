@@ -65,6 +65,7 @@ struct GpuMultifrontal final : MultifrontalRoutines {
                                rests,
                                count,
                                ceil_div(count, group)};
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): these are iterators.
     const auto pass = [&](const char* entry, auto level, auto end) {
       std::swap(args.given, args.board);
       call.backend().set_bytes(args.board, 0xff, sides.bytes(), call.stream());

@@ -237,7 +237,7 @@ Storage Lobpcg::filtered(Storage residuals) const {
   const bool is_singular = problem_.form == Form::singular;
   const auto value = [&](std::int64_t j) { return is_singular ? -values_[j] * values_[j] : values_[j]; };
   const double pole = value(0), high = is_singular ? -pole : 1.05 * (top_ - pole);
-  const int degree = static_cast<int>(std::sqrt(std::min(225.0, high / (value(width_ - 1) - pole))) + 0.5) | 1;
+  const int degree = static_cast<int>(std::lround(std::sqrt(std::min(225.0, high / (value(width_ - 1) - pole))))) | 1;
   if (!(high > 0) || degree <= 1) return residuals;
   const double low = 1.0 / (degree * degree), middle = (1 + low) / 2, radius = (1 - low) / 2;
   const Formula r = residuals;

@@ -38,6 +38,7 @@ class Multigrid final : public SparsePreconditioner {
 
   std::vector<MultigridLevel> levels() const {
     std::vector<MultigridLevel> sizes;
+    sizes.reserve(hierarchy_.levels.size());
     for (const amg::Level& level : hierarchy_.levels) sizes.push_back({level.a.rows(), level.a.entries()});
     return sizes;
   }
