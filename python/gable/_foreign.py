@@ -23,6 +23,7 @@ class Lender(NamedTuple):
     exchange: object = None
     is_numpy: bool = False
     number_type: str = ""
+    plain_layout: object = None
 
 
 def lender_of(kind: type) -> Lender:
@@ -37,8 +38,8 @@ def lender_of(kind: type) -> Lender:
     if issubclass(kind, np.ndarray):
         return Lender(_from_numpy, is_numpy=True)
     if derives_from("torch", "Tensor"):
-        cuda = sys.modules["torch"].cuda
-        return Lender(_from_torch, lambda index: cuda.current_stream(index).cuda_stream, exchange)
+        cuda, strided = sys.modules["torch"].cuda, sys.modules["torch"].strided
+        return Lender(_from_torch, lambda index: cuda.current_stream(index).cuda_stream, exchange, plain_layout=strided)
     if derives_from("cupy", "ndarray"):
         current = sys.modules["cupy"].cuda.get_current_stream
         return Lender(None, lambda index: current(index).ptr, exchange)

@@ -47,6 +47,7 @@ std::optional<Matrix> find_matrix(nb::handle object) {
   if (lender.is_numpy) {
     if (std::optional<Array> plain = borrow_buffer(lender, object)) return std::move(*plain);
   }
+  if (std::optional<Array> plain = borrow_plain_tensor(lender, object)) return std::move(*plain);
   if (lender.adapt.is_valid()) {
     if (const nb::object other = lender.adapt(object); !other.is(object)) return find_matrix(other);
   }

@@ -21,6 +21,12 @@ DType type_from(dlpack::ElementType given) {
 }
 
 Device device_from(dlpack::Place place) {
+  const auto remembered = [&](const char* kind) {
+    static std::tuple<int, int, Device> last{dlpack::cpu, 0, Device::cpu()};
+    if (std::get<0>(last) != place.type || std::get<1>(last) != place.index)
+      last = {place.type, place.index, Device::parse(kind + std::to_string(place.index))};
+    return std::get<Device>(last);
+  };
   switch (place.type) {
     case dlpack::cpu:
     case dlpack::cuda_host:
@@ -28,16 +34,16 @@ Device device_from(dlpack::Place place) {
       return Device::cpu();
     case dlpack::cuda:
     case dlpack::cuda_managed:
-      return Device::parse("cuda:" + std::to_string(place.index));
+      return remembered("cuda:");
     case dlpack::rocm:
-      return Device::parse("hip:" + std::to_string(place.index));
+      return remembered("hip:");
   }
   throw DeviceError("Gable has no back end for DLPack's device type " + std::to_string(place.type));
 }
 
 /// Contiguous, for the caller to give its strides.
 Strided wrapped(const void* data, DType type, Device device, Extents shape) {
-  const Operand flat = wrap(shape_from(type, {element_count(shape)}), data, device);
+  const Operand flat = wrap(describe(type, 1, 1, 1, element_count(shape)), data, device);
   return Strided::dense(flat, std::move(shape));
 }
 
@@ -151,6 +157,7 @@ const Lender& lender_for(nb::handle type) {
   Lender lender{nb::borrow(type),
                 part("adapt"),
                 part("current_stream"),
+                part("plain_layout"),
                 exchange_in(part("exchange")),
                 nb::hasattr(type, "__dlpack__"),
                 nb::cast<bool>(parts.attr("is_numpy")),
@@ -198,6 +205,19 @@ Array borrow(const Lender& lender, nb::handle object) {
   if (auto* managed = take_from<VersionedTensor>(capsule)) return adopt(lender, managed);
   if (auto* managed = take_from<LegacyTensor>(capsule)) return adopt(lender, managed);
   throw nb::buffer_error("__dlpack__ gave no unused DLPack capsule");
+}
+
+std::optional<Array> borrow_plain_tensor(const Lender& lender, nb::handle object) {
+  if (!lender.plain_layout.is_valid() || lender.exchange == nullptr) return {};
+  static const nb::handle layout = PyUnicode_InternFromString("layout"),
+                          requires_grad = PyUnicode_InternFromString("requires_grad"),
+                          is_neg = PyUnicode_InternFromString("is_neg");
+  if (!object.attr(layout).is(lender.plain_layout) || !object.attr(requires_grad).is(Py_False) ||
+      !object.attr(is_neg)().is(Py_False))
+    return {};
+  Array plain = borrow(lender, object);
+  if (is_complex(plain.type()) && !object.attr("is_conj")().is(Py_False)) return {};
+  return plain;
 }
 
 std::optional<Array> borrow_buffer(const Lender& lender, nb::handle object) {

@@ -13,6 +13,7 @@ struct Lender {
   nb::object type;
   nb::object adapt;           ///< refuses an object, or gives what to take in its place, or None for a stranger
   nb::object current_stream;  ///< the library's, as an integer, for a device's index
+  nb::object plain_layout;    ///< PyTorch's, of the tensors that need no adapting
   const dlpack::Exchange* exchange = nullptr;
   bool lends = false;  ///< whether its objects have memory to share
   bool is_numpy = false;
@@ -61,6 +62,8 @@ class Loan {
 
 /// An array over the memory of `object`, which has `__dlpack__`.
 Array borrow(const Lender& lender, nb::handle object);
+/// The same for a tensor of PyTorch's, with no call of Python. Nothing if it needs the lender's `adapt`.
+std::optional<Array> borrow_plain_tensor(const Lender& lender, nb::handle object);
 /// The same for one of NumPy's, through the buffer protocol, which takes a fraction of the time. Nothing if its type or
 /// layout is unusual.
 std::optional<Array> borrow_buffer(const Lender& lender, nb::handle object);

@@ -73,8 +73,11 @@ Strided Strided::dense(const Operand& first, Extents shape, const std::vector<in
 }
 
 Strided Strided::dense(const Operand& first, Extents shape) {
-  const std::vector<int> order = axes_in_order(static_cast<int>(shape.size()));
-  return dense(first, std::move(shape), order);
+  Extents strides(shape.size());
+  std::exclusive_scan(
+      shape.rbegin(), shape.rend(), strides.rbegin(), std::int64_t{1},
+      [](std::int64_t stride, std::int64_t extent) { return stride * std::max<std::int64_t>(extent, 1); });
+  return {first, std::move(shape), std::move(strides)};
 }
 
 Operand Strided::operand() const {

@@ -25,6 +25,8 @@ struct NearestRoutines : Routines {
   }
   /// Writes `squares` and `scores`.
   virtual void score(const Call& call, DType type, const NearestJob& job) const = 0;
+  /// Whether `finish` needs no `best_scores`, for queries that have been scored.
+  virtual bool finds_bars(const Call& /*call*/, const NearestJob& /*job*/) const { return false; }
   /// Writes the results.
   virtual void finish(const Call& call, DType type, const NearestJob& job) const = 0;
 };

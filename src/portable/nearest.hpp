@@ -15,17 +15,23 @@ struct ScoreMargin {
   float rounding, underflow;  ///< of the length of a point: relative, and absolute
   float summing;              ///< relative error of a score's terms
 
-  /// No point that is as near as one of this `score` has a higher one than this gives. `square` is the query's |q|².
-  /// Each distance is within the two roundings of the rough one, and |p| is at most |q| plus the distance.
-  GABLE_PORTABLE float bar_for(float score, float square) const {
+  /// A bound on the distance to any point that is as near as one of this `score`, both true and as it is rounded.
+  /// `square` is the query's |q|². Each distance is within the two roundings of the rough one, and |p| is at most |q|
+  /// plus the distance.
+  GABLE_PORTABLE float reach_of(float score, float square) const {
     const float moved = 2 * (rounding * op::math::sqrt(square) + underflow),
-                lost = is_expanded ? 8 * summing * square : 1e-30F;
-    const float seen = is_expanded ? 2 * score + square : score, stretch = 1 + 2.5F * summing;
-    const float rough = op::math::sqrt(((seen < 0 ? 0 : seen) + lost) * stretch);
-    const float rival = (rough * (1 + rounding) + 2 * moved) * (1 + 1.01F * rounding),
-                bar = rival * rival * stretch + lost;
+                seen = is_expanded ? 2 * score + square : score;
+    const float rough = op::math::sqrt(((seen < 0 ? 0 : seen) + lost(square)) * stretch());
+    return (rough * (1 + rounding) + 2 * moved) * (1 + 1.01F * rounding);
+  }
+  /// No such point has a higher score than this.
+  GABLE_PORTABLE float bar_for(float score, float square) const {
+    const float reach = reach_of(score, square), bar = reach * reach * stretch() + lost(square);
     return is_expanded ? (bar - square) / 2 : bar;
   }
+
+  GABLE_PORTABLE float lost(float square) const { return is_expanded ? 8 * summing * square : 1e-30F; }
+  GABLE_PORTABLE float stretch() const { return 1 + 2.5F * summing; }
 };
 
 /// Queries and points are contiguous rows of float or double.
@@ -49,8 +55,10 @@ struct NearestJob {
   int64_t first, count;
   void* packed_queries;
   float *squares, *scores;
-  const float* best_scores;  ///< k for each, or null if there are fewer groups
+  const float* best_scores;  ///< k for each; null if there are fewer groups, or if the back end finds the bars
 
+  /// The margin is no bound for sums of more terms.
+  GABLE_PORTABLE bool is_scored() const { return groups > k && dims <= 1 << 20; }
   GABLE_PORTABLE int64_t row_of(int64_t i) const { return rows != nullptr ? rows[first + i] : first + i; }
   template <class T>
   GABLE_PORTABLE const T* query(int64_t i) const {

@@ -20,6 +20,7 @@ TuningTable cpu_table() {
 TuningTable table_without_vendor() {
   TuningTable table;
   table.dense.rules = hopper_product_rules();
+  table.items.qr_alone = 384;
   table.tall.widest_float = INT64_MAX;
   table.large.own_lu = 64;
   return table;

@@ -18,6 +18,8 @@ struct FusedTuning {
   int tile_height = 64, packed_tile_height = 128;
   std::int64_t narrow_packs_size = 1 << 20;  ///< the elements from which packs of under 16 bytes are used
   int whole_line_rounds = 12;                ///< the most that a block takes alone, among enough lines
+  int line_threads = 512;                    ///< for each multiprocessor, of a reduction along memory
+  int short_columns = 8;                     ///< the longest that a thread takes several of
   int staged_length = 32;                    ///< the longest line of staged_lines.cuh
   int whole_columns = 128;     ///< for each multiprocessor, from which a thread takes a column's running sum
   int reduce_depth = 4;        ///< loads that a thread of a reduction has in flight
@@ -207,6 +209,7 @@ struct SpgemmTuning {
   int hashed_entries = 16, summed_entries = 8;  ///< of those, for each lane
   int small_table = 512, large_table = 1024, bitmap_columns = 1 << 18;
   int part_entries = 512, part_lanes = 16;      ///< of a long row
+  int block_row = 256;                          ///< the entries of A from which such a part has a block
   int most_merged = 13, most_merged_from = 16;  ///< the mean rows of A and of B up to which threads merge
   int staged_percent = 110;                     ///< of C's mean row, for the entries that a merging warp holds
   int alike_bytes = 48;                         ///< of the sums of one column, for rows that are summed at once
@@ -222,6 +225,8 @@ struct MultigridTuning {
   /// Where the smoother's interval starts, in percent of the radius: for a degree of 1, and for a higher one.
   int low_percent = 25, higher_low_percent = 15;
   std::int64_t coarsest_rows = 128;
+  std::int64_t revisited_rows = 1 << 14;  ///< below which a second visit to a level costs more than it saves
+  int revisit_percent = 130;              ///< the length of each of the two steps
   std::int64_t band_entries = 1 << 18, most_bands = 4;  ///< of the restriction, in which R A is made
 };
 
@@ -260,7 +265,8 @@ struct TuningTable {
     std::int64_t few_tiles = 128, short_items = 4;
     std::int64_t most_ranked = 4096;  ///< keys that are sorted in one launch, by counting the smaller ones
     // Chosen on gpu/select.
-    std::int64_t longest_network = 8192, shortest_selected = 65;
+    std::int64_t longest_network = 8192, shortest_selected = 65, longest_inserted = 32;
+    std::int64_t most_compared = 1 << 26;                ///< pairs of elements, in lines that are ordered by counting
     std::int64_t select_bytes = 128, select_warps = 32;  ///< for each lane, and for each multiprocessor
   } sort;
   /// Chosen on gpu/select.
@@ -270,6 +276,8 @@ struct TuningTable {
     std::int64_t least_streamed = 32768;   ///< queries for one neighbour each, from which no scores are stored
     std::int64_t most_direct = 1 << 15;    ///< coordinates of all the points, for a search in one launch
     std::int64_t launch_cycles = 90'000;   ///< that the two stages take for any job
+    std::int64_t least_scores = 1 << 18;   ///< of all the queries, below which groups are made smaller
+    std::int64_t most_scanned = 8192;      ///< scores of a query, among which one warp finds the k-th
     int most_plain_dims = 4;               ///< up to which differences cost no more than products
   } nearest;
   struct {

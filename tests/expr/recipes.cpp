@@ -2,7 +2,7 @@
 
 #include "expr/common.hpp"
 
-// What Kaldi has a kernel for, each in a line or two. docs/expressions.md lists the same recipes.
+// What Kaldi has a kernel for, each in a line or two. docs/migrating.md lists the same recipes.
 namespace gable::test {
 namespace {
 

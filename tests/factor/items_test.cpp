@@ -100,14 +100,13 @@ TEST(Items, SvdOfThoseThatSomeLanesHold) {
 }
 
 TEST(Items, SvdOfLargerOnes) {
-  for_each_shape({{f32, 19, 17}, {c128, 9, 9}, {f64, 35, 43}, {f32, 70, 17}},
+  for_each_shape({{f32, 19, 17}, {c128, 9, 9}, {f64, 35, 43}, {f32, 70, 17}, {f32, 300, 1}},
                  {{f32, 32, 32},
                   {f32, 33, 33},
                   {c64, 17, 32},
                   {f32, 64, 64},
                   {f32, 128, 128},
                   {f64, 190, 130},
-                  {f32, 300, 1},
                   {f32, 3000, 20},
                   {f32, 257, 257}},
                  ON_HARD_ITEMS(check_svd, Basis::thin));

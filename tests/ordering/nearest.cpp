@@ -25,8 +25,8 @@ TEST_P(Nearest, IsExactForAnyShape) {
   struct Shape {
     int64_t queries, points, dims, k;
   };
-  std::vector<Shape> shapes{{70, 300, 3, 1}, {33, 257, 16, 1}, {40, 100, 37, 1},
-                            {1, 900, 20, 7}, {9, 40, 130, 40}, {3, 1, 6, 1}};
+  std::vector<Shape> shapes{{70, 300, 3, 1},  {33, 257, 16, 1}, {40, 100, 37, 1},  {1, 900, 20, 7},
+                            {9, 40, 130, 40}, {3, 1, 6, 1},     {5, 700, 40, 117}, {5, 700, 3, 90}};
   if (!on_emulator())
     shapes.insert(shapes.end(), {{300, 1024, 64, 1},
                                  {40, 5000, 128, 1},
@@ -36,6 +36,8 @@ TEST_P(Nearest, IsExactForAnyShape) {
                                  {33, 500, 1000, 2}});
   for (const auto& [queries, points, dims, k] : shapes)
     EXPECT_TRUE(finds(SampleMatrix<float>(queries, dims), SampleMatrix<float>(points, dims), k)) << dims;
+  const Tuning by_selection("nearest.most_scanned", 0);
+  EXPECT_TRUE(finds(SampleMatrix<float>(3, 9), SampleMatrix<float>(500, 9), 2));
   const Tuning in_batches("nearest.scratch_bytes", 1);
   EXPECT_TRUE(
       finds(SampleMatrix<float>(150, 9, Arrangement::col_major), SampleMatrix<float>(200, 9, Arrangement::strided), 2));

@@ -45,8 +45,12 @@ std::vector<int64_t> lengths() {
 TEST(Sort, IsStableAtEveryLength) {
   for (const int64_t length : lengths()) {
     SCOPED_TRACE(length);
-    for (const bool ties : {false, true})
-      expect_sorts(SampleMatrix<float>(awkward<float>(1, length < 40 ? 2100 : 3, length, ties)), Per::row);
+    for (const bool ties : {false, true}) {
+      const SampleMatrix<float> a(awkward<float>(1, length < 40 ? 2100 : 3, length, ties));
+      expect_sorts(a, Per::row);
+      const Tuning by_network("sort.most_compared", 0);
+      if (on_gpu()) expect_sorts(a, Per::row);
+    }
   }
   if (!on_emulator())
     expect_sorts(SampleMatrix<float>(awkward<float>(1, 1, on_gpu() ? 4'200'001 : 300'001, false)), Per::row,
@@ -94,6 +98,13 @@ TEST(TopK, BreaksTiesByIndexForEveryK) {
       const SampleMatrix<float> a(awkward<float>(1, 3, length, ties));
       for (const int64_t k : {0, 1, 10, 32, 33, 1000}) expect_selects(a, std::min(k, length));
     }
+  }
+}
+
+TEST(TopK, TakesManyShortLinesAlongEitherAxis) {
+  for (const int64_t length : {10, 33}) {
+    const SampleMatrix<float> a(awkward<float>(1, 300, length, true));
+    for (const int64_t k : {3, 9}) expect_selects(a, k), expect_selects(Matrix<float>(a.t()), k, Per::col);
   }
 }
 

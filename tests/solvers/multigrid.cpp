@@ -23,6 +23,8 @@ testing::AssertionResult multigrid_solves(int64_t most, const SparseReference& s
 TEST(Multigrid, TakesFewIterationsOnAnyGrid) {
   EXPECT_TRUE(multigrid_solves(12, plane(20)));
   EXPECT_TRUE(on_emulator() || multigrid_solves(14, plane(160)));
+  const Tuning as_if_larger("multigrid.revisited_rows", 16);
+  EXPECT_TRUE(on_emulator() || multigrid_solves(11, plane(160)));
 }
 
 TEST(Multigrid, CopesWithAnisotropyAndJumps) {

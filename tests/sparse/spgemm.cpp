@@ -35,6 +35,8 @@ TEST(Spgemm, PassesLongRowsFromTablesToBitmaps) {
                      {"spgemm.bitmap_columns", 96},
                      {"spgemm.part_entries", 32}};
   expect_product(lumpy(40, 60, 11), lumpy(60, 333, 17));
+  const Tuning by_blocks("spgemm.block_row", 9);
+  expect_product(lumpy(40, 60, 11), lumpy(60, 333, 17));
 }
 
 TEST(Spgemm, MergesShortRowsAndLeavesTheOthersToTables) {

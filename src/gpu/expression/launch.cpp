@@ -72,7 +72,7 @@ bool has_short_lines(const Call& call, const Pass& pass) {
 }
 
 void run_short_lines(const Call& call, const Pass& pass) {
-  Program program(call, pass, Traversal::short_lines);
+  Program program(call, pass, Traversal::short_lines, {}, pass.reduced == 0b100);
   const std::int64_t blocks = ceil_div(program.geometry().lines, block_threads * short_lines_each);
   program.launch(program.kernel("reduce_short_lines"), {smaller(blocks, max_blocks), block_threads});
 }
@@ -83,9 +83,10 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   if (program.variant().traversal == Traversal::tiles) return run_tiles(call, pass, program);
   Geometry& g = program.geometry();
   const std::int64_t steps = ceil_div(g.length, program.width() * program.depth());
-  // With lines to spare, a warp on each saves merging through shared memory.
-  const bool plenty = g.lines >= (steps <= 1024 ? 32 : 256) * card(call).multiprocessors;
-  g.along = group_of(steps, plenty ? card(call).warp_size : block_threads);
+  // A line has no more threads than it takes to fill the card, since those of several warps merge in shared memory.
+  const std::int64_t wanted =
+      ceil_div((steps <= 1024 ? 1 : 8) * call.tuning().fused.line_threads * card(call).multiprocessors, g.lines);
+  g.along = group_of(steps, std::max(group_of(wanted, block_threads), card(call).warp_size));
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
   const std::size_t shared_bytes = program.accumulator_bytes() * block_threads / card(call).warp_size;
@@ -124,19 +125,23 @@ void divide_block(const Call& call, Program& program, int width, int depth, int 
 }
 
 void run_column_reduction(const Call& call, const Pass& pass) {
+  const FusedTuning& tuned = call.tuning().fused;
+  // With no packs, a thread on one short column would have too little to do.
+  if (pass.reduced == 0b010 && pass.shape[1] <= tuned.short_columns && pass.shape[2] % 2 == 1 &&
+      pass.shape[0] * pass.shape[2] >= tuned.many_lines)
+    return run_short_lines(call, pass);
   Program program(call, pass, Traversal::columns);
   Geometry& g = program.geometry();
   const int depth = program.depth();
   // Reads that straddle cache lines want wider tiles.
-  const int lanes = g.packed != 0 ? call.tuning().fused.column_lanes : call.tuning().fused.unpacked_column_lanes;
+  const int lanes = g.packed != 0 ? tuned.column_lanes : tuned.unpacked_column_lanes;
   divide_block(call, program, program.width(), depth, lanes);
   const std::int64_t tiles = ceil_div(g.lines, g.across * program.width());
   const Kernel kernel = program.kernel("reduce_columns");
   const std::size_t total_bytes = program.accumulator_bytes();
   const std::size_t shared_bytes = total_bytes * merged_together(total_bytes, program.width()) * block_threads;
   // One block merges all the segments of a tile, while the rest of the card waits.
-  const std::int64_t most_segments =
-      std::max(g.along * call.tuning().fused.merged_segments, 2 * card(call).multiprocessors);
+  const std::int64_t most_segments = std::max(g.along * tuned.merged_segments, 2 * card(call).multiprocessors);
   g.segments = segments_for(kernel, shared_bytes, tiles, std::min(g.length / (g.along * depth), 2 * most_segments));
   launch_in_segments(call, program, kernel, tiles, shared_bytes,
                      program.accumulator_bytes() * g.across * program.width());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "families/factor.hpp"
 #include "gpu/kernel.hpp"
@@ -49,6 +50,9 @@ struct ItemPlan {
     const int item = tile_pitch(static_cast<int>(rows), static_cast<int>(cols), width, lanes, bytes_).item;
     tile_elements_ = std::max(tile_elements_, round_up(item * (card(call_).warp_size / lanes), 32));
   }
+
+  /// Whether a block has room for the tile of one warp.
+  bool fits() const { return std::cmp_less_equal(std::int64_t{tile_elements_} * bytes_, card(call_).shared_bytes); }
 
   template <class Arguments>
   void launch(const Kernel& kernel, Arguments arguments, std::int64_t count, std::int64_t parts = 1) const {

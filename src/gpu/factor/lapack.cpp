@@ -56,10 +56,13 @@ struct GpuLapack final : Lapack {
 
   Factors qr(const Call& call, const Operand& a, Vectors q, const Operand& beside) const override {
     if (auto f = beside.data == nullptr ? small_qr(call, a, q) : std::nullopt) return std::move(*f);
-    // A team goes through all of an item's columns.
+    // A team goes through all of an item's columns, and is slower with wider elements. TSQR spreads a tall item by
+    // itself, and needs no copy of it.
     const double work = std::cbrt(1.0 * std::min<std::int64_t>(a.rows(), items::largest_order) *
                                   std::min(a.rows(), a.cols()) * (a.cols() + beside.cols()));
-    const bool spread = work * work > 1.0 * a.count() * squared_magnitude(1.0 * call.tuning().items.qr_alone);
+    const double alone = call.tuning().items.qr_alone * std::pow(4.0 / a.element_size, 0.85);
+    const bool is_tall = q == Vectors::none && a.rows() >= 32 * (a.cols() + beside.cols());
+    const bool spread = !is_tall && work * work > static_cast<double>(a.count()) * alone * alone;
     return !spread && items::takes_qr(call, a, q) ? items::qr(call, a, q, beside) : by_vendor::qr(call, a, q, beside);
   }
 

@@ -23,8 +23,14 @@ std::optional<ItemPlan> thin_plan(const Call& call, const Operand& a, std::int64
   const auto& tuned = call.tuning().items;
   const int lanes = ItemPlan::lanes_for(a, cols, tuned.thin_lane_words);
   const std::int64_t lane_words = words_of(a, ceil_div(a.rows(), lanes) * cols);
-  if (cols > tuned.thin_cols || lanes > 32 || lane_words > tuned.thin_lane_words) return {};
-  return ItemPlan(call, a, lanes);
+  if (cols > tuned.thin_cols) return {};
+  if (lanes <= 32 && lane_words <= tuned.thin_lane_words) return ItemPlan(call, a, lanes);
+  // A few items can spend all of a thread's registers, as long as the code stays as short.
+  const std::int64_t words = words_of(a, ceil_div(a.rows(), 32) * cols);
+  if (a.count() > call.tuning().factor.few_items || words > tuned.jacobi_words ||
+      words * cols > tuned.thin_lane_words * tuned.thin_cols)
+    return {};
+  return ItemPlan(call, a, 32);
 }
 
 /// For the SVD of an item with `left_cols` columns in registers, or 0 if it is too large. Items that leave most of the
@@ -77,10 +83,11 @@ std::optional<Factors> small_qr(const Call& call, const Operand& a, Vectors q) {
   const std::int64_t q_cols = basis_cols(a, q);
   auto plan = thin_plan(call, a, std::max(a.cols(), q_cols));
   if (!plan) return {};
-  Factors f = room_for_qr(a, q);
-  const std::int64_t r_rows = f.matrix.operand.rows();
+  const std::int64_t r_rows = std::max(q_cols, std::min(a.rows(), a.cols()));
   plan->hold(a.rows(), q_cols);
   plan->hold(r_rows, a.cols());
+  if (!plan->fits()) return {};
+  Factors f = room_for_qr(a, q);
   plan->launch(Kernel(call, "factor/thin_qr.cu", "thin_qr",
                       {{"T", a.type},
                        {"n", a.rows()},
@@ -93,13 +100,15 @@ std::optional<Factors> small_qr(const Call& call, const Operand& a, Vectors q) {
   return f;
 }
 
+// Jacobi's sweeps cost several times a reduction to tridiagonal form, and pay only while one thread holds the item.
 std::optional<Spectrum> small_eigh(const Call& call, const Operand& a, Vectors vectors) {
   const std::int64_t n = a.rows();
   if (words_of(a, n * n + n * (n + 1) / 2) > call.tuning().items.jacobi_words) return {};
-  Spectrum found = room_for_eigh(a, vectors);
   ItemPlan plan(call, a, 1);
   plan.hold(n, n);
   plan.hold(1, n + padding_of_values);
+  if (!plan.fits()) return {};
+  Spectrum found = room_for_eigh(a, vectors);
   plan.launch(Kernel(call, "factor/jacobi_eigh.cu", "jacobi_eigh",
                      {{"T", a.type},
                       {"n", n},
@@ -115,11 +124,12 @@ std::optional<Spectrum> small_svd(const Call& call, const Operand& a, Vectors ve
   const std::int64_t n = a.cols(), left_cols = basis_cols(a, vectors);
   const int lanes = jacobi_lanes(call, a, std::max(n, left_cols));
   if (lanes == 0) return {};
-  Spectrum found = room_for_svd(a, vectors);
   ItemPlan plan(call, a, lanes);
   plan.hold(a.rows(), left_cols);
   plan.hold(n, n);
   plan.hold(1, n + padding_of_values);
+  if (!plan.fits()) return {};
+  Spectrum found = room_for_svd(a, vectors);
   plan.launch(Kernel(call, "factor/jacobi_svd.cu", "jacobi_svd",
                      {{"T", a.type},
                       {"n", a.rows()},
@@ -135,6 +145,7 @@ bool small_fits(const Call& call, const Operand& a, const Fits& fits) {
   auto plan = thin_plan(call, a, fits.n + fits.cols);
   if (!plan) return false;
   plan->hold(1, fits.n * fits.cols);
+  if (!plan->fits()) return false;
   plan->launch(Kernel(call, "factor/thin_fit.cu", "thin_fit",
                       {{"T", a.type},
                        {"n", a.rows()},

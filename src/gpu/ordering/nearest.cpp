@@ -49,9 +49,15 @@ struct GpuNearest final : NearestRoutines {
 
   Packing pack_points(const Call& call, DType type, NearestJob& job) const override {
     const bool in_halves = scores_in_halves(call, job);
-    const std::int64_t step = in_halves && (job.group > 8 || streams_queries(call, job)) ? unit_rows : 4;
-    job.group = streams_queries(call, job) ? step : std::max<std::int64_t>((job.group + step / 2) / step, 1) * step;
-    job.groups = round_up(ceil_div(job.point_count, job.group), in_halves ? half_tile_groups : PlainPacking::lanes);
+    const bool streams = streams_queries(call, job);
+    // A thread goes through a group's points in turn, so a small job needs small groups to fill the card.
+    const std::int64_t wanted = std::min(
+        job.group, std::max<std::int64_t>(job.count * job.point_count / call.tuning().nearest.least_scores, 16));
+    const std::int64_t step = in_halves && (wanted > 8 || streams) ? unit_rows : wanted > 2 ? 4 : 1;
+    job.group = streams || step == 1 ? step : (wanted + step / 2) / step * step;
+    job.groups = round_up(ceil_div(job.point_count, job.group), !in_halves       ? PlainPacking::lanes
+                                                                : job.group == 1 ? unit_rows
+                                                                                 : half_tile_groups);
     // A tensor core cuts its terms off at 24 bits or more below the largest (Fasi and others, 2021).
     const auto dims = static_cast<float>(job.dims);
     job.margin = in_halves ? ScoreMargin{true, 0x1.004p-11F, std::sqrt(dims) * 0x1p-24F, (dims + 32) * 0x1p-23F}
@@ -91,30 +97,43 @@ struct GpuNearest final : NearestRoutines {
     if (!scores_in_halves(call, job)) {
       const std::int64_t query_tiles = ceil_div(job.count, plain_query_tile);
       launch_tasks(call, type, "pack_queries", 1, {job, query_tiles * plain_query_tile});
-      return launch_tasks(call, type, "score", PlainPacking::lanes,
+      return launch_tasks(call, type, job.group == 1 ? "score_points" : "score", PlainPacking::lanes,
                           {job, query_tiles * job.groups / PlainPacking::lanes, query_tiles});
     }
-    const std::int64_t query_tiles = ceil_div(job.count, half_query_tile), point_tiles = job.groups / half_tile_groups;
+    const std::int64_t query_tiles = ceil_div(job.count, half_query_tile),
+                       point_tiles = job.groups / (job.group == 1 ? unit_rows : half_tile_groups);
     launch_tasks(call, type, "pack_queries", 32, {job, 2 * query_tiles});
     // While there are warps to spare, each takes several tiles, and its queries stay in the first cache.
     const auto tiles = static_cast<int>(
         std::clamp<std::int64_t>(query_tiles * point_tiles / (128 * card(call).multiprocessors), 1, 8));
-    launch_tasks(call, type, job.group % unit_rows == 0 ? "score" : "score_small_groups", 32,
-                 {job, query_tiles * ceil_div(point_tiles, tiles), query_tiles, tiles});
+    launch_tasks(call, type,
+                 job.group == 1               ? "score_points"
+                 : job.group % unit_rows == 0 ? "score"
+                                              : "score_small_groups",
+                 32, {job, query_tiles * ceil_div(point_tiles, tiles), query_tiles, tiles});
+  }
+
+  // One warp would be slow over very many scores, unless other queries keep the card busy.
+  bool finds_bars(const Call& call, const NearestJob& job) const override {
+    return job.k <= 512 &&
+           (job.groups <= call.tuning().nearest.most_scanned || job.count >= 16 * card(call).multiprocessors);
   }
 
   void finish(const Call& call, DType type, const NearestJob& job) const override {
     const int warp = card(call).warp_size;
-    NearestArguments args{job};
-    // A lane takes about 8 coordinates, or fewer where a group is too small to keep a warp busy.
-    while (1 << args.lane_bits < warp && (8 << args.lane_bits < job.dims || 4 * warp >> args.lane_bits > job.group))
+    NearestArguments args{.job = job, .lane_bits = 2};
+    // A team reads whole sectors of a point, and grows while it has few points or very many coordinates.
+    const auto teams = [&] { return warp >> args.lane_bits; };
+    while (teams() > 1 && (args.lane_bits == 2                ? 16
+                           : 2 * teams() >= job.k * job.group ? 1 << args.lane_bits
+                                                              : 16 << args.lane_bits) < job.dims)
       ++args.lane_bits;
-    const int at_once = 4 * warp >> args.lane_bits;
-    args.room = job.k + std::max(job.k, 16) + at_once;
-    const std::size_t list_bytes = 16 * static_cast<std::size_t>(args.room);
-    const int warps = list_bytes > 4096 ? 1 : nearest_threads / warp;
-    Kernel(call, "nearest/exact.cu", "finish", {{"T", type}})
-        .launch({ceil_div(job.count, warps), warps * warp, warps * list_bytes}, args);
+    args.room = job.k + std::max(job.k, 16) + 4 * teams();
+    const std::size_t warp_bytes = 16 * static_cast<std::size_t>(args.room) + sizeof(int) * queued_groups * warp;
+    const int warps = warp_bytes > 8192 ? 1 : nearest_threads / warp;
+    const int held = job.best_scores != nullptr ? 0 : job.k <= 64 || job.groups <= 8 * warp ? 8 : 32;
+    Kernel(call, "nearest/exact.cu", "finish", {{"T", type}, {"held", held}})
+        .launch({ceil_div(job.count, warps), warps * warp, warps * warp_bytes}, args);
   }
 };
 

@@ -26,6 +26,18 @@ struct GpuSelection final : SelectionRoutines {
   }
 
   void sort(const Call& call, DType type, const LineOrder& job) const override {
+    const auto& tuned = call.tuning().sort;
+    if (job.keep < job.length && job.keep <= most_inserted && job.length <= tuned.longest_inserted) {
+      const auto most = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(job.keep)));
+      return Kernel(call, "ordering/insertion.cu", "select_short_lines",
+                    {{"T", type}, {"descending", job.descending}, {"most", most}})
+          .launch({ceil_div(job.lines, network_threads), network_threads}, job);
+    }
+    if (job.length > network_threads && job.lines <= tuned.most_compared / (job.length * job.length)) {
+      const std::int64_t threads = job.lines * ceil_div(job.length, counted_places) * card(call).warp_size;
+      return Kernel(call, "ordering/counting.cu", "count_places", {{"T", type}})
+          .launch({ceil_div(threads, network_threads), network_threads}, job);
+    }
     const auto span = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(job.length)));
     const std::int64_t items = network_items(type, job);
     Kernel(call, "ordering/network.cu", "sort_lines",

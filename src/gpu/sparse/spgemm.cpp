@@ -99,9 +99,10 @@ class Spgemm {
     args_.given = std::exchange(args_.left, {counter + 1, nullptr});
     args_.capacity = args_.part_entries;
     args_.team = warp_;
+    args_.block_row = tuned_.block_row;
     // The long rows of C are those that meet the long rows of B.
     args_.lanes = std::min(std::max(args_.lanes, tuned_.part_lanes), warp_);
-    launch("sum_parts", most_parts, false);
+    launch("sum_parts", most_parts * (spgemm_threads / warp_), false);
   }
 
   /// A length that few of the rows which are not merged exceed.

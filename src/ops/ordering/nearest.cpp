@@ -13,7 +13,7 @@
 namespace gable::detail {
 namespace {
 
-constexpr std::int64_t most_neighbours = 1024, most_dims = 1 << 20;
+constexpr std::int64_t most_neighbours = 1024;
 
 /// Contiguous, and with a complex number as two coordinates. Points of no coordinates get one.
 Storage real_rows(const Operand& a) {
@@ -92,14 +92,13 @@ ValuesAndIndices nearest(const Operand& given_queries, const Operand& given_poin
   for (; job.first < count; job.first += batch) {
     job.count = std::min(batch, count - job.first);
     Term best;
-    // The margin is no bound for sums of more terms.
-    if (job.groups > k && job.dims <= most_dims) {
-      routines.score(call, type, job);
+    if (job.is_scored()) routines.score(call, type, job);
+    if (job.is_scored() && !routines.finds_bars(call, job)) {
       const Operand some = slice("nearest", scores.operand, row_axis, 0, job.count);
       best = k == 1 ? reduce(Reducer::min, leaf(some), reduced_axes(Per::row))
                     : leaf(order_lines(some, {"nearest", Per::row, Order::ascending, k, true, true}).values);
-      job.best_scores = static_cast<const float*>(stored(best).data);
     }
+    job.best_scores = best ? static_cast<const float*>(stored(best).data) : nullptr;
     routines.finish(call, type, job);
   }
   return found;

@@ -1,5 +1,6 @@
-// The V-cycle. Its smoother is Chebyshev's polynomial (Adams, Brezina, Hu and Tuminaro, 2003) as steps of Richardson's
-// method, each of which is one sparse product that also adds the vectors.
+// The cycle. Its smoother is Chebyshev's polynomial (Adams, Brezina, Hu and Tuminaro, 2003) as steps of Richardson's
+// method, each of which is one sparse product that also adds the vectors. A V-cycle loses a little on each level, so
+// large levels that cost little beside the one above are visited twice, as in AMLI (Axelsson and Vassilevski, 1989).
 #include <gable/precision.hpp>
 
 #include <numbers>
@@ -41,7 +42,14 @@ class Cycle {
     if (!is_last) {
       const Addend old = current();
       const Storage coarse_b = product(1, level.restrictor, product(-old.factor, level.a, *old.vectors, {1, &b}));
-      x = product(1, level.prolongator, solve(depth + 1, coarse_b), old);
+      const Csr& coarse = hierarchy_.levels[depth + 1].a;
+      const bool revisits = coarse.rows() >= tuned_.revisited_rows && 5 * coarse.rows() <= level.a.rows() &&
+                            3 * coarse.entries() <= level.a.entries();
+      const double length = revisits ? 0.01 * tuned_.revisit_percent : 1;
+      const Storage change = solve(depth + 1, coarse_b);
+      if (revisits)
+        assign(change.operand, Formula(change) + solve(depth + 1, product(-length, coarse, change, {1, &coarse_b})));
+      x = product(length, level.prolongator, change, old);
     }
     for (int step = 0; step < degree; ++step) smooth(step);
     return x;

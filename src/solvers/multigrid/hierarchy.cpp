@@ -94,7 +94,7 @@ class HierarchyBuilder {
     return {std::move(vectors), given.block_size};
   }
 
-  /// False if it can make no useful next level.
+  /// False if it can make no useful next level. This one is then left to the smoother alone.
   bool coarsen() {
     const Level& level = made_.levels.back();
     Aggregates aggregates = find_aggregates(call_, level.a, smooth_);

@@ -1,7 +1,8 @@
 #pragma once
 
-// Reductions along memory of very many lines that fill no more than a sector each. A thread takes a few whole lines,
-// and nothing is merged. Each input is read once: a line's later elements are in L1 once its first has arrived.
+// Reductions of very many short lines: along memory, of no more than a sector each, or across it with no packs. A
+// thread takes a few whole lines, and nothing is merged. Each input is read once: along memory, a line's later elements
+// are in L1 once its first has arrived.
 #include "gpu/kernels/expression/step.cuh"
 
 namespace gable::detail::gpu::fused {
@@ -9,6 +10,7 @@ namespace gable::detail::gpu::fused {
 GABLE_KERNEL(reduce_short_lines, Arguments, block_threads) {
   const Geometry& g = args.geometry;
   const auto lines = static_cast<Index>(g.lines), length = static_cast<Index>(g.length);
+  const FastDivisor& beside = across_memory ? g.inner : g.middle;
   constexpr int span = block_threads * short_lines_each;
 #pragma unroll 1
   for (int64_t top = int64_t{blockIdx.x} * span; top < g.lines; top += int64_t{gridDim.x} * span) {
@@ -17,18 +19,22 @@ GABLE_KERNEL(reduce_short_lines, Arguments, block_threads) {
     Position at[short_lines_each];
 #pragma unroll
     for (int d = 0; d < short_lines_each; ++d) {
-      const Index line = smaller<Index>(first + d * block_threads, lines - 1), i = quotient<Index>(line, g.middle);
-      at[d] = {i, line - i * static_cast<Index>(g.middle.value), 0};
+      const Index line = smaller<Index>(first + d * block_threads, lines - 1), i = quotient<Index>(line, beside);
+      const Index own = line - i * static_cast<Index>(beside.value);
+      at[d] = across_memory ? Position{i, 0, own} : Position{i, own, 0};
     }
     Accumulators totals[short_lines_each];
 #pragma unroll 1
     for (Index k = 0; k < length; k += pack_size) {
+      const auto place = [&](int d) {
+        return across_memory ? Position{at[d].i, k, at[d].k} : Position{at[d].i, at[d].j, k};
+      };
       Inputs<pack_size> inputs[short_lines_each];
 #pragma unroll
-      for (int d = 0; d < short_lines_each; ++d) inputs[d].load(args, {at[d].i, at[d].j, k});
+      for (int d = 0; d < short_lines_each; ++d) inputs[d].load(args, place(d));
 #pragma unroll
       for (int d = 0; d < short_lines_each; ++d) {
-        const Position p{at[d].i, at[d].j, k};
+        const Position p = place(d);
         Outputs<pack_size> outputs;
 #pragma unroll
         for (int v = 0; v < pack_size; ++v) compute(args, inputs[d], p, v, outputs, totals[d]);

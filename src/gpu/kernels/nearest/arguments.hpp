@@ -20,6 +20,8 @@ struct NearestArguments {
 
 /// Tensor cores take rows in units of 16 by 16 coordinates, and 64 points at a time, of which a lane scores 16.
 constexpr int unit_rows = 16, half_tile_groups = 4, half_query_tile = 32;
+/// What the exact stage has room to queue, for each lane.
+constexpr int queued_groups = 16;
 /// In float, a warp scores so many queries at a time.
 constexpr int plain_query_tile = 8;
 

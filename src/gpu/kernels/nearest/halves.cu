@@ -16,7 +16,7 @@ __device__ inline void pack_unit(const NearestArguments& args) {
   int64_t rows[2];
   const T* from[2];
   for (int h = 0; h < 2; ++h) {
-    rows[h] = ArePoints ? point_of(unit, quad_row() / 2, 2 * h + quad_row() % 2, job.group)
+    rows[h] = ArePoints ? point_of(unit, quad_row() / 2, 2 * h + quad_row() % 2, larger<int64_t>(job.group, 4))
                         : unit * unit_rows + 8 * h + quad_row();
     from[h] = rows[h] >= count ? static_cast<const T*>(job.centre)
               : ArePoints      ? job.point<T>(rows[h])
@@ -45,18 +45,21 @@ __device__ inline void pack_unit(const NearestArguments& args) {
 GABLE_KERNEL(pack_points, NearestArguments, nearest_threads) { pack_unit<true>(args); }
 GABLE_KERNEL(pack_queries, NearestArguments, nearest_threads) { pack_unit<false>(args); }
 
-template <int Units>
+/// With `Apart`, each point is a group, and a tile is one unit.
+template <int Units, bool Apart = false>
 __device__ __forceinline__ void score_tiles(const NearestArguments& args) {
   const NearestJob& job = args.job;
   if (own_task() >= args.tasks) return;
+  constexpr int width = Apart ? 4 : 1;
   const int64_t query_tile = own_task() % args.query_tiles, first_tile = own_task() / args.query_tiles * args.tiles;
-  const int steps = ceil_div(job.dims, 16), pitch = steps * 32, units = job.group / 4;
+  const int steps = ceil_div(job.dims, 16), pitch = steps * 32, units = Apart ? 1 : job.group / 4;
   const Unit* const queries = static_cast<const Unit*>(job.packed_queries) + 2 * query_tile * pitch + threadIdx.x % 32;
 #pragma unroll 1
-  for (int64_t tile = first_tile; tile < smaller<int64_t>(first_tile + args.tiles, job.groups / half_tile_groups);
-       ++tile) {
-    float least[4];
-    for (float& each : least) each = op::highest<float>();
+  for (int64_t tile = first_tile;
+       tile < smaller<int64_t>(first_tile + args.tiles, job.groups / (Apart ? unit_rows : half_tile_groups)); ++tile) {
+    Pack<float, width> least[4];
+#pragma unroll
+    for (int e = 0; e < 4 * width; ++e) least[e % 4][e / 4] = op::highest<float>();
 #pragma unroll 1
     for (int64_t unit = tile * units; unit < (tile + 1) * units; unit += Units) {
       const Unit* const points = static_cast<const Unit*>(job.packed_points) + unit * pitch + threadIdx.x % 32;
@@ -67,17 +70,22 @@ __device__ __forceinline__ void score_tiles(const NearestArguments& args) {
       for (int at = 32; at < pitch; at += 32)
         scores.template add<false>({queries[at], queries[pitch + at]}, points + at, pitch, nullptr);
 #pragma unroll
-      for (int e = 0; e < 16 * Units; ++e) least[e % 4] = fminf(least[e % 4], scores.at(e % 4, e / 4));
+      for (int e = 0; e < 16 * Units; ++e) {
+        float& own = least[e % 4][Apart ? e / 4 : 0];
+        own = fminf(own, scores.at(e % 4, e / 4));
+      }
     }
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
       const int64_t i = query_tile * half_query_tile + Scores<4>::row(r);
-      if (i < job.count) job.scores[i * job.groups + tile * half_tile_groups + quad_lane()] = least[r];
+      if (i < job.count)
+        store_pack(job.scores + i * job.groups + (tile * half_tile_groups + quad_lane()) * width, least[r]);
     }
   }
 }
 
 GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) { score_tiles<4>(args); }
 GABLE_KERNEL(score_small_groups, NearestArguments, nearest_threads) { score_tiles<1>(args); }
+GABLE_KERNEL(score_points, NearestArguments, nearest_threads) { score_tiles<1, true>(args); }
 
 }  // namespace gable::detail::gpu

@@ -27,8 +27,8 @@ GABLE_KERNEL(pack_queries, NearestArguments, nearest_threads) {
   job.squares[i] = square;
 }
 
-GABLE_KERNEL(score, NearestArguments, nearest_threads) {
-  constexpr int members = 4;
+template <int Members>
+__device__ __forceinline__ void score_group(const NearestArguments& args) {
   const NearestJob& job = args.job;
   const int64_t task = own_thread() / lanes;
   if (task >= args.tasks) return;
@@ -40,20 +40,20 @@ GABLE_KERNEL(score, NearestArguments, nearest_threads) {
   float least[height];
   for (float& each : least) each = op::highest<float>();
 #pragma unroll 1
-  for (int member = 0; member < job.group; member += members, points += int64_t{members} * dims * lanes) {
-    float sums[members][height] = {};
+  for (int member = 0; member < job.group; member += Members, points += int64_t{Members} * dims * lanes) {
+    float sums[Members][height] = {};
 #pragma unroll 2
     for (int j = 0; j < dims; ++j) {
       const Pack<float, height> q = load_pack<height>(queries + j * height);
 #pragma unroll
-      for (int m = 0; m < members; ++m) {
+      for (int m = 0; m < Members; ++m) {
         const float p = points[(m * dims + j) * lanes];
 #pragma unroll
         for (int i = 0; i < height; ++i) sums[m][i] += (q[i] - p) * (q[i] - p);
       }
     }
 #pragma unroll
-    for (int e = 0; e < members * height; ++e)
+    for (int e = 0; e < Members * height; ++e)
       least[e % height] = fminf(least[e % height], sums[e / height][e % height]);
   }
 #pragma unroll
@@ -62,5 +62,8 @@ GABLE_KERNEL(score, NearestArguments, nearest_threads) {
       job.scores[(query_tile * height + i) * job.groups + tile * lanes + threadIdx.x % lanes] = least[i];
   }
 }
+
+GABLE_KERNEL(score, NearestArguments, nearest_threads) { score_group<4>(args); }
+GABLE_KERNEL(score_points, NearestArguments, nearest_threads) { score_group<1>(args); }
 
 }  // namespace gable::detail::gpu

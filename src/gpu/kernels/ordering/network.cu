@@ -144,6 +144,14 @@ GABLE_KERNEL(sort_lines, LineOrder, network_threads, 3) {
 #pragma unroll
   for (int e = 0; e < items; ++e) slot(threadIdx.x * items + e) = own[e];
   __syncthreads();
+  if (has_indices && !dense && 2 * keep <= span) {
+#pragma unroll 4
+    for (unsigned kept = threadIdx.x; kept < lines * keep; kept += network_threads) {
+      const unsigned line = across ? kept % lines : kept / keep, i = across ? kept / lines : kept % keep;
+      ItemFor<has_indices != 0>::write(job, top + line, i, slot(line * span + i));
+    }
+    return;
+  }
   for_each_slot([&](int /*e*/, unsigned line, unsigned i) {
     if (line < lines && i < keep) ItemFor<has_indices != 0>::write(job, top + line, i, slot(line * span + i));
   });

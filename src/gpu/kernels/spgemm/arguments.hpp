@@ -33,6 +33,7 @@ struct SpgemmArguments {
   int lanes;         ///< of those, for each row of B
   int capacity;      ///< the entries of C that a team holds, or a merging warp; or the columns of a bitmap
   int part_entries;  ///< of a RowPart
+  int block_row;     ///< the entries of a row of A from which a block takes each RowPart
   steps::Finding misfit;
 };
 

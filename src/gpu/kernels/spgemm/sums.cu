@@ -17,8 +17,9 @@ __device__ inline T value_of(const SpgemmMatrix& a, Index k) {
   return conj_if(a.conjugated, static_cast<const T*>(a.values)[k]);
 }
 
-/// Sums `count` of the `length` entries of a row of C, from its entry `first`. `trim` keeps their terms alone.
-template <class Trim>
+/// Sums `count` of the `length` entries of a row of C, from its entry `first`. `trim` keeps their terms alone. If they
+/// work `Together`, each of the block's teams takes a stretch of A's row, and their sums are then added in turn.
+template <bool Together = false, class Trim>
 __device__ __forceinline__ void sum_entries(const SpgemmArguments& args, const Team& team, int64_t row, Span of_a,
                                             int64_t first, int count, int64_t length, const Trim& trim) {
   const int pitch = team_pitch(args.capacity, team.size);
@@ -43,8 +44,14 @@ __device__ __forceinline__ void sum_entries(const SpgemmArguments& args, const T
     for (int r = 0; r < alike; ++r) factors.of_row[r] = value_of(args.a, k + r * (of_a.last - of_a.first));
     return factors;
   };
+  Span own = of_a;
+  if (Together) {
+    const Index share = ceil_div(of_a.last - of_a.first, team.count);
+    own.first += team.index * share;
+    own.last = own.first + smaller(share, of_a.last - own.first);
+  }
   for_each_term(
-      args, team, of_a, factors_of, trim, [] { return true; },
+      args, team, own, factors_of, trim, [] { return true; },
       [&](const Factors* factors, const Index* places) {
         Index wanted[depth];
         T values[depth];
@@ -79,14 +86,18 @@ __device__ __forceinline__ void sum_entries(const SpgemmArguments& args, const T
         }
       });
   if (!fits && args.misfit.first != nullptr) args.misfit.report(row);
-  for (int i = team.rank; i < count; i += team.size) {
+  if (Together) __syncthreads();
+  for (int i = Together ? threadIdx.x : team.rank; i < count; i += Together ? spgemm_threads : team.size) {
 #pragma unroll
     for (int r = 0; r < alike; ++r) {
-      static_cast<T*>(args.c.values)[first + r * length + i] = static_cast<T>(sums[r * plane + i]);
+      const Sum* const from = (Together ? dynamic_shared<Sum>() : sums) + r * plane + i;
+      Sum sum = *from;
+      for (int other = 1; Together && other < team.count; ++other) sum = sum + from[other * pitch];
+      static_cast<T*>(args.c.values)[first + r * length + i] = static_cast<T>(sum);
       if (r > 0) static_cast<Offset*>(args.c.columns)[first + r * length + i] = columns[i];
     }
   }
-  sync_warp();
+  Together ? __syncthreads() : sync_warp();
 }
 
 GABLE_KERNEL(sum_rows, SpgemmArguments, spgemm_threads) {
@@ -108,23 +119,41 @@ GABLE_KERNEL(sum_rows, SpgemmArguments, spgemm_threads) {
   });
 }
 
-// A team is a warp here. It takes the next part when it is free, since their terms differ much in number.
+__device__ inline RowPart given_part(const SpgemmArguments& args, uint64_t task) {
+  return static_cast<const RowPart*>(args.given.items)[task];
+}
+__device__ inline bool needs_block(const SpgemmArguments& args, RowPart part) {
+  const Span of_a = Span::of_row(args.a, part.row);
+  return of_a.last - of_a.first >= args.block_row;
+}
+
+template <bool Together>
+__device__ __forceinline__ void sum_part(const SpgemmArguments& args, const Team& team, RowPart own) {
+  const Offset* const listed = static_cast<const Offset*>(args.c.columns);
+  const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + own.row;
+  const int64_t first = offsets[0] + own.part * args.capacity,
+                last = smaller<int64_t>(first + args.capacity, offsets[1]);
+  const int64_t left = own.part > 0 ? listed[first] : -1, right = last < offsets[1] ? listed[last] : -1;
+  sum_entries<Together>(args, team, own.row, Span::of_row(args.a, own.row), first, static_cast<int>(last - first),
+                        offsets[1] - offsets[0], [&](Span of_b) {
+                          if (left >= 0) of_b.first = of_b.seek(args.b, left);
+                          if (right >= 0) of_b.last = of_b.seek(args.b, right);
+                          return of_b;
+                        });
+}
+
+// A team is a warp here. The parts whose rows of A are long go first, with a block for each. Of the others, a warp
+// takes the next when it is free, since their terms differ much in number.
 GABLE_KERNEL(sum_parts, SpgemmArguments, spgemm_threads) {
   const Team team(args);
-  const Offset* const listed = static_cast<const Offset*>(args.c.columns);
   const uint64_t tasks = *args.given.count;
-  for (uint64_t task = blockIdx.x * team.count + team.index; task < tasks;) {
-    const RowPart own = static_cast<const RowPart*>(args.given.items)[task];
-    const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + own.row;
-    const int64_t first = offsets[0] + own.part * args.capacity,
-                  last = smaller<int64_t>(first + args.capacity, offsets[1]);
-    const int64_t left = own.part > 0 ? listed[first] : -1, right = last < offsets[1] ? listed[last] : -1;
-    sum_entries(args, team, own.row, Span::of_row(args.a, own.row), first, static_cast<int>(last - first),
-                offsets[1] - offsets[0], [&](Span of_b) {
-                  if (left >= 0) of_b.first = of_b.seek(args.b, left);
-                  if (right >= 0) of_b.last = of_b.seek(args.b, right);
-                  return of_b;
-                });
+  for (uint64_t first = blockIdx.x; first < tasks; first += uint64_t{gridDim.x} * warp_size) {
+    const uint64_t own = first + lane_id() * gridDim.x;
+    for (uint64_t left = ballot(own < tasks && needs_block(args, given_part(args, own))); left != 0; left &= left - 1)
+      sum_part<true>(args, team, given_part(args, first + (__ffsll(static_cast<long long>(left)) - 1) * gridDim.x));
+  }
+  for (uint64_t task = (gridDim.x - 1 - blockIdx.x) * team.count + team.index; task < tasks;) {
+    if (const RowPart own = given_part(args, task); !needs_block(args, own)) sum_part<false>(args, team, own);
     task = shuffle(lane_id() == 0 ? atomicAdd(args.left.count, 1ULL) : 0, 0) + gridDim.x * team.count;
   }
 }
