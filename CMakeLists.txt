@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Gable VERSION 0.1.0 DESCRIPTION "A matrix library for GPUs and CPUs" LANGUAGES CXX)
+project(Gable VERSION 0.2.0 DESCRIPTION "A matrix library for GPUs and CPUs" LANGUAGES CXX)
 
 option(GABLE_CUDA "Build the CUDA back end when a toolkit is found" ON)
 option(GABLE_HIP "Build the HIP back end when HIP is found" ON)

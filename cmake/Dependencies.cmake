@@ -39,7 +39,7 @@ endif()
 
 # Gable's own kernels are compiled at run time. Only tests, benchmarks and examples of a user's kernels need nvcc.
 if(GABLE_HAS_CUDA AND (GABLE_BUILD_TESTS OR GABLE_BUILD_BENCHMARKS OR GABLE_BUILD_EXAMPLES))
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "Cards that .cu files are compiled for")
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "Cards that .cu files are compiled for")
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)

@@ -8,7 +8,8 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   message(FATAL_ERROR "GABLE_SANITIZE needs clang: set CXX=clang++")
 endif()
 
-set(gable_inner_loop_level -O1)
+# The checks for undefined behaviour would treble the time that Highway's templates take to compile.
+set(gable_inner_loop_level -O1 -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
 add_compile_definitions(HWY_COMPILE_ONLY_STATIC)
 add_compile_options(-fsanitize=${GABLE_SANITIZE} -fno-sanitize-recover=all -gline-tables-only -Wno-pass-failed)
 # The thread sanitizer sees no access wider than 16 bytes.

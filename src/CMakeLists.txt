@@ -11,7 +11,7 @@ target_link_libraries(gable PRIVATE fmt::fmt hwy::hwy hwy::hwy_contrib PkgConfig
 set_source_files_properties(cpu/expression/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "${gable_inner_loop_level};-ffp-contract=off;-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
 set_source_files_properties(cpu/dense/small.cpp cpu/factor/columns.cpp cpu/ordering/nearest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-  COMPILE_OPTIONS ${gable_inner_loop_level})
+  COMPILE_OPTIONS "${gable_inner_loop_level}")
 
 set_source_files_properties(cpu/factor/in_lanes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "-fno-math-errno;$<$<CONFIG:Release>:-O2>")

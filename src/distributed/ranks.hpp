@@ -10,7 +10,8 @@
 
 // How an error on one rank reaches all. Ranks communicate only straight after `agree`, with nothing that can throw in
 // between, and each operation ends with one more. A rank that throws therefore knows where the others will next wait,
-// and casts its vote there.
+// and casts its vote there. An agreement is one small all-reduce. Ranks that wait for it sleep, at once if they
+// outnumber the cores.
 namespace gable::detail::split {
 
 /// Host memory that goes to a rank or comes from one.

@@ -17,9 +17,10 @@ struct Substitution {
   bool mirrored = false;                      ///< U is the adjoint of the lower triangle
   const std::int32_t* permutation = nullptr;  ///< row i of P b is this row of b
   Coefficient alpha = {1};
-  Operand b;                  ///< with no data, the identity
-  Operand x;                  ///< is `b`, or lies apart from it and from `a`
-  bool equilibrated = false;  ///< so no pivot that matters `is_extreme`
+  Operand b;                          ///< with no data, the identity
+  Operand x;                          ///< is `b`, or lies apart from it and from `a`
+  bool equilibrated = false;          ///< so no pivot that matters `is_extreme`
+  const Verdict* screened = nullptr;  ///< if it is given, the items that it has as solved may be passed over
 };
 
 inline StridedItems strided_items(const Operand& a) {

@@ -24,7 +24,9 @@ struct SelectionRoutines : Routines {
 
   /// The length of the parts into which `select` would cut a line, or 0 if it is not for this job.
   virtual std::int64_t part_length(const Call& call, DType type, const LineOrder& job) const = 0;
-  /// Writes the first `keep` of each part, side by side. Lines are contiguous. The last part takes what is left over.
+  /// Whether `select` gives those of a part in their order. Otherwise they keep that of their positions.
+  virtual bool orders_selection(const LineOrder& /*job*/) const { return true; }
+  /// Writes the first `keep` of each part, side by side. Lines are contiguous. The parts share what is left over.
   virtual void select(const Call& call, DType type, const LineOrder& job, std::int64_t part_length) const = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <initializer_list>
 #include <string_view>
@@ -18,6 +19,10 @@ struct Parameter {
   int value;
   bool is_type = false;
 };
+
+inline std::int64_t power_of_two_from(std::int64_t least) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
+}
 
 /// The type's name in kernel source.
 const char* kernel_type(DType type);

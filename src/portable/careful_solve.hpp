@@ -39,7 +39,7 @@ struct CarefulWorkspace {
 /// Settles an item that the screen doubts, in double precision and with complete pivoting. It is solved if some
 /// scaling of its rows and columns brings its condition number in the 2-norm to 1 / ε or less.
 ///
-/// A `Team` has the `rank` of this thread among `size`, which is 1 or a multiple of 32; a barrier, `sync`; and
+/// A `Team` has the `rank` of this thread among `size`, which is a multiple of its `lanes`; a barrier, `sync`; and
 /// `reduce`, a barrier that gives every thread the same combination of their values.
 template <class T, class Team>
 class CarefulSolve {
@@ -50,30 +50,32 @@ class CarefulSolve {
       : s_(systems), item_(item), n_(static_cast<int>(systems.n)), w_(workspace, n_), team_(team) {}
 
   GABLE_PORTABLE Verdict run() const {
-    const double zero = total([&](int i) {
-      double sum = 0;
-      for (int j = 0; j < n_; ++j) sum += taxicab(stored(i, j) * 0.0);
-      return sum;
-    });
-    if (zero != 0) return Verdict::not_finite;
+    read();
+    if (sum_over(w_.lu, [](Wide x) { return taxicab(x * 0.0); }) != 0) return Verdict::not_finite;
 
     constexpr int scalings = 4;
+    double before = 0;
     for (int scaling = 0; scaling < scalings; ++scaling) {
-      scale(scaling);
+      if (scaling > 0) read();
+      const bool has_even_columns = scale(scaling);
       const double size = norm_of(w_.lu);
       factor();
       each_element(0, n_, 0, n_, [&](int i, int j) { w_.solved[i][j] = i == j ? 1.0 : 0.0; });
       substitute(n_);
-      const double gain = norm_of(w_.solved);
-      double least = w_.row_scales[0], most = least;
-      for (int i = 1; i < n_; ++i) least = smaller(least, w_.row_scales[i]), most = larger(most, w_.row_scales[i]);
+      const double gain = norm_of(w_.solved), condition = size * gain;
       // The scaling that comes from an inverse is near the best, however lopsided.
-      const double limit = largest_inverse(1.0 / epsilon_of<real_t<T>>, scaling < 2 ? least : most, most, n_);
-      team_.sync();
-      if (size * gain <= limit && drift(gain) <= most_drift) {
-        for (int64_t first = 0; first < s_.cols; first += n_) solve_columns(first);
+      const double most = 1 / epsilon_of<real_t<T>>, limit = scaling < 2 && is_lopsided(w_.row_scales, lopsided)
+                                                                 ? smaller<double>(most, lopsided_inverse(n_))
+                                                                 : most;
+      // Factors in double cannot hide that an item of floats is singular.
+      if (condition <= limit && (!is_same<Wide, T> || drift(gain) <= most_drift)) {
+        if (s_.b.data == nullptr) write_inverse();
+        for (int64_t first = 0; first < s_.cols && s_.b.data != nullptr; first += n_) solve_columns(first);
         return Verdict::solved;
       }
+      if (scaling == 2 && condition > before / 2 && condition < 2 * before) break;
+      if (scaling == 0 && has_even_columns) ++scaling;  // so starting with the rows would change little
+      before = condition;
     }
     return Verdict::singular;
   }
@@ -90,7 +92,7 @@ class CarefulSolve {
   /// Over the rows [`top`, `bottom`) and the columns [`left`, `right`).
   template <class Work>
   GABLE_PORTABLE void each_element(int top, int bottom, int left, int right, const Work& work) const {
-    const int across = smaller(team_.size, 32);
+    constexpr int across = Team::lanes;
     for (int i = top + team_.rank / across; i < bottom; i += team_.size / across) {
       for (int j = left + team_.rank % across; j < right; j += across) work(i, j);
     }
@@ -101,6 +103,13 @@ class CarefulSolve {
   GABLE_PORTABLE double total(const Term& term) const {
     double sum = 0;
     for (int i = team_.rank; i < n_; i += team_.size) sum += term(i);
+    return team_.reduce(sum, [](double a, double b) { return a + b; });
+  }
+
+  template <class Term>
+  GABLE_PORTABLE double sum_over(const Square& m, const Term& term) const {
+    double sum = 0;
+    each_element(0, n_, 0, n_, [&](int i, int j) { sum += term(m[i][j]); });
     return team_.reduce(sum, [](double a, double b) { return a + b; });
   }
 
@@ -126,33 +135,52 @@ class CarefulSolve {
 
   GABLE_PORTABLE Wide stored(int i, int j) const { return static_cast<Wide>(s_.a.at<T>(item_, i, j)); }
 
-  /// Fills `lu`. Scaling 0 starts with the columns, and 1 with the rows. Later ones weight each column by the size of
-  /// its row of the last inverse, which is a step towards the best scaling (Bauer, Optimally scaled matrices, 1963).
-  GABLE_PORTABLE void scale(int scaling) const {
+  GABLE_PORTABLE void read() const {
+    each_element(0, n_, 0, n_, [&](int i, int j) { w_.lu[i][j] = stored(i, j); });
+  }
+
+  /// Whether the largest of n scales is more than `ratio` times the least.
+  GABLE_PORTABLE bool is_lopsided(const double* scales, double ratio) const {
+    struct Ends {
+      double least, most;
+    } own{scales[0], scales[0]};
+    for (int i = team_.rank; i < n_; i += team_.size)
+      own = {smaller(own.least, scales[i]), larger(own.most, scales[i])};
+    own = team_.reduce(own, [](Ends a, Ends b) { return Ends{smaller(a.least, b.least), larger(a.most, b.most)}; });
+    return own.most / ratio > own.least;
+  }
+
+  /// Scales `lu`, and tells whether the columns' first scales were alike. Scaling 0 starts with the columns, and 1 with
+  /// the rows. Later ones weight each column by the size of its row of the last inverse, which is a step towards the
+  /// best scaling (Bauer, Optimally scaled matrices, 1963).
+  GABLE_PORTABLE bool scale(int scaling) const {
     each([&](int k) {
       double most = 0;
-      for (int i = 0; i < n_; ++i) most = larger(most, taxicab(scaling < 2 ? stored(i, k) : w_.solved[k][i]));
+      for (int i = 0; i < n_; ++i) most = larger(most, taxicab(scaling < 2 ? w_.lu[i][k] : w_.solved[k][i]));
       if (scaling < 2) {
         w_.col_scales[k] = scaling == 0 ? scale_for(most) : 1;
       } else {
         w_.col_scales[w_.cols[k]] = scale_for(1 / (w_.col_scales[w_.cols[k]] * most));
       }
     });
+    const bool is_even = !is_lopsided(w_.col_scales, 2);
+    each_element(0, n_, 0, n_, [&](int i, int j) { w_.lu[i][j] *= w_.col_scales[j]; });
     each([&](int i) {
       double sum = 0;
-      for (int j = 0; j < n_; ++j) sum += taxicab(w_.lu[i][j] = stored(i, j) * w_.col_scales[j]);
+      for (int j = 0; j < n_; ++j) sum += taxicab(w_.lu[i][j]);
       w_.row_scales[i] = row_scale_for(sum);
-      for (int j = 0; j < n_; ++j) w_.lu[i][j] *= w_.row_scales[i];
       w_.rows[i] = w_.cols[i] = i;
     });
-    if (scaling >= 2) return;
+    each_element(0, n_, 0, n_, [&](int i, int j) { w_.lu[i][j] *= w_.row_scales[i]; });
+    if (scaling >= 2) return is_even;
     each([&](int j) {
       double sum = 0;
       for (int i = 0; i < n_; ++i) sum += taxicab(w_.lu[i][j]);
       const double more = sum < faintest_row<double> ? 1 : scale_for(sum);
       w_.col_scales[j] *= more;
-      for (int i = 0; i < n_; ++i) w_.lu[i][j] *= more;
+      for (int i = 0; i < n_ && more != 1; ++i) w_.lu[i][j] *= more;
     });
+    return is_even;
   }
 
   /// The 2-norm, by the power method from the longest row. It leaves a vector of that length in `left`.
@@ -244,14 +272,20 @@ class CarefulSolve {
     for (int k = n_ - 1; k > 0; --k) take_out(k, 0, k);
   }
 
+  /// From that of the factors, which `solved` holds.
+  GABLE_PORTABLE void write_inverse() const {
+    each_element(0, n_, 0, n_, [&](int i, int j) {
+      const int row = w_.cols[i], col = w_.rows[j];
+      s_.x.at<T>(item_, row, col) = static_cast<T>(w_.solved[i][j] * w_.row_scales[col] * w_.col_scales[row]);
+    });
+  }
+
   /// Up to n columns of X, by way of `solved`.
   GABLE_PORTABLE void solve_columns(int64_t first) const {
     const int cols = static_cast<int>(smaller<int64_t>(n_, s_.cols - first));
     each_element(0, n_, 0, cols, [&](int i, int j) {
       const int row = w_.rows[i];
-      const Wide given = s_.b.data == nullptr ? Wide(row == first + j ? 1.0 : 0.0)
-                                              : static_cast<Wide>(s_.b.at<T>(item_, row, first + j));
-      w_.solved[i][j] = given * w_.row_scales[row];
+      w_.solved[i][j] = static_cast<Wide>(s_.b.at<T>(item_, row, first + j)) * w_.row_scales[row];
     });
     substitute(cols);
     each_element(0, n_, 0, cols, [&](int i, int j) {

@@ -58,12 +58,13 @@ GABLE_PORTABLE bool scales_columns(int64_t excess, int64_t n) { return excess <=
 
 /// The ratio of row scales above which they count as very different.
 constexpr int lopsided = 256;
+GABLE_PORTABLE int64_t lopsided_inverse(int64_t n) { return 64 * n; }
 
 /// Where the rows needed very different scales, those may be wrong for the choice of pivots. That would show as a large
 /// inverse, so this gives the largest estimate of its norm that passes: `limit`, or less for such an item.
 template <class Real>
 GABLE_PORTABLE Real largest_inverse(Real limit, Real least_row_scale, Real most_row_scale, int64_t n) {
-  return most_row_scale / lopsided > least_row_scale ? smaller(limit, static_cast<Real>(64 * n)) : limit;
+  return most_row_scale / lopsided > least_row_scale ? smaller(limit, static_cast<Real>(lopsided_inverse(n))) : limit;
 }
 
 /// The scale of a large item's row. It is 0 for a faint row, so that the item is tried again with other scales.
@@ -133,10 +134,14 @@ struct Systems {
 
   /// Where many elements are alike, so are their rounding errors, which then add up to about √n ε / 10 times the peak.
   template <class T>
-  GABLE_PORTABLE void screen(int64_t item, Summary all) const {
+  GABLE_PORTABLE bool passes(Summary all) const {
     const double margin = larger<double>(random_margin, 2 * op::math::sqrt(static_cast<double>(n)) * all.peak);
     const double limit = largest_inverse(1 / (margin * epsilon_of<real_t<T>>), all.least_scale, all.most_scale, n);
-    report(item, all.weight < limit * limit && all.peak <= most_growth ? Verdict::solved : Verdict::doubtful);
+    return all.weight < limit * limit && all.peak <= most_growth;
+  }
+  template <class T>
+  GABLE_PORTABLE void screen(int64_t item, Summary all) const {
+    report(item, passes<T>(all) ? Verdict::solved : Verdict::doubtful);
   }
 };
 

@@ -33,7 +33,7 @@ constexpr ProductRule cautious[] = {
 
 /// Set on an H100 by the sweep/ benchmarks.
 constexpr ProductRule hopper[] = {
-    // method, types, count, m, n, k, needs
+    // method, types, count, m, n, k, needs, most work
     {batched, floats, from(2), up_to(64),  up_to(64), up_to(64)},
     {batched, floats, from(2), up_to(128), up_to(8),  up_to(128)},
     {batched, reals,  from(2), up_to(48),  up_to(48), up_to(48)},
@@ -43,6 +43,7 @@ constexpr ProductRule hopper[] = {
     {inner, reals, one, up_to(64),  one, {4096, 1 << 17}},
     {gemv,  reals, one, from(2048), one, from(2048)},
     {gemv,  reals, one, any,        one, from(1 << 16)},
+    {gemv,  reals, one, from(128),  one, from(1 << 14)},
 
     {gram,    reals,   one, from(640),   one_launch, up_to(64),      cores | symmetric},
     {gram,    reals,   one, from(900),   one_launch, up_to(128),     cores | symmetric | exact},
@@ -91,6 +92,10 @@ constexpr ProductRule hopper[] = {
     {portable, reals,  one, up_to(128),     any,       up_to(128),  exact},
     {portable, floats, one, up_to(1 << 14), up_to(64), up_to(64),   exact},
     {portable, reals,  one, up_to(1 << 14), up_to(32), up_to(32),   exact},
+    {portable, reals,  one, up_to(1 << 14), one,       any,         0,     4'000'000},
+    {portable, floats, one, any,            from(2),   from(48),    exact, 80'000'000},
+    {portable, reals,  one, any,            from(2),   from(48),    exact, 40'000'000},
+    {portable, reals,  one, any,            from(2),   from(16),    exact, 20'000'000},
 
     {inner,   floats, one, up_to(64),   up_to(64),  from(256),      widening},
     {inner,   floats, one, up_to(128),  up_to(32),  from(4096),     widening},

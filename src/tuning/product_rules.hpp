@@ -48,6 +48,7 @@ struct ProductRule {
   Types types;
   Sizes count, m, n, k;
   int needs = 0;
+  std::int64_t most_work = INT64_MAX;  ///< m n k, with m, and n unless it is 1, in whole tiles of 64
 };
 
 /// The first rule that fits holds, and the vendor takes a product that none fits.

@@ -16,11 +16,13 @@ struct FusedTuning {
   /// Of the inputs of a transposing tile: for one of single elements, for one of packs, and for several.
   int tile_bytes = 16 << 10, packed_tile_bytes = 32 << 10, mixed_tile_bytes = 16 << 10;
   int tile_height = 64, packed_tile_height = 128;
-  std::int64_t narrow_packs_size = 1 << 20;  ///< the elements from which packs of under 16 bytes are used
-  int whole_line_rounds = 12;                ///< the most that a block takes alone, among enough lines
-  int line_threads = 512;                    ///< for each multiprocessor, of a reduction along memory
-  int short_columns = 8;                     ///< the longest that a thread takes several of
-  int staged_length = 32;                    ///< the longest line of staged_lines.cuh
+  std::int64_t narrow_packs_size = 1 << 20;         ///< the elements from which packs of under 16 bytes are used
+  int whole_line_rounds = 12;                       ///< the most that a block takes alone, among enough lines
+  int light_blocks = 4;                             ///< on a multiprocessor, of a plain reduction of one array
+  int scan_items = 8;                               ///< in each run of a running sum along memory
+  int line_threads = 512;                           ///< for each multiprocessor, of a reduction along memory
+  int short_columns = 8;                            ///< the longest that a thread takes several of
+  int staged_length = 32, staged_sum_length = 256;  ///< the longest line of staged_lines.cuh, and of its running sums
   int whole_columns = 128;     ///< for each multiprocessor, from which a thread takes a column's running sum
   int reduce_depth = 4;        ///< loads that a thread of a reduction has in flight
   int heavy_reduce_depth = 2;  ///< the same with more than two inputs
@@ -190,7 +192,8 @@ struct SparseTuning {
   } relay;
   struct {
     int percent = 65, lanes = 16, unroll = 4, threads = 128, resident = 768, wide_resident = 512;
-    int longest = 64, round = 32;  ///< the longest list that is laid out whole, and the rounds of others
+    std::int64_t least_outputs = 1 << 19;  ///< from which a matrix of few rows is merged too
+    int longest = 64, round = 32;          ///< the longest list that is laid out whole, and the rounds of others
   } merged;
   struct {
     int lane_bytes = 128, packs = 2, group = 8, uneven_group = 16, unroll = 4;
@@ -211,6 +214,7 @@ struct SpgemmTuning {
   int part_entries = 512, part_lanes = 16;      ///< of a long row
   int block_row = 256;                          ///< the entries of A from which such a part has a block
   int most_merged = 13, most_merged_from = 16;  ///< the mean rows of A and of B up to which threads merge
+  std::int64_t least_merged_rows = 1 << 14;     ///< below which a thread for each would leave the card idle
   int staged_percent = 110;                     ///< of C's mean row, for the entries that a merging warp holds
   int alike_bytes = 48;                         ///< of the sums of one column, for rows that are summed at once
 };
@@ -266,7 +270,8 @@ struct TuningTable {
     std::int64_t most_ranked = 4096;  ///< keys that are sorted in one launch, by counting the smaller ones
     // Chosen on gpu/select.
     std::int64_t longest_network = 8192, shortest_selected = 65, longest_inserted = 32;
-    std::int64_t most_compared = 1 << 26;                ///< pairs of elements, in lines that are ordered by counting
+    std::int64_t most_compared = 1 << 26;  ///< pairs of elements, in lines that are ordered by counting
+    std::int64_t shortest_radix_selected = 640;
     std::int64_t select_bytes = 128, select_warps = 32;  ///< for each lane, and for each multiprocessor
   } sort;
   /// Chosen on gpu/select.
@@ -278,6 +283,8 @@ struct TuningTable {
     std::int64_t launch_cycles = 90'000;   ///< that the two stages take for any job
     std::int64_t least_scores = 1 << 18;   ///< of all the queries, below which groups are made smaller
     std::int64_t most_scanned = 8192;      ///< scores of a query, among which one warp finds the k-th
+    std::int64_t least_threads = 256;      ///< queries for each multiprocessor, from which a thread may take each
+    std::int64_t query_warps = 24;         ///< for each multiprocessor, up to which several take one query
     int most_plain_dims = 4;               ///< up to which differences cost no more than products
   } nearest;
   struct {

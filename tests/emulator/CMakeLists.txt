@@ -21,6 +21,7 @@ function(gable_add_kernel_check suffix)
   add_executable(compile-kernels${suffix} checks/compile_kernels.cpp)
   target_compile_definitions(compile-kernels${suffix} PRIVATE GABLE_KERNEL_DIR="${PROJECT_SOURCE_DIR}/src/gpu/kernels"
                                                               GABLE_RECORD_DIR="${emulator_dir}/record")
+  target_compile_definitions(compile-kernels${suffix} PRIVATE GABLE_TAKES_EVERY_FILE=$<NOT:$<STREQUAL:${suffix},-rocm6>>)
   target_compile_options(compile-kernels${suffix} PRIVATE -O0)
   target_link_libraries(compile-kernels${suffix} PRIVATE gable_emulator_core ${ARGN})
   add_test(NAME kernels-compile${suffix} COMMAND compile-kernels${suffix})

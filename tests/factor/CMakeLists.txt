@@ -4,6 +4,7 @@ set(on_narrow "LargeLu.*:LargeCholesky.*:Tall.QrAndSvd*:Tall.Dependent*")
 gable_add_emulated_run(factor emulated 32 "--gtest_filter=${on_narrow}")
 # These sweep over numbers, and reach no other kernel file. They are left to the CPU and to real cards.
 set(sweeps "Certified.*:Solve.FindsEvery*:ExtremePivots.FactorsAndBatches*:LeastSquares.*Units:LeastSquares.FindsEqual*")
+string(APPEND sweeps ":ComplexSpectra.*:Tall.LeastSquaresIs*:Solve.Draws*:LeastSquares.Shares*:LeastSquares.KeepsSmall*")
 gable_add_emulated_run(factor wide 64 "--gtest_filter=-${on_narrow}:${sweeps}")
 
 if(GABLE_BUILD_EXAMPLES)

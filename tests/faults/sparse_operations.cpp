@@ -61,7 +61,8 @@ Operations sparse_operations() {
          const auto& a = t.sparse(67, {-9, 0, 1});
          auto c = matmul(a, a);
          t.run([&] { return matmul(a, a, c), c.clone(); });
-       }},
+       },
+       {{"spgemm.least_merged_rows", 0}}},
       {"SparseTriangle",
        [](Trial& t) {
          const auto& a = t.sparse(67, {-9, 0, 1});

@@ -15,18 +15,21 @@ testing::AssertionResult finds(const Q& queries, const P& points, int64_t k) {
   return are_nearest(queries, points, distances, rows) << " for k = " << k;
 }
 
-/// Sends even a few queries for one neighbour down the path of many. The parameter allows the search in one launch.
-class Nearest : public testing::TestWithParam<bool> {
-  Tuning paths_{{"nearest.least_streamed", 2}, {"nearest.most_direct", GetParam() ? 1 << 15 : 0}};
+/// Sends even a few queries for one neighbour down the path of many. The parameter allows a search in one launch: 1 by
+/// warps, and 2 by threads.
+class Nearest : public testing::TestWithParam<int> {
+  Tuning paths_{{"nearest.least_streamed", 2},
+                {"nearest.most_direct", GetParam() == 1 ? 1 << 15 : 0},
+                {"nearest.least_threads", GetParam() == 2 ? 0 : 1 << 20}};
 };
-INSTANTIATE_TEST_SUITE_P(, Nearest, testing::Bool());
+INSTANTIATE_TEST_SUITE_P(, Nearest, testing::Values(0, 1, 2));
 
 TEST_P(Nearest, IsExactForAnyShape) {
   struct Shape {
     int64_t queries, points, dims, k;
   };
-  std::vector<Shape> shapes{{70, 300, 3, 1},  {33, 257, 16, 1}, {40, 100, 37, 1},  {1, 900, 20, 7},
-                            {9, 40, 130, 40}, {3, 1, 6, 1},     {5, 700, 40, 117}, {5, 700, 3, 90}};
+  std::vector<Shape> shapes{{70, 300, 3, 1}, {33, 257, 16, 1}, {40, 100, 37, 1},  {1, 900, 20, 7}, {9, 40, 130, 40},
+                            {3, 1, 6, 1},    {150, 64, 7, 10}, {5, 700, 40, 117}, {5, 700, 3, 90}};
   if (!on_emulator())
     shapes.insert(shapes.end(), {{300, 1024, 64, 1},
                                  {40, 5000, 128, 1},
@@ -36,6 +39,10 @@ TEST_P(Nearest, IsExactForAnyShape) {
                                  {33, 500, 1000, 2}});
   for (const auto& [queries, points, dims, k] : shapes)
     EXPECT_TRUE(finds(SampleMatrix<float>(queries, dims), SampleMatrix<float>(points, dims), k)) << dims;
+  {
+    const Tuning as_if_many("nearest.query_warps", 0);
+    EXPECT_TRUE(finds(SampleMatrix<float>(5, 40), SampleMatrix<float>(700, 40), 117));
+  }
   const Tuning by_selection("nearest.most_scanned", 0);
   EXPECT_TRUE(finds(SampleMatrix<float>(3, 9), SampleMatrix<float>(500, 9), 2));
   const Tuning in_batches("nearest.scratch_bytes", 1);

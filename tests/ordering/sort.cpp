@@ -92,11 +92,13 @@ TYPED_TEST(EachOrderedType, SortsAndSelects) {
 
 TEST(TopK, BreaksTiesByIndexForEveryK) {
   const Tuning short_parts("sort.select_warps", 1 << 20);
-  for (const int64_t length : on_emulator() ? std::vector<int64_t>{1024, 9001} : lengths()) {
+  for (const int64_t length : on_emulator() ? std::vector<int64_t>{1024, 20001} : lengths()) {
     SCOPED_TRACE(length);
     for (const bool ties : {false, true}) {
       const SampleMatrix<float> a(awkward<float>(1, 3, length, ties));
       for (const int64_t k : {0, 1, 10, 32, 33, 1000}) expect_selects(a, std::min(k, length));
+      const Tuning by_groups("sort.shortest_radix_selected", 1 << 30);
+      expect_selects(a, std::min<int64_t>(33, length));
     }
   }
 }
@@ -114,6 +116,7 @@ TEST(TopK, TakesLinesThatAreFlatOrInOrder) {
   a.row(2) = -arange<float>(5000);
   a.row(3) = NAN;
   expect_selects(a, 10);
+  expect_selects(a, 100);
   expect_selects(a.t(), 32, Per::col);
   EXPECT_ERROR(ArgumentError, top_k(a, 5, Per::col), "top_k", "k is 5", "4 elements");
 }

@@ -3,15 +3,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import gable
+import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "python.md").read_text()
 
 
-def test_the_manuals_code_runs(device, tmp_path, monkeypatch):
-    """Its blocks are one program. Those that use PyTorch run only where it has a GPU."""
+@pytest.mark.parametrize("page", ["python.md", "tour.md", "../README.md"])
+def test_the_manuals_code_runs(page, device, tmp_path, monkeypatch):
+    """A page's blocks are one program. Those that use PyTorch run only where it has a GPU."""
     monkeypatch.chdir(tmp_path)
     names = {}
-    blocks = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     assert blocks
     for block in blocks:
         if "torch" not in block or (device.startswith("cuda") and find_spec("torch")):

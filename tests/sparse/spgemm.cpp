@@ -17,7 +17,12 @@ void expect_product(const SparseReference& left, const SparseReference& right) {
   EXPECT_TRUE(same_bits(c.values(), first.values()));
 }
 
-TEST(Spgemm, MultipliesMatricesOfAnyPatterns) {
+/// Short rows are merged, as those of a large matrix would be.
+class Spgemm : public testing::Test {
+  Tuning as_if_many_{"spgemm.least_merged_rows", 0};
+};
+
+TEST_F(Spgemm, MultipliesMatricesOfAnyPatterns) {
   const SparseReference left = lumpy(30, 25, 7), right = lumpy(25, 40, 5);
   expect_product(left, right);
   expect_product(banded_sparse(150, {-12, -1, 0, 1, 12}), banded_sparse(150, {-24, -13, -12, -2, -1, 0, 1, 2, 11, 12}));
@@ -29,7 +34,7 @@ TEST(Spgemm, MultipliesMatricesOfAnyPatterns) {
   EXPECT_ERROR(ShapeError, matmul(a, a), "matmul", "30x25");
 }
 
-TEST(Spgemm, PassesLongRowsFromTablesToBitmaps) {
+TEST_F(Spgemm, PassesLongRowsFromTablesToBitmaps) {
   const Tuning small{{"spgemm.small_table", 16},
                      {"spgemm.large_table", 128},
                      {"spgemm.bitmap_columns", 96},
@@ -39,7 +44,7 @@ TEST(Spgemm, PassesLongRowsFromTablesToBitmaps) {
   expect_product(lumpy(40, 60, 11), lumpy(60, 333, 17));
 }
 
-TEST(Spgemm, MergesShortRowsAndLeavesTheOthersToTables) {
+TEST_F(Spgemm, MergesShortRowsAndLeavesTheOthersToTables) {
   const SparseReference left = lumpy(150, 60, 3), right = lumpy(60, 200, 4);
   expect_product(left, right);
   {
@@ -50,7 +55,7 @@ TEST(Spgemm, MergesShortRowsAndLeavesTheOthersToTables) {
   expect_product(left, right);
 }
 
-TEST(Spgemm, TakesIndicesOf64Bits) {
+TEST_F(Spgemm, TakesIndicesOf64Bits) {
   const SparseReference left = lumpy(12, 20, 5), right = lumpy(20, 300, 9);
   const auto narrow = left.as<float>();
   const Tuning wide("sparse.narrow_limit", 0);
@@ -59,14 +64,14 @@ TEST(Spgemm, TakesIndicesOf64Bits) {
   EXPECT_TRUE(holds(c, product(1, left, right.dense())));
 }
 
-TEST(Spgemm, NeedsNoMemoryForColumnsThatAreNotUsed) {
+TEST_F(Spgemm, NeedsNoMemoryForColumnsThatAreNotUsed) {
   constexpr int64_t far = int64_t{1} << 40;
   const auto a = CsrMatrix<float>::from_triplets(1, 2, {{0, 0, 2}, {0, 1, 3}});
   const auto b = CsrMatrix<float>::from_triplets(2, far + 1, {{0, far, 1}, {1, 5, 1}, {1, far, 1}});
   EXPECT_EQ(matmul(a, b).to_triplets(), (std::vector<Triplet<float>>{{0, 5, 3}, {0, far, 5}}));
 }
 
-TEST(Spgemm, RefillsAnyPatternThatHoldsTheProduct) {
+TEST_F(Spgemm, RefillsAnyPatternThatHoldsTheProduct) {
   const SparseReference band = banded_sparse(20, {-1, 0, 2});
   auto a = band.as<float>();
   auto whole = CsrMatrix<float>::from_dense(Matrix<float>::full(20, 20, NAN));
@@ -80,7 +85,7 @@ TEST(Spgemm, RefillsAnyPatternThatHoldsTheProduct) {
   EXPECT_TRUE(equals(a.to_dense(), band.dense()));
 }
 
-TEST(Spgemm, WorksWithinTwiceTheResult) {
+TEST_F(Spgemm, WorksWithinTwiceTheResult) {
   if (on_emulator()) GTEST_SKIP() << "too slow";
   const auto a = CsrMatrix<float>::from_dense(Matrix<float>::full(700, 700, 1));
   trim_memory();

@@ -16,7 +16,7 @@ struct Shape {
 
 constexpr Shape shapes[] = {{1, 1, 1},    {1, 3, 5},    {1, 1, 1027},  {1, 700, 3}, {1, 3, 700}, {1, 530, 40},
                             {1, 67, 260}, {1, 130, 17}, {1, 2, 17412}, {5, 7, 12},  {3, 70, 36}, {40, 2, 65},
-                            {3, 301, 8},  {1, 1503, 6}, {1, 94, 66},   {2, 3, 301}};
+                            {3, 301, 8},  {1, 1503, 6}, {1, 94, 66},   {2, 3, 301}, {1, 95, 67}};
 
 /// Calls `visit` with the row-by-row indices of each line's elements.
 void for_each_line(const Reference& a, Per per, const std::function<void(const std::vector<int64_t>&)>& visit) {

@@ -44,8 +44,10 @@ def run(name: str, budget: float) -> dict[str, Any]:
     job = importlib.import_module(f"jobs.{name}")
     torch.manual_seed(0)
     inputs = job.inputs()
-    found = {each.__name__: measure(job, each, inputs, budget) for each in (job.with_gable, *job.PEERS)}
-    for way, figures in found.items():
+    found = {}
+    for program in (job.with_gable, *job.PEERS):
+        way = program.__name__
+        figures = found[way] = measure(job, program, inputs, budget)
         print(f"{name:11}{way:32}{figures['seconds'] * 1e3:9.3f} ms, off by {figures['error']:.1e}", flush=True)
     ours = found.pop("with_gable")
     accurate = [figures["seconds"] for figures in found.values() if figures["error"] <= job.TOLERANCE]

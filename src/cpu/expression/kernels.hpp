@@ -54,6 +54,7 @@ struct Columns {
   const int64_t* positions;  ///< for argmin and argmax
   int64_t depth, width;
   Lookahead ahead = {};
+  int64_t pitch = width;  ///< from one row of `values` to the next. Only reductions take any other
 };
 
 struct ReduceKernels {

@@ -17,7 +17,14 @@ int64_t reduced_size(const Pass& pass) {
   return size;
 }
 
+/// Whether the pass only reduces the columns of a wide array. Its tiles then need no copy, and so can be deep.
+bool reads_in_place(const Pass& pass) {
+  return pass.reduced == 0b010 && pass.code.size() == 1 && pass.code[0].op == Op::input && pass.stores.size() == 0 &&
+         !pass.reductions[0].paired && pass.inputs[0].strides[2] == 1 && pass.shape[2] > 128;
+}
+
 Extents reduction_tile_shape(const Pass& pass) {
+  if (reads_in_place(pass)) return {1, smaller<int64_t>(pass.shape[1], 64), tile_shape(pass, 2048, 2048)[2]};
   if (const int axis = crosswise_axis(pass); axis >= 0) return square_tile_shape(pass, axis);
   if ((pass.reduced & 0b100) == 0) return tile_shape(pass, 4096, 512);
   // Short lines are transposed into columns, many to a tile. A long one has tiles to itself.
@@ -78,7 +85,7 @@ class Reductions {
   }
 
   void run() const {
-    const int64_t tiles_per_task = ceil_div(task_elements, tiling_.largest().size());
+    const int64_t tiles_per_task = ceil_div((reads_in_place(pass_) ? 4 : 1) * task_elements, tiling_.largest().size());
     const int64_t steps_per_part = larger(tiles_per_task, ceil_div(tiling_.steps(), ceil_div(256, tiling_.panels())));
     if (steps_per_part < tiling_.steps()) return run_in_parts(steps_per_part);
     parallel_ranges(tiling_.panels(), ceil_div(tiles_per_task, tiling_.steps()), [&](int64_t first, int64_t last) {
@@ -107,6 +114,10 @@ class Reductions {
       Tile tile{};
       for (int64_t step = first; step < last; ++step) {
         tile = job.tiling_.at(step, panel);
+        if (reads_in_place(job.pass_)) {
+          add_in_place(tile);
+          continue;
+        }
         evaluator.evaluate(tile);
         const int64_t lanes = job.fold_ * job.tiling_.width(tile);
         const int64_t depth = tile.size() / lanes, folded = depth * lanes;
@@ -121,6 +132,12 @@ class Reductions {
         evaluator.store();
       }
       return job.tiling_.kept(tile);
+    }
+
+    void add_in_place(const Tile& tile) {
+      const TiledArray input = job.tiling_.array(job.pass_.inputs[0], job.pass_.code[0].type);
+      for (int r = 0; r < job.pass_.reductions.size(); ++r)
+        accumulators[r].add({input.at(tile), nullptr, tile.shape[0], tile.shape[2], {}, input.strides[0]});
     }
 
     Columns block(const Reduction& reduction, int value, int64_t first, int64_t depth, int64_t width) const {

@@ -9,7 +9,7 @@ namespace gable::detail {
 
 /// The CPU's team for the portable code that shares an item among threads.
 struct OneThread {
-  static constexpr int rank = 0, size = 1;
+  static constexpr int rank = 0, size = 1, lanes = 1;
   static void sync() {}
   template <class Value, class Combine>
   static Value reduce(Value value, Combine /*combine*/) {

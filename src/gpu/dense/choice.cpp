@@ -23,9 +23,13 @@ ProductMethod choose_method(const Call& call, const Product& p) {
                   (has_packs_across_k(p) ? packs : 0) | (has_packs_along_k(p) ? along_k : 0) |
                   (type != floats || current_precision() == Precision::exact ? exact : 0);
   const bool widens = real_type(p.c.type) == DType::float64 && p.a.type != p.c.type;
+  const double work = static_cast<double>(round_up(p.m(), 64)) *
+                      static_cast<double>(p.n() == 1 ? 1 : round_up(p.n(), 64)) * static_cast<double>(p.k());
+  const std::int64_t count = p.count(), m = p.m(), n = p.n(), k = p.k();
   for (const ProductRule& rule : tuned.rules) {
     if ((rule.types & type) == 0 || (rule.needs & ~has) != (widens ? widening : 0)) continue;
-    if (rule.count.hold(p.count()) && rule.m.hold(p.m()) && rule.n.hold(p.n()) && rule.k.hold(p.k()))
+    if (rule.count.hold(count) && rule.m.hold(m) && rule.n.hold(n) && rule.k.hold(k) &&
+        work <= static_cast<double>(rule.most_work))
       return rule.method;
   }
   return ProductMethod::vendor;

@@ -57,6 +57,8 @@ class Writer {
     line("using Index = {};", variant_.wide ? "int64_t" : "int32_t");
     line("constexpr int pack_size = {}, packs_at_once = {}, tile_items = {}, reduction_count = {};", variant_.pack_size,
          variant_.depth, variant_.tile_items, pass_.reductions.size());
+    // With no such bound, the assembler saves registers by using a step's first loads before it starts the last.
+    line("constexpr int least_blocks = {};", variant_.least_blocks);
     line("constexpr bool one_axis = {}, across_memory = {};", variant_.one_axis, variant_.across_memory);
     line("constexpr bool logarithmic = {}, running = {};", variant_.line_op == LineOp::log_softmax,
          variant_.line_op == LineOp::cumsum);

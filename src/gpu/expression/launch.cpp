@@ -10,7 +10,7 @@ namespace {
 
 /// The least power of two that is `wanted` or more, up to `most`.
 int group_of(std::int64_t wanted, int most) {
-  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(wanted, 1, most))));
+  return static_cast<int>(power_of_two_from(std::clamp<std::int64_t>(wanted, 1, most)));
 }
 
 /// Blocks to share each of `groups` pieces of `rounds` steps, so that the card is full and none has under two steps.
@@ -83,9 +83,10 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   if (program.variant().traversal == Traversal::tiles) return run_tiles(call, pass, program);
   Geometry& g = program.geometry();
   const std::int64_t steps = ceil_div(g.length, program.width() * program.depth());
+  const bool is_long = steps > 1024 && g.lines >= 8 * card(call).multiprocessors;
   // A line has no more threads than it takes to fill the card, since those of several warps merge in shared memory.
   const std::int64_t wanted =
-      ceil_div((steps <= 1024 ? 1 : 8) * call.tuning().fused.line_threads * card(call).multiprocessors, g.lines);
+      ceil_div((is_long ? 8 : 1) * call.tuning().fused.line_threads * card(call).multiprocessors, g.lines);
   g.along = group_of(steps, std::max(group_of(wanted, block_threads), card(call).warp_size));
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
@@ -205,10 +206,15 @@ void run_column_softmax(const Call& call, const Pass& pass, LineOp op) {
                  {smaller(ceil_div(g.lines, g.across * program.width()), max_blocks), block_threads, shared_bytes});
 }
 
-bool suits_staging(const Call& call, const Pass& pass) {
+bool suits_staging(const Call& call, const Pass& pass, LineOp op) {
   const FusedTuning& tuned = call.tuning().fused;
-  return pass.reduced == 0b100 && pass.shape[2] <= tuned.staged_length &&
-         pass.shape[2] * size_of(pass.stores[0].type) % 16 != 0 && pass.shape[0] * pass.shape[1] >= tuned.many_lines;
+  const std::int64_t length = pass.shape[2];
+  if (pass.reduced != 0b100) return false;
+  if (length <= tuned.staged_length)
+    return length * size_of(pass.stores[0].type) % 16 != 0 && pass.shape[0] * pass.shape[1] >= tuned.many_lines;
+  // A warp's scan costs as much for one round of such a line as a thread's sum does for all of it.
+  return op == LineOp::cumsum && size_of(pass.code[pass.stores[0].value].type) == 4 &&
+         length <= tuned.staged_sum_length && pass.size() >= 8 * tuned.many_lines;
 }
 
 /// The pass as one run, if in each array every line follows the one before.
@@ -247,13 +253,14 @@ void run_cumsum(const Call& call, const Pass& pass) {
   }
   Program program(call, pass, Traversal::cumsum, LineOp::cumsum, !across_memory);
   Geometry& g = program.geometry();
-  const int warp = card(call).warp_size, scan_items = map_items(program.variant().pack_size);
+  const int warp = card(call).warp_size, scan_items = program.depth();
   if (across_memory) {
     divide_block(call, program, 1, scan_items, 64);
   } else {
     // With lines to spare, a warp on each needs no barrier.
     const bool plenty = g.lines >= 16 * card(call).multiprocessors;
-    g.along = group_of(ceil_div(g.length, scan_items), plenty ? warp : block_threads);
+    const int least_rounds = plenty && g.length > 256 ? 3 : 1;  // so that the last wastes little
+    g.along = group_of(ceil_div(g.length, scan_items * least_rounds), plenty ? warp : block_threads);
     g.across = block_threads / g.along;
   }
   const std::int64_t groups = ceil_div(g.lines, g.across);
@@ -287,7 +294,7 @@ struct GpuExpressions final : ExpressionRoutines {
   }
 
   void run_lines(const Call& call, LineOp op, const Pass& pass) const override {
-    if (suits_staging(call, pass)) return run_staged_lines(call, pass, op);
+    if (suits_staging(call, pass, op)) return run_staged_lines(call, pass, op);
     if (op == LineOp::cumsum) return run_cumsum(call, pass);
     pass.reduced == 0b100 ? run_softmax(call, pass, op) : run_column_softmax(call, pass, op);
   }

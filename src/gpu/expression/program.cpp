@@ -102,7 +102,13 @@ void Program::choose_accesses(bool is_heavy) {
                                                                          : 1;
   variant_.pack_size = width;
   variant_.depth = (is_heavy ? tuned.heavy_reduce_depth : tuned.reduce_depth) * full / width;
-  if (variant_.traversal == Traversal::softmax) {
+  if (variant_.traversal == Traversal::lines || variant_.traversal == Traversal::columns) {
+    const bool is_light = pass_.code.size() <= 3 && pass_.inputs.size() == 1 && accumulator_bytes() <= 16;
+    if (is_light) variant_.least_blocks = tuned.light_blocks;
+  } else if (variant_.traversal == Traversal::cumsum) {
+    variant_.depth =
+        std::max(variant_.across_memory || g.length <= 16 || element_bytes_ > 8 ? 4 : tuned.scan_items, width);
+  } else if (variant_.traversal == Traversal::softmax) {
     // A thread pays for each place that it could fill, and a warp's threads need no more than these for such a line.
     const bool is_short = g.packed == 0 && g.length <= 32 * most_softmax_items / 2;
     variant_.depth = most_softmax_items / (is_short ? 2 : 1) / width;

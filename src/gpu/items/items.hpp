@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <vector>
 
 #include "families/lapack.hpp"
@@ -22,9 +21,7 @@ inline bool are_few(const Operand& a, std::int64_t largest_alone) {
   return static_cast<double>(a.count()) * largest_alone * largest_alone < order * order;
 }
 
-inline int power_of_two(std::int64_t least) {
-  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(least)));
-}
+inline int power_of_two(std::int64_t least) { return static_cast<int>(power_of_two_from(least)); }
 
 /// Blocks of teams of `team` threads for `tasks`, each team with `team_bytes` of shared memory.
 inline Grid grid_of_teams(const Call& call, std::int64_t tasks, int team, std::int64_t team_bytes) {

@@ -135,7 +135,8 @@ void substitute(const Call& call, const Substitution& s) {
                                     s.lower,
                                     s.upper,
                                     s.mirrored,
-                                    s.a.conjugated};
+                                    s.a.conjugated,
+                                    s.screened};
   });
 }
 

@@ -12,19 +12,23 @@
 namespace gable::detail::gpu {
 namespace {
 
-bool scores_in_halves(const Call& call, const NearestJob& job) {
-  return card(call).compute_capability >= 80 && job.dims > call.tuning().nearest.most_plain_dims && job.dims <= 1 << 16;
+bool has_halves(const Call& call, const NearestJob& job) {
+  return card(call).compute_capability >= 80 && job.dims <= 1 << 16;
 }
 
-/// Whether single.cu takes the job.
+/// Whether single.cu takes the job. Many points of few coordinates lie too close together for 16 bits.
 bool streams_queries(const Call& call, const NearestJob& job) {
-  return scores_in_halves(call, job) && job.k == 1 && job.dims <= 128 && job.point_count > 1 &&
-         job.point_count <= 1 << 14 && job.count >= call.tuning().nearest.least_streamed;
+  return has_halves(call, job) && job.k == 1 && job.dims <= 128 && job.point_count > 1 &&
+         job.point_count <= 1 << std::min<std::int64_t>(5 * job.dims, 14) &&
+         job.count >= call.tuning().nearest.least_streamed;
 }
+
+/// Once the job has its margin.
+bool scores_in_halves(const NearestJob& job) { return job.margin.is_expanded; }
 
 /// `tasks` of `lanes` threads each.
 void launch_tasks(const Call& call, DType type, const char* entry, int lanes, const NearestArguments& args) {
-  Kernel(call, scores_in_halves(call, args.job) ? "nearest/halves.cu" : "nearest/plain.cu", entry, {{"T", type}})
+  Kernel(call, scores_in_halves(args.job) ? "nearest/halves.cu" : "nearest/plain.cu", entry, {{"T", type}})
       .launch({ceil_div(args.tasks * lanes, nearest_threads), nearest_threads}, args);
 }
 
@@ -37,8 +41,28 @@ bool is_direct_quicker(const Call& call, const NearestJob& job) {
   return job.dims <= 32 && (direct - staged) * ceil_div(job.count, card(call).multiprocessors) < tuned.launch_cycles;
 }
 
+/// Likewise. Insertion costs a thread about six instructions for each neighbour that it holds.
+bool is_thread_quicker(const Call& call, const NearestJob& job) {
+  if (job.k > 16 || job.dims > 32 || job.point_count * round_up(job.dims, 2) > 6144 ||
+      job.count < call.tuning().nearest.least_threads * card(call).multiprocessors)
+    return false;
+  const std::int64_t by_threads =
+      job.point_count * ((card(call).has_fast_fp64() ? 4 : 128) * job.dims + 6 * round_up(job.k, 4) + 8) / 128;
+  return by_threads < (streams_queries(call, job) ? 20 : 200 + job.point_count / 2);
+}
+
 struct GpuNearest final : NearestRoutines {
   bool try_directly(const Call& call, DType type, const NearestJob& job) const override {
+    if (is_thread_quicker(call, job)) {
+      const std::size_t bytes = sizeof(double) * job.point_count * round_up(job.dims, 2);
+      const Kernel kernel(
+          call, "nearest/few_points.cu", "search_by_threads",
+          {{"T", type}, {"pairs", ceil_div(job.dims, 2)}, {"most", job.k == 1 ? 1 : round_up(job.k, 4)}});
+      kernel.launch({std::min(ceil_div(job.count, nearest_threads), 4 * kernel.resident_blocks(nearest_threads, bytes)),
+                     nearest_threads, bytes},
+                    NearestArguments{job});
+      return true;
+    }
     if (!is_direct_quicker(call, job)) return false;
     Kernel(call, "nearest/direct.cu", "search",
            {{"T", type}, {"items", job.point_count <= 4 * card(call).warp_size ? 4 : 8}, {"width", 1}})
@@ -48,15 +72,15 @@ struct GpuNearest final : NearestRoutines {
   }
 
   Packing pack_points(const Call& call, DType type, NearestJob& job) const override {
-    const bool in_halves = scores_in_halves(call, job);
     const bool streams = streams_queries(call, job);
+    const bool in_halves = streams || (has_halves(call, job) && job.dims > call.tuning().nearest.most_plain_dims);
     // A thread goes through a group's points in turn, so a small job needs small groups to fill the card.
     const std::int64_t wanted = std::min(
         job.group, std::max<std::int64_t>(job.count * job.point_count / call.tuning().nearest.least_scores, 16));
     const std::int64_t step = in_halves && (wanted > 8 || streams) ? unit_rows : wanted > 2 ? 4 : 1;
     job.group = streams || step == 1 ? step : (wanted + step / 2) / step * step;
     job.groups = round_up(ceil_div(job.point_count, job.group), !in_halves       ? PlainPacking::lanes
-                                                                : job.group == 1 ? unit_rows
+                                                                : job.group == 1 ? 4 * unit_rows
                                                                                  : half_tile_groups);
     // A tensor core cuts its terms off at 24 bits or more below the largest (Fasi and others, 2021).
     const auto dims = static_cast<float>(job.dims);
@@ -94,23 +118,21 @@ struct GpuNearest final : NearestRoutines {
   }
 
   void score(const Call& call, DType type, const NearestJob& job) const override {
-    if (!scores_in_halves(call, job)) {
+    if (!scores_in_halves(job)) {
       const std::int64_t query_tiles = ceil_div(job.count, plain_query_tile);
       launch_tasks(call, type, "pack_queries", 1, {job, query_tiles * plain_query_tile});
       return launch_tasks(call, type, job.group == 1 ? "score_points" : "score", PlainPacking::lanes,
                           {job, query_tiles * job.groups / PlainPacking::lanes, query_tiles});
     }
-    const std::int64_t query_tiles = ceil_div(job.count, half_query_tile),
-                       point_tiles = job.groups / (job.group == 1 ? unit_rows : half_tile_groups);
+    const std::int64_t query_tiles = ceil_div(job.count, half_query_tile), point_tiles = job.groups / half_tile_groups;
     launch_tasks(call, type, "pack_queries", 32, {job, 2 * query_tiles});
+    if (job.group == 1)
+      return launch_tasks(call, type, "score_points", 32, {job, query_tiles * job.groups / (4 * unit_rows)});
     // While there are warps to spare, each takes several tiles, and its queries stay in the first cache.
     const auto tiles = static_cast<int>(
         std::clamp<std::int64_t>(query_tiles * point_tiles / (128 * card(call).multiprocessors), 1, 8));
-    launch_tasks(call, type,
-                 job.group == 1               ? "score_points"
-                 : job.group % unit_rows == 0 ? "score"
-                                              : "score_small_groups",
-                 32, {job, query_tiles * ceil_div(point_tiles, tiles), query_tiles, tiles});
+    launch_tasks(call, type, job.group % unit_rows == 0 ? "score" : "score_small_groups", 32,
+                 {job, query_tiles * ceil_div(point_tiles, tiles), query_tiles, tiles});
   }
 
   // One warp would be slow over very many scores, unless other queries keep the card busy.
@@ -130,10 +152,17 @@ struct GpuNearest final : NearestRoutines {
       ++args.lane_bits;
     args.room = job.k + std::max(job.k, 16) + 4 * teams();
     const std::size_t warp_bytes = 16 * static_cast<std::size_t>(args.room) + sizeof(int) * queued_groups * warp;
-    const int warps = warp_bytes > 8192 ? 1 : nearest_threads / warp;
+    // A few queries get a block each.
+    const std::int64_t spare = call.tuning().nearest.query_warps * card(call).multiprocessors / job.count;
+    const std::int64_t steps = job.k * job.group / (4 * teams()) + job.groups / (4 * queued_groups * warp);
+    const auto sharing =
+        std::min<std::int64_t>({spare, steps / 2, most_finishing_threads / warp,
+                                static_cast<std::int64_t>((card(call).shared_bytes - 1024) / warp_bytes)});
+    args.shares = sharing > 1;
+    const int warps = args.shares ? static_cast<int>(sharing) : warp_bytes > 8192 ? 1 : nearest_threads / warp;
     const int held = job.best_scores != nullptr ? 0 : job.k <= 64 || job.groups <= 8 * warp ? 8 : 32;
     Kernel(call, "nearest/exact.cu", "finish", {{"T", type}, {"held", held}})
-        .launch({ceil_div(job.count, warps), warps * warp, warps * warp_bytes}, args);
+        .launch({args.shares ? job.count : ceil_div(job.count, warps), warps * warp, warps * warp_bytes}, args);
   }
 };
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "families/ordering.hpp"
 #include "gpu/kernel.hpp"
@@ -12,10 +11,11 @@ std::int64_t network_items(DType type, const LineOrder& job) {
   return network_bytes / static_cast<std::int64_t>(size_of(type) * (job.indices.data != nullptr ? 2 : 1));
 }
 
+std::int64_t most_radix_items(DType type) { return 128 / static_cast<std::int64_t>(size_of(type)); }
+
 /// The elements that a lane of the selection holds.
 std::int64_t lane_items(const Call& call, DType type, std::int64_t length) {
-  const auto needed =
-      static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(length, card(call).warp_size))));
+  const auto needed = power_of_two_from(ceil_div(length, card(call).warp_size));
   return std::clamp<std::int64_t>(needed, 4,
                                   call.tuning().sort.select_bytes / static_cast<std::int64_t>(size_of(type)));
 }
@@ -28,7 +28,7 @@ struct GpuSelection final : SelectionRoutines {
   void sort(const Call& call, DType type, const LineOrder& job) const override {
     const auto& tuned = call.tuning().sort;
     if (job.keep < job.length && job.keep <= most_inserted && job.length <= tuned.longest_inserted) {
-      const auto most = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(job.keep)));
+      const auto most = power_of_two_from(job.keep);
       return Kernel(call, "ordering/insertion.cu", "select_short_lines",
                     {{"T", type}, {"descending", job.descending}, {"most", most}})
           .launch({ceil_div(job.lines, network_threads), network_threads}, job);
@@ -38,7 +38,7 @@ struct GpuSelection final : SelectionRoutines {
       return Kernel(call, "ordering/counting.cu", "count_places", {{"T", type}})
           .launch({ceil_div(threads, network_threads), network_threads}, job);
     }
-    const auto span = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(job.length)));
+    const auto span = power_of_two_from(job.length);
     const std::int64_t items = network_items(type, job);
     Kernel(call, "ordering/network.cu", "sort_lines",
            {{"T", type},
@@ -55,25 +55,40 @@ struct GpuSelection final : SelectionRoutines {
 
   std::int64_t part_length(const Call& call, DType type, const LineOrder& job) const override {
     const auto& tuned = call.tuning().sort;
-    if (job.keep > most_selected || job.length < std::max(tuned.shortest_selected, 8 * job.keep)) return 0;
+    if (!orders_selection(job)) {
+      const std::int64_t longest = radix_select_threads * most_radix_items(type), parts = ceil_div(job.length, longest);
+      const bool pays = job.keep <= most_radix_kept && job.length >= tuned.shortest_radix_selected &&
+                        2 * job.keep <= job.length / parts && job.lines * parts <= max_blocks;
+      return pays ? job.length / parts : 0;
+    }
+    if (job.length < std::max(tuned.shortest_selected, 8 * job.keep)) return 0;
     const std::int64_t chunk = lane_items(call, type, job.length) * card(call).warp_size;
     const std::int64_t chunks = job.lines * job.length / chunk / (tuned.select_warps * card(call).multiprocessors);
     return std::min(
         {job.length, std::max<std::int64_t>(chunks, job.length <= 8 * chunk ? 8 : 1) * chunk, std::int64_t{1} << 28});
   }
 
+  bool orders_selection(const LineOrder& job) const override { return job.keep <= most_selected; }
+
   void select(const Call& call, DType type, const LineOrder& job, std::int64_t part_length) const override {
+    const std::int64_t parts = job.length / part_length;
+    const SelectArguments arguments{job, parts, static_cast<int>(part_length)};
+    if (!orders_selection(job)) {
+      const std::int64_t items =
+          std::max<std::int64_t>(power_of_two_from(ceil_div(ceil_div(job.length, parts), radix_select_threads)), 4);
+      return Kernel(call, "ordering/radix_select.cu", "select_by_digits",
+                    {{"T", type}, {"descending", job.descending}, {"items", items}})
+          .launch({job.lines * parts, radix_select_threads}, arguments);
+    }
     const auto bytes = static_cast<std::int64_t>(size_of(type));
     const std::int64_t alignments = reinterpret_cast<std::intptr_t>(job.given.data) / bytes | job.length |
                                     (job.lines > 1 ? job.given.line_stride : 0);
-    const std::int64_t parts = job.length / part_length;
     Kernel(call, "ordering/select.cu", "select_parts",
            {{"T", type},
             {"descending", job.descending},
             {"items", lane_items(call, type, job.length)},
             {"width", alignments % (16 / bytes) == 0 ? 16 / bytes : 1}})
-        .launch({ceil_div(job.lines * parts * card(call).warp_size, selecting_threads), selecting_threads},
-                SelectArguments{job, parts, static_cast<int>(part_length)});
+        .launch({ceil_div(job.lines * parts * card(call).warp_size, selecting_threads), selecting_threads}, arguments);
   }
 };
 

@@ -13,8 +13,7 @@ struct ResidentGrid {
     const SparsePattern& pattern = *a.pattern;
     const std::int64_t longest = PatternAnalysis::of(call, pattern).longest_row();
     const std::int64_t usual = std::min(longest, 2 * ceil_div(pattern.entries(), pattern.rows));
-    entry_lanes = std::min<std::int64_t>(
-        32, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(ceil_div(usual, cg_held_entries))));
+    entry_lanes = std::min<std::int64_t>(32, power_of_two_from(ceil_div(usual, cg_held_entries)));
     blocks = ceil_div(pattern.rows * entry_lanes, threads);
     // Every thread would wait for the few that have a very long row.
     suitable = longest <= 8 * cg_held_entries * entry_lanes && blocks * threads <= card(call).multiprocessors * 1024;

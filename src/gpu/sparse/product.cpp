@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "families/dense.hpp"
 #include "families/sparse.hpp"
@@ -8,10 +7,6 @@
 // Chooses a kernel for SpMV or SpMM, by how even the rows are and how many columns B has.
 namespace gable::detail::gpu {
 namespace {
-
-std::int64_t power_of_two_from(std::int64_t n) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
-}
 
 /// Whether each row of a matrix is made of aligned packs of `width` elements.
 bool has_packs(const Operand& a, std::int64_t width) {
@@ -150,7 +145,9 @@ class SparseLaunch {
 
   bool merging_pays() const {
     if (element_size_ > 8) return false;  // a warp's lists could exceed shared memory
-    if (!analysis_.is_even() || analysis_.is_scattered() || !is_large() || pattern_.cols >> (32 - merged_rows) != 0)
+    if (!analysis_.is_even() || analysis_.is_scattered() ||
+        (!is_large() && args_.rows * args_.cols < tuned_.merged.least_outputs) ||
+        pattern_.cols >> (32 - merged_rows) != 0)
       return false;
     return 100 * static_cast<std::int64_t>(analysis_.merged_lists(call_).total) <=
            tuned_.merged.percent * pattern_.entries();
@@ -266,8 +263,9 @@ class SparseLaunch {
         std::max<std::int64_t>(1, (!even && lanes == 8 ? tuned.uneven_group : tuned.group) / lanes);
     const std::int64_t groups = tuned.threads / (lanes * entry_lanes);
 
+    const std::int64_t least_blocks = tuned.resident / tuned.threads / (packs > tuned.packs ? 2 : 1);
     // A group's pieces must end well before the card's even share of the work does.
-    const std::int64_t resident_groups = groups * (tuned.resident / tuned.threads) * card(call_).multiprocessors;
+    const std::int64_t resident_groups = groups * least_blocks * card(call_).multiprocessors;
     const std::int64_t longest = even ? analysis_.longest_row() : tuned.longest;
     const std::int64_t passes = pattern_.entries() * panels / (resident_groups * tuned.waves * longest);
     args_.passes =
@@ -280,7 +278,7 @@ class SparseLaunch {
                      {"Index", pattern_.index_type()},
                      {"coding", coding_},
                      {"threads", tuned.threads},
-                     {"least_blocks", tuned.resident / tuned.threads},
+                     {"least_blocks", least_blocks},
                      {"width", width_},
                      {"packs", packs},
                      {"lanes", lanes},

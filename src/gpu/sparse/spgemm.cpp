@@ -32,7 +32,9 @@ class Spgemm {
     args_.lanes = power_of_two_within(mean_row(b) * tuned_.lane_percent / 100, 4, warp_);
     const auto most_alike = static_cast<int>(tuned_.alike_bytes / size_of(wide_type(a.values.type)));
     while (args_.alike_rows > most_alike || a.alike_rows % args_.alike_rows != 0) --args_.alike_rows;
-    if (args_.alike_rows > 1 || mean_row(a) > tuned_.most_merged || mean_row(b) > tuned_.most_merged_from) return;
+    if (args_.alike_rows > 1 || a.rows < tuned_.least_merged_rows || mean_row(a) > tuned_.most_merged ||
+        mean_row(b) > tuned_.most_merged_from)
+      return;
     unmerged_rows_ = call.scratch(a.rows * sizeof(std::int64_t));
     unmerged_count_ = new_counters();
     unmerged_ = {static_cast<unsigned long long*>(unmerged_count_.data()), unmerged_rows_.data()};

@@ -89,7 +89,9 @@ class RescaledLu {
   }
 
   void sweep(const Operand& factors, Sweep lower, Sweep upper, const Operand& x) const {
-    substitute(call_, {.a = factors, .lower = lower, .upper = upper, .b = x, .x = x, .equilibrated = true});
+    substitute(
+        call_,
+        {.a = factors, .lower = lower, .upper = upper, .b = x, .x = x, .equilibrated = true, .screened = lu_.screened});
   }
 
   const Call& call_;
@@ -126,7 +128,8 @@ ScaledLu solve_and_screen(const Call& call, const Operand& a, const Systems& sys
               given_scales ? std::move(col_scales) : column_for_each_item(a, DType::float64),
               column_for_each_item(a, DType::float64),
               column_for_each_item(a, DType::float64),
-              column_for_each_item(a, DType::float64)};
+              column_for_each_item(a, DType::float64),
+              systems.status};
   const bool inverts = systems.b.data == nullptr;
   const Operand y_shape =
       describe(a.type, 3, a.count(), a.rows(), inverts ? a.rows() : width_with_probes(systems.cols));
@@ -195,6 +198,7 @@ void refine(const Call& call, const ScaledLu& lu, const Operand& b, const Operan
   const auto scaled = [&](const Operand& y, const Storage& scales) {
     return cast(times(cast(leaf(y), wide_type(x.type)), leaf(scales.operand)), x.type);
   };
+  assign(d, number(d.type, 0));  // for the items that are passed over
   for (int step = 0; step < 2; ++step) {
     assign(r, leaf(b));
     multiply_operands(call.operation(), {-1}, lu.a.operand, x, {1}, r);
@@ -205,7 +209,8 @@ void refine(const Call& call, const ScaledLu& lu, const Operand& b, const Operan
                       .permutation = integers_of(lu.permutation),
                       .b = r,
                       .x = d,
-                      .equilibrated = true});
+                      .equilibrated = true,
+                      .screened = lu.screened});
     const Term change = scaled(d, lu.col_scales);
     assign(x, where(apply(Op::logical_and, wanted, is_finite(change)), apply(Op::add, leaf(x), change), leaf(x)));
   }

@@ -11,6 +11,7 @@ namespace gable::detail {
 struct ScaledLu {
   Storage a;  ///< as the caller gave it
   Storage factors, permutation, col_scales, row_scales, weights, peaks;
+  const Verdict* screened = nullptr;  ///< the verdicts of the screen, or null to take every item as doubtful
 
   /// A view of one item.
   ScaledLu item(std::int64_t k) const;

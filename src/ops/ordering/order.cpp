@@ -127,7 +127,8 @@ void order(const Call& call, Lines lines) {
   if (is_short) return routines.sort(call, type, lines.job());
   if (part_length == 0) return by_groups ? select_by_groups(call, lines) : sort_by_radix(call, lines);
   const std::int64_t parts = length / part_length;
-  if (parts == 1) return routines.select(call, type, lines.job(), part_length);
+  if (parts == 1 && routines.orders_selection(lines.job()))
+    return routines.select(call, type, lines.job(), part_length);
   // Parts keep their order, so ties still go to the lower index.
   const Storage values = new_lines(type, count, parts * lines.keep, call.device());
   const Storage sources = new_lines(DType::int64, count, parts * lines.keep, call.device());

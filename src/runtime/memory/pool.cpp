@@ -93,6 +93,17 @@ Block* Pool::find_free(std::size_t bytes, bool small, int arena, std::size_t lar
 }
 
 std::unique_ptr<Block> Pool::new_block(std::size_t bytes, bool small, int arena) {
+  if (spares_ != nullptr) {
+    std::unique_ptr<Block> spare(std::exchange(spares_, spares_->after));
+    *spare = {.pool = this,
+              .device = spare->device,
+              .data = nullptr,
+              .bytes = bytes,
+              .small = small,
+              .arena = arena,
+              .entry = std::move(spare->entry)};
+    return spare;
+  }
   std::unique_ptr<Block> block(new Block{this, backend_.device(), nullptr, bytes, small, arena});
   FreeBlocks alone{block.get()};
   block->entry = alone.extract(alone.begin());
@@ -134,12 +145,12 @@ void Pool::split(Block* block, std::size_t bytes) {
 }
 
 void Pool::absorb_next(Block* block) {
-  const Block* next = block->after;
+  Block* next = block->after;
   block->bytes += next->bytes;
   block->last_use.merge(next->last_use);
   block->after = next->after;
   if (block->after != nullptr) block->after->before = block;
-  delete next;
+  next->after = std::exchange(spares_, next);
 }
 
 void Pool::put_back(Block* block) noexcept {
@@ -148,7 +159,7 @@ void Pool::put_back(Block* block) noexcept {
   if (!caching_) return release(block);
   (block->scratch ? block->last_use.by_one : block->last_use.by_any) = streams_.tick();
   if (block->after != nullptr && block->after->free) {
-    free_.erase(block->after);
+    block->after->entry = free_.extract(block->after);
     absorb_next(block);
   }
   if (block->before != nullptr && block->before->free) {

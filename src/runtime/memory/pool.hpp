@@ -77,6 +77,7 @@ class Pool {
   bool caching_;
   std::mutex mutex_;
   FreeBlocks free_;
+  Block* spares_ = nullptr;  ///< that were joined to a neighbour, and are kept for the next split. `after` links them
   MemoryUsage usage_ = {0, 0, 0, no_memory_limit};
 };
 

@@ -2,7 +2,7 @@
 // and compile-kernels-rocm6 do so with hipRTC, for one AMD card with warps of 64 and one with warps of 32.
 //
 // With no argument it takes each kernel file and number type for the vendor's oldest card, and for the other
-// cards each file that asks which card it is on. It fails if a file was never reached. With
+// cards, and the second ROCm, each file that asks which card it is on. It fails if a file was never reached. With
 // one it takes, for the first card, all the sources that include a file with PART in its path, and leaves the machine
 // code beside each. NVRTC prints their registers and spills; `llvm-readelf --notes` shows AMD's.
 #include <gable/detail/parallel.hpp>
@@ -29,7 +29,7 @@ struct Target {
 };
 
 #ifdef GABLE_HIP_PLUGIN
-constexpr Target targets[] = {{"gfx90a", 64, 0, true}, {"gfx1030", 32, 0}};
+constexpr Target targets[] = {{"gfx90a", 64, 0, GABLE_TAKES_EVERY_FILE}, {"gfx1030", 32, 0}};
 constexpr const char *report_option = "", *binary_extension = "hsaco";
 #else
 constexpr Target targets[] = {{"sm_90a", 32, 90},  {"sm_75", 32, 75, true}, {"sm_80", 32, 80},     {"sm_89", 32, 89},

@@ -7,7 +7,7 @@ if(REPOSITORY)
   FetchContent_Declare(Gable GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
   FetchContent_MakeAvailable(Gable)
 else()
-  find_package(Gable 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+  find_package(Gable 0.2 REQUIRED COMPONENTS ${COMPONENTS})
 endif()
 
 add_executable(consumer main.cpp)

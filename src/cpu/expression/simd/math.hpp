@@ -121,7 +121,12 @@ struct Math {
     return hn::CopySign(e / (e + all(2)), x);
   }
 
-  static HWY_INLINE V sigmoid(V x) { return all(1) / (all(1) + exp(hn::Neg(x))); }
+  /// An exponential that is lost beside 1 needs no care for underflow.
+  static HWY_INLINE V sigmoid(V x) {
+    I n;
+    const V p = reduced_exp(at_least(at_most(hn::Neg(x), F::exp_is_infinite), -40), n);
+    return all(1) / hn::MulAdd(hn::MulAdd(p, all(2), all(2)), power_of_two(n - hn::Set(Bits(), 1)), all(1));
+  }
   static HWY_INLINE V softplus(V x) { return at_least(x, 0) + log1p(exp(hn::Neg(hn::Abs(x)))); }
   static HWY_INLINE V sqrt(V x) { return hn::Sqrt(x); }
   static HWY_INLINE V rsqrt(V x) { return all(1) / hn::Sqrt(x); }

@@ -10,20 +10,20 @@ HWY_INLINE void each_lane(int64_t width, Body body) {
 /// state[j] = step(state[j], x, j) for each x in column j. Four rows share a visit to the state.
 template <class T, class State, class Step>
 HWY_INLINE void fold_rows(State* state, const Columns& block, Step step) {
-  const int64_t width = block.width;
+  const int64_t width = block.width, pitch = block.pitch;
   const T* x = static_cast<const T*>(block.values);
   // Wide blocks are not followed in memory by the next one.
   const bool fetches = width <= 128 && block.ahead[0] != nullptr;
   int64_t left = block.depth;
-  for (; left >= 4; left -= 4, x += 4 * width) {
+  for (; left >= 4; left -= 4, x += 4 * pitch) {
     const int64_t row_bytes = width * sizeof(T), done = (block.depth - left) * row_bytes;
     for (int64_t at = done; fetches && at < done + 4 * row_bytes; at += 64) fetch(block.ahead, at);
 #pragma omp simd
     for (int64_t j = 0; j < width; ++j) {
-      state[j] = step(step(step(step(state[j], x[j], j), x[width + j], j), x[2 * width + j], j), x[3 * width + j], j);
+      state[j] = step(step(step(step(state[j], x[j], j), x[pitch + j], j), x[2 * pitch + j], j), x[3 * pitch + j], j);
     }
   }
-  for (; left > 0; --left, x += width) {
+  for (; left > 0; --left, x += pitch) {
 #pragma omp simd
     for (int64_t j = 0; j < width; ++j) state[j] = step(state[j], x[j], j);
   }
@@ -34,6 +34,30 @@ template <class T, class Sum, class Term>
 HWY_INLINE void sum_rows(Sum* sums, const Columns& block, Term term) {
   std::fill_n(sums, block.width, Sum{0});
   fold_rows<T>(sums, block, [term](Sum sum, T x, int64_t j) { return sum + term(static_cast<Sum>(x), j); });
+}
+
+/// The same for plain sums of floats in a wide block. Left to itself, the compiler loads twice as many as a vector of
+/// doubles holds, and then spends as long on taking them apart.
+inline void sum_wide_rows(double* sums, Columns block) {
+  constexpr int rows = 8;
+  const hn::ScalableTag<double> d;
+  const hn::Rebind<float, decltype(d)> narrow;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d)), whole = block.width - block.width % lanes, pitch = block.pitch;
+  const auto* x = static_cast<const float*>(block.values);
+  sum_rows<float>(sums, {x, nullptr, block.depth % rows, block.width, {}, pitch},
+                  [](double term, int64_t) { return term; });
+  for (int64_t row = block.depth % rows; row < block.depth; row += rows) {
+    const float* const top = x + row * pitch;
+    for (int64_t j = 0; j < whole; j += lanes) {
+      auto sum = hn::LoadU(d, sums + j);
+#pragma GCC unroll 8
+      for (int r = 0; r < rows; ++r) sum = sum + hn::PromoteTo(d, hn::LoadU(narrow, top + r * pitch + j));
+      hn::StoreU(sum, d, sums + j);
+    }
+    for (int64_t j = whole; j < block.width; ++j) {
+      for (int r = 0; r < rows; ++r) sums[j] += top[r * pitch + j];
+    }
+  }
 }
 
 template <class... Fields>
@@ -70,7 +94,11 @@ template <class T>
 struct RealSum {
   template <bool Squares>
   static void summarize(Partials out, const Columns& block) {
-    sum_rows<T>(out.field<double>(0), block, [](double x, int64_t) { return Squares ? x * x : x; });
+    if (is_same<T, float> && !Squares && block.width > 128) {
+      sum_wide_rows(out.field<double>(0), block);
+    } else {
+      sum_rows<T>(out.field<double>(0), block, [](double x, int64_t) { return Squares ? x * x : x; });
+    }
     std::fill_n(out.field<double>(1), block.width, 0.0);
   }
   static void merge(Partials into, Partials from, int64_t width) {
@@ -160,7 +188,7 @@ struct Extreme {
     const T* x = static_cast<const T*>(block.values);
     std::copy_n(x, block.width, out);
     for (int64_t row = 1; row < block.depth; ++row) {
-      x += block.width;
+      x += block.pitch;
       each_lane(block.width, [=](int64_t j) { out[j] = better(out[j], x[j]); });
     }
   }
@@ -189,7 +217,7 @@ struct ExtremePosition {
     Extreme<T, Largest>::of_columns(best, block);
     std::fill_n(where, block.width, nowhere);
     for (int64_t row = 0; row < block.depth; ++row) {
-      const T* x = static_cast<const T*>(block.values) + row * block.width;
+      const T* x = static_cast<const T*>(block.values) + row * block.pitch;
       const int64_t* positions = block.positions + row * block.width;
       each_lane(block.width, [=](int64_t j) { where[j] = smaller(where[j], if_best(x[j], best[j], positions[j])); });
     }
@@ -254,7 +282,7 @@ struct LogSumExp {
     each_lane(width, [=](int64_t j) { shift[j] = shift_for(terms[j]); });
     std::fill_n(sums, width, 0.0);
     for (int64_t row = 0; row < block.depth; ++row) {
-      const T* x = static_cast<const T*>(block.values) + row * width;
+      const T* x = static_cast<const T*>(block.values) + row * block.pitch;
       each_lane(width, [=](int64_t j) { terms[j] = x[j] - static_cast<T>(shift[j]); });
       transform<T, Math<T>::exp>(terms, terms, width);
       each_lane(width, [=](int64_t j) { sums[j] += x[j] == static_cast<T>(shift[j]) ? 0 : terms[j]; });

@@ -31,7 +31,7 @@ HWY_NOINLINE void transform(T* out, const T* x, int64_t n, const Lookahead ahead
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
   int64_t i = 0;
   for (; i + lanes <= n; i += lanes) {
-    if constexpr (Fetches) fetch(ahead, i * sizeof(T));
+    if (Fetches && i * sizeof(T) % 64 == 0) fetch(ahead, i * sizeof(T));
     hn::StoreU(function(hn::LoadU(d, x + i)), d, out + i);
   }
   if (i < n) store_tail(function(load_tail(d, x + i, n - i, T{1})), d, out + i, n - i);

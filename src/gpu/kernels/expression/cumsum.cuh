@@ -11,9 +11,9 @@
 namespace gable::detail::gpu::fused {
 
 using Total = sum_t<Value>;
-constexpr int scan_items = map_items(pack_size);
+constexpr int scan_items = packs_at_once;
 /// Rounds whose loads are in flight together.
-constexpr int scan_depth = 2;
+constexpr int scan_depth = scan_items > 4 ? 1 : 2;
 
 /// Each thread's `own` as a piece of the sum of its `group` of lanes, a power of two. That sum goes to `all`.
 __device__ inline Piece<Total> scan_in_warp(Total own, int group, Total& all) {

@@ -17,7 +17,7 @@ constexpr int column_cumsum_threads = 128;
 
 GABLE_PORTABLE constexpr int max_softmax_threads(int value_bytes) { return 4096 / value_bytes; }
 
-/// Elements for each thread of element-wise work, and in each of its runs of a running sum.
+/// Elements for each thread of element-wise work.
 GABLE_PORTABLE constexpr int map_items(int pack_size) { return larger(4, pack_size); }
 
 /// The columns of a pack whose totals go through shared memory at once.

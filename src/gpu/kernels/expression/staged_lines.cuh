@@ -1,6 +1,6 @@
 #pragma once
 
-// Softmax and running sums along memory of very many short lines that are no whole packs. A block computes the values
+// Softmax and running sums along memory of very many short lines. A block computes the values
 // of `across` lines as one run, into shared memory. There a thread takes each line, and then the run is stored. Each
 // input is read once, and each result written once.
 #include "gpu/kernels/expression/exponentials.cuh"
@@ -11,11 +11,20 @@ namespace gable::detail::gpu::fused {
 template <class T>
 __device__ inline void transform_line(T* line, int length) {
   if constexpr (running) {
+    // Lines of an even length would meet in the same banks, so each lane then runs one element behind the last.
+    constexpr int batch = 4;
     RunningSum<T> sum;
 #pragma unroll 2
-    for (int k = 0; k < length; ++k) {
-      sum.add(line[k]);
-      line[k] = static_cast<T>(sum.value);
+    for (int first = length % 2 == 0 && length > 32 ? -lane_id() : 0; first < length; first += batch) {
+      const auto exists = [&](int e) { return static_cast<unsigned>(first + e) < length; };
+      T terms[batch];
+#pragma unroll
+      for (int e = 0; e < batch; ++e) terms[e] = exists(e) ? line[first + e] : T{};
+#pragma unroll
+      for (int e = 0; e < batch; ++e) {
+        sum.add(terms[e]);
+        if (exists(e)) line[first + e] = static_cast<T>(sum.value);
+      }
     }
   } else {
     T top = op::lowest<T>();

@@ -30,9 +30,6 @@ __device__ inline void step(const Arguments& args, Accumulators* totals, Index f
   for (int v = 0; v < (Apart ? Width : 1); ++v) totals[v].fold();
 }
 
-/// With no such bound, the assembler saves registers by using a step's first loads before it starts the last.
-constexpr int least_blocks = 2;
-
 /// A reducing thread's steps, which start `stride` apart. Only the last pays for a condition on each item.
 template <bool Apart, class Place>
 __device__ inline void steps(const Arguments& args, Accumulators* totals, Index first, Index spacing, Index stride,

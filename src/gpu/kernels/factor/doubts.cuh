@@ -19,14 +19,21 @@ struct Block {
     __shared__ Value of_warp[most_settling_threads / warp_size];
     value = reduce_lanes(value, combine);
     sync();
+    if (size == warp_size) return value;
     if (lane_id() == 0) of_warp[warp_id()] = value;
     sync();
-    value = of_warp[0];
+    constexpr int most_warps = most_settling_threads / warp_size;
+    const int own = lane_id() % most_warps, warps = size / warp_size;
+    value = of_warp[smaller(own, warps - 1)];
 #pragma unroll 1
-    for (int warp = 1; warp < size / warp_size; ++warp) value = combine(value, of_warp[warp]);
-    return value;
+    for (int distance = 1; distance < warps; distance *= 2) {
+      const Value other = shuffle_xor(value, distance);
+      if ((own & distance) == 0 && own + distance < warps) value = combine(value, other);
+    }
+    return shuffle(value, 0);
   }
 
+  static constexpr int lanes = 32;
   int rank = threadIdx.x, size = blockDim.x;
 };
 

@@ -113,6 +113,33 @@ __device__ __forceinline__ bool passes_screen(const T (&a)[slots][n], const Divi
   return size < largest_inverse(1 / (greedy_margin * epsilon_of<Real>), least, most, n) && peak.value() <= most_growth;
 }
 
+/// The greedy probe may be far too high. This takes the whole inverse, and is for the rare warp that it leaves in
+/// doubt.
+__device__ __forceinline__ bool has_small_inverse(const Systems& systems, const T (&a)[slots][n],
+                                                  const Divisor<T> (&diagonal)[slots],
+                                                  const Real (&row_scales)[slots]) {
+  Real squares = 0;
+#pragma unroll 1
+  for (int c = 0; c < n; ++c) {
+    T x[slots];
+#pragma unroll
+    for (int s = 0; s < slots; ++s) x[s] = T(row_of(s) == c);
+    sweep<true>(Sweep::unit, a, diagonal, x);
+    sweep<false>(Sweep::stored, a, diagonal, x);
+#pragma unroll
+    for (int s = 0; s < slots; ++s) squares += row_of(s) < n ? squared_magnitude(x[s]) : 0;
+  }
+  Peak peak;
+  Systems::Summary own{squares};
+#pragma unroll
+  for (int s = 0; s < slots; ++s) {
+#pragma unroll
+    for (int k = s * lanes; k < n; ++k) peak.add(row_of(s) <= k ? a[s][k] : T{});
+    own = own + Systems::Summary{0, peak.value(), row_scales[s], row_scales[s]};
+  }
+  return systems.passes<T>(reduce_lanes<lanes>(own));
+}
+
 // Left to itself, the compiler gives these orders just over 128 registers, which costs a quarter of the warps.
 constexpr int least_blocks = sizeof(T) == 8 && n > 20 && n <= 26 ? 512 / small_factor_threads : 0;
 
@@ -153,7 +180,10 @@ GABLE_KERNEL(solve_items, SmallSystemArguments, small_factor_threads, least_bloc
   }
   sync_warp();
 
-  const int doubters = reduce_lanes<lanes>(passes_screen(a, diagonal, row_scales) && in_range ? 0 : 1);
+  bool passes = passes_screen(a, diagonal, row_scales);
+  if (share.part == 0 && ballot(!passes && own_item() < items) != 0)
+    passes = has_small_inverse(args.systems, a, diagonal, row_scales) || passes;
+  const int doubters = reduce_lanes<lanes>(passes && in_range ? 0 : 1);
   if (share.part == 0 && member() == 0 && own_item() < items) {
     args.systems.report(first + own_item(), doubters == 0 ? Verdict::solved : Verdict::doubtful);
   }

@@ -159,6 +159,7 @@ struct BlockSubstituteArguments {
   int chunk;  ///< the columns that a block takes at once
   Sweep lower, upper;
   bool mirrored, conjugated;
+  const Verdict* screened;
 };
 
 struct BlockCholeskyArguments {

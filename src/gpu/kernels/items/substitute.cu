@@ -11,6 +11,7 @@ GABLE_KERNEL(substitute, BlockSubstituteArguments, threads) {
 #pragma unroll 1
   for (int64_t task = blockIdx.x; task < args.count * chunks; task += gridDim.x) {
     const int64_t item = task / chunks, left = (task - item * chunks) * args.chunk;
+    if (args.screened != nullptr && args.screened[item] == Verdict::solved) continue;
     const Rows rows(args.work, list);
     const int n = rows.n, cols = static_cast<int>(smaller<int64_t>(args.chunk, args.cols - left));
     const int right = rows.sides + round_up(cols, pack);

@@ -4,7 +4,7 @@
 
 namespace gable::detail::gpu {
 
-constexpr int nearest_threads = 128;
+constexpr int nearest_threads = 128, most_finishing_threads = 512;
 
 struct NearestArguments {
   NearestJob job;
@@ -13,6 +13,7 @@ struct NearestArguments {
   int tiles;      ///< of points, for each task
   int lane_bits;  ///< of the lanes that share an exact distance
   int room;       ///< for a query's candidates
+  bool shares;    ///< whether a block's warps take one query together
   int step_bits;  ///< that hold the number of a step within a score
   unsigned long long* unsettled_count;
   int64_t* unsettled;

@@ -4,7 +4,7 @@
 
 // The exact stage. A warp takes a query, finds its bar, and queues the groups that pass it. Their points go four at a
 // time to teams of a few lanes. Those that may be among the k nearest go to a list in shared memory, which is sorted
-// and cut back whenever it is full.
+// and cut back whenever it is full. Warps that share a query each take some of the groups, and then merge their lists.
 //
 // Parameters: T; and `held`, the scores in each lane from which the bar is found, or 0 if the job has it.
 namespace gable::detail::gpu {
@@ -97,10 +97,31 @@ __device__ inline double sum_in_team(const double (&parts)[4], int lanes) {
   return sum;
 }
 
-GABLE_KERNEL(finish, NearestArguments, nearest_threads) {
+/// The same as `in_order` for the lists of all the block's warps, which are `pitch` apart.
+template <class Write>
+__device__ inline void merge_in_order(Candidate* list, int pitch, int count, int wanted, const Write& write) {
+  __shared__ int counts[most_finishing_threads / warp_size];
+  sort_candidates(list, count);
+  if (lane_id() == 0) counts[warp_id()] = smaller(count, wanted);
+  __syncthreads();
+  for (int j = lane_id(); j < counts[warp_id()]; j += warp_size) {
+    int place = 0;
+    for (int warp = 0; warp < blockDim.x / warp_size; ++warp) {
+      int low = 0;
+      for (int high = counts[warp]; low < high;) {
+        const int middle = (low + high) / 2;
+        list[(warp - warp_id()) * pitch + middle] < list[j] ? low = middle + 1 : high = middle;
+      }
+      place += low;
+    }
+    if (place < wanted) write(place, list[j]);
+  }
+}
+
+GABLE_KERNEL(finish, NearestArguments, most_finishing_threads, 2) {
   const NearestJob& job = args.job;
   const int warps = blockDim.x / warp_size, groups = static_cast<int>(job.groups);
-  const int64_t i = int64_t{blockIdx.x} * warps + warp_id();
+  const int64_t i = args.shares ? blockIdx.x : int64_t{blockIdx.x} * warps + warp_id();
   if (i >= job.count) return;
   Candidate* const list = dynamic_shared<Candidate>() + warp_id() * args.room;
   int* const queue =
@@ -152,35 +173,38 @@ GABLE_KERNEL(finish, NearestArguments, nearest_threads) {
   };
 
   constexpr int ahead = queued_groups / 2;
+  // Warps that share a query take the groups in turn, since its neighbours may lie side by side.
+  const int spacing = args.shares ? warps : 1, own_first = lane_id() * spacing + (args.shares ? warp_id() : 0);
   int queued = 0;
 #pragma unroll 1
-  for (int base = 0; base < groups; base += ahead * warp_size) {
+  for (int base = 0; base < groups; base += ahead * warp_size * spacing) {
     float own[ahead];
 #pragma unroll
     for (int e = 0; e < ahead; ++e) {
-      const int at = base + e * warp_size + lane_id();
+      const int at = base + e * warp_size * spacing + own_first;
       own[e] = is_scored && at < groups ? scores[at] : bar;
     }
 #pragma unroll
     for (int e = 0; e < ahead; ++e) {
-      const int at = base + e * warp_size + lane_id();
+      const int at = base + e * warp_size * spacing + own_first;
       const bool passes = at < groups && !(own[e] > bar);
       const uint64_t votes = ballot(passes);
       if (passes) queue[queued + votes_before(votes)] = at;
       queued += __popcll(votes);
     }
-    if (queued <= ahead * warp_size && base + ahead * warp_size < groups) continue;
+    if (queued <= ahead * warp_size && base + ahead * warp_size * spacing < groups) continue;
     sync_warp();
 #pragma unroll 1
     for (unsigned first = 0; first < queued * group; first += at_once) take_points(first, queued * group);
     sync_warp();
     queued = 0;
   }
-  in_order(list, count, job.k, [&](int place, const Candidate& found) {
+  const auto write = [&](int place, const Candidate& found) {
     const int64_t at = job.row_of(i) * job.k + place;
     static_cast<T*>(job.distances)[at] = distance_from<T>(number_of_key<double>(found.key, false));
     job.neighbours[at] = found.row;
-  });
+  };
+  args.shares ? merge_in_order(list, args.room, count, job.k, write) : in_order(list, count, job.k, write);
 }
 
 }  // namespace gable::detail::gpu

@@ -45,47 +45,63 @@ __device__ inline void pack_unit(const NearestArguments& args) {
 GABLE_KERNEL(pack_points, NearestArguments, nearest_threads) { pack_unit<true>(args); }
 GABLE_KERNEL(pack_queries, NearestArguments, nearest_threads) { pack_unit<false>(args); }
 
-/// With `Apart`, each point is a group, and a tile is one unit.
-template <int Units, bool Apart = false>
+template <int Units>
+__device__ __forceinline__ Scores<Units> score_units(const NearestJob& job, int64_t query_tile, int64_t unit) {
+  const int pitch = ceil_div(job.dims, 16) * 32;
+  const Unit* const queries = static_cast<const Unit*>(job.packed_queries) + 2 * query_tile * pitch + threadIdx.x % 32;
+  const Unit* const points = static_cast<const Unit*>(job.packed_points) + unit * pitch + threadIdx.x % 32;
+  Scores<Units> scores;
+  scores.template add<true>({queries[0], queries[pitch]}, points, pitch,
+                            job.point_squares + unit * unit_rows + 4 * quad_lane());
+#pragma unroll 3
+  for (int at = 32; at < pitch; at += 32)
+    scores.template add<false>({queries[at], queries[pitch + at]}, points + at, pitch, nullptr);
+  return scores;
+}
+
+template <int Units>
 __device__ __forceinline__ void score_tiles(const NearestArguments& args) {
   const NearestJob& job = args.job;
   if (own_task() >= args.tasks) return;
-  constexpr int width = Apart ? 4 : 1;
   const int64_t query_tile = own_task() % args.query_tiles, first_tile = own_task() / args.query_tiles * args.tiles;
-  const int steps = ceil_div(job.dims, 16), pitch = steps * 32, units = Apart ? 1 : job.group / 4;
-  const Unit* const queries = static_cast<const Unit*>(job.packed_queries) + 2 * query_tile * pitch + threadIdx.x % 32;
+  const int units = job.group / 4;
 #pragma unroll 1
-  for (int64_t tile = first_tile;
-       tile < smaller<int64_t>(first_tile + args.tiles, job.groups / (Apart ? unit_rows : half_tile_groups)); ++tile) {
-    Pack<float, width> least[4];
-#pragma unroll
-    for (int e = 0; e < 4 * width; ++e) least[e % 4][e / 4] = op::highest<float>();
+  for (int64_t tile = first_tile; tile < smaller<int64_t>(first_tile + args.tiles, job.groups / half_tile_groups);
+       ++tile) {
+    float least[4];
+    for (float& each : least) each = op::highest<float>();
 #pragma unroll 1
     for (int64_t unit = tile * units; unit < (tile + 1) * units; unit += Units) {
-      const Unit* const points = static_cast<const Unit*>(job.packed_points) + unit * pitch + threadIdx.x % 32;
-      Scores<Units> scores;
-      scores.template add<true>({queries[0], queries[pitch]}, points, pitch,
-                                job.point_squares + unit * unit_rows + 4 * quad_lane());
-#pragma unroll 3
-      for (int at = 32; at < pitch; at += 32)
-        scores.template add<false>({queries[at], queries[pitch + at]}, points + at, pitch, nullptr);
+      const Scores<Units> scores = score_units<Units>(job, query_tile, unit);
 #pragma unroll
-      for (int e = 0; e < 16 * Units; ++e) {
-        float& own = least[e % 4][Apart ? e / 4 : 0];
-        own = fminf(own, scores.at(e % 4, e / 4));
-      }
+      for (int e = 0; e < 16 * Units; ++e) least[e % 4] = fminf(least[e % 4], scores.at(e % 4, e / 4));
     }
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
       const int64_t i = query_tile * half_query_tile + Scores<4>::row(r);
-      if (i < job.count)
-        store_pack(job.scores + i * job.groups + (tile * half_tile_groups + quad_lane()) * width, least[r]);
+      if (i < job.count) job.scores[i * job.groups + tile * half_tile_groups + quad_lane()] = least[r];
     }
   }
 }
 
 GABLE_KERNEL(score, NearestArguments, nearest_threads, 4) { score_tiles<4>(args); }
 GABLE_KERNEL(score_small_groups, NearestArguments, nearest_threads) { score_tiles<1>(args); }
-GABLE_KERNEL(score_points, NearestArguments, nearest_threads) { score_tiles<1, true>(args); }
+
+// Each point is a group. A warp takes one tile of four units, and neighbouring warps write the rest of its rows.
+GABLE_KERNEL(score_points, NearestArguments, nearest_threads, 4) {
+  const NearestJob& job = args.job;
+  if (own_task() >= args.tasks) return;
+  const int64_t tiles = job.groups / (4 * unit_rows), query_tile = own_task() / tiles, unit = own_task() % tiles * 4;
+  const Scores<4> scores = score_units<4>(job, query_tile, unit);
+#pragma unroll
+  for (int e = 0; e < 16; ++e) {
+    const int r = e / 4, u = e % 4;
+    const int64_t i = query_tile * half_query_tile + Scores<4>::row(r);
+    Pack<float, 4> own;
+#pragma unroll
+    for (int p = 0; p < 4; ++p) own[p] = fminf(scores.at(r, 4 * u + p), op::highest<float>());
+    if (i < job.count) store_pack(job.scores + i * job.groups + (unit + u) * unit_rows + 4 * quad_lane(), own);
+  }
+}
 
 }  // namespace gable::detail::gpu

@@ -21,11 +21,12 @@ struct SortArguments {
   int tiles;     ///< of a line
 };
 
-constexpr int network_threads = 256, selecting_threads = 128;
+constexpr int network_threads = 256, selecting_threads = 128, radix_select_threads = 512;
 /// What a thread of the sorting network holds.
 constexpr int network_bytes = 128;
 /// The elements whose places a warp counts, and the most that a thread selects by insertion.
 constexpr int counted_places = 4, most_inserted = 8;
+constexpr int most_radix_kept = 2048;
 /// The most that a warp selects, and the candidates that it has room for beside them.
 constexpr int most_selected = 32, most_candidates = 224;
 

@@ -103,7 +103,7 @@ __device__ __forceinline__ void for_each_term(const SpgemmArguments& args, const
         longest = larger(longest, rows[d].last - rows[d].first);
       }
 #pragma unroll 1
-      for (Index at = lane; in_any_lane(at < longest); at += args.lanes) {
+      for (Index at = lane; in_any_lane(at < longest && goes_on()); at += args.lanes) {
         Index places[depth];
 #pragma unroll
         for (int d = 0; d < depth; ++d) places[d] = at < rows[d].last - rows[d].first ? rows[d].first + at : -1;
