@@ -98,7 +98,8 @@ void one_qr(Case& c, const Shape& shape) {
 template <class T>
 void one_svd(Case& c, const Shape& shape) {
   OneMatrix<T> p(shape);
-  auto u = Matrix<T>::uninitialized(p.n, p.m), v = Matrix<T>::uninitialized(p.n, p.n);
+  // gesvdjBatched has no thin form.
+  auto u = Matrix<T>::uninitialized(p.m <= 32 ? p.m : p.n, p.m), v = Matrix<T>::uninitialized(p.n, p.n);
   constexpr auto job = CUSOLVER_EIG_MODE_VECTOR;
   constexpr cudaDataType type = cuda_type<T>;
   const auto of_64_bits = [&](auto routine, auto left, auto right, auto... rest) {
@@ -270,10 +271,10 @@ const Register one_matrix_cases[] = {
     {"near/gpu/large/svd1024_f64", of_shape(one_svd<double>, {1024, 1024})},
     {"near/gpu/large/solve3000_f64", of_shape(one_system<double>, {3000, 3000})}};
 
-RandomFamily::Make matrix_family(bool tall, Measure in_float, Measure in_double) {
+RandomFamily::Make matrix_family(bool tall, Measure in_float, Measure in_double, int most_rows = INT32_MAX) {
   return [=](Draw& draw) {
     const auto n = static_cast<int>(draw.size(2, tall ? 1024 : 2048));
-    const auto m = tall ? static_cast<int>(draw.size(n + n / 4 + 2, (1 << 26) / n)) : n;
+    const auto m = tall ? std::min(static_cast<int>(draw.size(n + n / 4 + 2, (1 << 26) / n)), most_rows) : n;
     draw.note("{}x{}", m, n);
     const bool in_wide = draw.in_double();
     const double condition = draw.noted(tall && draw.chance(0.4), "graded") ? 1e4 : 1;
@@ -284,7 +285,8 @@ RandomFamily::Make matrix_family(bool tall, Measure in_float, Measure in_double)
 const RandomFamily random_matrix_families[] = {
     {"one/tall_qr", matrix_family(true, one_qr<float>, one_qr<double>)},
     {"one/tall_svd", matrix_family(true, one_svd<float>, one_svd<double>)},
-    {"one/tall_least_squares", matrix_family(true, one_system<float>, one_system<double>)},
+    // ormqr refuses 2²³ rows.
+    {"one/tall_least_squares", matrix_family(true, one_system<float>, one_system<double>, 1 << 22)},
     {"one/qr", matrix_family(false, one_qr<float>, one_qr<double>)},
     {"one/svd", matrix_family(false, one_svd<float>, one_svd<double>)},
     {"one/eigh", matrix_family(false, one_eigh<float>, one_eigh<double>)},

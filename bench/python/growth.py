@@ -20,7 +20,9 @@ def numbers(*shape: int) -> Any:
 
 def cube(rows: int) -> Any:
     n = round(rows ** (1 / 3))
-    one, line = (gable.CsrMatrix(each) for each in (gable.eye(n), 2 * gable.eye(n) - gable.eye(n, k=1) - gable.eye(n, k=-1)))
+    one, line = (
+        gable.CsrMatrix(each) for each in (gable.eye(n), 2 * gable.eye(n) - gable.eye(n, k=1) - gable.eye(n, k=-1))
+    )
     square = gable.kron(one, one)
     return gable.kron(line, square) + gable.kron(square, line) + gable.kron(one, gable.kron(line, one))
 
@@ -72,7 +74,9 @@ def main() -> None:
     print("| Job | Size | ms | MiB | Time at ten times | Memory at ten times |\n|---|--:|--:|--:|--:|--:|")
     for name, (size, make) in JOBS.items():
         (ms, room), (more_ms, more_room) = measure(make, size), measure(make, 10 * size)
-        print(f"| {name} | {size:,} | {ms:.1f} | {room:.0f} | {more_ms / ms:.1f}× | {more_room / room:.1f}× |", flush=True)
+        print(
+            f"| {name} | {size:,} | {ms:.1f} | {room:.0f} | {more_ms / ms:.1f}× | {more_room / room:.1f}× |", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ constexpr NamedField named_fields[] = {
     GABLE_FIELD(spgemm.lane_percent), GABLE_FIELD(spgemm.spare_percent), GABLE_FIELD(spgemm.hashed_entries),
     GABLE_FIELD(spgemm.summed_entries), GABLE_FIELD(spgemm.small_table), GABLE_FIELD(spgemm.large_table),
     GABLE_FIELD(spgemm.bitmap_columns), GABLE_FIELD(spgemm.part_entries), GABLE_FIELD(spgemm.most_merged), GABLE_FIELD(spgemm.staged_percent), GABLE_FIELD(spgemm.part_lanes),
-    GABLE_FIELD(spgemm.block_row), GABLE_FIELD(fused.line_threads), GABLE_FIELD(fused.short_columns), GABLE_FIELD(sparse.lane_entries), GABLE_FIELD(sparse.solve_levels),
+    GABLE_FIELD(spgemm.block_row), GABLE_FIELD(spgemm.few_team_row), GABLE_FIELD(spgemm.few_rows), GABLE_FIELD(fused.line_threads), GABLE_FIELD(fused.short_columns), GABLE_FIELD(fused.short_line_bytes), GABLE_FIELD(sparse.lane_entries), GABLE_FIELD(sparse.solve_levels),
     GABLE_FIELD(multigrid.strength), GABLE_FIELD(multigrid.block_strength), GABLE_FIELD(multigrid.damping),
     GABLE_FIELD(multigrid.lanczos_steps), GABLE_FIELD(multigrid.radius_percent), GABLE_FIELD(multigrid.degree),
     GABLE_FIELD(multigrid.coarse_degree), GABLE_FIELD(multigrid.low_percent),

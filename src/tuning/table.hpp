@@ -21,8 +21,9 @@ struct FusedTuning {
   int light_blocks = 4;                             ///< on a multiprocessor, of a plain reduction of one array
   int scan_items = 8;                               ///< in each run of a running sum along memory
   int line_threads = 512;                           ///< for each multiprocessor, of a reduction along memory
+  int short_line_bytes = 48;                        ///< of the longest line along memory that one thread reduces
   int short_columns = 8;                            ///< the longest that a thread takes several of
-  int staged_length = 32, staged_sum_length = 256;  ///< the longest line of staged_lines.cuh, and of its running sums
+  int staged_length = 32, staged_sum_length = 128;  ///< the longest line of staged_lines.cuh, and of its running sums
   int whole_columns = 128;     ///< for each multiprocessor, from which a thread takes a column's running sum
   int reduce_depth = 4;        ///< loads that a thread of a reduction has in flight
   int heavy_reduce_depth = 2;  ///< the same with more than two inputs
@@ -211,7 +212,9 @@ struct SpgemmTuning {
   int spare_percent = 125;                      ///< of C's mean row, for the entries that a team holds
   int hashed_entries = 16, summed_entries = 8;  ///< of those, for each lane
   int small_table = 512, large_table = 1024, bitmap_columns = 1 << 18;
-  int part_entries = 512, part_lanes = 16;      ///< of a long row
+  int part_entries = 512, part_lanes = 16;  ///< of a long row
+  int team_row = 8192, few_team_row = 48,
+      few_rows = 32;                            ///< the longest row of A for a team; rows for each multiprocessor
   int block_row = 256;                          ///< the entries of A from which such a part has a block
   int most_merged = 13, most_merged_from = 16;  ///< the mean rows of A and of B up to which threads merge
   std::int64_t least_merged_rows = 1 << 14;     ///< below which a thread for each would leave the card idle
@@ -282,7 +285,7 @@ struct TuningTable {
     std::int64_t most_direct = 1 << 15;    ///< coordinates of all the points, for a search in one launch
     std::int64_t launch_cycles = 90'000;   ///< that the two stages take for any job
     std::int64_t least_scores = 1 << 18;   ///< of all the queries, below which groups are made smaller
-    std::int64_t most_scanned = 8192;      ///< scores of a query, among which one warp finds the k-th
+    std::int64_t most_scanned = 16384;     ///< scores of a query, among which one warp finds the k-th
     std::int64_t least_threads = 256;      ///< queries for each multiprocessor, from which a thread may take each
     std::int64_t query_warps = 24;         ///< for each multiprocessor, up to which several take one query
     int most_plain_dims = 4;               ///< up to which differences cost no more than products

@@ -33,6 +33,7 @@ TEST_P(Nearest, IsExactForAnyShape) {
   if (!on_emulator())
     shapes.insert(shapes.end(), {{300, 1024, 64, 1},
                                  {40, 5000, 128, 1},
+                                 {40, 90, 211, 1},
                                  {34, 20000, 64, 10},
                                  {5, 60000, 8, 1024},
                                  {20, 30000, 1, 3},

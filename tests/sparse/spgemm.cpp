@@ -40,7 +40,7 @@ TEST_F(Spgemm, PassesLongRowsFromTablesToBitmaps) {
                      {"spgemm.bitmap_columns", 96},
                      {"spgemm.part_entries", 32}};
   expect_product(lumpy(40, 60, 11), lumpy(60, 333, 17));
-  const Tuning by_blocks("spgemm.block_row", 9);
+  const Tuning by_blocks{{"spgemm.few_team_row", 8}, {"spgemm.few_rows", 1000}};
   expect_product(lumpy(40, 60, 11), lumpy(60, 333, 17));
 }
 

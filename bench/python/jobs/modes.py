@@ -22,15 +22,11 @@ def with_gable(a: Any) -> Any:
 
 
 def with_cupy_lanczos(a: Any) -> Any:
+    """CuPy's lobpcg, which has no preconditioner to use, takes several times as long."""
     return cupyx.scipy.sparse.linalg.eigsh(a, 10, which="SA", ncv=80, tol=1e-8)
 
 
-def with_cupy_lobpcg(a: Any) -> Any:
-    start = cupy.random.default_rng(0).standard_normal((SIDE**3, 10))
-    return cupyx.scipy.sparse.linalg.lobpcg(a, start, tol=2e-7, maxiter=1500, largest=False)
-
-
-PEERS = [with_cupy_lanczos, with_cupy_lobpcg]
+PEERS = [with_cupy_lanczos]
 
 
 def error(values: Any, vectors: Any, a: Any) -> Any:

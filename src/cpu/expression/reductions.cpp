@@ -19,7 +19,7 @@ int64_t reduced_size(const Pass& pass) {
 
 /// Whether the pass only reduces the columns of a wide array. Its tiles then need no copy, and so can be deep.
 bool reads_in_place(const Pass& pass) {
-  return pass.reduced == 0b010 && pass.code.size() == 1 && pass.code[0].op == Op::input && pass.stores.size() == 0 &&
+  return pass.reduced == 0b010 && pass.code.size() == 1 && pass.code[0].op == Op::input && pass.stores.empty() &&
          !pass.reductions[0].paired && pass.inputs[0].strides[2] == 1 && pass.shape[2] > 128;
 }
 

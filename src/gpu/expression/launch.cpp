@@ -67,7 +67,9 @@ bool has_short_lines(const Call& call, const Pass& pass) {
   for (const Instruction& instruction : pass.code) {
     if (instruction.op == Op::input) widest = std::max(widest, size_of(instruction.type));
   }
-  return pass.reduced == 0b100 && pass.shape[2] * std::max<std::size_t>(widest, 4) <= 32 &&
+  return pass.reduced == 0b100 &&
+         pass.shape[2] * std::max<std::int64_t>(static_cast<std::int64_t>(widest), 4) <=
+             call.tuning().fused.short_line_bytes &&
          pass.shape[0] * pass.shape[1] >= call.tuning().fused.many_lines;
 }
 
@@ -87,7 +89,10 @@ void run_line_reduction(const Call& call, const Pass& pass) {
   // A line has no more threads than it takes to fill the card, since those of several warps merge in shared memory.
   const std::int64_t wanted =
       ceil_div((is_long ? 8 : 1) * call.tuning().fused.line_threads * card(call).multiprocessors, g.lines);
-  g.along = group_of(steps, std::max(group_of(wanted, block_threads), card(call).warp_size));
+  // Where lines are left waiting anyway, a few rounds for each waste little in the last.
+  const int least =
+      g.lines >= 64 * card(call).multiprocessors ? std::max(group_of(steps / 3, card(call).warp_size), 8) : 16;
+  g.along = group_of(steps, std::max(group_of(wanted, block_threads), least));
   g.across = block_threads / g.along;
   const Kernel kernel = program.kernel("reduce_lines");
   const std::size_t shared_bytes = program.accumulator_bytes() * block_threads / card(call).warp_size;
@@ -259,7 +264,7 @@ void run_cumsum(const Call& call, const Pass& pass) {
   } else {
     // With lines to spare, a warp on each needs no barrier.
     const bool plenty = g.lines >= 16 * card(call).multiprocessors;
-    const int least_rounds = plenty && g.length > 256 ? 3 : 1;  // so that the last wastes little
+    const int least_rounds = plenty && g.length > 128 ? 3 : 1;  // so that the last wastes little
     g.along = group_of(ceil_div(g.length, scan_items * least_rounds), plenty ? warp : block_threads);
     g.across = block_threads / g.along;
   }

@@ -80,6 +80,10 @@ Factors cholesky(const Call& call, const Operand& a) {
 }
 
 bool takes_lu(const Call& call, const Operand& a) {
+  // A team is no match for the panels of large_lu.cpp once the matrix is out of shared memory.
+  if (a.count() == 1 && a.rows() > call.tuning().large.own_lu.value_or(INT64_MAX) &&
+      !RowsPlan(call, a.type, a.rows(), 0).resident)
+    return false;
   return a.rows() <= largest_order && !are_few(a, call.tuning().items.lu_alone);
 }
 

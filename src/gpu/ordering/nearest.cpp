@@ -18,7 +18,7 @@ bool has_halves(const Call& call, const NearestJob& job) {
 
 /// Whether single.cu takes the job. Many points of few coordinates lie too close together for 16 bits.
 bool streams_queries(const Call& call, const NearestJob& job) {
-  return has_halves(call, job) && job.k == 1 && job.dims <= 128 && job.point_count > 1 &&
+  return has_halves(call, job) && job.k == 1 && job.dims <= 256 && job.point_count > 1 &&
          job.point_count <= 1 << std::min<std::int64_t>(5 * job.dims, 14) &&
          job.count >= call.tuning().nearest.least_streamed;
 }

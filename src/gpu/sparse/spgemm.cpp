@@ -30,6 +30,10 @@ class Spgemm {
       : call_(call), tuned_(call.tuning().spgemm), a_(a), b_(b), warp_(card(call).warp_size) {
     args_ = {.a = matrix_of(a), .b = matrix_of(b), .rows = a.rows, .alike_rows = a.alike_rows};
     args_.lanes = power_of_two_within(mean_row(b) * tuned_.lane_percent / 100, 4, warp_);
+    // With few rows, the longest sets the time.
+    const bool are_few = a.rows / a.alike_rows <= tuned_.few_rows * card(call).multiprocessors;
+    args_.team_row = are_few ? tuned_.few_team_row : tuned_.team_row;
+    args_.block_row = std::min(tuned_.block_row, args_.team_row + 1);
     const auto most_alike = static_cast<int>(tuned_.alike_bytes / size_of(wide_type(a.values.type)));
     while (args_.alike_rows > most_alike || a.alike_rows % args_.alike_rows != 0) --args_.alike_rows;
     if (args_.alike_rows > 1 || a.rows < tuned_.least_merged_rows || mean_row(a) > tuned_.most_merged ||
@@ -85,7 +89,8 @@ class Spgemm {
     args_.part_entries = args_.alike_rows > 1 ? tuned_.part_entries / 2 : tuned_.part_entries;
     choose_team(power_of_two_within(usual_row(c), 16, args_.part_entries), tuned_.summed_entries);
     const std::int64_t entries = c.columns.size();
-    const std::int64_t most_parts = std::min(entries / args_.capacity, c.rows) + entries / args_.part_entries;
+    const std::int64_t most_parts =
+        std::min(entries / args_.capacity + a_.columns.size() / args_.team_row, c.rows) + entries / args_.part_entries;
     const Buffer parts = call_.scratch((most_parts + 1) * sizeof(RowPart)), counters = new_counters();
     auto* const counter = static_cast<unsigned long long*>(counters.data());
     const auto launch = [&](const char* entry, std::int64_t tasks, bool all_rows) {
@@ -97,11 +102,10 @@ class Spgemm {
     };
     args_.left = {counter, parts.data()};
     launch("sum_rows", c.rows / args_.alike_rows, !merges());
-    if (std::min(entries, c.cols) <= args_.capacity) return;
+    if (std::min(entries, c.cols) <= args_.capacity && std::min(a_.columns.size(), a_.cols) <= args_.team_row) return;
     args_.given = std::exchange(args_.left, {counter + 1, nullptr});
     args_.capacity = args_.part_entries;
     args_.team = warp_;
-    args_.block_row = tuned_.block_row;
     // The long rows of C are those that meet the long rows of B.
     args_.lanes = std::min(std::max(args_.lanes, tuned_.part_lanes), warp_);
     launch("sum_parts", most_parts * (spgemm_threads / warp_), false);

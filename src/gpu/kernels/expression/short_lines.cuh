@@ -1,6 +1,6 @@
 #pragma once
 
-// Reductions of very many short lines: along memory, of no more than a sector each, or across it with no packs. A
+// Reductions of very many short lines: along memory, of a sector or two each, or across it with no packs. A
 // thread takes a few whole lines, and nothing is merged. Each input is read once: along memory, a line's later elements
 // are in L1 once its first has arrived.
 #include "gpu/kernels/expression/step.cuh"

@@ -36,7 +36,7 @@ __device__ __forceinline__ double exact_remoteness(const NearestJob& job, const 
   return remoteness(reduce_lanes<4>(sum), query, point, job.dims);
 }
 
-GABLE_KERNEL(settle_queries, NearestArguments, nearest_threads, steps <= 4 ? 4 : 3) {
+GABLE_KERNEL(settle_queries, NearestArguments, nearest_threads, steps <= 4 ? 4 : steps <= 8 ? 3 : 2) {
   const NearestJob& job = args.job;
   const int64_t top = (int64_t{blockIdx.x} * (nearest_threads / 32) + threadIdx.x / 32) * half_query_tile;
   if (top >= job.count) return;

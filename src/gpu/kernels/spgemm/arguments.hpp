@@ -34,6 +34,7 @@ struct SpgemmArguments {
   int capacity;      ///< the entries of C that a team holds, or a merging warp; or the columns of a bitmap
   int part_entries;  ///< of a RowPart
   int block_row;     ///< the entries of a row of A from which a block takes each RowPart
+  int team_row;      ///< the most entries of A that a team takes. A longer row is left to the next launch
   steps::Finding misfit;
 };
 

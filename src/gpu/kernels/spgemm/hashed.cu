@@ -6,7 +6,7 @@
 // list them in order, each column is placed by counting the smaller ones.
 namespace gable::detail::gpu {
 
-constexpr int longest_hashed_row = 8192, pack = 16 / sizeof(Index);
+constexpr int pack = 16 / sizeof(Index);
 
 __device__ inline int32_t claim(int32_t* slot, int32_t column) { return atomicCAS(slot, -1, column); }
 __device__ inline int64_t claim(int64_t* slot, int64_t column) {
@@ -77,8 +77,8 @@ GABLE_KERNEL(find_columns, SpgemmArguments, spgemm_threads) {
     const int64_t row = exists ? given_row(args, task) : 0;
     const Span of_a = Span::of_row(args.a, row);
     const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + row;
-    const bool fits = of_a.last - of_a.first <= longest_hashed_row &&
-                      (args.counts != nullptr || offsets[1] - offsets[0] <= args.capacity);
+    const bool fits =
+        of_a.last - of_a.first <= args.team_row && (args.counts != nullptr || offsets[1] - offsets[0] <= args.capacity);
     set.clear();
     int size = 0;
     for_each_term(

@@ -107,9 +107,9 @@ GABLE_KERNEL(sum_rows, SpgemmArguments, spgemm_threads) {
     const Offset* const offsets = static_cast<const Offset*>(args.c.offsets) + row;
     const Span of_a = Span::of_row(args.a, row);
     const int64_t first = offsets[0], count = offsets[1] - first;
-    const bool is_short = exists && count <= args.capacity;
+    const bool is_short = exists && count <= args.capacity && of_a.last - of_a.first <= args.team_row;
     if (exists && !is_short && team.rank == 0) {
-      const int64_t parts = ceil_div(count, args.part_entries);
+      const int64_t parts = larger<int64_t>(ceil_div(count, args.part_entries), 1);
       RowPart* const list =
           static_cast<RowPart*>(args.left.items) + atomicAdd(args.left.count, static_cast<unsigned long long>(parts));
       for (int64_t part = 0; part < parts; ++part) list[part] = {row, part};
