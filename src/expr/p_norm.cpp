@@ -18,7 +18,7 @@ Term p_norm(Term a, double p, Axes axes) {
     Term power = wide;
     for (int more = static_cast<int>(p); more > 1; --more) power = apply(Op::multiply, power, wide);
     const Term sum = reduce(Reducer::sum, power, axes);
-    root = cast(apply(Op::exp, apply(Op::divide, apply(Op::log, sum), constant(p))), type);
+    root = cast(apply(Op::exp, apply(Op::multiply, apply(Op::log, sum), constant(1 / p))), type);
   } else {
     const Term sum = reduce(Reducer::logsumexp, apply(Op::multiply, apply(Op::log, sizes), number(type, p)), axes);
     root = apply(Op::exp, apply(Op::divide, sum, number(type, p)));

@@ -63,10 +63,14 @@ class ColumnGroup {
 #pragma unroll 4
       for (unsigned at = team_rank() * pack; at < length * height; at += team * pack) {
         const int k = start + at / height, row = at % height, top = k + all.shift;
-        Pack<T, pack> v{};
-        if (row + pack > top && row < rows) v = load_pack<pack>(all.vector<T>(item, k) + row);
+        const T* const from = all.vector<T>(item, k) + row;
+        Pack<T, pack> v;
+        if (row > top && row + pack <= rows) {
+          v = load_pack<pack>(from);
+        } else {
 #pragma unroll
-        for (int e = 0; e < pack; ++e) v[e] = row + e > top && row + e < rows ? v[e] : T(Real(row + e == top));
+          for (int e = 0; e < pack; ++e) v[e] = row + e > top && row + e < rows ? from[e] : T(Real(row + e == top));
+        }
         store_pack(vectors + at, v);
       }
       for (int k = team_rank(); k < length; k += team) taus[k] = conj_if(Adjoint, all.tau<T>(item, start + k));
