@@ -20,23 +20,19 @@ Figures = dict[str, float]
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
-# For each bar, the case that times the vendor's library and the start of the row that times PyTorch and CuPy. The
-# lesser speedup counts. Those two hand a job with no row to the vendor's library.
-CHARTED: dict[str, tuple[str | None, str | None]] = {
-    "Batched 3×3 SVD": ("gpu/items/svd3", None),
-    "QR of 2²²×40": ("gpu/tall/qr40", None),
-    "Batched 32×32 SVD": ("gpu/items/svd32", None),
-    "Batched 32×32 eigh": ("gpu/items/eigh32", None),
-    "Batched 32×32 Cholesky": ("gpu/batched/cholesky32", None),
-    "Batched 128×128 LU": ("gpu/items/lu128", None),
-    "Conjugate gradients, 32³": ("gpu/cg/small", "Conjugate gradients to 1e-8, 7-point stencil of 32³"),
-    "AᵀA of 2²²×40": ("gpu/syrk/tall40", "AᵀA"),
-    "Sparse stencil × 8 columns": ("gpu/spmm/stencil7_k8", "7-point stencil of 160³ times 8"),
-    "SVD of 4096×4096": ("gpu/large/svd4096", None),
-    "Sparse graph × vector": ("gpu/csrmv/graph", None),
-    "Batched 4×4 products": (None, "4,194,304 products"),
-    "A fused expression": (None, "`tanh(a * b + bias) * a - 0.5 * b`, 8192²"),
-    "8192³ product": ("gpu/gemm/square", None),
+# The whole jobs, two ties, and the scoreboard's worst case beside a vendor's routine.
+CHARTED = {
+    "job/heat": "Finite elements: assemble and solve",
+    "job/align": "Align 2²⁰ pairs of point sets",
+    "job/neighbours": "Exact nearest neighbours",
+    "job/modes": "Lowest modes of a cube",
+    "job/regression": "Ill-conditioned regression",
+    "job/kmeans": "k-means",
+    "job/pca": "Principal components",
+    "job/gaussian": "Gaussian log-likelihoods",
+    "gpu/gemm/square": "One 8192³ product",
+    "gpu/large/eigh4096": "eigh of one 4096×4096",
+    "gpu/select/sort": "Sorting 2²⁶ keys",
 }
 
 
@@ -50,6 +46,7 @@ def ratio(speedup: float) -> str:
 
 COLUMNS: dict[str, Callable[[Figures], str]] = {
     "Time": lambda case: duration(case["real_time"]),
+    "Peer's time": lambda case: duration(case["peer_time"]),
     "Share": lambda case: f"{case['share']:.2f}",
     "Speedup": lambda case: ratio(case["speedup"]),
     "TFLOP/s": lambda case: f"{case['tflops']:.0f}",
@@ -92,19 +89,17 @@ def with_figures(page: str, results: dict[str, Figures]) -> str:
     return re.sub(r"(?m)^\| Case \|.*\n(\|.*\n)+", lambda table: table_with_figures(table[0], results), page)
 
 
-def over_best_peer(case: str | None, job: str | None, results: dict[str, Figures], page: str) -> float:
-    speedups = [results[case]["speedup"]] if case else []
-    if job:
-        row = re.search(rf"^\| {re.escape(job)}.* ([\d.]+)× \|$", page, re.MULTILINE)
-        if row is None:
-            raise ValueError(f"performance.md has no row that starts with {job}")
-        speedups.append(float(row[1]))
-    return min(speedups)
+def bars_of(results: dict[str, Figures]) -> list[tuple[float, str]]:
+    bars = [(results[case]["speedup"], label) for case, label in CHARTED.items()]
+    drawn = [figures["speedup"] for case, figures in results.items() if case.startswith("random/")]
+    if not drawn:
+        raise ValueError("the results lack the sweep of random shapes")
+    return sorted([*bars, (min(drawn), f"The worst of {len(drawn)} random shapes")], reverse=True)
 
 
-def chart(results: dict[str, Figures], page: str) -> str:
-    left, decade, top, pitch = 260, 125, 56, 24
-    bottom = top + pitch * len(CHARTED)
+def chart(bars: list[tuple[float, str]]) -> str:
+    left, decade, top, pitch = 300, 220, 56, 24
+    bottom = top + pitch * len(bars)
 
     def text(x: float, y: float, words: str, anchor: str) -> str:
         return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
@@ -114,17 +109,15 @@ def chart(results: dict[str, Figures], page: str) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
         text(390, 20, "Gable's speed over the best of NVIDIA's libraries, PyTorch, torch.compile and CuPy", "middle"),
     ]
-    for power in range(4):
+    for power in range(3):
         x = left + power * decade
         parts += [f'<path d="M{x} 50V{bottom}" stroke="#a3a9b1"/>', text(x, 45, f"{10**power}×", "middle")]
-    bars = sorted(
-        ((over_best_peer(*sources, results, page), label) for label, sources in CHARTED.items()), reverse=True
-    )
     for row, (speedup, label) in enumerate(bars):
         y, length = top + row * pitch, decade * math.log10(speedup)
+        colour = "#0b62c4" if speedup >= 1 else "#c4420b"
         parts += [
-            text(left - 30, y + 12, label, "end"),
-            f'<rect x="{left + min(length, 0):.1f}" y="{y}" width="{abs(length):.1f}" height="14" fill="#0b62c4"/>',
+            text(left - 45, y + 12, label, "end"),
+            f'<rect x="{left + min(length, 0):.1f}" y="{y}" width="{abs(length):.1f}" height="14" fill="{colour}"/>',
             text(left + max(length, 0) + 6, y + 12, ratio(speedup), "start"),
         ]
     return "\n".join([*parts, "</svg>\n"])
@@ -137,7 +130,7 @@ def main() -> None:
     try:
         results = read_medians(parser.parse_args().results)
         page = with_figures(page_path.read_text(encoding="utf-8"), results)
-        picture = chart(results, page)
+        picture = chart(bars_of(results))
     except KeyError as missing:
         sys.exit(f"publish_figures: the results lack {missing}")
     except (OSError, ValueError) as error:
