@@ -21,3 +21,13 @@ set_source_files_properties(solvers/direct/superlu.cpp PROPERTIES SKIP_UNITY_BUI
 
 add_subdirectory(io)
 add_subdirectory(gpu)
+
+# This halves clang's time. With g++ it would keep ccache from sharing objects.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  foreach(target gable gable_gpu)
+    target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <mutex> <numeric>
+                              <unordered_map> runtime/call.hpp runtime/fail.hpp)
+  endforeach()
+  set_source_files_properties(cpu/expression/kernels.cpp cpu/dense/small.cpp cpu/factor/columns.cpp cpu/factor/in_lanes.cpp
+                              cpu/ordering/nearest.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -28,8 +28,8 @@ void run_step(const Call& call, std::int64_t turns, const Step& step) {
   if (turns <= 0) return;
   if (call.device().is_gpu()) {
     const steps::Loop<Step> loop{step, turns};
-    return call.routines<StepRoutines>().launch(call, steps::file_of<Step>(), Step::name,
-                                                std::as_bytes(std::span(&loop, 1)), turns);
+    return call.routines<StepRoutines>().launch(call, Step::file, Step::name, std::as_bytes(std::span(&loop, 1)),
+                                                turns);
   }
   parallel_ranges(turns, 8192, [&](std::int64_t first, std::int64_t last) {
     const Step own = step;  // which no store can change

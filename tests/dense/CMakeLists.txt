@@ -1,1 +1,3 @@
-gable_add_suite(dense EMULATED WIDE)
+gable_add_suite(dense WIDE)
+# Only the emulated card with warps of 32 has tensor cores.
+gable_add_emulated_run(dense emulated 32 "--gtest_filter=Split.*:Tf32.*:Halves.*:TallGram.*:Syrk.*")

@@ -1,4 +1,6 @@
-gable_add_suite(ordering EMULATED WIDE)
+gable_add_suite(ordering WIDE)
+# Only the emulated card with warps of 32 has tensor cores.
+gable_add_emulated_run(ordering emulated 32 "--gtest_filter=Nearest*")
 
 if(GABLE_BUILD_EXAMPLES)
   add_test(NAME example-kmeans COMMAND sh -c [[test -e "$GABLE_TEST_DATA/$1" || exit 77 && exec "$0" "$GABLE_TEST_DATA/$1"]]

@@ -41,7 +41,7 @@ struct GpuSystemKernels final : SystemKernels {
 
   void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
                    const Systems& systems) const override {
-    const std::future<void> careful =
+    [[maybe_unused]] const std::future<void> awaited_on_return =
         systems.alarm == nullptr ? compile_careful_solve(call, a.type) : std::future<void>();
     if (!suits_small_kernels(x)) return items::solve(call, a.type, systems);
     const int chunk = x.cols() == 1 ? 1 : static_cast<int>(a.rows());

@@ -5,6 +5,8 @@
 // The steps of block Jacobi. Block b has `size`×`size` elements, row by row, from element b size² on.
 namespace gable::detail::steps {
 
+constexpr const char* block_kernels = "steps/blocks.cu";
+
 struct Blocks {
   Values values;
   int64_t rows;  ///< of the whole matrix; the last block may reach beyond them
@@ -32,7 +34,7 @@ struct Square {
 
 /// Turn i fills row i.
 struct CopyBlocks {
-  static constexpr const char* name = "copy_blocks";
+  static constexpr const char *name = "copy_blocks", *file = block_kernels;
   Blocks blocks;
   Square a;
   GABLE_PORTABLE void operator()(int64_t row) const {
@@ -44,7 +46,7 @@ struct CopyBlocks {
 
 /// Turn b inverts block b in place, by Gauss-Jordan elimination with partial pivoting. A singular one becomes I.
 struct InvertBlocks {
-  static constexpr const char* name = "invert_blocks";
+  static constexpr const char *name = "invert_blocks", *file = block_kernels;
   static constexpr int largest = 32;
   Blocks blocks;
   double epsilon;
@@ -102,7 +104,7 @@ struct InvertBlocks {
 
 /// Turn i gives element i of y = blocks x.
 struct MultiplyBlocks {
-  static constexpr const char* name = "multiply_blocks";
+  static constexpr const char *name = "multiply_blocks", *file = block_kernels;
   Blocks blocks;
   Values x, y;
   GABLE_PORTABLE void operator()(int64_t row) const {

@@ -7,7 +7,7 @@ namespace gable::detail::steps {
 /// The product of an item's pivots, with the sign of its permutation, which this sorts. Powers of two are counted
 /// apart, so that only a determinant which is itself out of range overflows or underflows.
 struct Determinants {
-  static constexpr const char* name = "determinants";
+  static constexpr const char *name = "determinants", *file = "steps/determinants.cu";
   Values factors, products;
   int32_t* permutations;
   int64_t n;

@@ -4,7 +4,10 @@
 
 // A step is the body of a loop whose turns are independent, written once for the CPU and the GPU. Steps are bound by
 // memory, so they take their arrays with the type known at run time, and one compilation serves every type.
+// A step has the `name` of its kernel and that kernel's `file`. Each file is compiled whole, so it holds few steps.
 namespace gable::detail::steps {
+
+constexpr const char* list_kernels = "steps/lists.cu";
 
 /// A step and how many turns it has: a kernel's argument.
 template <class Step>
@@ -12,16 +15,6 @@ struct Loop {
   Step step;
   int64_t turns;
 };
-
-/// Steps that few programs take name a `file` of their own, so that the others do not wait for them to compile.
-template <class Step>
-GABLE_PORTABLE constexpr const char* file_of() {
-  if constexpr (requires { Step::file; }) {
-    return Step::file;
-  } else {
-    return "ordering/steps.cu";
-  }
-}
 
 /// int32 or int64 numbers, seen as counting from 0.
 struct Indices {
@@ -137,21 +130,21 @@ struct Finding {
 };
 
 struct CountUp {
-  static constexpr const char* name = "count_up";
+  static constexpr const char *name = "count_up", *file = list_kernels;
   Indices to;
   GABLE_PORTABLE void operator()(int64_t i) const { to.set(i, i); }
 };
 
 /// Changes the type, the base or the stride.
 struct CopyIndices {
-  static constexpr const char* name = "copy_indices";
+  static constexpr const char *name = "copy_indices", *file = list_kernels;
   Indices to, from;
   GABLE_PORTABLE void operator()(int64_t i) const { to.set(i, from[i]); }
 };
 
 /// A turn takes `per_turn` elements, `turns` apart, so that their loads are under way together.
 struct GatherValues {
-  static constexpr const char* name = "gather_values";
+  static constexpr const char *name = "gather_values", *file = list_kernels;
   static constexpr int per_turn = 4;
   Values to, from;
   Indices order;
@@ -174,7 +167,7 @@ struct GatherValues {
 
 /// Where each key's run starts among sorted keys.
 struct FindRuns {
-  static constexpr const char* name = "find_runs";
+  static constexpr const char *name = "find_runs", *file = list_kernels;
   Indices starts, keys;
   int64_t count;
   GABLE_PORTABLE void operator()(int64_t key) const { starts.set(key, keys.lower_bound(0, count, key)); }
@@ -182,7 +175,7 @@ struct FindRuns {
 
 /// Finds an index outside [least, limit).
 struct CheckRange {
-  static constexpr const char* name = "check_range";
+  static constexpr const char *name = "check_range", *file = list_kernels;
   Indices indices;
   int64_t limit;
   Finding outside;

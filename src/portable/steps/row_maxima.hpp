@@ -5,6 +5,8 @@
 // The steps that find the largest magnitude in each row of a matrix.
 namespace gable::detail::steps {
 
+constexpr const char* maxima_kernels = "steps/row_maxima.cu";
+
 /// Magnitudes that turns raise at the same time. Doubles that are not negative have the order of their bits.
 struct Maxima {
   double* values;
@@ -26,7 +28,7 @@ struct Maxima {
 };
 
 struct SparseRowMaxima {
-  static constexpr const char* name = "sparse_row_maxima";
+  static constexpr const char *name = "sparse_row_maxima", *file = maxima_kernels;
   Maxima maxima;
   Values values;
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const { maxima.raise(row, values[k]); }
@@ -34,7 +36,7 @@ struct SparseRowMaxima {
 
 /// Each row takes `ceil_div(order, stretch)` turns.
 struct SquareRowMaxima {
-  static constexpr const char* name = "square_row_maxima";
+  static constexpr const char *name = "square_row_maxima", *file = maxima_kernels;
   static constexpr int stretch = 256;
   Maxima maxima;
   Square a;

@@ -7,6 +7,8 @@
 // little beside the searches in each, and gives them the same results.
 namespace gable::detail::steps {
 
+constexpr const char* algebra_kernels = "steps/sparse_algebra.cu";
+
 /// factor values[k]. A factor that is the number 0 reads no value.
 GABLE_PORTABLE complex128 times(const Coefficient& factor, const Values& values, int64_t k) {
   if (factor.is(0)) return 0;
@@ -17,7 +19,7 @@ GABLE_PORTABLE complex128 times(const Coefficient& factor, const Values& values,
 }
 
 struct AddToDense {
-  static constexpr const char* name = "add_to_dense";
+  static constexpr const char *name = "add_to_dense", *file = algebra_kernels;
   Dense to;
   Coefficient alpha;
   Indices columns;
@@ -29,7 +31,7 @@ struct AddToDense {
 };
 
 struct ScaleLines {
-  static constexpr const char* name = "scale_lines";
+  static constexpr const char *name = "scale_lines", *file = algebra_kernels;
   Values values, factors;
   Indices columns;
   bool by_row;
@@ -40,7 +42,7 @@ struct ScaleLines {
 
 /// Each row has an entry there.
 struct SetDiagonal {
-  static constexpr const char* name = "set_diagonal";
+  static constexpr const char *name = "set_diagonal", *file = algebra_kernels;
   Rows a;
   Values values, diagonal;
   GABLE_PORTABLE void operator()(int64_t row) const { values.copy(a.seek(row, row), diagonal, row); }
@@ -49,7 +51,7 @@ struct SetDiagonal {
 /// Finds an entry that differs from its mirror image by more than `tolerance` times the largest of the two and the
 /// geometric mean of their diagonal entries, which is the size of the terms that were rounded to make them.
 struct CheckSymmetry {
-  static constexpr const char* name = "check_symmetry";
+  static constexpr const char *name = "check_symmetry", *file = algebra_kernels;
   Rows a;
   Values values;
   bool hermitian;  ///< whether a mirror image is conjugated
@@ -71,7 +73,7 @@ struct CheckSymmetry {
 
 /// Runs over B's entries.
 struct MarkNewEntries {
-  static constexpr const char* name = "mark_new_entries";
+  static constexpr const char *name = "mark_new_entries", *file = algebra_kernels;
   Indices marks;
   Rows a, b;
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const { marks.set(k, a.find(row, b.columns[k]) < 0 ? 1 : 0); }
@@ -85,7 +87,7 @@ struct Summands {
 };
 
 struct PlaceSumRows : Summands {
-  static constexpr const char* name = "place_sum_rows";
+  static constexpr const char *name = "place_sum_rows", *file = algebra_kernels;
   GABLE_PORTABLE void operator()(int64_t row) const {
     sum.offsets.set(row, a.offsets[row] + new_before[b.offsets[row]]);
   }
@@ -93,7 +95,7 @@ struct PlaceSumRows : Summands {
 
 /// Runs over A's entries.
 struct AddOldEntries : Summands {
-  static constexpr const char* name = "add_old_entries";
+  static constexpr const char *name = "add_old_entries", *file = algebra_kernels;
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const {
     const int64_t col = a.columns[k];
     const int64_t other = b.seek(row, col);
@@ -106,7 +108,7 @@ struct AddOldEntries : Summands {
 
 /// Runs over B's entries.
 struct AddNewEntries : Summands {
-  static constexpr const char* name = "add_new_entries";
+  static constexpr const char *name = "add_new_entries", *file = algebra_kernels;
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const {
     if (new_before[k + 1] == new_before[k]) return;
     const int64_t place = a.seek(row, b.columns[k]) + new_before[k];

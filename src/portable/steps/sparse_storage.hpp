@@ -5,6 +5,8 @@
 // The steps that build sparse matrices and change their form.
 namespace gable::detail::steps {
 
+constexpr const char* storage_kernels = "steps/sparse_storage.cu";
+
 struct Rows {
   Indices offsets, columns;
 
@@ -30,7 +32,7 @@ struct Rows {
 /// in a row take the entries of one stretch alternately, so that a GPU's accesses coalesce.
 template <class Step>
 struct EachEntry {
-  static constexpr const char *name = Step::name, *file = file_of<Step>();
+  static constexpr const char *name = Step::name, *file = Step::file;
   static constexpr int per_turn = 16;
   Step step;
   Indices offsets;
@@ -55,14 +57,14 @@ struct EachEntry {
 };
 
 struct WriteRow {
-  static constexpr const char* name = "write_row";
+  static constexpr const char *name = "write_row", *file = storage_kernels;
   Indices rows;
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const { rows.set(k, row); }
 };
 
 /// Finds an offset that keeps the list from rising from 0 to `entries`.
 struct CheckOffsets {
-  static constexpr const char* name = "check_offsets";
+  static constexpr const char *name = "check_offsets", *file = storage_kernels;
   Indices offsets;
   int64_t lines, entries;
   Finding bad;
@@ -74,7 +76,7 @@ struct CheckOffsets {
 };
 
 struct CheckAscending {
-  static constexpr const char* name = "check_ascending";
+  static constexpr const char *name = "check_ascending", *file = storage_kernels;
   Rows a;
   Finding bad;
   GABLE_PORTABLE void operator()(int64_t row, int64_t k) const {
@@ -84,7 +86,7 @@ struct CheckAscending {
 
 /// Learns which sorts a list of entries needs. Turn k compares entries k and k + 1.
 struct CheckOrder {
-  static constexpr const char* name = "check_order";
+  static constexpr const char *name = "check_order", *file = storage_kernels;
   Indices rows, cols;
   Finding rows_fall, cols_fall, cols_fall_within_row;
   GABLE_PORTABLE void operator()(int64_t k) const {
@@ -97,7 +99,7 @@ struct CheckOrder {
 
 /// Marks with 1 each of the sorted entries that is the first at its position. There is one turn more than entries.
 struct MarkFirsts {
-  static constexpr const char* name = "mark_firsts";
+  static constexpr const char *name = "mark_firsts", *file = storage_kernels;
   Indices marks, rows, cols;
   int64_t entries;
   GABLE_PORTABLE void operator()(int64_t k) const {
@@ -125,7 +127,7 @@ struct Sum {
 
 /// `places` are the scanned marks of `MarkFirsts`.
 struct MergeDuplicates {
-  static constexpr const char* name = "merge_duplicates";
+  static constexpr const char *name = "merge_duplicates", *file = storage_kernels;
   Indices new_rows, new_cols;
   Values new_values;
   Indices places, rows, cols;
@@ -145,7 +147,7 @@ struct MergeDuplicates {
 /// Finds an entry with no mirror image among every `stride`-th row's first and last. It also reports a mirror image in
 /// a very long row, since searching such rows costs more than sorting.
 struct ProbeMirrors {
-  static constexpr const char* name = "probe_mirrors";
+  static constexpr const char *name = "probe_mirrors", *file = storage_kernels;
   Rows a;
   int64_t stride;
   Finding missing;
@@ -163,7 +165,7 @@ struct ProbeMirrors {
 
 /// Transposes the values, if there are any, of a matrix whose pattern is symmetric, or finds that it is not.
 struct MirrorValues {
-  static constexpr const char* name = "mirror_values";
+  static constexpr const char *name = "mirror_values", *file = storage_kernels;
   Rows a;
   Values to, from;
   Finding missing;
@@ -182,7 +184,7 @@ struct Dense {
 };
 
 struct WriteToDense {
-  static constexpr const char* name = "write_to_dense";
+  static constexpr const char *name = "write_to_dense", *file = storage_kernels;
   Dense to;
   Indices columns;
   Values values;
@@ -192,7 +194,7 @@ struct WriteToDense {
 /// For each stretch of a dense matrix's row: counts the elements that are not zero into `places` or, once those are
 /// scanned and there are `values`, lists them.
 struct ListNonzeros {
-  static constexpr const char* name = "list_nonzeros";
+  static constexpr const char *name = "list_nonzeros", *file = storage_kernels;
   static constexpr int stretch = 32;
   Dense a;
   int64_t cols;
@@ -215,7 +217,7 @@ struct ListNonzeros {
 
 /// Fills zeroed row-major blocks of `size`×`size` from along the diagonal. Turn i fills row i.
 struct CopyDiagonalBlocks {
-  static constexpr const char* name = "copy_diagonal_blocks";
+  static constexpr const char *name = "copy_diagonal_blocks", *file = storage_kernels;
   Values blocks;
   Rows a;
   Values values;
@@ -229,7 +231,7 @@ struct CopyDiagonalBlocks {
 };
 
 struct MeasureRows {
-  static constexpr const char* name = "measure_rows";
+  static constexpr const char *name = "measure_rows", *file = storage_kernels;
   Indices lengths, offsets, chosen;
   GABLE_PORTABLE void operator()(int64_t i) const {
     lengths.set(i, chosen[i] < 0 ? 0 : offsets[chosen[i] + 1] - offsets[chosen[i]]);
@@ -238,7 +240,7 @@ struct MeasureRows {
 
 /// Runs over the entries of the result.
 struct CopyRows {
-  static constexpr const char* name = "copy_rows";
+  static constexpr const char *name = "copy_rows", *file = storage_kernels;
   Rows to;
   Values to_values;
   Rows from;
@@ -254,7 +256,7 @@ struct CopyRows {
 /// For each point of an n×n×n grid: counts its row's entries into the offsets or, once those are scanned and there are
 /// `values`, lists them.
 struct ListPoisson {
-  static constexpr const char* name = "list_poisson";
+  static constexpr const char *name = "list_poisson", *file = storage_kernels;
   Rows a;
   Values values;
   int64_t n;

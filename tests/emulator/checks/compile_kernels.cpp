@@ -32,8 +32,8 @@ struct Target {
 constexpr Target targets[] = {{"gfx90a", 64, 0, GABLE_TAKES_EVERY_FILE}, {"gfx1030", 32, 0}};
 constexpr const char *report_option = "", *binary_extension = "hsaco";
 #else
-constexpr Target targets[] = {{"sm_90a", 32, 90},  {"sm_75", 32, 75, true}, {"sm_80", 32, 80},     {"sm_89", 32, 89},
-                              {"sm_100", 32, 100}, {"sm_120", 32, 120},     {"compute_80", 32, 80}};
+constexpr Target targets[] = {
+    {"sm_90a", 32, 90}, {"sm_75", 32, 75, true}, {"sm_80", 32, 80}, {"sm_120", 32, 120}, {"compute_80", 32, 80}};
 constexpr const char *report_option = "--ptxas-options=-v", *binary_extension = "cubin";
 #endif
 
