@@ -37,6 +37,8 @@ CHARTED = {
 
 
 def duration(microseconds: float) -> str:
+    if microseconds >= 999_500:
+        return f"{microseconds / 1e6:.3g} s"
     return f"{microseconds / 1000:.3g} ms" if microseconds >= 999.5 else f"{microseconds:.3g} µs"
 
 
