@@ -150,6 +150,11 @@ Operations factor_operations() {
        }},
       {"Determinant",
        [](Trial& t) {
+         const auto a = t.dominant(37, 7);
+         t.run([&] { return determinant(a); });
+       }},
+      {"LogDeterminant",
+       [](Trial& t) {
          const auto a = t.dominant(35);
          t.run([&] { return cholesky(a).log_determinant().value(); });
        }},
