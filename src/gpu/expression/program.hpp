@@ -25,8 +25,8 @@ struct Variant {
   std::uint64_t uniform = 0;   ///< bit i: input i is the same all along the last axis
   std::uint64_t crossing = 0;  ///< bit i: input i lies along the middle axis of tiles
   int tile_items = 0;
-  int depth = 1;  ///< packs that a thread has in flight, or that a thread of a softmax holds;
-  ///< or the elements in a run of a running sum
+  /// The packs that a thread has in flight, or holds in a softmax; in a running sum, the elements of a run.
+  int depth = 1;
   std::uint8_t pack_size = 1;     ///< elements in one access
   std::uint8_t least_blocks = 2;  ///< on a multiprocessor, which bounds the registers
   Traversal traversal;
