@@ -11,6 +11,9 @@ Term p_norm(Term a, double p, Axes axes) {
   const Term sizes = apply(Op::abs, is_inexact(a->type) ? a : cast(a, DType::float64));
   const DType type = computing_type(sizes->type);
   if (p == 1 || std::isinf(p)) return reduce(p == 1 ? Reducer::sum : Reducer::max, sizes, axes);
+  // Only GPUs have this reducer, and its powers stay in range only for such a p.
+  if (type == DType::float32 && sizes->placed && sizes->device.is_gpu() && p >= 0.5 && p <= 16)
+    return reduce(Reducer::p_norm, sizes, axes, p);
   Term root;
   if (type == DType::float32 && p <= 7 && p == std::floor(p)) {
     // These powers of a float are within the range of a double.

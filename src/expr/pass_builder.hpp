@@ -15,7 +15,7 @@ class PassBuilder {
   explicit PassBuilder(const std::int64_t (&shape)[3], Axes reduced = 0);
 
   void store(const Operand& to, const Term& value);
-  /// `position` is for argmin and argmax.
+  /// `position` is as in `Reduction`.
   void reduce(const Operand& to, Reducer reducer, const Term& value, const Term& position = {}, double ddof = 0,
               MirrorTarget mirror = {});
 

@@ -23,6 +23,7 @@ double value_for_none(Reducer reducer, const Form& operand) {
   switch (reducer) {
     case Reducer::sum:
     case Reducer::norm:
+    case Reducer::p_norm:
     case Reducer::any:
       return 0;
     case Reducer::all:
@@ -77,7 +78,7 @@ struct Job {
 };
 
 /// Runs reductions of one operand, or of its real and imaginary parts, in one pass.
-void run_together(const char* operation, std::span<Job> jobs, Axes axes, double ddof) {
+void run_together(const char* operation, std::span<Job> jobs, Axes axes, double parameter) {
   const Form& operand = *jobs[0].value.node();
   for (Job& job : jobs) job.result = result_for(job.reducer, *job.value.node(), axes);
   if (jobs[0].result->size() == 0) return;
@@ -88,10 +89,12 @@ void run_together(const char* operation, std::span<Job> jobs, Axes axes, double 
     }
     return;
   }
-  const Term position = gives_position(jobs[0].reducer) ? position_within(operand, axes) : Term();
+  const Term second = gives_position(jobs[0].reducer)      ? position_within(operand, axes)
+                      : jobs[0].reducer == Reducer::p_norm ? number(operand.type, parameter)
+                                                           : Term();
   PassBuilder builder(operand.shape, axes);
   for (const auto& [reducer, value, result] : jobs) {
-    builder.reduce(result->array, reducer, value, position, reducer == Reducer::variance ? ddof : 0,
+    builder.reduce(result->array, reducer, value, second, reducer == Reducer::variance ? parameter : 0,
                    {static_cast<Mirror*>(result->mirror.data()), result->ticket});
   }
   run_pass(operation, operand.device, builder);
@@ -100,15 +103,16 @@ void run_together(const char* operation, std::span<Job> jobs, Axes axes, double 
 }  // namespace
 
 const char* name_of(Reducer reducer) {
-  static constexpr const char* names[] = {"sum",    "mean", "variance", "min", "max",      "argmin",
-                                          "argmax", "norm", "any",      "all", "logsumexp"};
+  static constexpr const char* names[] = {"sum",    "mean", "variance", "min", "max",       "argmin",
+                                          "argmax", "norm", "any",      "all", "logsumexp", "p_norm"};
   return names[static_cast<int>(reducer)];
 }
 
-Term reduce(Reducer reducer, Term a, Axes axes, double ddof) {
-  if (is_complex(a->type) && reducer == Reducer::variance) return mean_and_variance(std::move(a), axes, ddof).second;
+Term reduce(Reducer reducer, Term a, Axes axes, double parameter) {
+  if (is_complex(a->type) && reducer == Reducer::variance)
+    return mean_and_variance(std::move(a), axes, parameter).second;
   Job jobs[] = {{reducer, operand_for(reducer, std::move(a), axes)}};
-  run_together(name_of(reducer), jobs, axes, ddof);
+  run_together(name_of(reducer), jobs, axes, parameter);
   return std::move(jobs[0].result);
 }
 

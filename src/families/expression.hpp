@@ -73,7 +73,7 @@ struct Reduction {
   Reducer reducer;
   DType type;
   std::uint8_t value;     ///< of `type`; for argmin and argmax, of any
-  std::uint8_t position;  ///< for argmin and argmax: the index to report, and the smallest wins a tie
+  std::uint8_t position;  ///< for argmin and argmax: the index to report, the smallest in a tie; for p_norm: p
   bool paired;            ///< whether `position` is a second value to reduce, as for the norm of complex numbers
   double ddof;
   MirrorTarget mirror;  ///< on a GPU, a single result also goes there

@@ -183,5 +183,23 @@ TEST(PNorm, StaysInRangeForAnyP) {
   EXPECT_ERROR(ArgumentError, p_norm(a, 0), "p_norm", "above 0");
 }
 
+TEST(PNorm, TakesLongLinesAndTheEndsOfTheRange) {
+  constexpr int length = 20000;
+  std::vector<float> rising(length);
+  for (int i = 0; i < length; ++i) rising[i] = std::exp2(0.01F * static_cast<float>(i) - 140);
+  const auto x = Vector<float>::from(rising);
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  for (const double p : {0.5, 2.5, 16.0}) {
+    Wide sum = 0;
+    for (const float each : rising) sum += std::pow(Wide(each), Wide(p));
+    EXPECT_NEAR(p_norm(x, p).value() / std::pow(sum, 1 / Wide(p)), 1, 1e-5) << p;
+    const auto of = [&](std::initializer_list<float> list) { return p_norm(Vector<float>::from(list), p).value(); };
+    EXPECT_NEAR(of({0, 0x1p-140F, 0}) / 0x1p-140F, 1, 0.01) << p;
+    EXPECT_NEAR(of({1, 0x1p127F, 0x1p-149F}) / 0x1p127F, 1, 1e-5) << p;
+    EXPECT_EQ(of({1, -infinity, 0x1p127F}), infinity) << p;
+    EXPECT_TRUE(std::isnan(of({1, std::nanf(""), infinity}))) << p;
+  }
+}
+
 }  // namespace
 }  // namespace gable::test

@@ -26,7 +26,7 @@ enum class Op : std::uint8_t {
 };
 // clang-format on
 
-enum class Reducer : std::uint8_t { sum, mean, variance, min, max, argmin, argmax, norm, any, all, logsumexp };
+enum class Reducer : std::uint8_t { sum, mean, variance, min, max, argmin, argmax, norm, any, all, logsumexp, p_norm };
 
 /// An operation whose every result depends on a whole row, column or item.
 enum class LineOp : std::uint8_t { softmax, log_softmax, cumsum };
@@ -108,8 +108,9 @@ GABLE_API Term is_close(const Term& a, const Term& b, double rtol, double atol);
 GABLE_API Term transposed(Term a);
 GABLE_API Term along_lines(LineOp op, Term a, Axes axes);
 
-/// Starts the reduction of `a` over `axes`, and gives a leaf that holds it. `ddof` is for the variance.
-GABLE_API Term reduce(Reducer reducer, Term a, Axes axes, double ddof = 0);
+/// Starts the reduction of `a` over `axes`, and gives a leaf that holds it. `parameter` is a variance's ddof, or
+/// the p of a p-norm.
+GABLE_API Term reduce(Reducer reducer, Term a, Axes axes, double parameter = 0);
 GABLE_API Term p_norm(Term a, double p, Axes axes);
 /// Both, from one pass.
 GABLE_API std::pair<Term, Term> mean_and_variance(Term a, Axes axes, double ddof = 0);

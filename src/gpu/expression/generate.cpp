@@ -145,7 +145,8 @@ class Writer {
     for (int i = 0; i < pass_.stores.size(); ++i) line("  out.y{}[v] = t{};", i, pass_.stores[i].value);
     for (int i = 0; i < pass_.reductions.size(); ++i) {
       const Reduction& reduction = pass_.reductions[i];
-      const bool positioned = reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax;
+      const bool positioned = reduction.reducer == Reducer::argmin || reduction.reducer == Reducer::argmax ||
+                              reduction.reducer == Reducer::p_norm;
       line("  totals.r{}.add(t{}{});", i, reduction.value, positioned ? fmt::format(", t{}", reduction.position) : "");
       if (reduction.paired) line("  totals.r{}.add(t{});", i, reduction.position);
     }
@@ -171,6 +172,7 @@ std::size_t accumulator_bytes(const Pass& pass, const Variant& variant) {
       case Reducer::argmin:
       case Reducer::argmax:
       case Reducer::logsumexp:
+      case Reducer::p_norm:
         bytes += 16;
         break;
       case Reducer::sum:

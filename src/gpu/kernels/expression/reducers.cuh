@@ -136,6 +136,53 @@ struct norm<double> {
   }
 };
 
+/// x to the power p. The card's own logarithm is good to a few ε for an x near 1, and a small x counts for little.
+__device__ inline float quick_power(float x, float p) {
+#ifdef __CUDA_ARCH__
+  asm("lg2.approx.f32 %0, %0;" : "+f"(x));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(p * x));
+  return x;
+#else
+  return op::exp(p * op::log(x));
+#endif
+}
+
+/// Of the magnitudes of floats, for a p from 1/2 to 16. `total` is Σ (x s²)ᵖ, where the `scale` s is a power of two
+/// that brings the largest x to between 1/4 and 16. Its square reaches past the range of floats, as subnormal numbers
+/// need.
+template <class T>
+struct p_norm {
+  double total = 0;
+  float scale = 0x1p74F, p = 1;
+
+  __device__ void add(float x, float power) {
+    p = power;
+    if (x * scale * scale > 16) {
+      // The biased exponent of a subnormal number says nothing of its size.
+      const int exponent = x < 0x1p-64F ? (__float_as_int(x * 0x1p64F) >> 23) - 64 : __float_as_int(x) >> 23;
+      lower_scale(__int_as_float((127 + ((126 - exponent) >> 1)) << 23));
+    }
+    total += quick_power(x * scale * scale, p);
+  }
+  __device__ void merge(p_norm other) {
+    p = other.p = total != 0 ? p : other.p;
+    lower_scale(smaller(scale, other.scale));
+    other.lower_scale(scale);
+    total += other.total;
+  }
+  __device__ T result(double /*count*/) const {
+    const float back = __int_as_float((254 << 23) - __float_as_int(scale));
+    return op::pow(static_cast<float>(total), 1 / p) * back * back;
+  }
+
+ private:
+  __device__ void lower_scale(float to) {
+    const int steps = (__float_as_int(to) - __float_as_int(scale)) >> 23;
+    if (steps != 0 && total < op::highest<double>()) total *= exp2(2 * p * static_cast<float>(steps));
+    scale = to;
+  }
+};
+
 template <class T, bool Largest>
 struct alignas(8) Extreme {
   T best = Largest ? op::lowest<T>() : op::highest<T>();
