@@ -27,6 +27,7 @@ struct FusedTuning {
   int whole_columns = 128;     ///< for each multiprocessor, from which a thread takes a column's running sum
   int reduce_depth = 4;        ///< loads that a thread of a reduction has in flight
   int heavy_reduce_depth = 2;  ///< the same with more than two inputs
+  int broadcast_depth = 2;     ///< the same for a map that streams one input and broadcasts the others
   int column_lanes = 32, unpacked_column_lanes = 64;  ///< across the columns of a column reduction
   int merged_segments = 24;                           ///< for each thread of the block that ends a column reduction
   int softmax_accesses = 8;                           ///< of each thread on a short line

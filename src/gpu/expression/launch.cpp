@@ -58,7 +58,7 @@ void run_tiles(const Call& call, const Pass& pass, Program& program) {
 void run_map(const Call& call, const Pass& pass) {
   Program program(call, pass, Traversal::map);
   if (program.variant().traversal == Traversal::tiles) return run_tiles(call, pass, program);
-  const std::int64_t blocks = ceil_div(pass.size(), block_threads * map_items(program.variant().pack_size));
+  const std::int64_t blocks = ceil_div(pass.size(), block_threads * program.width() * program.depth());
   program.launch(program.kernel("map"), {smaller(blocks, max_blocks), block_threads});
 }
 

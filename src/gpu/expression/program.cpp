@@ -1,5 +1,6 @@
 #include "gpu/expression/program.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace gable::detail::gpu::fused {
@@ -102,7 +103,15 @@ void Program::choose_accesses(bool is_heavy) {
                                                                          : 1;
   variant_.pack_size = width;
   variant_.depth = (is_heavy ? tuned.heavy_reduce_depth : tuned.reduce_depth) * full / width;
-  if (variant_.traversal == Traversal::lines || variant_.traversal == Traversal::columns) {
+  if (variant_.traversal == Traversal::map) {
+    // Inputs that are broadcast come from a cache, and a thread waits for them with little else in flight.
+    const auto is_streamed = [&](const Access& input) {
+      return input.strides[2] != 0 && (input.strides[1] != 0 || pass_.shape[1] == 1);
+    };
+    const bool waits =
+        pass_.inputs.size() > 1 && pass_.shape[1] > 1 && std::ranges::count_if(pass_.inputs, is_streamed) == 1;
+    variant_.depth = std::max(4 / width, waits ? tuned.broadcast_depth : 1);
+  } else if (variant_.traversal == Traversal::lines || variant_.traversal == Traversal::columns) {
     const bool is_light = pass_.code.size() <= 3 && pass_.inputs.size() == 1 && accumulator_bytes() <= 16;
     if (is_light) variant_.least_blocks = tuned.light_blocks;
   } else if (variant_.traversal == Traversal::cumsum) {

@@ -17,9 +17,6 @@ constexpr int column_cumsum_threads = 128;
 
 GABLE_PORTABLE constexpr int max_softmax_threads(int value_bytes) { return 4096 / value_bytes; }
 
-/// Elements for each thread of element-wise work.
-GABLE_PORTABLE constexpr int map_items(int pack_size) { return larger(4, pack_size); }
-
 /// The columns of a pack whose totals go through shared memory at once.
 GABLE_PORTABLE constexpr int merged_together(uint64_t accumulator_bytes, int width) {
   return accumulator_bytes * width <= 64 ? width : 1;
