@@ -101,6 +101,9 @@ TEST(SparseProduct, RowsTakenInClustersAndMerged) {
   SampleMatrix<float> b(alike.cols, 64);
   b.row(0) = b.row(300) = std::numeric_limits<float>::infinity();
   EXPECT_TRUE(matches(matmul(alike.as<float>(), b), product(1, alike, b)));
+  SampleMatrix<double> wide(alike.cols, 34);
+  wide.row(0) = wide.row(300) = std::numeric_limits<double>::infinity();
+  EXPECT_TRUE(matches(matmul(alike.as<double>(), wide), product(1, alike, wide)));
 }
 
 TEST(SparseProduct, ScatteredColumnsOfWhichSomeArePopular) {

@@ -57,6 +57,8 @@ __device__ inline int fill_list(List& list, const ProductArguments& args, Index 
 
 using Sums = Pack<T, width>[merged_rows][packs];
 
+/// Unless it is `Careful`, a row also adds 0 times the rows of B that only the others use, which spares a test.
+template <bool Careful>
 __device__ inline void add_list(Sums& sums, const ProductArguments& args, const Panel& panel, const List& list,
                                 int places) {
   const T* const b = static_cast<const T*>(args.b) + panel.col;
@@ -80,12 +82,36 @@ __device__ inline void add_list(Sums& sums, const ProductArguments& args, const 
       for (int r = 0; r < merged_rows; ++r) {
 #pragma unroll
         for (int p = 0; p < packs; ++p) {
-          // Adding 0 times the others instead would let an infinity in B reach rows that do not use it.
-          if ((codes[i / 4][i % 4] >> r & 1) != 0 && p < panel.packs) add_product(sums[r][p], values[r], fetched[i][p]);
+          if ((!Careful || (codes[i / 4][i % 4] >> r & 1) != 0) && p < panel.packs)
+            add_product(sums[r][p], values[r], fetched[i][p]);
         }
       }
     }
   }
+}
+
+template <bool Careful>
+__device__ inline void add_lists(Sums& sums, const ProductArguments& args, const Panel& panel, List& list,
+                                 Index first_row) {
+  Index next[merged_rows];
+#pragma unroll
+  for (int r = 0; r < merged_rows; ++r)
+    next[r] = static_cast<const Index*>(args.offsets)[smaller<Index>(first_row + r, args.rows)];
+#pragma unroll 1
+  for (int first_place = 0;; first_place += list_size) {
+    const int places = fill_list(list, args, first_row, first_place, next);
+    add_list<Careful>(sums, args, panel, list, places);
+    if (!in_rounds || places < list_size || first_place + list_size >= args.list_pitch) break;
+    sync_warp();
+  }
+}
+
+/// Every row has added something for each row of B in the list, so the first tells of all.
+__device__ inline bool are_finite(const Sums& sums) {
+  T zero = 0;
+#pragma unroll
+  for (int e = 0; e < packs * width; ++e) zero += sums[0][e / width][e % width] * T(0);
+  return zero == T(0);
 }
 
 GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
@@ -93,18 +119,16 @@ GABLE_KERNEL(multiply_merged, ProductArguments, threads, least_blocks) {
   const int64_t position = (panel.block * groups + threadIdx.x / lanes) * merged_rows;
   const Index first_row = position < args.piece_count ? row_in_order(args, position) : args.rows;
   List& list = dynamic_shared<List>()[threadIdx.x / lanes];
-  Index next[merged_rows];
-#pragma unroll
-  for (int r = 0; r < merged_rows; ++r)
-    next[r] = static_cast<const Index*>(args.offsets)[smaller<Index>(first_row + r, args.rows)];
-
   Sums sums = {};
-#pragma unroll 1
-  for (int first_place = 0;; first_place += list_size) {
-    const int places = fill_list(list, args, first_row, first_place, next);
-    add_list(sums, args, panel, list, places);
-    if (!in_rounds || places < list_size || first_place + list_size >= args.list_pitch) break;
+  // Only doubles gain by sparing the tests. They start again if an infinity in B may have reached rows that do not use
+  // it.
+  constexpr bool spares_tests = is_same<T, double>;
+  add_lists<!spares_tests>(sums, args, panel, list, first_row);
+  if (spares_tests && ballot(!are_finite(sums)) != 0) {
+    Sums careful = {};
     sync_warp();
+    add_lists<true>(careful, args, panel, list, first_row);
+    memcpy(sums, careful, sizeof sums);
   }
 #pragma unroll
   for (int r = 0; r < merged_rows; ++r) {
