@@ -55,7 +55,7 @@ class LargeLu {
     factor_block(call_, {0, std::min(width, n)});
     for (std::int64_t first = 0; first < n && width < n; first += width) {
       const Columns done{first, std::min(first + width, n)}, next{done.last, std::min(done.last + width, n)};
-      kernel(call_, "exchange_outside").launch(thread_for_each_column(n), arguments(done, first));
+      kernel(call_, "exchange_outside").launch(group_for_each_column(n), arguments(done, first));
       if (done.last == n) return;
       solve_and_take_out(done, next);
       look_ahead(
@@ -75,8 +75,8 @@ class LargeLu {
             entry,
             {{"T", a_.type}, {"strip", plan_.strip}, {"most_threads", plan_.most_threads}}};
   }
-  static Grid thread_for_each_column(std::int64_t cols) {
-    return {ceil_div(cols, lu_exchange_threads), lu_exchange_threads};
+  Grid group_for_each_column(std::int64_t cols) const {
+    return {ceil_div(cols * plan_.strip, lu_exchange_threads), lu_exchange_threads};
   }
 
   /// For the panel of a block that starts at `first`.
@@ -112,7 +112,7 @@ class LargeLu {
     const Kernel panel = kernel(call, "factor_panel"), exchange = kernel(call, "exchange_and_solve");
     for (std::int64_t first = block.first; first < block.last; first += plan_.strip) {
       panel.launch(plan_.grid(call, a_.rows() - first), arguments(block, first));
-      exchange.launch(thread_for_each_column(block.last - block.first), arguments(block, first));
+      exchange.launch(group_for_each_column(block.last - block.first), arguments(block, first));
       if (const std::int64_t end = first + plan_.strip; end < block.last) take_out({first, end}, {end, block.last});
     }
   }

@@ -76,7 +76,7 @@ struct LuPanelArguments {
   void* board;  ///< zeros before the first panel
 };
 
-constexpr int largest_lu_crew = 32, lu_exchange_threads = 64;
+constexpr int largest_lu_crew = 32, lu_exchange_threads = 256;
 /// The 32-bit words of a `Candidate` that are in use.
 GABLE_PORTABLE constexpr int candidate_words(int strip, int element_bytes, int real_bytes) {
   return (strip * element_bytes + real_bytes) / 4 + 1;

@@ -134,81 +134,68 @@ GABLE_KERNEL(factor_panel, LuPanelArguments, most_threads) {
   }
 }
 
-/// Moves the rows of a column that a panel's pivots displace, and gives the elements that take their places.
-__device__ __forceinline__ void lift_pivots(T* column, int64_t lead, int first, int width, const int* sources,
-                                            const int* targets, T (&pivots)[strip]) {
-  T displaced[strip];
-#pragma unroll
-  for (int k = 0; k < strip; ++k) {
-    pivots[k] = k < width ? column[sources[k] * lead] : T{};
-    displaced[k] = k < width && targets[k] >= first + width ? column[(first + k) * lead] : T{};
-  }
-#pragma unroll
-  for (int k = 0; k < strip; ++k) {
-    if (k < width && targets[k] >= first + width) column[targets[k] * lead] = displaced[k];
-  }
-}
+/// A group of `strip` lanes has a column, and each lane one of a panel's rows.
+struct Exchanger {
+  __device__ Exchanger(const LuPanelArguments& args, int left)
+      : k(threadIdx.x % strip),
+        j(left + (blockIdx.x * lu_exchange_threads + threadIdx.x) / strip),
+        column(static_cast<T*>(args.a) + j),
+        lead(args.lead) {}
 
-__device__ __forceinline__ void store_pivots(T* column, int64_t lead, int first, int width, const T (&pivots)[strip]) {
-#pragma unroll
-  for (int k = 0; k < strip; ++k) {
-    if (k < width) column[(first + k) * lead] = pivots[k];
+  /// Moves the row that a pivot displaces, and gives the element that takes its place. The whole warp must call it.
+  __device__ T lift_pivot(bool takes_part, int first, int width, int source, int target) const {
+    const bool sinks = takes_part && target >= first + width;
+    const T pivot = takes_part ? column[source * lead] : T{}, displaced = sinks ? column[(first + k) * lead] : T{};
+    sync_warp();
+    if (sinks) column[target * lead] = displaced;
+    return pivot;
   }
-}
 
-// Moves the rows of the block's other columns as the panel's moved, with a thread for each column. Those after the
-// panel are also multiplied by the inverse of its L.
+  int k, j;
+  T* column;
+  int64_t lead;
+};
+
+// Moves the rows of the block's other columns as the panel's moved. Those after the panel are also multiplied by the
+// inverse of its L.
 GABLE_KERNEL(exchange_and_solve, LuPanelArguments, lu_exchange_threads) {
-  __shared__ int sources[strip], targets[strip];
-  alignas(16) __shared__ T l[strip][strip];
-  const int first = args.first, end = first + args.width,
-            j = args.left + blockIdx.x * lu_exchange_threads + threadIdx.x;
-  const bool has_move = threadIdx.x < args.width;
-  T* const a = static_cast<T*>(args.a);
-  if (has_move) sources[threadIdx.x] = args.moves[threadIdx.x], targets[threadIdx.x] = args.moves[strip + threadIdx.x];
+  __shared__ T l[strip][strip + 1];
+  const Exchanger own(args, args.left);
+  const int first = args.first, end = first + args.width;
+  const bool has_move = own.k < args.width;
+  const int source = has_move ? args.moves[own.k] : 0, target = has_move ? args.moves[strip + own.k] : 0;
+  const T* const corner = static_cast<T*>(args.a) + first * args.lead + first;
 #pragma unroll
-  for (int e = threadIdx.x; e < strip * strip; e += lu_exchange_threads) {
-    if (args.width == strip)
-      start_copy<1>(&l[e / strip][e % strip], a + (first + e / strip) * args.lead + first + e % strip);
-  }
-  close_copy_group();
-  const bool permutes = blockIdx.x == 0 && has_move;
-  const int rising = permutes ? args.permutation[sources[threadIdx.x]] : 0;
-  const int sinking = permutes ? args.permutation[first + threadIdx.x] : 0;
-  await_own_copies();
-  __syncthreads();
-  if (permutes) args.permutation[first + threadIdx.x] = rising;
-  if (permutes && targets[threadIdx.x] >= end) args.permutation[targets[threadIdx.x]] = sinking;
-  if (j >= args.right || (j >= first && j < end)) return;
+  for (int e = threadIdx.x; e < strip * strip; e += lu_exchange_threads)
+    l[e / strip][e % strip] = args.width == strip ? corner[e / strip * args.lead + e % strip] : T{};
 
-  T pivots[strip];
-  lift_pivots(a + j, args.lead, first, args.width, sources, targets, pivots);
-  if (j >= end) {
-#pragma unroll
-    for (int k = 1; k < strip; ++k) {
-#pragma unroll
-      for (int earlier = 0; earlier < k; ++earlier) accumulate(pivots[k], -l[k][earlier], pivots[earlier]);
-    }
+  const bool permutes = blockIdx.x == 0 && threadIdx.x < args.width;
+  const int rising = permutes ? args.permutation[source] : 0, sinking = permutes ? args.permutation[first + own.k] : 0;
+  const bool takes_part = has_move && own.j < args.right && (own.j < first || own.j >= end);
+  T pivot = own.lift_pivot(takes_part, first, args.width, source, target);
+  __syncthreads();
+  if (permutes) args.permutation[first + own.k] = rising;
+  if (permutes && target >= end) args.permutation[target] = sinking;
+#pragma unroll 8
+  for (int earlier = 0; earlier < strip; ++earlier) {
+    const T known = shuffle(pivot, earlier, strip);
+    if (own.k > earlier && own.j >= end) accumulate(pivot, -l[own.k][earlier], known);
   }
-  store_pivots(a + j, args.lead, first, args.width, pivots);
+  if (takes_part) own.column[(first + own.k) * args.lead] = pivot;
 }
 
 // Moves the rows of the columns outside a block, as all of its panels did.
 GABLE_KERNEL(exchange_outside, LuPanelArguments, lu_exchange_threads) {
-  __shared__ int moves[2 * strip];
-  const int j = blockIdx.x * lu_exchange_threads + threadIdx.x;
-  T* const column = static_cast<T*>(args.a) + j;
+  const Exchanger own(args, 0);
+  const bool is_outside = own.j < args.n && (own.j < args.left || own.j >= args.right);
 #pragma unroll 1
   for (int first = args.left; first < args.right; first += strip) {
     const int width = smaller(strip, args.right - first);
-    __syncthreads();
-    if (threadIdx.x < 2 * strip && threadIdx.x % strip < width)
-      moves[threadIdx.x] = args.moves[2 * (first - args.left) + threadIdx.x];
-    __syncthreads();
-    if (j >= args.n || (j >= args.left && j < args.right)) continue;
-    T pivots[strip];
-    lift_pivots(column, args.lead, first, width, moves, moves + strip, pivots);
-    store_pivots(column, args.lead, first, width, pivots);
+    const bool takes_part = is_outside && own.k < width;
+    const int* const moves = args.moves + 2 * (first - args.left) + own.k;
+    const T pivot = own.lift_pivot(takes_part, first, width, takes_part ? moves[0] : 0, takes_part ? moves[strip] : 0);
+    if (takes_part) own.column[(first + own.k) * args.lead] = pivot;
+    sync_warp();
   }
 }
 
