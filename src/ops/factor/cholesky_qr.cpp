@@ -116,9 +116,9 @@ Storage CholeskyQr::sum_gram() const {
   constexpr std::int64_t most_joined = 64;
   const std::int64_t n = a_.cols(), k = beside_.data != nullptr ? beside_.cols() : 0;
   Storage sums = scratch_matrix(a_, wide_type(a_.type), n + k, k <= most_joined ? n + k : n);
-  const bool may_join = earlier_.empty() && kernels_ != nullptr && k > 0 && k <= most_joined;
-  if (may_join && kernels_->try_joint_gram(call_, a_, beside_, sums.operand)) return sums;
+  const bool may_join = kernels_ != nullptr && k > 0 && k <= most_joined;
   for_each_band([&](const Operand& x, std::int64_t first) {
+    if (may_join && x.rows() == a_.rows() && kernels_->try_joint_gram(call_, x, beside_, sums.operand)) return;
     const double kept = first == 0 ? 0 : 1;
     add_gram(call_, x, kept, block(sums.operand, 0, 0, n, n));
     if (k == 0) return;
@@ -213,7 +213,14 @@ void CholeskyQr::divide(const Pass& pass, const Operand& x, const Operand& out, 
 bool CholeskyQr::has_clear_rank(bool scaled) const {
   if (has_zero_columns_) return false;
   const double most = 1 / clear_rank_floor(epsilon(a_.type), a_.cols());
-  if (scaled && earlier_.empty() && last_.gain * static_cast<double>(a_.cols()) <= most * most) return true;
+  // The gains bound the norms of the inverses. A first pass with no shift and digits to spare leaves columns of length
+  // near 1, so that the bounds multiply.
+  const auto bound = [&](const Pass& pass) { return pass.gain * static_cast<double>(a_.cols()); };
+  const bool multiplies =
+      earlier_.size() == 1 && earlier_[0].nudge.operand.data == nullptr && earlier_[0].gain <= 0x1p36;
+  if (scaled && (earlier_.empty() || multiplies) &&
+      bound(last_) * (multiplies ? 4 * bound(earlier_[0]) : 1) <= most * most)
+    return true;
   Storage inverse{last_.inverse.operand};
   for (auto pass = earlier_.rbegin(); pass != earlier_.rend(); ++pass)
     inverse = matmul(pass->inverse.operand, inverse.operand);
