@@ -97,6 +97,8 @@ TEST(Items, SvdOfThoseThatSomeLanesHold) {
                    {{f32, 5, 5}, {c128, 8, 8}, {f64, 12, 12}, {f32, 16, 16}, {f32, 70, 9}, {f64, 3, 200}},
                    ON_HARD_ITEMS(check_svd, Basis::thin));
   }
+  const Tuning lane_for_each_row("factor.few_items", 1000);
+  for_each_shape({{f64, 16, 5}}, {{c64, 7, 16}}, ON_HARD_ITEMS(check_svd, Basis::complete));
 }
 
 TEST(Items, SvdOfLargerOnes) {

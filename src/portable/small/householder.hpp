@@ -96,19 +96,81 @@ struct SmallQr {
       if (reflects) reflect(k, tau[k], cols);
       GABLE_UNROLL
       for (int s = 0; s < slots(); ++s) {
-        const T unit(Real(Deal::row_of(s) == k ? 1 : 0));
-        a[s][k] = reflects && s >= k / Deal::lanes ? unit - tau[k] * vector(s, k) : unit;
+        a[s][k] = reflects && s >= k / Deal::lanes ? unit(s, k) - tau[k] * vector(s, k) : unit(s, k);
       }
     }
   }
 
+  /// Overwrites an item with no more columns than rows with the first `cols` columns of the Q whose R has no negative
+  /// diagonal. That takes twice the arithmetic of `factor` and `form_q`, and far less code: each step finds its column
+  /// in the first place, and the columns go round.
+  GABLE_INLINED void orthonormalize(int cols) {
+    const int n = size.cols;
+    Real signs[Cols];
+    const auto go_round = [&](bool forwards) {
+      rotate(tau, n, forwards);
+      rotate(signs, n, forwards);
+      GABLE_UNROLL
+      for (int s = 0; s < slots(); ++s) rotate(a[s], n, forwards);
+    };
+    const auto reflect_later = [&](int k, T factor, int end) {
+      GABLE_UNROLL
+      for (int j = 1; j < end; ++j) {
+        T dot(Real(0));
+        GABLE_UNROLL
+        for (int s = 0; s < slots(); ++s) accumulate(dot, conj(a[s][0]), a[s][j]);
+        dot = Deal::sum(dot) * pick(j < n - k || j >= n, -factor, T(Real(0)));
+        GABLE_UNROLL
+        for (int s = 0; s < slots(); ++s) accumulate(a[s][j], a[s][0], dot);
+      }
+    };
+
+    GABLE_KEEP_LOOP
+    for (int k = 0; k < n; ++k) {
+      T head(Real(0));
+      Real tail(0);
+      GABLE_UNROLL
+      for (int s = 0; s < slots(); ++s) {
+        head = pick(Deal::row_of(s) == k, a[s][0], head);
+        tail = tail + pick(Deal::row_of(s) > k, squared_magnitude(a[s][0]), Real(0));
+      }
+      const Reflector<T> h = reflector(Deal::of_row(head, k), Deal::sum(tail));
+      tau[0] = h.tau;
+      signs[0] = with_sign_of(h.beta, Real(1));
+      GABLE_UNROLL
+      for (int s = 0; s < slots(); ++s) a[s][0] = pick(Deal::row_of(s) > k, a[s][0] * h.scale, unit(s, k));
+      reflect_later(k, conj(h.tau), n);
+      go_round(true);
+    }
+    GABLE_UNROLL
+    for (int j = n; j < cols; ++j) {
+      GABLE_UNROLL
+      for (int s = 0; s < slots(); ++s) a[s][j] = unit(s, j);
+    }
+    GABLE_KEEP_LOOP
+    for (int k = n - 1; k >= 0; --k) {
+      go_round(false);
+      reflect_later(k, tau[0], cols);
+      GABLE_UNROLL
+      for (int s = 0; s < slots(); ++s) a[s][0] = (unit(s, k) - tau[0] * a[s][0]) * signs[0];
+    }
+  }
+
  private:
+  /// Moves the first of `n` values to the end, or the last to the front.
+  template <class Value>
+  static GABLE_INLINED void rotate(Value (&x)[Cols], int n, bool forwards) {
+    const Value moved = x[forwards ? 0 : n - 1];
+    GABLE_UNROLL
+    for (int j = 1; j < n; ++j) x[forwards ? j - 1 : n - j] = x[forwards ? j : n - j - 1];
+    x[forwards ? n - 1 : 0] = moved;
+  }
+
+  static GABLE_INLINED T unit(int s, int k) { return T(Real(Deal::row_of(s) == k ? 1 : 0)); }
   /// Of a loop over the slots from row `k` on. NVRTC does not always unroll one that starts at a quotient.
   static GABLE_INLINED int start(int k) { return Deal::lanes == 1 ? k : 0; }
   static GABLE_INLINED bool is_below(int s, int k) { return s > k / Deal::lanes || Deal::row_of(s) > k; }
-  GABLE_INLINED T vector(int s, int k) const {
-    return is_below(s, k) ? a[s][k] : T(Real(Deal::row_of(s) == k ? 1 : 0));
-  }
+  GABLE_INLINED T vector(int s, int k) const { return is_below(s, k) ? a[s][k] : unit(s, k); }
 
   /// Applies I - factor v vᴴ, with the v of column `k`, to the later columns before `end`.
   GABLE_INLINED void reflect(int k, T factor, int end) {

@@ -273,6 +273,10 @@ struct SmallSvd {
 
   /// V takes the signs of R's diagonal.
   GABLE_INLINED void form_left(int cols) {
+    // The unrolled sums over many lanes are a little faster, but any more of them would take seconds to compile.
+    constexpr int most_unrolled_bytes = 600;
+    if constexpr (Deal::lanes >= 8 && Cols * LeftCols * sizeof(T) > most_unrolled_bytes)
+      return left.orthonormalize(cols);
     left.factor();
     GABLE_UNROLL
     for (int j = 0; j < left.size.cols; ++j) {
