@@ -7,7 +7,6 @@
 
 #include <filesystem>
 #include <fstream>
-#include <optional>
 #include <sstream>
 
 #include "runtime/environment.hpp"
@@ -54,22 +53,35 @@ void write_entry(const fs::path& path, const std::string& key, const std::string
   if (close(descriptor) != 0 || !whole || rename(draft.c_str(), path.c_str()) != 0) fs::remove(draft, error);
 }
 
+struct Entry {
+  Entry(const GpuBackend& backend, const Source& source)
+      : key(fmt::format("{}\n{}\ncontract {}\n{}\n{}", backend.compiler_identity(), backend.card().architecture,
+                        source.contract, source.text.size(), source.text)),
+        path(cache_folder()) {
+    if (!path.empty()) path /= fmt::format("{:016x}.kernel", std::hash<std::string>{}(key));
+  }
+
+  double age() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); }
+
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  std::string key;
+  fs::path path;  ///< empty if there is no cache
+};
+
 }  // namespace
 
-std::string binary_of(const GpuBackend& backend, const Source& source) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto seconds = [&] { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); };
-  const std::string key = fmt::format("{}\n{}\ncontract {}\n{}\n{}", backend.compiler_identity(),
-                                      backend.card().architecture, source.contract, source.text.size(), source.text);
-  const fs::path folder = cache_folder();
-  const fs::path path = folder / fmt::format("{:016x}.kernel", std::hash<std::string>{}(key));
-  if (auto cached = folder.empty() ? std::nullopt : read_entry(path, key)) {
-    record_event(Event::cache_load, seconds());
-    return *std::move(cached);
-  }
+std::optional<std::string> cached_binary(const GpuBackend& backend, const Source& source) {
+  const Entry entry(backend, source);
+  auto binary = read_entry(entry.path, entry.key);
+  if (binary) record_event(Event::cache_load, entry.age());
+  return binary;
+}
+
+std::string compile_and_cache(const GpuBackend& backend, const Source& source) {
+  const Entry entry(backend, source);
   std::string binary = backend.compile(source);
-  if (!folder.empty()) write_entry(path, key, binary);
-  record_event(Event::compilation, seconds());
+  if (!entry.path.empty()) write_entry(entry.path, entry.key, binary);
+  record_event(Event::compilation, entry.age());
   return binary;
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <optional>
+
 #include "gpu/backend.hpp"
 
 namespace gable::detail::gpu {
 
-/// The source compiled for the back end's card: from the user's cache if that holds it, and else into it. A cache
-/// that is damaged or cannot be written costs only the compilation.
-std::string binary_of(const GpuBackend& backend, const Source& source);
+// The user's cache of sources compiled for a back end's card. One that is damaged or cannot be written costs only the
+// compilation.
+std::optional<std::string> cached_binary(const GpuBackend& backend, const Source& source);
+std::string compile_and_cache(const GpuBackend& backend, const Source& source);
 
 }  // namespace gable::detail::gpu

@@ -4,12 +4,15 @@
 
 #include <map>
 #include <mutex>
+#include <semaphore>
 #include <shared_mutex>
+#include <thread>
 #include <unordered_map>
 
 #include "gpu/disk_cache.hpp"
 #include "gpu/source.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -18,7 +21,34 @@ struct LoadedModule {
   std::mutex mutex;  ///< held while it compiles, so that other kernels need not wait
   Module module = nullptr;
   bool may_start_early = false;
+  std::shared_future<std::string> binary;  ///< if a rehearsal has missed it
 };
+
+/// A compilation takes some 100 MB, so no more run at once than there are cores.
+std::string compile_on_a_free_core(const GpuBackend& backend, const Source& source) {
+  static auto* const cores = new std::counting_semaphore<>(std::max(std::thread::hardware_concurrency(), 1U));
+  cores->acquire();
+  const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> held(
+      cores, [](auto* all) { all->release(); });
+  return compile_and_cache(backend, source);
+}
+
+/// Loads the module, unless a rehearsal goes on without it.
+void load(const Call& call, LoadedModule& loaded, const std::function<Source()>& generate) {
+  GpuBackend& device = backend(call);
+  if (!loaded.binary.valid()) {
+    Source source = generate();
+    loaded.may_start_early = !includes(source.text, "gpu/kernels/read_only.cuh");
+    if (const auto cached = cached_binary(device, source); cached || !Rehearsal::may_run_dry()) {
+      loaded.module = device.load(cached ? *cached : compile_and_cache(device, source));
+      return;
+    }
+    loaded.binary = std::async(compile_on_a_free_core, std::cref(device), std::move(source));
+  }
+  if (Rehearsal::may_run_dry() && loaded.binary.wait_for(std::chrono::seconds(0)) == std::future_status::timeout)
+    return Rehearsal::miss(loaded.binary);
+  loaded.module = device.load(std::exchange(loaded.binary, {}).get());
+}
 
 /// What the process has loaded. A module's key ends with its device, and a function's adds its name to that.
 class LoadedKernels {
@@ -35,11 +65,8 @@ class LoadedKernels {
     }
     LoadedModule& loaded = module(function_key.substr(0, module_key));
     const std::lock_guard compiling(loaded.mutex);
-    if (loaded.module == nullptr) {
-      const Source source = generate();
-      loaded.may_start_early = !includes(source.text, "gpu/kernels/read_only.cuh");
-      loaded.module = backend(call).load(binary_of(backend(call), source));
-    }
+    if (loaded.module == nullptr) load(call, loaded, generate);
+    if (loaded.module == nullptr) return {};
     const LoadedFunction function{backend(call).function(loaded.module, entry), loaded.may_start_early};
     const std::lock_guard lock(mutex_);
     return functions_.emplace(function_key, function).first->second;
@@ -109,12 +136,14 @@ Kernel::Kernel(const Call& call, KernelKey& key, const char* entry, const std::f
 }
 
 void Kernel::launch_bytes(Grid grid, std::span<const std::byte> arguments) const {
+  if (Rehearsal::is_dry()) return;
   grid.starts_early = function_.may_start_early && !grid.cooperative && !call_.is_recorded();
   backend(call_).launch(function_.handle, grid, arguments, call_.stream());
   call_.check_queued_work();
 }
 
 std::int64_t Kernel::resident_blocks(int threads, std::size_t shared_bytes) const {
+  if (function_.handle == nullptr) return card(call_).multiprocessors;  // in a dry run
   // Asking the driver takes time, and a loop of calls asks the same again.
   struct Answer {
     Function function;

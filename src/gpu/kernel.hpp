@@ -32,7 +32,8 @@ struct LoadedFunction {
   bool may_start_early;
 };
 
-/// A compiled kernel on one device. Finding one that has been used before takes about 100 ns.
+/// A compiled kernel on one device. Finding one that has been used before takes about 100 ns. In a
+/// `Rehearsal` that runs dry, it launches nothing.
 class Kernel {
  public:
   /// The function `entry` of `file`, a path under src/gpu/kernels. One compilation serves all of a file's functions.

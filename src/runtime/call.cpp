@@ -9,6 +9,7 @@
 #include "runtime/graphs/recording.hpp"
 #include "runtime/memory/checking.hpp"
 #include "runtime/profile.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/streams/watch.hpp"
 
 namespace gable::detail {
@@ -90,7 +91,10 @@ void Call::download(void* to, const void* from, std::size_t bytes) const {
   std::memcpy(to, page.data(), bytes);
 }
 
-void Call::wait_unless(bool seen) const { state_of(device()).streams.wait(operation_, stream_, seen); }
+void Call::wait_unless(bool seen) const {
+  if (Rehearsal::is_dry()) Rehearsal::interrupt();
+  state_of(device()).streams.wait(operation_, stream_, seen);
+}
 
 void Call::require_waitable() const { state_of(device()).streams.refuse_while_recording(operation_); }
 

@@ -47,6 +47,29 @@ TEST(KernelCache, ServesTheNextProcessAndSurvivesDamage) {
   }
 }
 
+// The first call runs dry twice: up to the screen's verdict, and then through the closer look.
+void solve_twice() {
+  Matrix<float> a = Matrix<float>::identity(150);
+  a(0, 1) = a(1, 0) = 1;
+  a(1, 1) = 1 + 0x1p-19F;
+  const auto b = Vector<float>::full(150, 1);
+  const Vector<float> first = solve(a, b);
+  const auto compiled = event_count(detail::Event::compilation);
+  const Vector<float> second = solve(a, b);
+  EXPECT_EQ(event_count(detail::Event::compilation), compiled);
+  std::vector<float> expected(150, 1);
+  expected[1] = 0;
+  EXPECT_EQ(first.to_vector(), expected);
+  EXPECT_EQ(second.to_vector(), expected);
+  std::printf("solved");
+}
+
+TEST(KernelCache, AJobThatIsRehearsedOnAnEmptyOneGivesItsUsualResult) {
+  if (!on_gpu()) GTEST_SKIP() << "the CPU compiles nothing";
+  const TemporaryFolder folder;
+  EXPECT_EQ(origin_of_kernel({"GABLE_CACHE_DIR=" + folder.path()}, solve_twice), "solved");
+}
+
 TEST(KernelCache, SixteenProcessesStartOnAnEmptyOne) {
   if (!on_gpu()) GTEST_SKIP() << "the CPU compiles nothing";
   const TemporaryFolder folder;

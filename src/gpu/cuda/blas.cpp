@@ -2,6 +2,7 @@
 
 #include "families/blas.hpp"
 #include "gpu/cuda/cublas.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -42,7 +43,7 @@ struct Cublas final : Blas {
 
   template <class Routine, class... Arguments>
   static void run(const Call& call, DType type, const Routine& forms, const Arguments&... arguments) {
-    check(forms(type, cublas(call, type), arguments...), call.operation());
+    if (!Rehearsal::is_dry()) check(forms(type, cublas(call, type), arguments...), call.operation());
   }
 
   static cublasOperation_t op(const BlasMatrix& a) {

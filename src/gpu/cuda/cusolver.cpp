@@ -6,6 +6,7 @@
 #include "families/blas.hpp"
 #include "families/vendor_lapack.hpp"
 #include "gpu/cuda/cublas.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace gable::detail::gpu {
 namespace {
@@ -26,6 +27,7 @@ class Solver {
         rows_(a.rows()),
         cols_(a.cols()),
         info_(call.scratch(a.count() * sizeof(int))) {
+    if (Rehearsal::is_dry()) Rehearsal::interrupt();
     handle = ThreadHandles<cusolverDnHandle_t>::get(call, [&] { return created(cusolverDnCreate); });
     params = ThreadHandles<cusolverDnParams_t>::get(call, [&] { return created(cusolverDnCreateParams); });
     check_cusolver(cusolverDnSetStream(handle, cuda_stream(call.stream())), call);

@@ -1,7 +1,4 @@
 // The launches of `solve` and `inverse`.
-#include <atomic>
-#include <future>
-
 #include "gpu/factor/item_plan.hpp"
 #include "gpu/factor/small_items.hpp"
 #include "gpu/items/items.hpp"
@@ -22,18 +19,6 @@ std::int64_t blocks_for(const Systems& s, std::int64_t cols) {
   return ceil_div(s.count * s.n * cols, 4 * system_threads);
 }
 
-constexpr const char* careful_file = "factor/careful.cu";
-
-/// The first call for a type that will settle doubts in any case compiles that kernel beside the other.
-std::future<void> compile_careful_solve(const Call& call, DType type) {
-  static std::atomic<bool> has_started[static_cast<int>(DType::complex128) + 1];
-  if (has_started[static_cast<int>(type)].exchange(true)) return {};
-  return std::async(std::launch::async, [&call, type] {
-    const EnteredDevice entered(call.backend());
-    Kernel(call, careful_file, "settle_doubts", {{"T", type}});
-  });
-}
-
 struct GpuSystemKernels final : SystemKernels {
   bool takes(const Call& call, const Operand& x) const override {
     return suits_small_kernels(x) || items::takes_solve(call, x);
@@ -41,8 +26,6 @@ struct GpuSystemKernels final : SystemKernels {
 
   void solve_small(const Call& call, const Operand& a, const Operand& b, const Operand& x,
                    const Systems& systems) const override {
-    [[maybe_unused]] const std::future<void> awaited_on_return =
-        systems.alarm == nullptr ? compile_careful_solve(call, a.type) : std::future<void>();
     if (!suits_small_kernels(x)) return items::solve(call, a.type, systems);
     const int chunk = x.cols() == 1 ? 1 : static_cast<int>(a.rows());
     const auto plan = ItemPlan::square(call, a, call.tuning().factor.square_lane_words, chunk);
@@ -57,7 +40,7 @@ struct GpuSystemKernels final : SystemKernels {
   }
 
   void settle_small(const Call& call, DType type, const Systems& systems) const override {
-    settle_doubts(call, careful_file, type, systems, careful_solve_elements(systems.n),
+    settle_doubts(call, "factor/careful.cu", type, systems, careful_solve_elements(systems.n),
                   ceil_div(systems.n * systems.n, 8));
   }
 

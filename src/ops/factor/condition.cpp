@@ -7,6 +7,7 @@
 #include "families/steps.hpp"
 #include "ops/factor/items.hpp"
 #include "portable/steps/determinants.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace gable::detail {
 namespace {
@@ -134,11 +135,13 @@ Storage rcond(const Factors& factors) {
 Storage determinant(const Operand& a) {
   require_square("determinant", a);
   const Call call("determinant", a.device, a.bytes());
-  const Factors f = factor(FactorKind::lu, a);
-  const Operand& u = f.matrix.operand;
-  Storage products = one_for_each_item(a, a.type);
-  run_step(call, a.count(), steps::Determinants{values_of(u), values_of(products), integers_of(f.extra), a.rows()});
-  return products;
+  return Rehearsal::of(a.device, [&] {
+    const Factors f = factor(FactorKind::lu, a);
+    const Operand& u = f.matrix.operand;
+    Storage products = one_for_each_item(a, a.type);
+    run_step(call, a.count(), steps::Determinants{values_of(u), values_of(products), integers_of(f.extra), a.rows()});
+    return products;
+  });
 }
 
 Storage log_determinant(const Factors& f) {

@@ -3,6 +3,7 @@
 #include <gable/precision.hpp>
 
 #include "ops/factor/items.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace gable::detail {
 namespace {
@@ -177,15 +178,17 @@ Solution fit_items(const Operand& a, const Operand& b, std::optional<double> cut
 
 Storage least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff) {
   require_cutoff("least_squares", cutoff);
-  if (a.rank == 2) return fit_one(a, b, cutoff);
-  Solution found = fit_items(a, b, cutoff, Checking::yes);
-  require_solved(Task::least_squares, leaf(found.status.operand), true);
-  return std::move(found.x);
+  return Rehearsal::of(a.device, [&] {
+    if (a.rank == 2) return fit_one(a, b, cutoff);
+    Solution found = fit_items(a, b, cutoff, Checking::yes);
+    require_solved(Task::least_squares, leaf(found.status.operand), true);
+    return std::move(found.x);
+  });
 }
 
 Solution try_least_squares(const Operand& a, const Operand& b, std::optional<double> cutoff) {
   require_cutoff("least_squares", cutoff);
-  return fit_items(a, b, cutoff, Checking::no);
+  return Rehearsal::of(a.device, [&] { return fit_items(a, b, cutoff, Checking::no); });
 }
 
 }  // namespace gable::detail

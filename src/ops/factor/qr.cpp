@@ -1,5 +1,6 @@
 // Picks the method for a QR, and checks its pivots.
 #include "ops/factor/cholesky_qr.hpp"
+#include "runtime/rehearsal.hpp"
 #include "tuning/table.hpp"
 
 namespace gable::detail {
@@ -55,11 +56,13 @@ Factors factor_qr(const Operand& a, Vectors q, Checking checked) {
     return f;
   }
   const Call call("qr", a.device, 2 * a.bytes());
-  if (auto f = may_wait(call, checked) ? tall_qr(call, a, q) : std::nullopt) return std::move(*f);
-  Factors f = is_long_and_wide(call, a) ? wide_qr(call, a, q) : call.routines<Lapack>().qr(call, a, q, {});
-  if (checked == Checking::no) return f;
-  q == Vectors::none ? require_solved(Task::qr, leaf(finiteness(f.matrix.operand)), a.rank == 3) : require_qr(f);
-  return f;
+  return Rehearsal::of(a.device, [&] {
+    if (auto f = may_wait(call, checked) ? tall_qr(call, a, q) : std::nullopt) return std::move(*f);
+    Factors f = is_long_and_wide(call, a) ? wide_qr(call, a, q) : call.routines<Lapack>().qr(call, a, q, {});
+    if (checked == Checking::no) return f;
+    q == Vectors::none ? require_solved(Task::qr, leaf(finiteness(f.matrix.operand)), a.rank == 3) : require_qr(f);
+    return f;
+  });
 }
 
 Factors refined_qr(const Operand& a) {

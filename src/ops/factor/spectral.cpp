@@ -1,5 +1,6 @@
 // Hermitian eigenproblems and the singular value decomposition.
 #include "ops/factor/items.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace gable::detail {
 namespace {
@@ -43,8 +44,10 @@ struct ThinSvd {
 Spectrum eigenpairs(const Operand& a, Vectors vectors, Checking checked) {
   require_square("eigh", a);
   const Call call("eigh", a.device, 2 * a.bytes());
-  return judged(a.empty() ? room_for_eigh(a, vectors) : call.routines<Lapack>().eigh(call, a, vectors, checked), a,
-                Task::eigh, checked);
+  return Rehearsal::of(a.device, [&] {
+    return judged(a.empty() ? room_for_eigh(a, vectors) : call.routines<Lapack>().eigh(call, a, vectors, checked), a,
+                  Task::eigh, checked);
+  });
 }
 
 // With B = L Lᴴ, the values are those of L⁻¹ A L⁻ᴴ, and the vectors are L⁻ᴴ times its vectors.
@@ -55,37 +58,42 @@ Spectrum eigenpairs(const Operand& a, const Operand& b, Vectors vectors, Checkin
     fail<ShapeError>("eigh: A is {}, but B is {}", shape_text(a), shape_text(b));
   }
   const Call call("eigh", a.device, 3 * a.bytes());
-  const Factors metric = factor(FactorKind::cholesky, b);
-  try {
-    if (checked == Checking::yes) require_pivots(metric);
-  } catch (const NumericalError& error) {
-    fail<NumericalError>("eigh: in B: {}", error.what());
-  }
-  const TriangularOperand l{metric.matrix.operand, Triangle::lower};
-  const Term lower = hermitian_half(a);
-  const Term above = apply(Op::less, index_along(lower, row_axis), index_along(lower, col_axis));
-  const Storage reduced = stored_like(a, where(above, items_of(adjoint(a)), lower));
-  divide_by(l, reduced.operand);
-  divide_by(transposed(adjoint(l)), transposed(reduced.operand));
-  Spectrum result = eigenpairs(reduced.operand, vectors, checked);
-  divide_by(adjoint(l), result.left.operand);
-  if (const Operand& status = result.status.operand; checked == Checking::no) {
-    assign(status, where(cast(leaf(metric.status.operand), DType::boolean), term_of(Verdict::unstable), leaf(status)));
-  }
-  return result;
+  return Rehearsal::of(a.device, [&] {
+    const Factors metric = factor(FactorKind::cholesky, b);
+    try {
+      if (checked == Checking::yes) require_pivots(metric);
+    } catch (const NumericalError& error) {
+      fail<NumericalError>("eigh: in B: {}", error.what());
+    }
+    const TriangularOperand l{metric.matrix.operand, Triangle::lower};
+    const Term lower = hermitian_half(a);
+    const Term above = apply(Op::less, index_along(lower, row_axis), index_along(lower, col_axis));
+    const Storage reduced = stored_like(a, where(above, items_of(adjoint(a)), lower));
+    divide_by(l, reduced.operand);
+    divide_by(transposed(adjoint(l)), transposed(reduced.operand));
+    Spectrum result = eigenpairs(reduced.operand, vectors, checked);
+    divide_by(adjoint(l), result.left.operand);
+    if (const Operand& status = result.status.operand; checked == Checking::no) {
+      assign(status,
+             where(cast(leaf(metric.status.operand), DType::boolean), term_of(Verdict::unstable), leaf(status)));
+    }
+    return result;
+  });
 }
 
 Spectrum singular_triplets(const Operand& a, Vectors vectors, Checking checked) {
   const bool wide = a.rows() < a.cols();
   const Operand tall = wide ? adjoint(a) : a;
   const Call call("svd", a.device, 2 * a.bytes());
-  std::optional<Spectrum> found = a.empty()                 ? room_for_svd(tall, vectors)
-                                  : may_wait(call, checked) ? svd_by_gram(call, tall, vectors)
-                                                            : std::nullopt;
-  Spectrum result = found ? std::move(*found) : call.routines<Lapack>().svd(call, tall, vectors, checked);
-  if (a.empty()) set_to_identity(result.left.operand);
-  if (wide) std::swap(result.left, result.right);
-  return judged(std::move(result), a, Task::svd, checked);
+  return Rehearsal::of(a.device, [&] {
+    std::optional<Spectrum> found = a.empty()                 ? room_for_svd(tall, vectors)
+                                    : may_wait(call, checked) ? svd_by_gram(call, tall, vectors)
+                                                              : std::nullopt;
+    Spectrum result = found ? std::move(*found) : call.routines<Lapack>().svd(call, tall, vectors, checked);
+    if (a.empty()) set_to_identity(result.left.operand);
+    if (wide) std::swap(result.left, result.right);
+    return judged(std::move(result), a, Task::svd, checked);
+  });
 }
 
 Storage solve(const Spectrum& svd, const Operand& b, std::optional<double> cutoff) {

@@ -6,6 +6,7 @@
 
 #include "ops/factor/large_systems.hpp"
 #include "runtime/devices/devices.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace gable::detail {
 namespace {
@@ -82,7 +83,9 @@ class SquareSolve {
     const auto& kernels = call.routines<SystemKernels>();
     const Systems all = systems(a_, b_, x_, result_.status);
     kernels.solve_small(call, a_, b_, x_, all);
-    if (throws_ && !alarm_->has_rung()) return;
+    // Among many items of floats some are usually in doubt, so a dry run goes on to compile the kernel for those.
+    const bool expects_doubts = Rehearsal::is_dry() && real_type(a_.type) == DType::float32 && a_.size() >= 1 << 16;
+    if (throws_ && !expects_doubts && !alarm_->has_rung()) return;
     kernels.settle_small(call, a_.type, all);
     if (throws_ && alarm_->has_rung()) require_solved(task_, leaf(result_.status.operand), given_.rank == 3);
   }
@@ -94,7 +97,7 @@ class SquareSolve {
     if (!throws_ && call.device().is_gpu()) return settle(call, lu, b_, x_, status);
 
     std::vector<std::int64_t> doubtful;
-    const std::vector<Verdict> screened = read(result_.status);
+    const auto screened = throws_ && a_.count() == 1 ? std::vector{Verdict::doubtful} : read(result_.status);
     for (std::int64_t item = 0; item < a_.count(); ++item) {
       if (screened[item] != Verdict::solved) doubtful.push_back(item);
     }
@@ -181,11 +184,15 @@ class SquareSolve {
   Solution result_;
 };
 
+Solution solve_square(const Operand& a, const Operand* b, bool throws) {
+  return Rehearsal::of(a.device, [&] { return SquareSolve(a, b, throws).run(); });
+}
+
 }  // namespace
 
-Solution try_solve(const Operand& a, const Operand& b) { return SquareSolve(a, &b, false).run(); }
-Solution try_inverse(const Operand& a) { return SquareSolve(a, nullptr, false).run(); }
-Storage solve(const Operand& a, const Operand& b) { return SquareSolve(a, &b, true).run().x; }
-Storage inverse(const Operand& a) { return SquareSolve(a, nullptr, true).run().x; }
+Solution try_solve(const Operand& a, const Operand& b) { return solve_square(a, &b, false); }
+Solution try_inverse(const Operand& a) { return solve_square(a, nullptr, false); }
+Storage solve(const Operand& a, const Operand& b) { return solve_square(a, &b, true).x; }
+Storage inverse(const Operand& a) { return solve_square(a, nullptr, true).x; }
 
 }  // namespace gable::detail

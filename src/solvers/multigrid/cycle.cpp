@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "families/sparse.hpp"
+#include "runtime/rehearsal.hpp"
 #include "solvers/multigrid/hierarchy.hpp"
 
 namespace gable::detail::amg {
@@ -103,7 +104,7 @@ void run_cycle(const Hierarchy& hierarchy, const Operand& r, const Operand& z) {
   const Formula size = reduce(Reducer::max, abs(scaled), r.cols() == 1 ? all_axes : reduced_axes(Per::col));
   const Storage b = allocate_scratch(describe(a.type(), 2, 1, r.rows(), r.cols()), r.device);
   assign(b.operand, cast(scaled / either(size > 0, size, size.like(1)), a.type()));
-  const Storage x = Cycle(call, hierarchy).solve(0, b);
+  const Storage x = Rehearsal::of(r.device, [&] { return Cycle(call, hierarchy).solve(0, b); });
   assign(z, Formula(cast(leaf(x.operand), z.type)) * size * transposed(hierarchy.scales.right.operand));
 }
 

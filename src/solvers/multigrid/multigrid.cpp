@@ -1,6 +1,7 @@
 // The front of multigrid.
 #include "ops/operands.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/rehearsal.hpp"
 #include "solvers/multigrid/hierarchy.hpp"
 
 namespace gable::detail {
@@ -66,7 +67,8 @@ class Multigrid final : public SparsePreconditioner {
 
  private:
   void set_up(const Call& call, const SparseOperand& a) override {
-    hierarchy_ = build_hierarchy(call, a, smooth_, hierarchy_.levels.empty() ? nullptr : &hierarchy_);
+    const amg::Hierarchy* earlier = hierarchy_.levels.empty() ? nullptr : &hierarchy_;
+    hierarchy_ = Rehearsal::of(a.device(), [&] { return build_hierarchy(call, a, smooth_, earlier); });
   }
 
   amg::SmoothVectors smooth_;
