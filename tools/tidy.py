@@ -17,16 +17,15 @@ from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", "--checks=-bugprone-suspicious-include"]
+TIDY = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
 
 # clang 19 cannot read CUDA 13's headers as CUDA. The others are the kernels' text, and nanobind's own source.
 SKIPPED = r"\.cu$|/embedded_files\.cpp$|/site-packages/"
 
-# A folder joins the first group that matches it, or is checked alone. cli/ stays alone because the check for parameters
-# passed by value walks the whole unit for each one that it finds, and CLI11 has over a hundred.
+# A folder joins the first group that matches it, or is checked alone.
 GROUPS = {
     "tests": r"tests/(?!emulator|fuzz|package)|.*/tests/docs",
-    "programs": r"cli/|src/distributed|examples|bench/(?!eigen)|tests/(fuzz|package)",
+    "programs": r"cli|src/distributed|examples|bench/(?!eigen)|tests/(fuzz|package)",
     "library": r"src/(?!gpu/hip)|tests/emulator$",
 }
 
@@ -78,7 +77,10 @@ def check(units: list[Unit], joined: Path) -> bool:
     if len(units) > 1:
         join(units, joined)
     options = [word for option in dict.fromkeys(o for unit in units for o in unit.options) for word in option]
-    command = [*TIDY, str(joined if len(units) > 1 else units[0].path), "--", "-w", *options]
+    # The check for parameters that are copied takes a quarter of the time, and matters only in the library.
+    checks = "--checks=-bugprone-suspicious-include"
+    checks += "" if units[0].folder.startswith("src") else ",-performance-unnecessary-value-param"
+    command = [*TIDY, checks, str(joined if len(units) > 1 else units[0].path), "--", "-w", *options]
     start = time.monotonic()
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     name = joined.stem if len(units) > 1 else units[0].folder

@@ -66,6 +66,7 @@ std::string compile(const detail::gpu::Source& source) {
   std::vector<std::string> command = {"g++", "-include", GABLE_PRELUDE_DIR "/prelude.hpp"};
   std::istringstream words(options);
   for (std::string word; words >> word;) command.push_back(word);
+  if (!source.contract) command.emplace_back("-Og");  // expressions are many, and spend most of their time here
   command.insert(command.end(), {"-ffile-prefix-map=" + pattern + "/=", input, "-o", folder / "module.so", "-lgcc"});
   const bool compiled = run(command, folder / "log");
   const std::string output = read_file(folder / (compiled ? "module.so" : "log"));

@@ -30,11 +30,12 @@ struct Target {
 
 #ifdef GABLE_HIP_PLUGIN
 constexpr Target targets[] = {{"gfx90a", 64, 0, GABLE_TAKES_EVERY_FILE}, {"gfx1030", 32, 0}};
-constexpr const char *report_option = "", *binary_extension = "hsaco";
+constexpr const char *report_option = "", *quick_option = "-O1", *binary_extension = "hsaco";
 #else
 constexpr Target targets[] = {
     {"sm_90a", 32, 90}, {"sm_75", 32, 75, true}, {"sm_80", 32, 80}, {"sm_120", 32, 120}, {"compute_80", 32, 80}};
-constexpr const char *report_option = "--ptxas-options=-v", *binary_extension = "cubin";
+constexpr const char *report_option = "--ptxas-options=-v", *quick_option = "--ptxas-options=-O1",
+                     *binary_extension = "cubin";
 #endif
 
 struct Recorded {
@@ -108,7 +109,7 @@ bool compile(const Job& job, bool verbose) {
   const std::string text = gpu::target_definitions(target.warp_size, target.compute_capability) +
                            source->text.substr(source->text.find("#line"));
   std::vector<std::string> options = gpu::compiler_options(target.architecture);
-  if (verbose && *report_option != 0) options.emplace_back(report_option);
+  if (const char* option = verbose ? report_option : quick_option; *option != 0) options.emplace_back(option);
   std::string log;
   bool compiled = true;
   try {
