@@ -14,7 +14,7 @@ namespace gable::detail {
 /// From its first missing kernel on, the job runs dry: it launches nothing, and each further missing kernel starts to
 /// compile on a thread of its own. That goes on until the job ends or needs a result from the device. Once the kernels
 /// are ready it starts again. So a job must change nothing but what it returns, or stores after a wait.
-class GABLE_API Rehearsal {
+class Rehearsal {
  public:
   template <class Job>
   static auto of(Device device, const Job& job) {
@@ -30,12 +30,12 @@ class GABLE_API Rehearsal {
   }
 
   /// Whether this thread's job runs dry, or could from here on.
-  static bool is_dry();
-  static bool may_run_dry();
+  GABLE_API static bool is_dry();
+  GABLE_API static bool may_run_dry();
   /// Makes it run dry. It starts again once `binary` is ready.
-  static void miss(std::shared_future<std::string> binary);
+  GABLE_API static void miss(std::shared_future<std::string> binary);
   /// Ends a dry run. It is for before work that needs what the kernels so far would have written.
-  [[noreturn]] static void interrupt();
+  [[noreturn]] GABLE_API static void interrupt();
 
  private:
   struct Interruption {};
