@@ -152,9 +152,10 @@ struct GpuNearest final : NearestRoutines {
       ++args.lane_bits;
     args.room = job.k + std::max(job.k, 16) + 4 * teams();
     const std::size_t warp_bytes = 16 * static_cast<std::size_t>(args.room) + sizeof(int) * queued_groups * warp;
-    // A few queries get a block each.
+    // A few queries get a block each, if one warp would wait for memory many times in turn.
     const std::int64_t spare = call.tuning().nearest.query_warps * card(call).multiprocessors / job.count;
-    const std::int64_t steps = job.k * job.group / (4 * teams()) + job.groups / (4 * queued_groups * warp);
+    const std::int64_t steps = job.k * job.group / (4 * teams()) * ceil_div(job.dims, 4 << args.lane_bits) +
+                               job.groups / (queued_groups * warp);
     const auto sharing =
         std::min<std::int64_t>({spare, steps / 2, most_finishing_threads / warp,
                                 static_cast<std::int64_t>((card(call).shared_bytes - 1024) / warp_bytes)});

@@ -26,6 +26,15 @@ Storage real_rows(const Operand& a) {
   return rows;
 }
 
+/// Some evenly spaced rows. Any centre gives the same neighbours, and one near the mean gives them as quickly.
+Operand sample_of(Operand rows) {
+  constexpr std::int64_t enough = 512;
+  const std::int64_t step = std::max<std::int64_t>(rows.rows() / enough, 1) | 1;
+  rows.shape[row_axis] = ceil_div(rows.rows(), step);
+  rows.strides[row_axis] *= step;
+  return rows;
+}
+
 void check_search(const Operand& queries, const Operand& points, std::int64_t k) {
   if (queries.type != points.type || (!is_real(points.type) && !is_complex(points.type)))
     fail<ArgumentError>("nearest: needs one of float32, float64 and the complex types, not {} and {}",
@@ -67,7 +76,8 @@ ValuesAndIndices nearest(const Operand& given_queries, const Operand& given_poin
   job.count = queries.operand.rows();
   if (routines.try_directly(call, type, job)) return found;
 
-  const Term all = leaf(points.operand), centre = reduce(Reducer::mean, all, reduced_axes(Per::col));
+  const Term all = leaf(points.operand),
+             centre = reduce(Reducer::mean, leaf(sample_of(points.operand)), reduced_axes(Per::col));
   const Term spread = reduce(Reducer::max, apply(Op::abs, apply(Op::subtract, all, centre)), all_axes);
   job.centre = stored(centre).data;
   job.spread = stored(spread).data;

@@ -51,10 +51,13 @@ __device__ inline void in_order(Candidate* list, int count, int wanted, const Wr
   if (lane_id() < count && place < wanted) write(place, own);
 }
 
+__device__ inline int votes_before(uint64_t votes) { return __popcll(votes & ((uint64_t{1} << lane_id()) - 1)); }
+
 /// A score that k groups reach, and few others do. Each lane keeps the least of every `Held` warps' worth of scores,
-/// and the k-th of those is found by bisection.
+/// and the k-th of those is found by dropping the first few, or by bisection.
 template <int Held>
 __device__ inline float kth_score(const float* scores, int groups, int k) {
+  constexpr int most_dropped = 8;
   const float none = op::highest<float>();
   float least[Held], low = none, high = -none;
   for (float& each : least) each = none;
@@ -64,12 +67,30 @@ __device__ inline float kth_score(const float* scores, int groups, int k) {
     for (int e = 0; e < Held; ++e)
       least[e] = fminf(least[e], first + e * warp_size < groups ? scores[first + e * warp_size] : none);
   }
+  const auto least_of_all = [&] {
+    float own = none;
 #pragma unroll
-  for (const float each : least) low = fminf(low, each), high = each < none ? fmaxf(high, each) : high;
-  low = reduce_lanes(low, [](float a, float b) { return fminf(a, b); });
-  if (k == 1) return low;
-  high = reduce_lanes(high, [](float a, float b) { return fmaxf(a, b); });
+    for (const float each : least) own = fminf(own, each);
+    low = reduce_lanes(own, [](float a, float b) { return fminf(a, b); });
+    return own == low;
+  };
+  bool has_least = least_of_all();
+  if (Held <= 8 && k <= most_dropped) {  // more scores would not stay in registers
+#pragma unroll 1
+    for (int dropped = 1; dropped < k; ++dropped) {
+      bool drops = votes_before(ballot(has_least)) == 0;
+#pragma unroll
+      for (float& each : least) {
+        if (drops && each == low) each = none, drops = false;
+      }
+      has_least = least_of_all();
+    }
+    return low;
+  }
 
+#pragma unroll
+  for (const float each : least) high = each < none ? fmaxf(high, each) : high;
+  high = reduce_lanes(high, [](float a, float b) { return fmaxf(a, b); });
   float found = none;
 #pragma unroll 1
   for (int round = 0; round < 40; ++round) {
@@ -83,8 +104,6 @@ __device__ inline float kth_score(const float* scores, int groups, int k) {
   }
   return found;
 }
-
-__device__ inline int votes_before(uint64_t votes) { return __popcll(votes & ((uint64_t{1} << lane_id()) - 1)); }
 
 /// Each lane of a team gives its part of four sums, and gets the whole of the one that its last two bits name.
 __device__ inline double sum_in_team(const double (&parts)[4], int lanes) {
