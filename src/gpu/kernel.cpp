@@ -24,7 +24,7 @@ struct LoadedModule {
   std::shared_future<std::string> binary;  ///< if a rehearsal has missed it
 };
 
-/// A compilation takes some 100 MB, so no more run at once than there are cores.
+/// A compilation takes much memory, so no more run at once than there are cores.
 std::string compile_on_a_free_core(const GpuBackend& backend, const Source& source) {
   static auto* const cores = new std::counting_semaphore<>(std::max(std::thread::hardware_concurrency(), 1U));
   cores->acquire();

@@ -92,7 +92,7 @@ void Call::download(void* to, const void* from, std::size_t bytes) const {
 }
 
 void Call::wait_unless(bool seen) const {
-  if (Rehearsal::is_dry()) Rehearsal::interrupt();
+  Rehearsal::interrupt_if_dry();
   state_of(device()).streams.wait(operation_, stream_, seen);
 }
 

@@ -38,7 +38,8 @@ void Rehearsal::miss(std::shared_future<std::string> binary) {
   current_rehearsal->compiling_.push_back(std::move(binary));
 }
 
-void Rehearsal::interrupt() {
+void Rehearsal::interrupt_if_dry() {
+  if (!is_dry()) return;
   wait_quietly(current_rehearsal->device_);  // earlier kernels may still write to the job's memory on the host
   throw Interruption{};
 }

@@ -35,7 +35,7 @@ class Rehearsal {
   /// Makes it run dry. It starts again once `binary` is ready.
   GABLE_API static void miss(std::shared_future<std::string> binary);
   /// Ends a dry run. It is for before work that needs what the kernels so far would have written.
-  [[noreturn]] GABLE_API static void interrupt();
+  GABLE_API static void interrupt_if_dry();
 
  private:
   struct Interruption {};

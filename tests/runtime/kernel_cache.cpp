@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "support/support.hpp"
+#include "support/tuning.hpp"
 
 namespace gable::test {
 namespace {
@@ -68,6 +69,18 @@ TEST(KernelCache, AJobThatIsRehearsedOnAnEmptyOneGivesItsUsualResult) {
   if (!on_gpu()) GTEST_SKIP() << "the CPU compiles nothing";
   const TemporaryFolder folder;
   EXPECT_EQ(origin_of_kernel({"GABLE_CACHE_DIR=" + folder.path()}, solve_twice), "solved");
+}
+
+TEST(KernelCache, ADryRunGivesTheVendorNoUnwrittenAddresses) {
+  if (!on_gpu()) GTEST_SKIP() << "the CPU compiles nothing";
+  const auto by_batched_lu = [] {
+    const Tuning no_team("items.lu_alone", 0);
+    auto a = Batch<float>::zeros(4, 40, 40);
+    a = cast<float>(row_index(a) == col_index(a)) * 2;
+    EXPECT_EQ(determinant(a).to_vector(), std::vector<float>(4, 0x1p40F));
+  };
+  const TemporaryFolder folder;
+  EXPECT_TRUE(passes_in_child(by_batched_lu, {"GABLE_CACHE_DIR=" + folder.path()}));
 }
 
 TEST(KernelCache, SixteenProcessesStartOnAnEmptyOne) {

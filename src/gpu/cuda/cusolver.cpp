@@ -27,7 +27,7 @@ class Solver {
         rows_(a.rows()),
         cols_(a.cols()),
         info_(call.scratch(a.count() * sizeof(int))) {
-    if (Rehearsal::is_dry()) Rehearsal::interrupt();
+    Rehearsal::interrupt_if_dry();
     handle = ThreadHandles<cusolverDnHandle_t>::get(call, [&] { return created(cusolverDnCreate); });
     params = ThreadHandles<cusolverDnParams_t>::get(call, [&] { return created(cusolverDnCreateParams); });
     check_cusolver(cusolverDnSetStream(handle, cuda_stream(call.stream())), call);
@@ -88,6 +88,7 @@ Storage item_addresses(const Operand& a) {
   const Term offset =
       apply(Op::multiply, flat_index(leaf(addresses.operand)), constant(a.item_stride() * a.element_size));
   assign(addresses.operand, apply(Op::add, offset, constant(reinterpret_cast<std::int64_t>(a.data))));
+  Rehearsal::interrupt_if_dry();  // since they are then unwritten
   return addresses;
 }
 
