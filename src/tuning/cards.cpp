@@ -37,7 +37,8 @@ TuningTable hopper_table() {
   table.factor.own_double_cholesky = 4096;
   table.factor.few_items = 1024;
   table.items.cholesky_alone = 256;
-  table.items.lu_alone = table.items.qr_alone = 384;
+  table.items.lu_alone = 384;
+  table.items.qr_alone = 290;
   table.items.eigh_alone = table.items.svd_alone = 512;
   table.tall.widest_float = INT64_MAX;
   table.large.svd_by_eigh = table.large.polar_svd = 512;

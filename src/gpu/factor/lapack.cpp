@@ -57,12 +57,13 @@ struct GpuLapack final : Lapack {
   Factors qr(const Call& call, const Operand& a, Vectors q, const Operand& beside) const override {
     if (auto f = beside.data == nullptr ? small_qr(call, a, q) : std::nullopt) return std::move(*f);
     // A team goes through all of an item's columns, and is slower with wider elements. TSQR spreads a tall item by
-    // itself, and needs no copy of it.
+    // itself, and needs no copy of it. The exponents fit where the times cross on an H200, for up to four items.
     const double work = std::cbrt(1.0 * std::min<std::int64_t>(a.rows(), items::largest_order) *
                                   std::min(a.rows(), a.cols()) * (a.cols() + beside.cols()));
-    const double alone = call.tuning().items.qr_alone * std::pow(4.0 / a.element_size, 0.85);
+    const double most_work =
+        call.tuning().items.qr_alone * std::pow(4.0 / a.element_size, 0.7) * std::pow(a.count(), 0.75);
     const bool is_tall = q == Vectors::none && a.rows() >= 32 * (a.cols() + beside.cols());
-    const bool spread = !is_tall && work * work > static_cast<double>(a.count()) * alone * alone;
+    const bool spread = !is_tall && work > most_work;
     return !spread && items::takes_qr(call, a, q) ? items::qr(call, a, q, beside) : by_vendor::qr(call, a, q, beside);
   }
 
