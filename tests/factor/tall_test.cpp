@@ -97,6 +97,12 @@ TEST_F(Tall, LeastSquaresIsBackwardStable) {
   for_each_tall_shape([](auto zero, ItemShape shape, Arrangement how) { expect_fits(zero, shape, how); });
 }
 
+TEST_F(Tall, FitsOfAFewShortColumnsAreAsStableByHouseholdersMethod) {
+  const Tuning as_small("tall.least_elements", 1 << 15);
+  for_each_shape({{f64, 700, 3}}, {{f64, 4099, 8}, {f64, 12000, 10}, {c128, 9000, 4}, {f32, 2001, 5}},
+                 [](auto zero, ItemShape shape, Arrangement how) { expect_fits(zero, shape, how); });
+}
+
 template <class T>
 void expect_hard_kinds(T, ItemShape shape, Arrangement how) {
   const HardItems items(shape.type, shape.rows, shape.cols);

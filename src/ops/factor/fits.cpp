@@ -4,6 +4,7 @@
 
 #include "ops/factor/items.hpp"
 #include "runtime/rehearsal.hpp"
+#include "tuning/table.hpp"
 
 namespace gable::detail {
 namespace {
@@ -62,6 +63,11 @@ class ItemFits {
   }
   Operand projected(const Factors& qr) const { return range_of(qr.matrix.operand, col_axis, a_.cols(), b_.cols()); }
 
+  /// R has gathered the rounding of long sums.
+  double least_in_r() const {
+    return std::max(least_, long_sum_rounding(epsilon(a_.type), std::max(a_.rows(), a_.cols())));
+  }
+
   /// The solution of R Y = C, or of Rᴴ Y = C. The items pass if R with its columns over `lengths` is clearly regular.
   Storage substitute_and_screen(const Operand& r, bool by_adjoint, const Operand& c, const Term& lengths) const {
     Storage y = allocate_scratch(describe(r.type, 3, r.count(), r.rows(), c.cols() + sign_probes), r.device);
@@ -76,8 +82,7 @@ class ItemFits {
               y.operand);
 
     const Term gain = reduce_items(Reducer::norm, apply(Op::multiply, leaf(probes), cast(lengths, r.type)));
-    const double least = std::max(least_, long_sum_rounding(epsilon(r.type), std::max(a_.rows(), a_.cols())));
-    const Term clear = apply(Op::less, gain, number(real, std::sqrt(sign_probes) / least));
+    const Term clear = apply(Op::less, gain, number(real, std::sqrt(sign_probes) / least_in_r()));
     assign(elements_as_items(status_), where(clear, term_of(Verdict::solved), term_of(Verdict::doubtful)));
     y.operand = sides;
     return y;
@@ -85,6 +90,10 @@ class ItemFits {
 
   Factors solve_tall() const {
     Factors qr = lapack_.qr(call_, a_, Vectors::none, b_);
+    // For a small R, one launch does all the rest.
+    Fits reduced = fits(triangle(qr), projected(qr));
+    reduced.least = least_in_r();
+    if (a_.device.is_gpu() && lapack_.try_small_fits(call_, triangle(qr), reduced)) return qr;
     const Term lengths = reduce_items(Reducer::norm, leaf(transposed(triangle(qr))), Per::row);
     assign(x_, leaf(substitute_and_screen(triangle(qr), false, projected(qr), lengths).operand));
     return qr;
@@ -148,10 +157,15 @@ bool try_quick_fit(const Call& call, const Operand& a, const Operand& b, Solutio
 Storage fit_one(const Operand& a, const Operand& b, std::optional<double> cutoff) {
   Solution result{solution_for("least_squares", a, b, a.cols())};
   const Call call("least_squares", a.device, a.bytes() + b.bytes());
+  // On a GPU, the many steps of `fit_matrix` cost more than the arithmetic of most matrices. So do those of Cholesky QR
+  // for a few short columns of doubles, which may take it two passes and a step of refinement.
+  const bool may_be_quick = a.device.is_gpu() && !cutoff && !a.empty() && !b.empty();
+  const bool prefers_quick = may_be_quick && real_type(a.type) == DType::float64 &&
+                             a.cols() + as_matrix(b).cols() <= call.tuning().items.thin_cols && a.rows() >= a.cols() &&
+                             a.size() < 4 * call.tuning().tall.least_elements;
+  if (prefers_quick && try_quick_fit(call, a, b, result)) return std::move(result.x);
   if (try_long_fit(call, a, as_matrix(b), cutoff, as_matrix(result.x.operand))) return std::move(result.x);
-  // On a GPU, the many steps of `fit_matrix` cost more than the arithmetic of most matrices.
-  if (a.device.is_gpu() && !cutoff && !a.empty() && !b.empty() && try_quick_fit(call, a, b, result))
-    return std::move(result.x);
+  if (may_be_quick && !prefers_quick && try_quick_fit(call, a, b, result)) return std::move(result.x);
   result = {};
   return fit_matrix(a, b, cutoff);
 }
