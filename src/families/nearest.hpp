@@ -15,8 +15,15 @@ struct NearestRoutines : Routines {
   };
   static constexpr std::int64_t query_tile = 64;
 
-  /// Does the whole job with no scores, and so with no centre or spread, if that is quicker.
+  /// The size of even batches of `count` queries, for a `budget` of scratch memory and so many `bytes` for each.
+  static std::int64_t batch_within(std::int64_t budget, std::int64_t count, std::int64_t bytes) {
+    return round_up(ceil_div(count, ceil_div(count, larger<std::int64_t>(budget / bytes, 1))), query_tile);
+  }
+
+  /// Does the whole job with no rough scores, and so with no centre or spread, if that is quicker.
   virtual bool try_directly(const Call& /*call*/, DType /*type*/, const NearestJob& /*job*/) const { return false; }
+  /// Whether the job needs its `centre` and `spread`, which cost a pass over the points.
+  virtual bool needs_centre(const Call& /*call*/, DType /*type*/, const NearestJob& /*job*/) const { return true; }
   /// Takes the `group` that is wanted, and sets the back end's part of the job.
   virtual Packing pack_points(const Call& call, DType type, NearestJob& job) const = 0;
   /// It may write the results of some queries at once, and wait. It then lists the others, as int64.

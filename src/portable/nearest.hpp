@@ -4,7 +4,7 @@
 #include "portable/numbers.hpp"
 
 // The search for neighbours has two stages. The first gives each query a rough score against each group of consecutive
-// points: the least of its points', in low precision, from centred and scaled coordinates. The k-th best score bounds
+// points: the least of its points', in low precision, from centred coordinates. The k-th best score bounds
 // the k-th distance. The second takes exact distances to every group that rounding may have kept behind that bound.
 namespace gable::detail {
 
@@ -37,7 +37,7 @@ struct ScoreMargin {
 /// Queries and points are contiguous rows of float or double.
 struct NearestJob {
   const void *queries, *points;
-  const void *centre, *spread;  ///< the points' mean, and how far any coordinate is from it
+  const void *centre, *spread;  ///< the points' mean, and how far any coordinate is from it; or null
   int64_t point_count;
   int64_t dims;
   int k;
@@ -72,7 +72,7 @@ struct NearestJob {
   /// It leaves room in 16 bits for queries that lie 500 times as far out as the points.
   template <class T>
   GABLE_PORTABLE T rough_scale() const {
-    const T reach = *static_cast<const T*>(spread);
+    const T reach = spread != nullptr ? *static_cast<const T*>(spread) : 0;
     return reach == 0 ? 1 : 128 / reach;
   }
   template <class T>

@@ -284,11 +284,12 @@ struct TuningTable {
     std::int64_t score_cost = 3;           ///< of a group's score, in coordinates of an exact distance
     std::int64_t least_streamed = 32768;   ///< queries for one neighbour each, from which no scores are stored
     std::int64_t most_direct = 1 << 15;    ///< coordinates of all the points, for a search in one launch
-    std::int64_t launch_cycles = 90'000;   ///< that the two stages take for any job
     std::int64_t least_scores = 1 << 18;   ///< of all the queries, below which groups are made smaller
     std::int64_t most_scanned = 16384;     ///< scores of a query, among which one warp finds the k-th
-    std::int64_t least_threads = 256;      ///< queries for each multiprocessor, from which a thread may take each
+    std::int64_t least_threads = 64;       ///< queries for each multiprocessor, from which a thread may take each
     std::int64_t query_warps = 24;         ///< for each multiprocessor, up to which several take one query
+    std::int64_t few_queries = 64;         ///< up to which the points are not packed
+    int fine_percent = 100;                ///< the time of scores in double, as a share of its estimate
     int most_plain_dims = 4;               ///< up to which differences cost no more than products
   } nearest;
   struct {

@@ -18,6 +18,7 @@ void select_from_rows(Trial& t) {
 }  // namespace
 
 Operations ordering_operations() {
+  const Operation::Constant no_fine_scores{"nearest.fine_percent", 1 << 20}, packed_points{"nearest.few_queries", 0};
   return {
       {"SortColumns",
        [](Trial& t) {
@@ -35,10 +36,14 @@ Operations ordering_operations() {
       {"TopKByDigits", select_from_rows<1, 9001, 300>},
       {"TopKByGroups", select_from_rows<1, 9001, 70>, {{"sort.shortest_radix_selected", 1 << 30}}},
       {"NearestDirectly", find_nearest<2, 3>},
-      {"NearestByThreads", find_nearest<2, 3>, {{"nearest.least_threads", 0}}},
-      {"NearestInThePlane", find_nearest<2, 3>, {{"nearest.most_direct", 0}}},
-      {"NearestNeighbours", find_nearest<35, 3>},
-      {"NearestCentre", find_nearest<35, 1>, {{"nearest.least_streamed", 2}}},
+      {"NearestByThreads",
+       find_nearest<2, 3>,
+       {{"nearest.least_threads", 0}, {"nearest.most_direct", 0}, no_fine_scores}},
+      {"NearestInThePlane", find_nearest<2, 3>, {{"nearest.most_direct", 0}, no_fine_scores, packed_points}},
+      {"NearestByFineScores", find_nearest<35, 3>},
+      {"NearestOfStreamedPoints", find_nearest<36, 3>, {no_fine_scores}},
+      {"NearestNeighbours", find_nearest<35, 3>, {no_fine_scores, packed_points}},
+      {"NearestCentre", find_nearest<35, 1>, {{"nearest.least_streamed", 2}, no_fine_scores, packed_points}},
       {"RowsByMask",
        [](Trial& t) {
          const auto a = t.matrix(301, 5);

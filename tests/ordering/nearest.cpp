@@ -15,14 +15,19 @@ testing::AssertionResult finds(const Q& queries, const P& points, int64_t k) {
   return are_nearest(queries, points, distances, rows) << " for k = " << k;
 }
 
-/// Sends even a few queries for one neighbour down the path of many. The parameter allows a search in one launch: 1 by
-/// warps, and 2 by threads.
-class Nearest : public testing::TestWithParam<int> {
+enum class Search : std::uint8_t { two_stages, by_warps, by_threads, fine_scores, streamed_points };
+
+/// Allows one method beside the two stages, and sends even a few queries for one neighbour down the path of many.
+class Nearest : public testing::TestWithParam<Search> {
   Tuning paths_{{"nearest.least_streamed", 2},
-                {"nearest.most_direct", GetParam() == 1 ? 1 << 15 : 0},
-                {"nearest.least_threads", GetParam() == 2 ? 0 : 1 << 20}};
+                {"nearest.most_direct", GetParam() == Search::by_warps ? 1 << 15 : 0},
+                {"nearest.least_threads", GetParam() == Search::by_threads ? 0 : 1 << 20},
+                {"nearest.fine_percent", GetParam() == Search::fine_scores ? 0 : 1 << 20},
+                {"nearest.few_queries", GetParam() == Search::streamed_points ? 1000 : 0}};
 };
-INSTANTIATE_TEST_SUITE_P(, Nearest, testing::Values(0, 1, 2));
+INSTANTIATE_TEST_SUITE_P(, Nearest,
+                         testing::Values(Search::two_stages, Search::by_warps, Search::by_threads, Search::fine_scores,
+                                         Search::streamed_points));
 
 TEST_P(Nearest, IsExactForAnyShape) {
   struct Shape {
@@ -37,7 +42,12 @@ TEST_P(Nearest, IsExactForAnyShape) {
                                  {34, 20000, 64, 10},
                                  {5, 60000, 8, 1024},
                                  {20, 30000, 1, 3},
-                                 {33, 500, 1000, 2}});
+                                 {33, 500, 1000, 2},
+                                 {70, 1024, 13, 510},
+                                 {35, 3000, 29, 512},
+                                 {35, 9000, 12, 250},
+                                 {3, 65536, 5, 40},
+                                 {2, 200'001, 20, 3}});
   for (const auto& [queries, points, dims, k] : shapes)
     EXPECT_TRUE(finds(SampleMatrix<float>(queries, dims), SampleMatrix<float>(points, dims), k)) << dims;
   {
@@ -64,12 +74,34 @@ TEST_P(Nearest, IsNotMisledByAnOffsetTightClustersOrTies) {
   }
 }
 
+TEST_P(Nearest, TellsApartDistancesThatAgreeInAllOfAFloatsDigits) {
+  // The points are nearer the later they come, and the first is far enough to cost a product most of its digits.
+  for (const float first : {3.0F, 1e3F, 1e7F}) {
+    auto queries = Matrix<float>::zeros(3, 9), points = Matrix<float>::zeros(90, 9);
+    queries = where(col_index(queries) == 0, row_index<float>(queries), 0.0F);
+    points = where(col_index(points) == 1, 1e-6F * (100 - row_index<float>(points)),
+                   1.0F + cast<float>(row_index(points) / 20));
+    points.row(0) = first;
+    for (const int64_t k : {1, 7, 25, 45}) EXPECT_TRUE(finds(queries, points, k)) << first;
+  }
+}
+
+TEST_P(Nearest, TakesFloatsWhoseSquaresLeaveTheRangeAndManyCopiesOfAPoint) {
+  const SampleMatrix<float> queries(5, 9), points(90, 9);
+  for (const float scale : {1e-30F, 1e-20F, 1e19F, 1e30F})
+    EXPECT_TRUE(finds(Matrix<float>(scale * queries), Matrix<float>(scale * points), 3)) << scale;
+  points.block(10, 0, 70, 9) = queries.row(0);
+  EXPECT_TRUE(finds(queries, points, 4));
+}
+
 TEST_P(Nearest, PutsWhatIsNotFiniteLast) {
   const SampleMatrix<float> queries(4, 16), points(70, 16);
   queries(1, 3) = NAN;
   EXPECT_TRUE(finds(queries, points, 1));
-  points(0, 0) = NAN;
+  points(5, 0) = NAN;
   points(1, 2) = -INFINITY;
+  for (const int64_t k : {1, 68, 69}) EXPECT_TRUE(finds(queries, points, k));
+  points(0, 0) = NAN;
   for (const int64_t k : {1, 2, 70}) EXPECT_TRUE(finds(queries, points, k));
 }
 

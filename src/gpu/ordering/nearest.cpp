@@ -1,4 +1,4 @@
-#include "families/nearest.hpp"
+#include "gpu/ordering/nearest.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -12,17 +12,6 @@
 namespace gable::detail::gpu {
 namespace {
 
-bool has_halves(const Call& call, const NearestJob& job) {
-  return card(call).compute_capability >= 80 && job.dims <= 1 << 16;
-}
-
-/// Whether single.cu takes the job. Many points of few coordinates lie too close together for 16 bits.
-bool streams_queries(const Call& call, const NearestJob& job) {
-  return has_halves(call, job) && job.k == 1 && job.dims <= 256 && job.point_count > 1 &&
-         job.point_count <= 1 << std::min<std::int64_t>(5 * job.dims, 14) &&
-         job.count >= call.tuning().nearest.least_streamed;
-}
-
 /// Once the job has its margin.
 bool scores_in_halves(const NearestJob& job) { return job.margin.is_expanded; }
 
@@ -32,46 +21,37 @@ void launch_tasks(const Call& call, DType type, const char* entry, int lanes, co
       .launch({ceil_div(args.tasks * lanes, nearest_threads), nearest_threads}, args);
 }
 
-/// By a count of each multiprocessor's cycles. A point's loads, which are not coalesced, bound the direct search.
-bool is_direct_quicker(const Call& call, const NearestJob& job) {
-  const auto& tuned = call.tuning().nearest;
-  if (job.k > most_selected || job.point_count * job.dims > tuned.most_direct) return false;
-  const std::int64_t for_point = std::max(job.dims * job.dims, (card(call).has_fast_fp64() ? 3 : 48) * job.dims + 5);
-  const std::int64_t direct = job.point_count * for_point / 32 + 200, staged = job.k == 1 ? 40 : 800 + 100 * job.k;
-  return job.dims <= 32 && (direct - staged) * ceil_div(job.count, card(call).multiprocessors) < tuned.launch_cycles;
+void search_by_threads(const Call& call, DType type, const NearestJob& job) {
+  const std::size_t bytes = sizeof(double) * job.point_count * round_up(job.dims, 2);
+  const Kernel kernel(call, "nearest/few_points.cu", "search_by_threads",
+                      {{"T", type}, {"pairs", ceil_div(job.dims, 2)}, {"most", job.k == 1 ? 1 : round_up(job.k, 4)}});
+  kernel.launch({std::min(ceil_div(job.count, nearest_threads), 4 * kernel.resident_blocks(nearest_threads, bytes)),
+                 nearest_threads, bytes},
+                NearestArguments{job});
 }
 
-/// Likewise. Insertion costs a thread about six instructions for each neighbour that it holds.
-bool is_thread_quicker(const Call& call, const NearestJob& job) {
-  if (job.k > 16 || job.dims > 32 || job.point_count * round_up(job.dims, 2) > 6144 ||
-      job.count < call.tuning().nearest.least_threads * card(call).multiprocessors)
-    return false;
-  const std::int64_t by_threads =
-      job.point_count * ((card(call).has_fast_fp64() ? 4 : 128) * job.dims + 6 * round_up(job.k, 4) + 8) / 128;
-  return by_threads < (streams_queries(call, job) ? 20 : 200 + job.point_count / 2);
+void search_by_warps(const Call& call, DType type, const NearestJob& job) {
+  Kernel(call, "nearest/direct.cu", "search",
+         {{"T", type}, {"items", job.point_count <= 4 * card(call).warp_size ? 4 : 8}, {"width", 1}})
+      .launch({ceil_div(job.count * card(call).warp_size, selecting_threads), selecting_threads},
+              NearestArguments{job});
 }
 
 struct GpuNearest final : NearestRoutines {
   bool try_directly(const Call& call, DType type, const NearestJob& job) const override {
-    if (is_thread_quicker(call, job)) {
-      const std::size_t bytes = sizeof(double) * job.point_count * round_up(job.dims, 2);
-      const Kernel kernel(
-          call, "nearest/few_points.cu", "search_by_threads",
-          {{"T", type}, {"pairs", ceil_div(job.dims, 2)}, {"most", job.k == 1 ? 1 : round_up(job.k, 4)}});
-      kernel.launch({std::min(ceil_div(job.count, nearest_threads), 4 * kernel.resident_blocks(nearest_threads, bytes)),
-                     nearest_threads, bytes},
-                    NearestArguments{job});
-      return true;
-    }
-    if (!is_direct_quicker(call, job)) return false;
-    Kernel(call, "nearest/direct.cu", "search",
-           {{"T", type}, {"items", job.point_count <= 4 * card(call).warp_size ? 4 : 8}, {"width", 1}})
-        .launch({ceil_div(job.count * card(call).warp_size, selecting_threads), selecting_threads},
-                NearestArguments{job});
-    return true;
+    const NearestMethod method = quickest_method(call, type, job);
+    if (method == NearestMethod::by_threads) search_by_threads(call, type, job);
+    if (method == NearestMethod::by_warps) search_by_warps(call, type, job);
+    if (method == NearestMethod::fine_scores) search_by_fine_scores(call, job);
+    return method != NearestMethod::rough_scores;
+  }
+
+  bool needs_centre(const Call& call, DType type, const NearestJob& job) const override {
+    return !streams_points(call, type, job);
   }
 
   Packing pack_points(const Call& call, DType type, NearestJob& job) const override {
+    if (job.centre == nullptr) return group_streamed_points(job);
     const bool streams = streams_queries(call, job);
     const bool in_halves = streams || (has_halves(call, job) && job.dims > call.tuning().nearest.most_plain_dims);
     // A thread goes through a group's points in turn, so a small job needs small groups to fill the card.
@@ -96,7 +76,7 @@ struct GpuNearest final : NearestRoutines {
   }
 
   Storage settle_clear_queries(const Call& call, DType type, const NearestJob& job) const override {
-    if (!streams_queries(call, job)) return {};
+    if (job.centre == nullptr || !streams_queries(call, job)) return {};
     Storage list = new_list(DType::int64, job.count + 1, call.device());
     auto* const rows = static_cast<std::int64_t*>(list.operand.data);
     call.zero(rows + job.count, sizeof *rows);
@@ -118,6 +98,7 @@ struct GpuNearest final : NearestRoutines {
   }
 
   void score(const Call& call, DType type, const NearestJob& job) const override {
+    if (job.centre == nullptr) return score_streamed_points(call, job);
     if (!scores_in_halves(job)) {
       const std::int64_t query_tiles = ceil_div(job.count, plain_query_tile);
       launch_tasks(call, type, "pack_queries", 1, {job, query_tiles * plain_query_tile});
@@ -143,19 +124,13 @@ struct GpuNearest final : NearestRoutines {
 
   void finish(const Call& call, DType type, const NearestJob& job) const override {
     const int warp = card(call).warp_size;
-    NearestArguments args{.job = job, .lane_bits = 2};
-    // A team reads whole sectors of a point, and grows while it has few points or very many coordinates.
-    const auto teams = [&] { return warp >> args.lane_bits; };
-    while (teams() > 1 && (args.lane_bits == 2                ? 16
-                           : 2 * teams() >= job.k * job.group ? 1 << args.lane_bits
-                                                              : 16 << args.lane_bits) < job.dims)
-      ++args.lane_bits;
-    args.room = job.k + std::max(job.k, 16) + 4 * teams();
-    const std::size_t warp_bytes = 16 * static_cast<std::size_t>(args.room) + sizeof(int) * queued_groups * warp;
+    NearestArguments args = for_exact_stage(call, job);
+    const int teams = warp >> args.lane_bits;
+    const std::size_t warp_bytes = exact_stage_bytes(call, args);
     // A few queries get a block each, if one warp would wait for memory many times in turn.
     const std::int64_t spare = call.tuning().nearest.query_warps * card(call).multiprocessors / job.count;
-    const std::int64_t steps = job.k * job.group / (4 * teams()) * ceil_div(job.dims, 4 << args.lane_bits) +
-                               job.groups / (queued_groups * warp);
+    const std::int64_t steps =
+        job.k * job.group / (4 * teams) * ceil_div(job.dims, 4 << args.lane_bits) + job.groups / (queued_groups * warp);
     const auto sharing =
         std::min<std::int64_t>({spare, steps / 2, most_finishing_threads / warp,
                                 static_cast<std::int64_t>((card(call).shared_bytes - 1024) / warp_bytes)});
@@ -170,4 +145,21 @@ struct GpuNearest final : NearestRoutines {
 const Provide<NearestRoutines, GpuNearest> provide_gpu_nearest;
 
 }  // namespace
+
+NearestArguments for_exact_stage(const Call& call, const NearestJob& job) {
+  NearestArguments args{.job = job, .lane_bits = 2, .enough = job.k + job.k / 8 + 1};
+  // A team reads whole sectors of a point, and grows while it has few points or very many coordinates.
+  const auto teams = [&] { return card(call).warp_size >> args.lane_bits; };
+  while (teams() > 1 && (args.lane_bits == 2                ? 16
+                         : 2 * teams() >= job.k * job.group ? 1 << args.lane_bits
+                                                            : 16 << args.lane_bits) < job.dims)
+    ++args.lane_bits;
+  args.room = job.k + std::max(job.k, 16) + 4 * teams();
+  return args;
+}
+
+std::size_t exact_stage_bytes(const Call& call, const NearestArguments& args) {
+  return 16 * static_cast<std::size_t>(args.room) + sizeof(int) * queued_groups * card(call).warp_size;
+}
+
 }  // namespace gable::detail::gpu

@@ -76,11 +76,13 @@ ValuesAndIndices nearest(const Operand& given_queries, const Operand& given_poin
   job.count = queries.operand.rows();
   if (routines.try_directly(call, type, job)) return found;
 
-  const Term all = leaf(points.operand),
-             centre = reduce(Reducer::mean, leaf(sample_of(points.operand)), reduced_axes(Per::col));
-  const Term spread = reduce(Reducer::max, apply(Op::abs, apply(Op::subtract, all, centre)), all_axes);
-  job.centre = stored(centre).data;
-  job.spread = stored(spread).data;
+  Term centre, spread;
+  if (routines.needs_centre(call, type, job)) {
+    centre = reduce(Reducer::mean, leaf(sample_of(points.operand)), reduced_axes(Per::col));
+    spread = reduce(Reducer::max, apply(Op::abs, apply(Op::subtract, leaf(points.operand), centre)), all_axes);
+    job.centre = stored(centre).data;
+    job.spread = stored(spread).data;
+  }
   // This balances the scores of all groups against the exact distances to k of them.
   job.group = std::llround(
       std::sqrt(static_cast<double>(tuned.score_cost * job.point_count) / static_cast<double>(k * job.dims)));
@@ -91,9 +93,8 @@ ValuesAndIndices nearest(const Operand& given_queries, const Operand& given_poin
   const std::int64_t count = unsettled.operand.type == DType::int64 ? unsettled.operand.size() : job.count;
   if (count == 0) return found;
 
-  const std::int64_t fitting = tuned.scratch_bytes / (4 * job.groups + packing.query_bytes + 12 * k);
   const std::int64_t batch =
-      round_up(ceil_div(count, ceil_div(count, std::max<std::int64_t>(fitting, 1))), NearestRoutines::query_tile);
+      NearestRoutines::batch_within(tuned.scratch_bytes, count, 4 * job.groups + packing.query_bytes + 12 * k);
   const Buffer packed = call.scratch(batch * packing.query_bytes), squares = call.scratch(batch * sizeof(float));
   const Storage scores = allocate_scratch(describe(DType::float32, 2, 1, std::min(batch, count), job.groups), device);
   job.packed_queries = packed.data();

@@ -1,8 +1,7 @@
-#include "gpu/kernels/ordering/placed_key.cuh"
+#include "gpu/kernels/ordering/network.cuh"
 
-// Sorts short lines of T by Batcher's networks: odd-even within a thread, and bitonic between threads. A block takes a
-// tile of whole lines, each padded to `span`, a power of two. A thread holds consecutive elements in registers; it
-// meets those of its warp by shuffles, and others in shared memory. The lines are read once and written once.
+// Sorts short lines of T by a network. A block takes a tile of whole lines, each padded to `span`, a power of two. A
+// thread meets those of its warp by shuffles, and others in shared memory. The lines are read once and written once.
 //
 // Further parameters: `has_indices`, `descending`, whether neighbouring lines lie `across` each other in memory, and
 // whether they are `dense`: of `span` elements each, end to end.
@@ -44,44 +43,7 @@ __device__ __forceinline__ void for_each_slot(const Visit& visit) {
   }
 }
 
-__device__ __forceinline__ void put_in_order(Item& low, Item& high) {
-  const Item first = low, second = high;
-  if constexpr (sizeof(Item) == 4) {
-    low = one_of(first, second, true), high = one_of(first, second, false);
-  } else {
-    const bool swaps = second < first;
-    low = swaps ? second : first, high = swaps ? first : second;
-  }
-}
-
-/// Sorts each bitonic run of twice `Distance`.
-template <int Distance>
-__device__ __forceinline__ void merge_within(Item (&own)[items]) {
-#pragma unroll
-  for (int e = 0; e < items; ++e) {
-    if ((e & Distance) == 0) put_in_order(own[e], own[e ^ Distance]);
-  }
-  if constexpr (Distance > 1) merge_within<Distance / 2>(own);
-}
-
-/// Sorts the halves of each run of `Size`, and merges them as far as the step of this `Distance`.
-template <int Size, int Distance = 1>
-__device__ __forceinline__ void sort_within(Item (&own)[items]) {
-  if constexpr (Size > 1) {
-    constexpr bool is_first = 2 * Distance == Size;
-    if constexpr (is_first) {
-      sort_within<Size / 2>(own);
-    } else {
-      sort_within<Size, 2 * Distance>(own);
-    }
-#pragma unroll
-    for (int e = 0; e + Distance < items; ++e) {
-      if (((e & Distance) == 0) == is_first && e % Size + Distance < Size) put_in_order(own[e], own[e + Distance]);
-    }
-  }
-}
-
-/// With the thread at this one's index xor `mask`; if `Mirrored`, with its elements from the last.
+/// Does what `compare_lanes` does, with any thread of the block.
 template <bool Mirrored>
 __device__ __forceinline__ void compare_between(Item (&own)[items], int mask, bool is_first) {
   if (span > warp_size * items && mask >= warp_size) {
@@ -94,12 +56,7 @@ __device__ __forceinline__ void compare_between(Item (&own)[items], int mask, bo
       own[e] = one_of(own[e], slot((threadIdx.x ^ mask) * items + (Mirrored ? items - 1 - e : e)), is_first);
     return;
   }
-#pragma unroll
-  for (int e = 0; e < items / 2; ++e) {
-    Item &near = own[e], &far = own[items - 1 - e];
-    const Item for_near = shuffled(Mirrored ? far : near, mask), for_far = shuffled(Mirrored ? near : far, mask);
-    near = one_of(near, for_near, is_first), far = one_of(far, for_far, is_first);
-  }
+  compare_lanes<Mirrored>(own, mask, is_first);
 }
 
 GABLE_KERNEL(sort_lines, LineOrder, network_threads, 3) {
