@@ -116,7 +116,7 @@ constexpr NamedField named_fields[] = {
     GABLE_FIELD(sort.short_items), GABLE_FIELD(sparse.ahead_kib), GABLE_FIELD(sparse.streamed.even_bytes),
     GABLE_FIELD(sparse.staged.ahead_kib), GABLE_FIELD(sparse.staged.longest_ahead),
     GABLE_FIELD(fused.broadcast_depth), GABLE_FIELD(fused.light_blocks), GABLE_FIELD(fused.scan_items), GABLE_FIELD(sparse.merged.least_outputs),
-    GABLE_FIELD(spgemm.least_merged_rows), GABLE_FIELD(sort.shortest_radix_selected), GABLE_FIELD(fused.staged_sum_length), GABLE_FIELD(nearest.least_threads), GABLE_FIELD(nearest.query_warps), GABLE_FIELD(nearest.fine_percent), GABLE_FIELD(nearest.few_queries),
+    GABLE_FIELD(spgemm.least_merged_rows), GABLE_FIELD(sort.shortest_radix_selected), GABLE_FIELD(fused.staged_sum_length), GABLE_FIELD(nearest.query_warps), GABLE_FIELD(nearest.method), GABLE_FIELD(nearest.few_queries),
     GABLE_FIELD(indexing.gather_depth), GABLE_FIELD(indexing.scatter_depth), GABLE_FIELD(indexing.scatter_stretch),
     GABLE_FIELD(indexing.gather_elements), GABLE_FIELD(indexing.run_depth), GABLE_FIELD(indexing.narrow_gather_bytes),
 };

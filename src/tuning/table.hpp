@@ -249,6 +249,14 @@ struct DirectTuning {
   std::int64_t iteration_flops = 100;  ///< of factoring, that an iteration with multigrid takes for each entry
 };
 
+/// How a GPU searches for neighbours.
+enum class NearestMethod : std::uint8_t {
+  rough_scores,  ///< the two stages of portable/nearest.hpp
+  by_threads,    ///< few_points.cu
+  by_warps,      ///< direct.cu
+  fine_scores,   ///< fine_scores.cu and fine_ranks.cu
+};
+
 struct TuningTable {
   FusedTuning fused;
   DenseTuning dense;
@@ -286,11 +294,10 @@ struct TuningTable {
     std::int64_t most_direct = 1 << 15;    ///< coordinates of all the points, for a search in one launch
     std::int64_t least_scores = 1 << 18;   ///< of all the queries, below which groups are made smaller
     std::int64_t most_scanned = 16384;     ///< scores of a query, among which one warp finds the k-th
-    std::int64_t least_threads = 64;       ///< queries for each multiprocessor, from which a thread may take each
     std::int64_t query_warps = 24;         ///< for each multiprocessor, up to which several take one query
     std::int64_t few_queries = 64;         ///< up to which the points are not packed
-    int fine_percent = 100;                ///< the time of scores in double, as a share of its estimate
     int most_plain_dims = 4;               ///< up to which differences cost no more than products
+    std::optional<NearestMethod> method;   ///< to take wherever it can be, in place of the quickest
   } nearest;
   struct {
     int gather_depth = 4, run_depth = 2;

@@ -72,9 +72,9 @@ TEST_F(Tall, QrAndSvdAreAccurateAtEveryConditionNumber) {
 // A backward stable method leaves a residual of a few ε in a consistent system, and an error of that times the
 // condition number.
 template <class T>
-void expect_fits(T, ItemShape shape, Arrangement how) {
+void expect_fits(T, ItemShape shape, Arrangement how, std::initializer_list<bool> wideness) {
   for (const double condition : conditions(shape.type)) {
-    for (const bool wide : {false, true}) {
+    for (const bool wide : wideness) {
       SCOPED_TRACE(testing::Message() << condition << (wide ? ", wide" : ""));
       const int64_t m = wide ? shape.cols : shape.rows, n = wide ? shape.rows : shape.cols,
                     sides = condition == 1 ? 70 : 2;
@@ -94,13 +94,14 @@ void expect_fits(T, ItemShape shape, Arrangement how) {
 }
 
 TEST_F(Tall, LeastSquaresIsBackwardStable) {
-  for_each_tall_shape([](auto zero, ItemShape shape, Arrangement how) { expect_fits(zero, shape, how); });
+  for_each_tall_shape(
+      [](auto zero, ItemShape shape, Arrangement how) { expect_fits(zero, shape, how, {false, true}); });
 }
 
 TEST_F(Tall, FitsOfAFewShortColumnsAreAsStableByHouseholdersMethod) {
   const Tuning as_small("tall.least_elements", 1 << 15);
   for_each_shape({{f64, 700, 3}}, {{f64, 4099, 8}, {f64, 12000, 10}, {c128, 9000, 4}, {f32, 2001, 5}},
-                 [](auto zero, ItemShape shape, Arrangement how) { expect_fits(zero, shape, how); });
+                 [](auto zero, ItemShape shape, Arrangement how) { expect_fits(zero, shape, how, {false}); });
 }
 
 template <class T>

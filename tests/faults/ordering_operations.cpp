@@ -1,4 +1,5 @@
 #include "faults/operations.hpp"
+#include "support/tuning.hpp"
 
 namespace gable::test {
 namespace {
@@ -18,7 +19,8 @@ void select_from_rows(Trial& t) {
 }  // namespace
 
 Operations ordering_operations() {
-  const Operation::Constant no_fine_scores{"nearest.fine_percent", 1 << 20}, packed_points{"nearest.few_queries", 0};
+  const auto search = [](NearestMethod method) { return Operation::Constant{"nearest.method", method}; };
+  const Operation::Constant packed_points{"nearest.few_queries", 0};
   return {
       {"SortColumns",
        [](Trial& t) {
@@ -35,15 +37,13 @@ Operations ordering_operations() {
       {"TopKOfShortLines", select_from_rows<301, 10, 3>},
       {"TopKByDigits", select_from_rows<1, 9001, 300>},
       {"TopKByGroups", select_from_rows<1, 9001, 70>, {{"sort.shortest_radix_selected", 1 << 30}}},
-      {"NearestDirectly", find_nearest<2, 3>},
-      {"NearestByThreads",
-       find_nearest<2, 3>,
-       {{"nearest.least_threads", 0}, {"nearest.most_direct", 0}, no_fine_scores}},
-      {"NearestInThePlane", find_nearest<2, 3>, {{"nearest.most_direct", 0}, no_fine_scores, packed_points}},
-      {"NearestByFineScores", find_nearest<35, 3>},
-      {"NearestOfStreamedPoints", find_nearest<36, 3>, {no_fine_scores}},
-      {"NearestNeighbours", find_nearest<35, 3>, {no_fine_scores, packed_points}},
-      {"NearestCentre", find_nearest<35, 1>, {{"nearest.least_streamed", 2}, no_fine_scores, packed_points}},
+      {"NearestByWarps", find_nearest<2, 3>, {search(by_warps)}},
+      {"NearestByThreads", find_nearest<2, 3>, {search(by_threads)}},
+      {"NearestByFineScores", find_nearest<35, 3>, {search(fine_scores)}},
+      {"NearestOfStreamedPoints", find_nearest<36, 3>, {search(rough_scores)}},
+      {"NearestInThePlane", find_nearest<2, 3>, {search(rough_scores), packed_points}},
+      {"NearestNeighbours", find_nearest<35, 3>, {search(rough_scores), packed_points}},
+      {"NearestCentre", find_nearest<35, 1>, {search(rough_scores), packed_points, {"nearest.least_streamed", 2}}},
       {"RowsByMask",
        [](Trial& t) {
          const auto a = t.matrix(301, 5);

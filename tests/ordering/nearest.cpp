@@ -15,19 +15,15 @@ testing::AssertionResult finds(const Q& queries, const P& points, int64_t k) {
   return are_nearest(queries, points, distances, rows) << " for k = " << k;
 }
 
-enum class Search : std::uint8_t { two_stages, by_warps, by_threads, fine_scores, streamed_points };
-
-/// Allows one method beside the two stages, and sends even a few queries for one neighbour down the path of many.
-class Nearest : public testing::TestWithParam<Search> {
-  Tuning paths_{{"nearest.least_streamed", 2},
-                {"nearest.most_direct", GetParam() == Search::by_warps ? 1 << 15 : 0},
-                {"nearest.least_threads", GetParam() == Search::by_threads ? 0 : 1 << 20},
-                {"nearest.fine_percent", GetParam() == Search::fine_scores ? 0 : 1 << 20},
-                {"nearest.few_queries", GetParam() == Search::streamed_points ? 1000 : 0}};
+/// The parameters are the method, and the most queries for which the points are streamed. Even a few queries for one
+/// neighbour go down the path of many.
+class Nearest : public testing::TestWithParam<std::pair<NearestMethod, int>> {
+  Tuning paths_{
+      {"nearest.least_streamed", 2}, {"nearest.method", GetParam().first}, {"nearest.few_queries", GetParam().second}};
 };
 INSTANTIATE_TEST_SUITE_P(, Nearest,
-                         testing::Values(Search::two_stages, Search::by_warps, Search::by_threads, Search::fine_scores,
-                                         Search::streamed_points));
+                         testing::Values(std::pair{rough_scores, 0}, std::pair{rough_scores, 1000},
+                                         std::pair{by_threads, 0}, std::pair{by_warps, 0}, std::pair{fine_scores, 0}));
 
 TEST_P(Nearest, IsExactForAnyShape) {
   struct Shape {

@@ -58,8 +58,7 @@ TEST(Property, NearestNeighbours) {
     const std::vector<int64_t> sizes = s.draw.sizes({"queries", "points", "dims"}, 4);
     const int64_t k = s.draw.size("k", std::min<int64_t>(sizes[1], 1024));
     s.tune("nearest.least_streamed", {1});
-    s.tune("nearest.most_direct", {0});
-    s.tune("nearest.fine_percent", {0, 1 << 20});
+    s.tune("nearest.method", {0, 1, 2, 3});
     s.tune("nearest.few_queries", {0});
     const Array queries = s.input("queries", matrix_of(type, sizes[0], sizes[2])),
                 points = s.input("points", matrix_of(type, sizes[1], sizes[2]));

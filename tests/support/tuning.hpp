@@ -7,6 +7,9 @@
 
 namespace gable::test {
 
+/// The values of `nearest.method`.
+enum NearestMethod : std::uint8_t { rough_scores, by_threads, by_warps, fine_scores };
+
 /// Overrides fields of the tuning table while it lives. Its end resets all of them.
 class Tuning {
  public:

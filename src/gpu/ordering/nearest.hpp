@@ -2,15 +2,9 @@
 
 #include "families/nearest.hpp"
 #include "gpu/kernels/nearest/arguments.hpp"
+#include "tuning/table.hpp"
 
 namespace gable::detail::gpu {
-
-enum class NearestMethod : std::uint8_t {
-  by_threads,    ///< few_points.cu
-  by_warps,      ///< direct.cu
-  fine_scores,   ///< fine_scores.cu and fine_ranks.cu
-  rough_scores,  ///< the two stages of portable/nearest.hpp
-};
 
 NearestMethod quickest_method(const Call& call, DType type, const NearestJob& job);
 

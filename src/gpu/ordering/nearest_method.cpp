@@ -51,11 +51,10 @@ NearestMethod quickest_method(const Call& call, DType type, const NearestJob& jo
   if (streams_points(call, type, job))
     least = 35'000 + 70 * dims + k * (150 + 1.3 * k + dims / 2) + packed / 3 + queries * points * (0.4 + dims / 100);
   const auto consider = [&](NearestMethod method, double cycles) {
-    if (cycles < least) quickest = method, least = cycles;
+    if (tuned.method ? method == *tuned.method : cycles < least) quickest = method, least = cycles;
   };
 
-  if (job.k <= 16 && job.dims <= 32 && job.point_count * round_up(job.dims, 2) <= 6144 &&
-      job.count >= tuned.least_threads * multiprocessors)
+  if (job.k <= 16 && job.dims <= 32 && job.point_count * round_up(job.dims, 2) <= 6144)
     consider(NearestMethod::by_threads,
              20'000 + std::max(queries, 192.0) * (points * (0.05 + slowness * dims / 25 + k / 9) + 3.5 * k));
   if (job.k <= most_selected && job.dims <= 32 && job.point_count * job.dims <= tuned.most_direct) {
@@ -67,7 +66,7 @@ NearestMethod quickest_method(const Call& call, DType type, const NearestJob& jo
       job.point_count <= most_fine_points) {
     const double cycles =
         22'000 + 24 * dims + 1.8 * points + 2.8 * packed + queries * (points * (1.1 + dims / 104) + 3.5 * k + dims / 2);
-    consider(NearestMethod::fine_scores, cycles * tuned.fine_percent / 100);
+    consider(NearestMethod::fine_scores, cycles);
   }
   return quickest;
 }
