@@ -17,13 +17,13 @@ testing::AssertionResult finds(const Q& queries, const P& points, int64_t k) {
 
 /// The parameters are the method, and the most queries for which the points are streamed. Even a few queries for one
 /// neighbour go down the path of many.
-class Nearest : public testing::TestWithParam<std::pair<NearestMethod, int>> {
+class Nearest : public testing::TestWithParam<std::pair<int, int>> {
   Tuning paths_{
       {"nearest.least_streamed", 2}, {"nearest.method", GetParam().first}, {"nearest.few_queries", GetParam().second}};
 };
-INSTANTIATE_TEST_SUITE_P(, Nearest,
-                         testing::Values(std::pair{rough_scores, 0}, std::pair{rough_scores, 1000},
-                                         std::pair{by_threads, 0}, std::pair{by_warps, 0}, std::pair{fine_scores, 0}));
+constexpr std::pair<int, int> searches[] = {
+    {rough_scores, 0}, {rough_scores, 1000}, {by_threads, 0}, {by_warps, 0}, {fine_scores, 0}};
+INSTANTIATE_TEST_SUITE_P(, Nearest, testing::ValuesIn(searches));
 
 TEST_P(Nearest, IsExactForAnyShape) {
   struct Shape {
