@@ -101,7 +101,7 @@ auto bottom_k(const A& a, std::int64_t k, Per per) {
 }
 
 /// For each row of `queries`, the `k` rows of `points` that are nearest, for a k up to 1024. The order is that of the
-/// Euclidean distances from differences in double precision. It stores no matrix of all the distances.
+/// Euclidean distances from differences in double precision. It needs no room for all the distances.
 template <detail::MatrixLike Q, detail::MatrixLike P>
 auto nearest(const Q& queries, const P& points, std::int64_t k = 1) {
   detail::require_field<Q, P>();

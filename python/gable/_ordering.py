@@ -64,7 +64,7 @@ class Neighbours(NamedTuple):
 def nearest(queries: ArrayLike, points: ArrayLike, k: int = 1) -> Neighbours:
     """`distances, indices` of the `k` rows of `points` that are nearest to each row of `queries`, the nearest first.
 
-    The order is that of exact Euclidean distances, and `k` is at most 1024. It stores no matrix of all distances, and
+    The order is that of exact Euclidean distances, and `k` is at most 1024. It needs no room for all distances, and
     waits.
     """
     return Neighbours(
